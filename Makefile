@@ -1,0 +1,31 @@
+# make demo | test | lint. PRESET=openmp|cuda chooses the build, and CMAKE_ARGS goes to its configuring.
+ifndef PRESET
+PRESET := $(shell scripts/choose-preset)
+endif
+
+.PHONY: demo test lint build deps venv
+
+demo: build
+	scripts/demo build/$(PRESET)
+
+test: venv build
+	ctest --preset $(PRESET)
+
+lint: venv
+	scripts/install-packages lint
+	cmake --preset openmp
+	scripts/lint
+
+build: deps
+	cmake --preset $(PRESET) $(CMAKE_ARGS)
+	cmake --build --preset $(PRESET)
+
+deps:
+	scripts/install-packages build
+
+venv: build/venv/installed
+
+build/venv/installed: requirements.txt | deps
+	python3 -m venv build/venv
+	build/venv/bin/pip install --quiet --disable-pip-version-check -r requirements.txt
+	touch $@

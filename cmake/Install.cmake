@@ -1,0 +1,25 @@
+# The package that `find_package(thresher)` finds: the kernel library and its headers.
+
+include(CMakePackageConfigHelpers)
+
+set(_package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/thresher")
+install(TARGETS thresher EXPORT thresherTargets)
+install(EXPORT thresherTargets NAMESPACE thresher:: DESTINATION "${_package_dir}")
+install(FILES "${THRESHER_INCLUDE_DIR}/thresher/version.hpp" DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/thresher")
+foreach(folder ${THRESHER_LIBRARY_FOLDERS})
+  install(DIRECTORY ${folder} DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/thresher" FILES_MATCHING PATTERN "*.hpp")
+endforeach()
+
+if(THRESHER_OWN_KOKKOS)
+  # A copy, so that the installation outlives the cache and serves other users.
+  install(DIRECTORY "${THRESHER_OWN_KOKKOS}/" DESTINATION "${CMAKE_INSTALL_LIBDIR}/thresher/kokkos"
+          USE_SOURCE_PERMISSIONS PATTERN complete EXCLUDE)
+  set(THRESHER_PACKAGE_KOKKOS_DIR "\${CMAKE_CURRENT_LIST_DIR}/../../thresher/kokkos/lib/cmake/Kokkos")
+else()
+  set(THRESHER_PACKAGE_KOKKOS_DIR "${Kokkos_DIR}")
+endif()
+
+configure_file(cmake/thresherConfig.cmake.in thresherConfig.cmake @ONLY)
+write_basic_package_version_file(thresherConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES "${PROJECT_BINARY_DIR}/thresherConfig.cmake" "${PROJECT_BINARY_DIR}/thresherConfigVersion.cmake"
+        DESTINATION "${_package_dir}")
