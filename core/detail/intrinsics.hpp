@@ -1,0 +1,94 @@
+#pragma once
+
+// Each GPU intrinsic beside its portable twin. On the host a warp has one lane.
+
+#include <Kokkos_Core.hpp>
+
+#include <atomic>
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <thread>
+
+namespace thresher::detail {
+
+/// Bit k is the `flag` of lane k. Every lane of the warp must call it.
+KOKKOS_FORCEINLINE_FUNCTION std::uint32_t ballot(bool flag) {
+#ifdef __CUDA_ARCH__
+  return __ballot_sync(~0U, flag);
+#else
+  return flag ? 1U : 0U;
+#endif
+}
+
+/// The `value` of lane `source`, modulo the warp's size. Every lane of the warp must call it.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T shuffle(T value, [[maybe_unused]] int source) {
+#ifdef __CUDA_ARCH__
+  std::uint32_t words[(sizeof(T) + 3) / 4] = {};
+  memcpy(words, &value, sizeof(T));
+#pragma unroll
+  for (auto& word : words) word = __shfl_sync(~0U, word, source);
+  memcpy(&value, words, sizeof(T));
+#endif
+  return value;
+}
+
+KOKKOS_FORCEINLINE_FUNCTION int count_bits(std::uint32_t bits) {
+#ifdef __CUDA_ARCH__
+  return __popc(bits);
+#else
+  return std::popcount(bits);
+#endif
+}
+
+/// `bits` must not be 0.
+KOKKOS_FORCEINLINE_FUNCTION int lowest_bit(std::uint32_t bits) {
+#ifdef __CUDA_ARCH__
+  return __ffs(static_cast<int>(bits)) - 1;
+#else
+  return std::countr_zero(bits);
+#endif
+}
+
+/// `bits` must not be 0.
+KOKKOS_FORCEINLINE_FUNCTION int highest_bit(std::uint32_t bits) {
+#ifdef __CUDA_ARCH__
+  return 31 - __clz(static_cast<int>(bits));
+#else
+  return 31 - std::countl_zero(bits);
+#endif
+}
+
+/// Reads a word that another team may be writing.
+KOKKOS_FORCEINLINE_FUNCTION std::uint64_t load_relaxed(std::uint64_t& word) {
+#ifdef __CUDA_ARCH__
+  return static_cast<std::uint64_t volatile&>(word);
+#else
+  return std::atomic_ref(word).load(std::memory_order_relaxed);
+#endif
+}
+
+KOKKOS_FORCEINLINE_FUNCTION void store_relaxed(std::uint64_t& word, std::uint64_t value) {
+#ifdef __CUDA_ARCH__
+  static_cast<std::uint64_t volatile&>(word) = value;
+#else
+  std::atomic_ref(word).store(value, std::memory_order_relaxed);
+#endif
+}
+
+/// Called while waiting for another team, whose thread may need this core.
+KOKKOS_FORCEINLINE_FUNCTION void back_off() {
+#ifndef __CUDA_ARCH__
+  std::this_thread::yield();
+#endif
+}
+
+/// Asks a CPU for a cache line early. A GPU hides that wait behind other warps.
+KOKKOS_FORCEINLINE_FUNCTION void prefetch([[maybe_unused]] void const* address) {
+#ifndef __CUDA_ARCH__
+  __builtin_prefetch(address);
+#endif
+}
+
+}  // namespace thresher::detail

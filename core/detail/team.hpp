@@ -1,0 +1,141 @@
+#pragma once
+
+// The one way that kernels are launched. A kernel is a struct with
+//
+//   static constexpr int threads;      // in a team: a multiple of 32 on a GPU, 1 on the host
+//   static constexpr int resident;     // teams that should fit on a multiprocessor, which caps the registers
+//   struct Shared { ... };             // the team's scratch, uninitialised
+//   KOKKOS_FUNCTION void operator()(Team<Exec, threads> const&, Shared&) const;
+
+#include <thresher/core/detail/backend.hpp>
+#include <thresher/core/detail/check.hpp>
+#include <thresher/core/detail/intrinsics.hpp>
+
+#include <limits>
+#include <string>
+
+namespace thresher::detail {
+
+template <class Exec>
+using TeamMember = typename Kokkos::TeamPolicy<Exec>::member_type;
+
+/// A Kokkos team whose size is known at compile time, with its collective operations.
+template <class Exec, int Threads>
+class Team {
+ public:
+  static constexpr int size = Threads;
+  static constexpr int lanes = tuned<Exec>(32, 1);
+  static constexpr int warps = size / lanes;
+  static_assert(is_gpu<Exec> ? size % lanes == 0 : size == 1);
+
+  KOKKOS_FUNCTION explicit Team(TeamMember<Exec> const& member) : member_(member) {}
+
+  KOKKOS_FORCEINLINE_FUNCTION Index index() const { return member_.league_rank(); }
+  KOKKOS_FORCEINLINE_FUNCTION int rank() const { return size == 1 ? 0 : member_.team_rank(); }
+  KOKKOS_FORCEINLINE_FUNCTION int lane() const { return rank() & (lanes - 1); }
+  KOKKOS_FORCEINLINE_FUNCTION int warp() const { return static_cast<int>(static_cast<unsigned>(rank()) / lanes); }
+
+  KOKKOS_FORCEINLINE_FUNCTION void barrier() const {
+    if constexpr (size > 1) member_.team_barrier();
+  }
+
+  /// The sum of `value` over this lane and those below it.
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION T warp_inclusive_sum(T value) const {
+    THRESHER_UNROLL
+    for (int distance = 1; distance < lanes; distance *= 2) {
+      T const below = shuffle(value, lane() - distance);
+      if (lane() >= distance) value += below;
+    }
+    return value;
+  }
+
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION T warp_sum(T value) const {
+    THRESHER_UNROLL
+    for (int distance = 1; distance < lanes; distance *= 2) value += shuffle(value, lane() ^ distance);
+    return value;
+  }
+
+  template <class T>
+  struct Prefix {
+    T before;
+    T total;
+  };
+
+  /// The sum of `value` over lower ranks, and over all. `scratch` is free again after the next barrier.
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION Prefix<T> exclusive_sum(T value, T (&scratch)[warps]) const {
+    T const inclusive = warp_inclusive_sum(value);
+    if (lane() == lanes - 1) scratch[warp()] = inclusive;
+    barrier();
+    Prefix<T> prefix{inclusive - value, 0};
+    THRESHER_UNROLL
+    for (int w = 0; w < warps; ++w) {
+      if (w < warp()) prefix.before += scratch[w];
+      prefix.total += scratch[w];
+    }
+    return prefix;
+  }
+
+  /// Joins the values in a fixed order, and returns the result to rank 0 alone.
+  template <class Op, class T>
+  KOKKOS_FORCEINLINE_FUNCTION T reduce(Op const& op, T value, T (&scratch)[warps]) const {
+    THRESHER_UNROLL
+    for (int distance = 1; distance < lanes; distance *= 2) op.join(value, shuffle(value, lane() + distance));
+    if (lane() == 0) scratch[warp()] = value;
+    barrier();
+    if (rank() == 0) {
+      for (int w = 1; w < warps; ++w) op.join(value, scratch[w]);
+    }
+    return value;
+  }
+
+  /// Adds to a counter in the team's scratch.
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION void add_shared(T& counter, T amount) const {
+    if constexpr (size == 1) {
+      counter += amount;
+    } else {
+      Kokkos::atomic_add(&counter, amount);
+    }
+  }
+
+ private:
+  TeamMember<Exec> const& member_;
+};
+
+template <class Exec, class Kernel>
+struct TeamLaunch {
+  using Shared = typename Kernel::Shared;
+  static constexpr bool uses_scratch = is_gpu<Exec> && !std::is_empty_v<Shared>;
+  static constexpr int scratch_bytes = sizeof(Shared) + alignof(Shared);
+
+  Kernel kernel;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(TeamMember<Exec> const& member) const {
+    Team<Exec, Kernel::threads> const team(member);
+    if constexpr (uses_scratch) {
+      kernel(team, *static_cast<Shared*>(member.team_shmem().get_shmem_aligned(sizeof(Shared), alignof(Shared))));
+    } else {
+      Shared shared;
+      kernel(team, shared);
+    }
+  }
+};
+
+/// Enqueues `teams` teams of `kernel` on `exec`.
+template <class Exec, class Kernel>
+void launch_teams(Exec const& exec, std::string const& label, Index teams, Kernel const& kernel) {
+  require(teams <= std::numeric_limits<int>::max(), label, ": ", teams, " teams are more than one launch takes");
+  if (teams == 0) return;
+  using Launch = TeamLaunch<Exec, Kernel>;
+  using Bounds = Kokkos::LaunchBounds<Kernel::threads, Kernel::resident>;
+  Kokkos::TeamPolicy<Exec, Bounds> policy(exec, static_cast<int>(teams), Kernel::threads);
+  if constexpr (Launch::uses_scratch) policy.set_scratch_size(0, Kokkos::PerTeam(Launch::scratch_bytes));
+  // Without the hint a functor over 512 bytes goes through a buffer that all streams share.
+  namespace hints = Kokkos::Experimental;
+  Kokkos::parallel_for(label, hints::require(policy, hints::WorkItemProperty::HintLightWeight), Launch{kernel});
+}
+
+}  // namespace thresher::detail

@@ -1,0 +1,55 @@
+set(THRESHER_DATA_DIR "${PROJECT_SOURCE_DIR}/../shared/data" CACHE PATH "Reference data; tests skip what is absent")
+find_program(THRESHER_PYTHON python3 HINTS "${PROJECT_SOURCE_DIR}/build/venv/bin"
+             DOC "A Python with the packages in requirements.txt")
+
+add_library(thresher_kernel_tests OBJECT
+  core/histogram_test.cpp
+  core/launch_test.cpp
+  core/pipeline_test.cpp
+  core/scan_test.cpp
+  algorithms/events/dilepton_test.cpp)
+target_link_libraries(thresher_kernel_tests PRIVATE thresher GTest::gtest)
+
+add_executable(thresher_tests
+  $<TARGET_OBJECTS:thresher_kernel_tests>
+  support/main.cpp
+  core/philox_test.cpp
+  io/filters_test.cpp
+  io/numbers_test.cpp
+  io/output_file_test.cpp
+  apps/jobs/events_test.cpp)
+target_link_libraries(thresher_tests PRIVATE thresher_jobs GTest::gmock nlohmann_json::nlohmann_json PkgConfig::codecs)
+
+# Each public header compiles alone.
+set(_units "")
+foreach(folder ${THRESHER_LIBRARY_FOLDERS})
+  cmake_path(GET folder FILENAME name)
+  file(GLOB headers CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/${folder}" "${PROJECT_SOURCE_DIR}/${folder}/*.hpp")
+  foreach(header ${headers})
+    set(unit "${CMAKE_CURRENT_BINARY_DIR}/headers/${name}_${header}.cpp")
+    file(CONFIGURE OUTPUT "${unit}" CONTENT "#include <thresher/${name}/${header}>\n")
+    list(APPEND _units "${unit}")
+  endforeach()
+endforeach()
+if(NOT THRESHER_ENABLE_CUDA)
+  add_library(thresher_header_tests OBJECT ${_units})
+  target_link_libraries(thresher_header_tests PRIVATE thresher)
+endif()
+
+set(_environment "THRESHER_DATA_DIR=${THRESHER_DATA_DIR}")
+foreach(threads 1 2 5)
+  add_test(NAME cpp.threads${threads} COMMAND thresher_tests)
+  set_tests_properties(cpp.threads${threads} PROPERTIES
+    ENVIRONMENT "${_environment};OMP_NUM_THREADS=${threads};OMP_WAIT_POLICY=passive")
+endforeach()
+
+add_test(NAME program COMMAND "${THRESHER_PYTHON}" -m pytest -q -rs -p no:cacheprovider tests
+         WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+set_tests_properties(program PROPERTIES ENVIRONMENT "${_environment};THRESHER_BUILD_DIR=${PROJECT_BINARY_DIR}")
+
+option(THRESHER_RUN_EXAMPLES "Run the examples in the package test; OFF for a CUDA build without a GPU" ON)
+add_test(NAME package COMMAND "${CMAKE_COMMAND}"
+  "-Dbuild=${PROJECT_BINARY_DIR}" "-Dwork=${CMAKE_CURRENT_BINARY_DIR}/package"
+  "-Dexamples=${PROJECT_SOURCE_DIR}/docs/examples" "-Dgenerator=${CMAKE_GENERATOR}" "-Dcompiler=${CMAKE_CXX_COMPILER}"
+  "-Dlinker_flags=${CMAKE_EXE_LINKER_FLAGS}" "-Drun_examples=${THRESHER_RUN_EXAMPLES}"
+  -P "${CMAKE_CURRENT_SOURCE_DIR}/package/check.cmake")

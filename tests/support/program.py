@@ -1,0 +1,37 @@
+"""Runs the built program as a user would."""
+
+import os
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+BUILD = Path(os.environ.get("THRESHER_BUILD_DIR", ROOT / "build" / "openmp")).resolve()
+DATA = Path(os.environ.get("THRESHER_DATA_DIR", ROOT.parent / "shared" / "data")).resolve()
+PROGRAM = BUILD / "bin" / "thresher"
+
+
+def run(*arguments, **options):
+    return subprocess.run([PROGRAM, *map(str, arguments)], capture_output=True, text=True, timeout=120, **options)
+
+
+def succeed(*arguments, **options):
+    result = run(*arguments, **options)
+    assert (result.returncode, result.stderr) == (0, "")
+    return result.stdout
+
+
+def fail(*arguments, status=1, says=(), **options):
+    """Expects one line of error with all of `says`, and no change to the working directory."""
+    before = set(Path().rglob("*"))
+    result = run(*arguments, **options)
+    assert result.returncode == status, result.stdout + result.stderr
+    assert result.stderr.startswith("thresher: ")
+    assert result.stderr.count("\n") == 1, result.stderr
+    for words in says:
+        assert words in result.stderr
+    assert set(Path().rglob("*")) == before
+
+
+def backends():
+    line = next(line for line in succeed("info").splitlines() if line.startswith("backends"))
+    return line.replace(",", "").split()[1:]
