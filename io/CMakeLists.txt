@@ -1,0 +1,22 @@
+add_library(thresher_io STATIC
+  numbers.cpp
+  output_file.cpp
+  events/awkward_layout.cpp
+  events/batcher.cpp
+  events/event_table.cpp
+  events/flat_layout.cpp
+  events/names.cpp
+  events/offset_cursor.cpp
+  hdf5/chunked_storage.cpp
+  hdf5/column.cpp
+  hdf5/filters.cpp
+  hdf5/handle.cpp
+  hdf5/node.cpp
+  hdf5/storage.cpp
+  hdf5/types.cpp
+  hdf5/virtual_sources.cpp
+  hdf5/writer.cpp)
+target_include_directories(thresher_io PUBLIC "${THRESHER_INCLUDE_DIR}")
+target_link_libraries(thresher_io
+  PUBLIC HDF5::HDF5 Threads::Threads
+  PRIVATE fmt::fmt nlohmann_json::nlohmann_json PkgConfig::codecs)

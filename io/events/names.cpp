@@ -1,0 +1,64 @@
+#include <thresher/io/error.hpp>
+#include <thresher/io/events/names.hpp>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <vector>
+
+namespace thresher::io::events {
+namespace {
+
+std::string lower(std::string text) {
+  for (char& c : text) {
+    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
+  }
+  return text;
+}
+
+}  // namespace
+
+bool is_collection(std::string const& name, std::string const& collection) {
+  std::string const plain = lower(name);
+  return plain == collection || plain == collection + "s";
+}
+
+std::optional<std::string> field_of(std::string const& name, std::string const& collection) {
+  auto const separator = name.find_first_of("_.");
+  if (separator == std::string::npos || !is_collection(name.substr(0, separator), collection)) return std::nullopt;
+  return lower(name.substr(separator + 1));
+}
+
+bool is_field(std::string const& name, std::string const& field) {
+  std::string const plain = lower(name);
+  return plain == field || (field == "charge" && plain == "q") ||
+         (field == "counts" && (plain == "count" || plain == "n"));
+}
+
+bool is_count_of(std::string const& name, std::string const& collection) {
+  std::string const plain = lower(name);
+  return plain.starts_with('n') && is_collection(plain.substr(plain.starts_with("n_") ? 2 : 1), collection);
+}
+
+std::optional<std::size_t> find_one(std::span<std::string const> names,
+                                    std::function<bool(std::string const&)> const& matches, std::string const& where,
+                                    std::string const& what) {
+  std::optional<std::size_t> found;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (!matches(names[i])) continue;
+    if (found) {
+      throw Error(where, fmt::format("both '{}' and '{}' could be {}; rename one", names[*found], names[i], what));
+    }
+    found = i;
+  }
+  return found;
+}
+
+std::string list_names(std::span<std::string const> names) {
+  constexpr std::size_t most = 12;
+  if (names.empty()) return "nothing";
+  if (names.size() <= most) return fmt::format("{}", fmt::join(names, ", "));
+  return fmt::format("{} and {} more", fmt::join(names.first(most), ", "), names.size() - most);
+}
+
+}  // namespace thresher::io::events

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <thresher/io/events/collection.hpp>
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace thresher::io::events {
+
+inline constexpr std::int64_t max_objects_per_event = 1 << 20;
+
+/// Walks a collection's events in order, turning counts or offsets into checked offsets that start at 0.
+class OffsetCursor {
+ public:
+  /// `collection` must outlive the cursor.
+  explicit OffsetCursor(Collection const& collection);
+
+  /// The offsets of the next `events` events, which must exist: one value more than that.
+  std::span<std::int64_t const> peek(std::int64_t events);
+  void advance(std::int64_t events) { next_ += events; }
+
+  /// Where the first event's objects start in the columns of each of the boundaries.
+  std::vector<std::int64_t> const& origins() const { return origins_; }
+
+ private:
+  void load(std::int64_t events);
+  void check_sizes(std::span<std::int64_t const> offsets) const;
+  void check_total(std::int64_t objects) const;
+  hdf5::Column const& column() const { return collection_->boundaries.front().column; }
+
+  Collection const* collection_;
+  std::vector<std::int64_t> origins_;
+  std::vector<std::int64_t> offsets_{0};
+  std::int64_t next_ = 0;    // position in `offsets_`
+  std::int64_t loaded_ = 0;  // events read from the file
+};
+
+}  // namespace thresher::io::events

@@ -1,0 +1,194 @@
+#include <thresher/io/hdf5/node.hpp>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <deque>
+#include <memory>
+#include <set>
+
+namespace thresher::io::hdf5 {
+namespace {
+
+constexpr char const* unreadable = "cannot be read";
+
+Handle open_file(std::filesystem::path const& file) {
+  std::error_code error;
+  auto const status = std::filesystem::status(file, error);
+  if (error) throw Error(file, "cannot be opened: " + error.message());
+  if (!std::filesystem::is_regular_file(status)) throw Error(file, "is not a regular file");
+
+  Handle handle(H5Fopen(file.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
+  if (handle.valid()) return handle;
+  std::string const cause = last_error();
+  if (cause.starts_with("file signature not found")) throw Error(file, "is not an HDF5 file");
+  if (cause.starts_with("truncated file")) {
+    throw Error(file, fmt::format("is truncated: it ends after {} bytes; copy or write it again",
+                                  std::filesystem::file_size(file, error)));
+  }
+  if (cause == errno_text(EAGAIN)) throw Error(file, "is locked by a program that is writing it; close it there");
+  throw Error(file, "cannot be opened: " + cause);
+}
+
+/// Tells one object from another, whichever links led to them.
+std::string identity(Node const& node) {
+  Lock const lock;
+#if H5_VERSION_GE(1, 12, 0)
+  H5O_info2_t info{};
+  check(H5Oget_info3(node.id(), &info, H5O_INFO_BASIC), node.where(), unreadable);
+  auto const address = info.token;
+#else
+  H5O_info_t info{};
+  check(H5Oget_info2(node.id(), &info, H5O_INFO_BASIC), node.where(), unreadable);
+  auto const address = info.addr;
+#endif
+  return std::to_string(info.fileno) + ":" + std::string(reinterpret_cast<char const*>(&address), sizeof(address));
+}
+
+struct Attribute {
+  Attribute(Node const& node, char const* name)
+      : where(fmt::format("{}, attribute '{}'", node.where(), name)),
+        handle(check(H5Aopen(node.id(), name, H5P_DEFAULT), where, unreadable)),
+        type(check(H5Aget_type(handle), where, unreadable)) {
+    if (H5Sget_simple_extent_npoints(Handle(H5Aget_space(handle))) != 1) throw Error(where, "must hold one value");
+  }
+
+  bool is_text() const { return H5Tget_class(type) == H5T_STRING; }
+
+  std::string text() const {
+    if (!is_text()) throw Error(where, "must be text");
+    if (H5Tis_variable_str(type) > 0) {
+      char* characters = nullptr;
+      check(H5Aread(handle, type, static_cast<void*>(&characters)), where, unreadable);
+      std::unique_ptr<char, herr_t (*)(void*)> const owner(characters, H5free_memory);
+      return characters == nullptr ? "" : characters;
+    }
+    std::string result(H5Tget_size(type), '\0');
+    check(H5Aread(handle, type, result.data()), where, unreadable);
+    result.resize(std::min(result.find('\0'), result.find_last_not_of(' ') + 1));
+    return result;
+  }
+
+  Lock lock;
+  std::string where;
+  Handle handle;
+  Handle type;
+};
+
+}  // namespace
+
+Node::Node(Handle handle, std::string file, std::string path)
+    : handle_(std::move(handle)), file_(std::move(file)), path_(std::move(path)) {}
+
+Node Node::open(InputName const& input) {
+  Lock const lock;
+  Handle const file = open_file(input.file);
+  Node root(Handle(check(H5Oopen(file, "/", H5P_DEFAULT), input.file, unreadable)), input.file, "/");
+  return input.inside.empty() ? root : root.child(input.inside);
+}
+
+std::filesystem::path Node::physical_file() const {
+  Lock const lock;
+  return get_name(where(), [&](char* name, std::size_t size) { return H5Fget_name(handle_, name, size); });
+}
+
+bool Node::is_group() const {
+  Lock const lock;
+  return H5Iget_type(handle_) == H5I_GROUP;
+}
+
+bool Node::is_dataset() const {
+  Lock const lock;
+  return H5Iget_type(handle_) == H5I_DATASET;
+}
+
+std::vector<std::int64_t> Node::shape() const {
+  Lock const lock;
+  if (!is_dataset()) throw Error(where(), "is not a dataset");
+  Handle const space(check(H5Dget_space(handle_), where(), unreadable));
+  std::vector<hsize_t> extents(check(H5Sget_simple_extent_ndims(space), where(), unreadable));
+  check(H5Sget_simple_extent_dims(space, extents.data(), nullptr), where(), unreadable);
+  return {extents.begin(), extents.end()};
+}
+
+std::vector<std::string> Node::children() const {
+  Lock const lock;
+  std::vector<std::string> names;
+  auto const add = [](hid_t /*group*/, char const* name, H5L_info_t const* /*link*/, void* list) -> herr_t {
+    static_cast<std::vector<std::string>*>(list)->emplace_back(name);
+    return 0;
+  };
+  check(H5Literate(handle_, H5_INDEX_NAME, H5_ITER_NATIVE, nullptr, add, &names), where(), unreadable);
+  std::ranges::sort(names);
+  return names;
+}
+
+std::string Node::path_of(std::string const& child) const {
+  std::string path = (std::filesystem::path(path_) / child).lexically_normal();
+  if (path.size() > 1 && path.ends_with('/')) path.pop_back();
+  return path;
+}
+
+std::optional<Node> Node::try_child(std::string const& path) const {
+  Lock const lock;
+  Handle handle(H5Oopen(handle_, path.c_str(), H5P_DEFAULT));
+  if (!handle.valid()) return std::nullopt;
+  return Node(std::move(handle), file_, path_of(path));
+}
+
+Node Node::child(std::string const& path) const {
+  Lock const lock;
+  if (auto node = try_child(path)) return std::move(*node);
+  std::string const cause = last_error();
+  std::string const place = file_ + ":" + path_of(path);
+  H5L_info_t link{};
+  if (H5Lget_info(handle_, path.c_str(), &link, H5P_DEFAULT) < 0) throw Error(place, "is missing");
+  throw Error(place, (link.type == H5L_TYPE_HARD ? "is damaged: " : "is a link that leads nowhere: ") + cause);
+}
+
+bool Node::visit_groups(std::function<bool(Node const&)> const& visit) const {
+  std::deque<std::pair<Node, int>> waiting{{*this, 0}};
+  std::set<std::string> seen{identity(*this)};
+  int objects = 0;
+  for (; !waiting.empty(); waiting.pop_front()) {
+    Node const& group = waiting.front().first;
+    int const depth = waiting.front().second;
+    if (depth > max_search_depth) return false;
+    if (!visit(group)) continue;
+    for (std::string const& name : group.children()) {
+      if (++objects > max_search_objects) return false;
+      auto member = group.try_child(name);
+      if (member && member->is_group() && seen.insert(identity(*member)).second) {
+        waiting.emplace_back(std::move(*member), depth + 1);
+      }
+    }
+  }
+  return true;
+}
+
+bool Node::has_attribute(char const* name) const {
+  Lock const lock;
+  return check(H5Aexists(handle_, name), where(), unreadable) > 0;
+}
+
+std::string Node::text_attribute(char const* name) const { return Attribute(*this, name).text(); }
+
+std::int64_t Node::integer_attribute(char const* name) const {
+  Attribute const attribute(*this, name);
+  double value = 0;
+  if (attribute.is_text()) {
+    std::string const text = attribute.text();
+    auto const parsed = std::from_chars(text.data(), text.data() + text.size(), value);
+    if (parsed.ec != std::errc{} || parsed.ptr != text.data() + text.size()) value = NAN;
+  } else {
+    check(H5Aread(attribute.handle, H5T_NATIVE_DOUBLE, &value), attribute.where, unreadable);
+  }
+  if (!(std::abs(value) < 0x1p53) || value != std::trunc(value)) {
+    throw Error(attribute.where, "must be a whole number below 2^53");
+  }
+  return static_cast<std::int64_t>(value);
+}
+
+}  // namespace thresher::io::hdf5

@@ -1,0 +1,66 @@
+#include <thresher/io/hdf5/types.hpp>
+
+#include <bit>
+
+namespace thresher::io::hdf5 {
+namespace {
+
+using Kind = NumberType::Kind;
+
+Handle stored_type(Node const& dataset) {
+  return Handle(check(H5Dget_type(dataset.id()), dataset.where(), "cannot be read"));
+}
+
+}  // namespace
+
+Handle datatype(NumberType type) {
+  Lock const lock;
+  Handle result;
+  if (type.kind == Kind::real) {
+    result = Handle(H5Tcopy(type.bytes == 8 ? H5T_NATIVE_DOUBLE : H5T_NATIVE_FLOAT));
+    if (type.bytes == 2) {
+      H5Tset_fields(result, 15, 10, 5, 0, 10);
+      H5Tset_ebias(result, 15);
+    }
+  } else {
+    result = Handle(H5Tcopy(type.kind == Kind::signed_integer ? H5T_NATIVE_INT64 : H5T_NATIVE_UINT64));
+  }
+  H5Tset_size(result, type.bytes);
+  if (type.swapped) H5Tset_order(result, std::endian::native == std::endian::little ? H5T_ORDER_BE : H5T_ORDER_LE);
+  return result;
+}
+
+std::optional<Delivery> delivery_of(Node const& dataset) {
+  Lock const lock;
+  Handle const stored = stored_type(dataset);
+  Handle const number = H5Tget_class(stored) == H5T_ENUM ? Handle(H5Tget_super(stored)) : stored;
+  H5T_class_t const family = H5Tget_class(number);
+  if (family != H5T_INTEGER && family != H5T_FLOAT) return std::nullopt;
+
+  NumberType type{Kind::real, H5Tget_size(number), H5Tget_order(number) != H5Tget_order(H5T_NATIVE_INT)};
+  if (family == H5T_INTEGER) {
+    type.kind = H5Tget_sign(number) == H5T_SGN_NONE ? Kind::unsigned_integer : Kind::signed_integer;
+  }
+  if (NumberType::named(type.name()) && H5Tequal(number, datatype(type)) > 0) return Delivery{type, stored};
+  NumberType const wide{type.kind, 8};
+  return Delivery{wide, datatype(wide), false};
+}
+
+std::string type_name(Node const& dataset) {
+  Lock const lock;
+  if (auto const delivery = delivery_of(dataset)) {
+    return (delivery->as_stored ? "" : "widened to ") + delivery->type.name();
+  }
+  switch (H5Tget_class(stored_type(dataset))) {
+    case H5T_STRING:
+      return "text";
+    case H5T_COMPOUND:
+      return "compound";
+    case H5T_VLEN:
+      return "variable-length";
+    default:
+      return "non-numeric";
+  }
+}
+
+}  // namespace thresher::io::hdf5

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <thresher/io/hdf5/node.hpp>
+#include <thresher/io/numbers.hpp>
+
+#include <optional>
+#include <string>
+
+namespace thresher::io::hdf5 {
+
+Handle datatype(NumberType type);
+
+/// How a dataset's numbers reach memory.
+struct Delivery {
+  NumberType type;
+  Handle memory_type;
+  bool as_stored = true;  // false for odd widths, which HDF5 widens
+};
+
+/// Empty for a dataset of anything but numbers. Enumerations, and so booleans, count as their integers.
+std::optional<Delivery> delivery_of(Node const& dataset);
+
+/// Such as "float32" or "compound".
+std::string type_name(Node const& dataset);
+
+}  // namespace thresher::io::hdf5

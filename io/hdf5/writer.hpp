@@ -1,0 +1,70 @@
+#pragma once
+
+#include <thresher/io/hdf5/handle.hpp>
+#include <thresher/io/numbers.hpp>
+#include <thresher/io/output_file.hpp>
+
+#include <cstdint>
+#include <map>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace thresher::io::hdf5 {
+
+/// Writes an HDF5 file under an OutputFile's temporary name. Objects go by absolute path; groups appear as needed.
+class Writer {
+ public:
+  explicit Writer(OutputFile const& output);
+
+  void group(std::string const& path);
+  void attribute(std::string const& path, char const* name,
+                 std::variant<std::int64_t, double, std::string> const& value);
+  void texts(std::string const& path, std::span<std::string const> values);
+
+  /// Makes a contiguous dataset for `write` to fill.
+  void reserve(std::string const& path, NumberType type, std::int64_t size);
+
+  template <class T>
+  void write(std::string const& path, std::int64_t first, std::span<T const> values) {
+    write_bytes(path, NumberType::of<T>(), first, std::as_bytes(values));
+  }
+
+  template <class T>
+  void dataset(std::string const& path, std::vector<T> const& values) {
+    reserve(path, NumberType::of<T>(), std::ssize(values));
+    write<T>(path, 0, values);
+  }
+
+  /// Adds to a dataset of unknown length, which exists after the first call even if that adds nothing.
+  template <class T>
+  void append(std::string const& path, std::span<T const> values) {
+    append_bytes(path, NumberType::of<T>(), std::as_bytes(values));
+  }
+
+  /// Must be called: only here does a full disk surely show.
+  void close();
+
+ private:
+  struct Growing {
+    NumberType type;
+    std::int64_t written = 0;
+    std::vector<std::byte> pending;
+  };
+
+  void create(std::string const& path, hid_t type, hid_t space, hid_t properties);
+  void write_bytes(std::string const& path, NumberType type, std::int64_t first, std::span<std::byte const> bytes);
+  void append_bytes(std::string const& path, NumberType type, std::span<std::byte const> bytes);
+  void flush(std::string const& path, Growing& growing);
+  template <class T>
+  T checked(T result) const;
+
+  std::string name_;
+  Handle file_;
+  Handle make_parents_;
+  std::map<std::string, Handle> datasets_;
+  std::map<std::string, Growing> growing_;
+};
+
+}  // namespace thresher::io::hdf5
