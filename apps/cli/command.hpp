@@ -1,0 +1,37 @@
+#pragma once
+
+// What the subcommands share. Each `add_` function declares one, and the work that runs once it has been parsed.
+
+#include <thresher/jobs/job.hpp>
+
+#include <CLI/CLI.hpp>
+
+#include <functional>
+#include <string>
+
+namespace thresher::cli {
+
+struct Program {
+  CLI::App& app;
+  /// The whole command, quoted for a shell.
+  std::string command_line;
+  /// Set by the subcommand that was chosen.
+  std::function<void()> work{};
+
+  /// Calls `check` while parsing, where std::invalid_argument counts as wrong usage, and `run` afterwards.
+  void on(CLI::App& command, std::function<void()> run, std::function<void()> check = {});
+};
+
+void add_events(Program& program);
+void add_info(Program& program);
+void add_simulate(Program& program);
+
+void add_output_options(Program const& program, CLI::App& command, jobs::Output& output);
+void add_execution_options(CLI::App& command, jobs::Execution& execution);
+
+/// Takes decimal numbers from `low` to `high`, and so no NaN.
+CLI::Validator between(double low, double high);
+/// Takes whole decimal numbers from `low` to `high`, written as 1000000 or as 1e6.
+CLI::Validator count_between(std::int64_t low, std::int64_t high);
+
+}  // namespace thresher::cli

@@ -1,0 +1,108 @@
+#include <thresher/cli/terminal.hpp>
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <csignal>
+#include <numeric>
+
+namespace thresher::cli {
+namespace {
+
+std::atomic<bool> interrupted = false;
+
+void on_signal(int /*signal*/) { interrupted = true; }
+
+/// A second signal then ends the program at once. One that the caller ignores, as under nohup, stays ignored.
+void handle_signals(void (*handler)(int)) {
+  for (int const signal : {SIGINT, SIGTERM, SIGHUP}) {
+    struct sigaction action{};
+    sigaction(signal, nullptr, &action);
+    if (action.sa_handler == SIG_IGN) continue;
+    action.sa_handler = handler;
+    action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+    sigaction(signal, &action, nullptr);
+  }
+}
+
+void print_timing_table(char const* title, std::span<detail::Timings::Entry const> entries) {
+  if (entries.empty()) return;
+  fmt::print("{:<42} {:>11} {:>9}\n", title, "ms", "calls");
+  for (auto const& entry : entries)
+    fmt::print("  {:<40} {:>11.3f} {:>9}\n", entry.name, 1e3 * entry.seconds, entry.calls);
+}
+
+}  // namespace
+
+std::string printable(std::string const& text) {
+  std::string result;
+  for (char const c : text) {
+    auto const code = static_cast<unsigned char>(c);
+    result += code < 0x20 || code == 0x7F ? fmt::format("\\x{:02x}", code) : std::string(1, c);
+  }
+  return result;
+}
+
+void print_notice(std::string const& notice) { fmt::print("note: {}\n", printable(notice)); }
+
+void print_histogram(detail::HistogramCounts const& histogram) {
+  constexpr std::int64_t max_columns = 64;
+  constexpr int rows = 5;
+  constexpr std::array<char const*, 9> blocks{" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+  std::int64_t const bins = std::ssize(histogram.counts);
+  std::int64_t const merged = (bins + max_columns - 1) / max_columns;
+  std::vector<std::int64_t> columns((bins + merged - 1) / merged);
+  for (std::int64_t bin = 0; bin < bins; ++bin) columns[bin / merged] += histogram.counts[bin];
+  auto const peak = std::ranges::max_element(columns);
+  if (*peak == 0) return;
+
+  for (int row = rows - 1; row >= 0; --row) {
+    std::string line;
+    for (std::int64_t const count : columns) {
+      std::int64_t const eighths = (count * 8 * rows + *peak - 1) / *peak;
+      line += blocks[std::clamp<std::int64_t>(eighths - std::int64_t{8} * row, 0, 8)];
+    }
+    line.resize(line.find_last_not_of(' ') + 1);
+    fmt::print("  │{}\n", line);
+  }
+  std::int64_t const first = (peak - columns.begin()) * merged;
+  std::string const low = fmt::format("{:g}", histogram.edges.front());
+  fmt::print("   {}{:>{}g}   peak: {} in [{:g}, {:g})\n", low, histogram.edges.back(),
+             std::max<std::int64_t>(std::ssize(columns) - std::ssize(low), 8), *peak, histogram.edges[first],
+             histogram.edges[std::min(first + merged, bins)]);
+}
+
+void print_timings(std::span<detail::Timings::Entry const> timings) {
+  std::vector<detail::Timings::Entry> entries(timings.begin(), timings.end());
+  auto const kernels = std::ranges::stable_partition(
+      entries, [](auto const& entry) { return entry.name.find("::") == std::string::npos; });
+  std::ranges::stable_sort(kernels, std::greater{}, &detail::Timings::Entry::seconds);
+  print_timing_table("stages (they overlap; threads add up)", {entries.begin(), kernels.begin()});
+  print_timing_table("kernels", {kernels.begin(), kernels.end()});
+}
+
+Progress::Progress() : on_terminal_(::isatty(STDERR_FILENO) != 0) { handle_signals(on_signal); }
+
+Progress::~Progress() {
+  handle_signals(SIG_DFL);
+  if (drawn_) std::fputs("\r\033[K", stderr);
+}
+
+jobs::Callbacks Progress::callbacks() {
+  return {[this](std::int64_t done, std::int64_t total) { draw(done, total); }, [] { return interrupted.load(); }};
+}
+
+void Progress::draw(std::int64_t done, std::int64_t total) {
+  if (!on_terminal_ || total == 0 || watch_.seconds() < next_draw_) return;
+  constexpr std::size_t width = 40;
+  double const fraction = static_cast<double>(done) / static_cast<double>(total);
+  fmt::print(stderr, "\r[{:<{}}] {:3.0f}%", std::string(static_cast<std::size_t>(fraction * width), '='), width,
+             100 * fraction);
+  drawn_ = true;
+  next_draw_ = watch_.seconds() + 0.1;
+}
+
+}  // namespace thresher::cli

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <thresher/core/detail/axis.hpp>
+#include <thresher/core/detail/timings.hpp>
+#include <thresher/jobs/job.hpp>
+
+#include <span>
+#include <string>
+
+namespace thresher::cli {
+
+/// `text` with its control characters spelled out, so that a name from a file cannot steer the terminal.
+std::string printable(std::string const& text);
+
+void print_notice(std::string const& notice);
+void print_histogram(detail::HistogramCounts const& histogram);
+void print_timings(std::span<detail::Timings::Entry const> timings);
+
+/// While it lives, SIGINT, SIGTERM and SIGHUP cancel the job, and long work shows a bar on a terminal.
+class Progress {
+ public:
+  Progress();
+  Progress(Progress const&) = delete;
+  Progress& operator=(Progress const&) = delete;
+  ~Progress();
+
+  jobs::Callbacks callbacks();
+
+ private:
+  void draw(std::int64_t done, std::int64_t total);
+
+  bool on_terminal_;
+  bool drawn_ = false;
+  double next_draw_ = 0.5;
+  detail::Stopwatch watch_;
+};
+
+}  // namespace thresher::cli

@@ -1,0 +1,100 @@
+#include <thresher/io/hdf5/types.hpp>
+#include <thresher/jobs/describe.hpp>
+#include <thresher/jobs/events/inputs.hpp>
+#include <thresher/jobs/runtime.hpp>
+#include <thresher/version.hpp>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+namespace thresher::jobs {
+namespace {
+
+using io::hdf5::Node;
+using Lines = std::vector<std::string>;
+
+void list_datasets(Node const& start, Lines& lines) {
+  constexpr int most = 40;
+  int found = 0;
+  auto const add = [&](Node const& dataset) {
+    if (++found > most) return;
+    lines.push_back(fmt::format("  {:<34} {} [{}]", dataset.path(), io::hdf5::type_name(dataset),
+                                fmt::join(dataset.shape(), ", ")));
+  };
+  if (start.is_dataset()) add(start);
+  bool const complete = !start.is_group() || start.visit_groups([&](Node const& group) {
+    for (std::string const& name : group.children()) {
+      if (auto const member = group.try_child(name); member && member->is_dataset()) add(*member);
+    }
+    return true;
+  });
+  if (found > most) lines.push_back(fmt::format("  and {} more", found - most));
+  if (!complete) lines.emplace_back("  and more, beyond the limits of the search");
+}
+
+std::string describe_column(std::string const& role, io::hdf5::Column const& column) {
+  return fmt::format("    {:<8} {}: {}{}, {}", role, column.path(), column.type().swapped ? "byte-swapped " : "",
+                     column.type().name(), column.storage().describe());
+}
+
+void describe_events(io::InputName const& input, Lines& lines) {
+  auto const requests = lepton_requests({electron_cuts, muon_cuts});
+  auto const table = io::events::EventTable::open(input, requests);
+  lines.push_back(fmt::format("thresher events reads {} events from {} ({})", table.events, table.where, table.layout));
+  for (std::size_t f = 0; f < requests.size(); ++f) {
+    auto const& collection = table.collections[f];
+    if (!collection) {
+      lines.push_back(fmt::format("  no {}s", requests[f].name));
+      continue;
+    }
+    lines.push_back(
+        fmt::format("  {}s, as {}, in {}", requests[f].name, collection->name, real_type(*collection).name()));
+    for (auto const& boundaries : collection->boundaries) {
+      bool const counts = boundaries.kind == io::events::Boundaries::Kind::counts;
+      lines.push_back(describe_column(counts ? "counts" : "offsets", boundaries.column));
+    }
+    for (std::size_t i = 0; i < collection->fields.size(); ++i) {
+      lines.push_back(describe_column(requests[f].fields[i], collection->fields[i].values));
+    }
+  }
+}
+
+}  // namespace
+
+Lines describe_file(std::string const& input) {
+  auto const name = io::InputName::parse(input);
+  Node const start = Node::open(name);
+  Lines lines{start.where() + " holds"};
+  list_datasets(start, lines);
+  if (Node const root = start.child("/"); root.has_attribute("thresher_format")) {
+    lines.push_back(fmt::format("written by thresher {} in format {}, on backend {}",
+                                root.text_attribute("thresher_version"), root.integer_attribute("thresher_format"),
+                                root.text_attribute("backend")));
+    lines.push_back("  " + root.text_attribute("command_line"));
+    if (root.try_child("histograms")) return lines;
+  }
+  try {
+    describe_events(name, lines);
+  } catch (io::Error const& refusal) {
+    lines.push_back(fmt::format("thresher events cannot read it: {}", refusal.what()));
+  }
+  return lines;
+}
+
+Lines describe_platform() {
+  Platform const platform = Platform::query();
+  bool const cuda = !platform.cuda_version.empty();
+  Lines lines{fmt::format("thresher {}", version), fmt::format("backends  {}", cuda ? "cuda, openmp" : "openmp"),
+              fmt::format("compiler  {}", platform.compiler), fmt::format("Kokkos    {}", platform.kokkos_version),
+              fmt::format("HDF5      {}", io::hdf5::library_version())};
+  if (cuda) lines.push_back(fmt::format("CUDA      {}, for sm_{}", platform.cuda_version, platform.cuda_architecture));
+  lines.push_back(fmt::format("CPU       {} cores", available_cores()));
+  for (Device const& device : platform.devices) {
+    lines.push_back(
+        fmt::format("GPU       {}, sm_{}, {} GiB", device.name, device.compute_capability, device.memory_bytes >> 30));
+  }
+  if (platform.devices.empty()) lines.push_back(fmt::format("GPU       none: {}", platform.why_no_device));
+  return lines;
+}
+
+}  // namespace thresher::jobs

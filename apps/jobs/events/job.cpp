@@ -1,0 +1,127 @@
+#include <thresher/core/detail/check.hpp>
+#include <thresher/io/events/names.hpp>
+#include <thresher/jobs/events/job.hpp>
+#include <thresher/jobs/events/stream.hpp>
+#include <thresher/jobs/events/verifier.hpp>
+#include <thresher/jobs/result_file.hpp>
+#include <thresher/jobs/runtime.hpp>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace thresher::jobs {
+namespace {
+
+using detail::require;
+
+std::string group_of(std::size_t flavour) { return std::string("/") + flavour_names[flavour]; }
+
+void check_options(EventsOptions const& options) {
+  require(!options.inputs.empty(), "events: there are no inputs");
+  require(options.first_event >= 0, "events: first_event is ", options.first_event);
+  require(options.max_events >= 0, "events: max_events is ", options.max_events);
+  require(options.batch_bytes <= EventsOptions::max_batch_bytes, "events: batch_bytes is ", options.batch_bytes);
+  require(options.readers >= 0 && options.readers <= EventsOptions::max_readers, "events: readers is ",
+          options.readers);
+}
+
+std::vector<std::string> notices_of(EventsOptions const& options, Survey const& survey) {
+  std::vector<std::string> notices;
+  for (std::size_t f = 0; f < flavour_count; ++f) {
+    if (!survey.has(f)) {
+      notices.push_back(fmt::format("the input has no {}s, so they are left out", flavour_names[f]));
+    } else if (!survey.lacking[f].empty()) {
+      notices.push_back(fmt::format("there are no {}s in {}, so none of those events has a pair of them",
+                                    flavour_names[f], io::events::list_names(survey.lacking[f])));
+    }
+  }
+  if (options.first_event > 0 && options.first_event >= survey.starts.back()) {
+    notices.push_back(fmt::format("the input ends before event {}", options.first_event));
+  }
+  return notices;
+}
+
+void write_provenance(io::hdf5::Writer& writer, EventsOptions const& options, Survey const& survey) {
+  writer.texts("/sources/name", options.inputs);
+  writer.dataset("/sources/offsets", survey.starts);
+  writer.attribute("/sources", "first_event", survey.begin);
+  writer.attribute("/sources", "events", survey.end - survey.begin);
+  for (std::size_t f = 0; f < flavour_count; ++f) {
+    if (!survey.has(f)) continue;
+    writer.group(group_of(f));
+    writer.attribute(group_of(f), "min_pt", options.cuts[f].min_pt);
+    writer.attribute(group_of(f), "max_abs_eta", options.cuts[f].max_abs_eta);
+    writer.attribute(group_of(f), "opposite_charge", std::int64_t{options.cuts[f].opposite_charge});
+  }
+}
+
+Verification verify(EventsOptions options, Survey const& survey, std::filesystem::path const& file,
+                    Streamed const& first, Callbacks const& callbacks) {
+  options.execution.backend = Backend::openmp;
+  options.batch_bytes = options.batch_bytes * 5 / 7;
+  auto const root = io::hdf5::Node::open({file, ""});
+  PerFlavour<std::optional<PairVerifier>> verifiers;
+  for (std::size_t f = 0; f < flavour_count; ++f) {
+    if (survey.has(f)) verifiers[f].emplace(root.child(flavour_names[f]), first.flavours[f].histogram);
+  }
+  auto const compare = [&](std::size_t f, auto events, auto masses) { verifiers[f].value().compare(events, masses); };
+  Streamed const second = stream_events(options, survey, compare, callbacks, nullptr);
+
+  Verification all;
+  for (std::size_t f = 0; f < flavour_count; ++f) {
+    if (auto const& verifier = verifiers[f]) {
+      Verification const one = verifier->finish(second.flavours[f].histogram);
+      all = {std::max(all.largest_difference, one.largest_difference), all.changed_bins + one.changed_bins};
+    }
+  }
+  return all;
+}
+
+}  // namespace
+
+EventsResult run_events(EventsOptions const& options, Callbacks const& callbacks) {
+  detail::Stopwatch const watch;
+  check_options(options);
+  detail::Timings timings;
+  detail::Timings* const timed = options.execution.timings ? &timings : nullptr;
+  Survey const survey(options);
+  ResultFile file(options.output, name_of(options.execution.backend), survey.files);
+  write_provenance(file.writer(), options, survey);
+  timings.add("open", watch.seconds());
+
+  auto const append = [&](std::size_t f, std::span<std::int64_t const> events, std::span<double const> masses) {
+    file.writer().append(group_of(f) + "/event", events);
+    file.writer().append(group_of(f) + "/mass", masses);
+  };
+  Streamed const streamed = stream_events(options, survey, append, callbacks, timed);
+
+  EventsResult result;
+  result.events = survey.end - survey.begin;
+  result.column_bytes = streamed.column_bytes;
+  result.notices = notices_of(options, survey);
+  for (std::size_t f = 0; f < flavour_count; ++f) {
+    if (!survey.has(f)) continue;
+    append(f, {}, {});
+    file.histogram(std::string(flavour_names[f]) + "_mass", streamed.flavours[f].histogram);
+    result.flavours[f] = streamed.flavours[f];
+  }
+  auto const& written = file.close();
+
+  double verifying = 0;
+  if (options.execution.verify) {
+    detail::Stopwatch const verify_watch(timed, "verify");
+    result.verification = verify(options, survey, written, streamed, callbacks);
+    verifying = verify_watch.seconds();
+  }
+  callbacks.report(result.events, result.events);
+  {
+    detail::Stopwatch const commit_watch(timed, "sync to disk");
+    file.commit();
+  }
+  result.seconds = watch.seconds() - verifying;
+  if (timed != nullptr) result.timings = timings.entries();
+  return result;
+}
+
+}  // namespace thresher::jobs

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <thresher/core/detail/axis.hpp>
+#include <thresher/io/hdf5/writer.hpp>
+#include <thresher/jobs/job.hpp>
+
+#include <span>
+#include <string>
+
+namespace thresher::jobs {
+
+inline constexpr std::int64_t format_version = 1;
+
+/// An HDF5 file with the attributes and histograms that all commands write alike.
+class ResultFile {
+ public:
+  ResultFile(Output const& output, std::string backend, std::span<std::filesystem::path const> inputs = {});
+
+  io::hdf5::Writer& writer() { return writer_; }
+
+  /// The first histogram is the one that NeXus viewers show on opening the file.
+  void histogram(std::string const& name, detail::HistogramCounts const& counts);
+
+  /// Completes the file under its temporary name, where it can be read back, and returns that name.
+  std::filesystem::path const& close();
+  /// Gives the closed file its name.
+  void commit() { file_.commit(); }
+
+ private:
+  io::OutputFile file_;
+  io::hdf5::Writer writer_;
+  std::string command_line_;
+  std::string backend_;
+  bool has_histogram_ = false;
+};
+
+}  // namespace thresher::jobs
