@@ -1,0 +1,48 @@
+"""Times one peer, and prints the part of Google Benchmark's JSON that the campaign reads."""
+
+import argparse
+import json
+import resource
+import time
+from collections.abc import Callable
+from importlib.metadata import packages_distributions, version
+from pathlib import Path
+
+from benchmarks.peers import STEPS
+
+
+def measure(run: Callable[[], None]) -> tuple[float, int]:
+    def faults() -> int:
+        usage = resource.getrusage(resource.RUSAGE_SELF)
+        return usage.ru_minflt + usage.ru_majflt
+
+    before, start = faults(), time.perf_counter()
+    run()
+    return time.perf_counter() - start, faults() - before
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.peers", description=__doc__)
+    parser.add_argument("step", choices=STEPS)
+    parser.add_argument("--events-file", type=Path, required=True)
+    parser.add_argument("--repetitions", type=int, default=3)
+    arguments = parser.parse_args()
+
+    prepared = STEPS[arguments.step](arguments.events_file)
+    cold_seconds, cold_faults = measure(prepared.run)
+    warm = [measure(prepared.run) for _ in range(arguments.repetitions)]
+    package = arguments.step.rsplit("/", 1)[1]
+    shared = {
+        "run_type": "iteration",
+        "label": version(packages_distributions()[package][0]),
+        "time_unit": "s",
+        "bytes": prepared.bytes,
+        "cold_seconds": cold_seconds,
+        "cold_faults": cold_faults,
+        "checksum": prepared.checksum(),
+    }
+    print(json.dumps({"benchmarks": [shared | {"real_time": seconds, "faults": faults} for seconds, faults in warm]}))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace thresher::benchmarks {
+
+struct Settings {
+  std::int64_t elements = std::int64_t{1} << 28;
+  /// From `thresher simulate events --model benchmark`.
+  std::string events_file;
+};
+
+/// A step with its data in place.
+struct Prepared {
+  /// What it must move through memory, each input and output counted once.
+  double bytes = 0;
+  /// Does the work once, and returns the seconds that took.
+  std::function<double()> run;
+  /// A figure from the last run's result, by which backends and peers can be seen to do the same work.
+  std::function<double()> checksum{};
+};
+
+struct Step {
+  /// "WORK/BACKEND/IMPLEMENTATION"
+  std::string name;
+  std::function<Prepared(Settings const&)> prepare;
+};
+
+using Steps = std::vector<Step>;
+
+void add_core_steps(Steps& steps);
+void add_event_steps(Steps& steps);
+
+}  // namespace thresher::benchmarks
