@@ -29,4 +29,10 @@ if(THRESHER_CPU_ARCH)
                         "that it knows, or to nothing for its default.")
   endif()
   add_compile_options(-march=${THRESHER_CPU_ARCH})
+  # With AVX-512, GCC 12.1 and 12.2 turn constants such as {1, 1, 0, 0} into {1, 1, 1, 1} (GCC bug 108599). This keeps
+  # them from copying in wide registers; loops are vectorised as before.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12\\.[12]\\."
+     AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    add_compile_options(-mmove-max=128 -mstore-max=128)
+  endif()
 endif()
