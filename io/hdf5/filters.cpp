@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 #include <libdeflate.h>
 #include <lz4.h>
+extern "C" {
+#include <lzf.h>
+}
 
 #include <algorithm>
 #include <array>
@@ -17,6 +20,7 @@ using Out = std::span<std::byte>;
 
 constexpr int deflate_id = 1;
 constexpr int shuffle_id = 2;
+constexpr int lzf_id = 32000;
 constexpr int lz4_id = 32004;
 constexpr int bitshuffle_id = 32008;
 
@@ -33,7 +37,7 @@ constexpr std::array<KnownFilter, 14> known_filters{{{deflate_id, "deflate", nul
                                                      {5, "nbit", nullptr},
                                                      {6, "scaleoffset", nullptr},
                                                      {307, "bzip2", "hdf5-filter-plugin"},
-                                                     {32000, "lzf", "hdf5-plugin-lzf"},
+                                                     {lzf_id, "lzf", nullptr},
                                                      {32001, "blosc", "hdf5-filter-plugin-blosc-serial"},
                                                      {lz4_id, "lz4", "hdf5-filter-plugin"},
                                                      {bitshuffle_id, "bitshuffle", nullptr},
@@ -181,12 +185,21 @@ void unbitshuffle(In in, BitshuffleSettings const& settings, Out out) {
   copy_all(take(in, out.size()), out);  // the last few elements are stored as they are
 }
 
+void unlzf(In in, Out out) {
+  // HDF5's chunks are under 4 GiB.
+  expect(!in.empty() && lzf_decompress(in.data(), static_cast<unsigned>(in.size()), out.data(),
+                                       static_cast<unsigned>(out.size())) == out.size(),
+         "its LZF stream is damaged");
+}
+
 void undo(Filter const& filter, In in, Out out) {
   switch (filter.id) {
     case deflate_id:
       return inflate(in, out);
     case shuffle_id:
       return unshuffle(in, parameter(filter, 0), out);
+    case lzf_id:
+      return unlzf(in, out);
     case lz4_id:
       return unlz4(in, out);
     default:
@@ -200,7 +213,7 @@ bool only_reorders(Filter const& filter) {
 }
 
 bool is_known_compressor(Filter const& filter) {
-  return filter.id == deflate_id || filter.id == lz4_id ||
+  return filter.id == deflate_id || filter.id == lzf_id || filter.id == lz4_id ||
          (filter.id == bitshuffle_id && BitshuffleSettings(filter).compression == BitshuffleSettings::lz4);
 }
 

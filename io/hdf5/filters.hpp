@@ -20,7 +20,7 @@ struct Filter {
   std::string remedy() const;
 };
 
-/// True for shuffle, deflate, LZ4 and bitshuffle, alone or with at most the last of them compressing.
+/// True for shuffle, deflate, LZF, LZ4 and bitshuffle, alone or with at most the last of them compressing.
 bool can_decode(std::span<Filter const> filters);
 
 /// Undoes those `filters` whose bit in `skipped` is clear. Throws std::runtime_error unless that fills `out` exactly.

@@ -6,7 +6,7 @@ import h5py
 import numpy as np
 import pytest
 from event_files import check_reads, flat_columns, random_events, write_columns
-from program import fail, succeed
+from program import fail
 
 EVENTS = random_events()
 COLUMNS = flat_columns(EVENTS)
@@ -43,6 +43,7 @@ def test_columns_of_different_types_lose_no_precision():
         {"chunks": (97,), "shuffle": True},
         {"chunks": (5000,), "maxshape": (None,), "compression": "gzip"},
         {"chunks": (300,), "shuffle": True, "compression": "gzip"},
+        {"chunks": (300,), "shuffle": True, "compression": "lzf"},
         {"chunks": (300,), "fletcher32": True, "compression": "gzip"},
     ],
     ids=str,
@@ -68,12 +69,10 @@ def test_lz4_and_bitshuffle_need_no_plugin(hdf5plugin, plugin, settings, dtype):
     check_reads(events, "in.h5", env=NO_PLUGINS)
 
 
-def test_other_filters_go_through_their_plugin():
-    write_columns(COLUMNS, chunks=(200,), compression="lzf", shuffle=True)
-    fail("events", "in.h5", "-o", "out.h5", env=NO_PLUGINS, says=["in.h5:/Electron_pt", "lzf", "hdf5-plugin-lzf"])
-    if "not installed" in succeed("info", "in.h5"):
-        pytest.skip("HDF5's LZF plugin is not installed")
-    check_reads(EVENTS, "in.h5")
+def test_other_filters_go_through_their_plugin(hdf5plugin):
+    write_columns(COLUMNS, chunks=(200,), shuffle=True, **hdf5plugin.Zstd())
+    fail("events", "in.h5", "-o", "out.h5", env=NO_PLUGINS, says=["in.h5:/Electron_pt", "zstd", "HDF5_PLUGIN_PATH"])
+    check_reads(EVENTS, "in.h5", env=os.environ | {"HDF5_PLUGIN_PATH": hdf5plugin.PLUGIN_PATH})
 
 
 def test_a_chunk_that_skipped_its_filter():
@@ -82,10 +81,11 @@ def test_a_chunk_that_skipped_its_filter():
     check_reads(EVENTS, "in.h5")
 
 
-def test_a_damaged_chunk():
-    with h5py.File(write_columns(COLUMNS, chunks=(100,), compression="gzip"), "a") as file:
+@pytest.mark.parametrize("compression", ["gzip", "lzf"])
+def test_a_damaged_chunk(compression):
+    with h5py.File(write_columns(COLUMNS, chunks=(100,), compression=compression), "a") as file:
         stored = file["Muon_eta"].id.read_direct_chunk((200,))[1]
-        file["Muon_eta"].id.write_direct_chunk((200,), stored[:50] + bytes(4) + stored[54:])
+        file["Muon_eta"].id.write_direct_chunk((200,), stored[:50] + b"\xff" * 4 + stored[54:])
     fail("events", "in.h5", "-o", "out.h5", says=["in.h5:/Muon_eta", "200 to 299", "damaged"])
 
 
