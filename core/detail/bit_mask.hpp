@@ -5,10 +5,6 @@
 
 #include <thresher/core/detail/team.hpp>
 
-#ifndef MASK_U
-#define MASK_U 8
-#endif
-
 namespace thresher::detail {
 
 template <int Capacity>
@@ -22,7 +18,7 @@ struct BitMask {
     int const used = (size + 31) / 32;
     if (team.rank() == 0) words[used] = words[used + 1] = 0;
     if constexpr (TeamType::lanes == 32) {
-      constexpr int depth = MASK_U;
+      constexpr int depth = 8;
       for (int word = team.warp() * depth; word < used; word += TeamType::warps * depth) {
         // Repeating the last object instead of branching lets all the loads start together.
         bool kept[depth];

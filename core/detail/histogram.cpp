@@ -46,14 +46,14 @@ struct FillKernel {
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Team<Exec, threads> const& team, Shared& shared) const {
     int const used = binning.bins + extra_slots;
-    if (used > private_slots) return for_each_slot(team, [&](int slot) { Kokkos::atomic_add(slots + slot, Index{1}); });
+    if (used > private_slots) return for_each_slot(team, [&](int slot) { add_atomically(slots[slot], 1); });
 
     for (int slot = team.rank(); slot < used; slot += threads) shared.counts[slot] = 0;
     team.barrier();
     for_each_slot(team, [&](int slot) { team.add_shared(shared.counts[slot], 1U); });
     team.barrier();
     for (int slot = team.rank(); slot < used; slot += threads) {
-      if (shared.counts[slot] != 0) Kokkos::atomic_add(slots + slot, Index{shared.counts[slot]});
+      if (shared.counts[slot] != 0) add_atomically(slots[slot], shared.counts[slot]);
     }
   }
 

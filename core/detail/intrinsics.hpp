@@ -84,6 +84,20 @@ KOKKOS_FORCEINLINE_FUNCTION void back_off() {
 #endif
 }
 
+/// Lets the compiler use the instructions for team scratch, which are faster than those for any address.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T& in_scratch(void* address) {
+#ifdef __CUDA_ARCH__
+  __builtin_assume(__isShared(address));
+#endif
+  return *static_cast<T*>(address);
+}
+
+/// Kokkos 3.4 adds to any other 64-bit type in a loop of compare-and-swap, which contention makes very slow.
+KOKKOS_FORCEINLINE_FUNCTION void add_atomically(std::int64_t& counter, std::int64_t amount) {
+  Kokkos::atomic_fetch_add(reinterpret_cast<unsigned long long*>(&counter), static_cast<unsigned long long>(amount));
+}
+
 /// Asks a CPU for a cache line early. A GPU hides that wait behind other warps.
 KOKKOS_FORCEINLINE_FUNCTION void prefetch([[maybe_unused]] void const* address) {
 #ifndef __CUDA_ARCH__

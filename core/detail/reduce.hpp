@@ -8,11 +8,25 @@
 //   void operator()(Value& sum, In... elements) const;  // takes one element of each input
 //   void join(Value& sum, Value const& other) const;
 //   Result finish(Value const& sum) const;
+//
+// or one with `Value` and `on_device()`, which may read device memory and returns such a struct.
 
 #include <thresher/core/detail/pack.hpp>
 #include <thresher/core/detail/team.hpp>
 
 namespace thresher::detail {
+
+template <class Op>
+concept MadeOnDevice = requires(Op op) { op.on_device(); };
+
+template <class Op>
+KOKKOS_FORCEINLINE_FUNCTION auto make_operation(Op const& op) {
+  if constexpr (MadeOnDevice<Op>) {
+    return op.on_device();
+  } else {
+    return op;
+  }
+}
 
 template <class Exec, bool Aligned, class Op, class... In>
 struct PartialReduceKernel {
@@ -28,18 +42,19 @@ struct PartialReduceKernel {
     Value values[Team<Exec, threads>::warps];
   };
 
-  Op op;
+  Op operation;
   Zip<In...> in;
   Index size;
   Index tile;  // a multiple of `step`
   Value* partials;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Team<Exec, threads> const& team, Shared& shared) const {
+    auto const op = make_operation(operation);
     Value sums[sums_per_thread];
     for (auto& sum : sums) sum = op.identity();
     Index first = team.index() * tile;
     Index const end = min(first + tile, size);
-    for (; first + step <= end; first += step) add_step(first + team.rank() * width, sums);
+    for (; first + step <= end; first += step) add_step(op, first + team.rank() * width, sums);
     for (Index i = first + team.rank(); i < end; i += threads) in.apply(op, i, sums[0]);
 
     for (int k = 1; k < sums_per_thread; ++k) op.join(sums[0], sums[k]);
@@ -47,7 +62,8 @@ struct PartialReduceKernel {
     if (team.rank() == 0) partials[team.index()] = total;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void add_step(Index first, Value (&sums)[sums_per_thread]) const {
+  template <class Made>
+  KOKKOS_FORCEINLINE_FUNCTION void add_step(Made const& op, Index first, Value (&sums)[sums_per_thread]) const {
     if constexpr (is_gpu<Exec>) {
       typename Zip<In...>::template Packs<width> packs[depth];
       THRESHER_UNROLL
@@ -70,12 +86,13 @@ struct FinalReduceKernel {
     Value values[Team<Exec, threads>::warps];
   };
 
-  Op op;
+  Op operation;
   Value const* partials;
   Index count;
   Result* result;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Team<Exec, threads> const& team, Shared& shared) const {
+    auto const op = make_operation(operation);
     Value sum = op.identity();
     for (Index i = team.rank(); i < count; i += threads) op.join(sum, partials[i]);
     sum = team.reduce(op, sum, shared.values);

@@ -3,22 +3,16 @@
 #include <thresher/core/detail/pack.hpp>
 #include <thresher/core/detail/tile_chain.hpp>
 
-#ifndef SCAN_T
-#define SCAN_T 256
-#define SCAN_D 8
-#define SCAN_R 4
-#endif
-
 namespace thresher::detail {
 
 template <class Exec, bool Aligned, class In, class Out>
 struct ScanKernel {
   using T = std::make_unsigned_t<Out>;
-  static constexpr int threads = tuned<Exec>(SCAN_T, 1);
-  static constexpr int resident = SCAN_R;
+  static constexpr int threads = tuned<Exec>(128, 1);
+  static constexpr int resident = 5;
   using TeamType = Team<Exec, threads>;
   static constexpr int width = pack_length<In, Out>;
-  static constexpr int depth = tuned<Exec>(SCAN_D, 2048);  // packs a thread holds
+  static constexpr int depth = tuned<Exec>(16, 2048);  // packs a thread holds
   static constexpr int row = TeamType::lanes * width;
   static constexpr int tile_size = threads * depth * width;
   static_assert(tile_size >= ChainStorage<Exec>::min_tile);

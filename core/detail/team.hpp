@@ -97,7 +97,7 @@ class Team {
     if constexpr (size == 1) {
       counter += amount;
     } else {
-      Kokkos::atomic_add(&counter, amount);
+      Kokkos::atomic_fetch_add(&counter, amount);
     }
   }
 
@@ -116,7 +116,7 @@ struct TeamLaunch {
   KOKKOS_FORCEINLINE_FUNCTION void operator()(TeamMember<Exec> const& member) const {
     Team<Exec, Kernel::threads> const team(member);
     if constexpr (uses_scratch) {
-      kernel(team, *static_cast<Shared*>(member.team_shmem().get_shmem_aligned(sizeof(Shared), alignof(Shared))));
+      kernel(team, in_scratch<Shared>(member.team_shmem().get_shmem_aligned(sizeof(Shared), alignof(Shared))));
     } else {
       Shared shared;
       kernel(team, shared);

@@ -10,7 +10,9 @@ struct TransformKernel {
   static constexpr int threads = tuned<Exec>(256, 1);
   static constexpr int resident = 1;
   static constexpr int width = pack_length<Out, In...>;
-  static constexpr int tile = tuned<Exec>(threads * width, 8192);
+  // A GPU thread needs several packs in flight, which several inputs already give it.
+  static constexpr int depth = sizeof...(In) < 2 ? 4 : 1;
+  static constexpr int tile = tuned<Exec>(threads * depth * width, 8192);
   struct Shared {};
 
   F f;
@@ -20,29 +22,43 @@ struct TransformKernel {
   Index size;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Team<Exec, threads> const& team, Shared& /*unused*/) const {
-    if (team.index() == 0 && team.rank() == 0) one_by_one(0, head);
-    Index const first = head + team.index() * tile + team.rank() * width;
+    if (team.index() == 0) one_by_one(team.rank(), head);
+    Index const first = head + team.index() * tile;
     if constexpr (is_gpu<Exec>) {
-      if (first + width <= size) return whole_pack(first);
+      if (first + tile <= size) return whole_packs(first + team.rank() * width);
     }
-    one_by_one(first, min(first + tile / threads, size));
+    one_by_one(first + team.rank(), min(first + tile, size));
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void whole_pack(Index first) const {
-    auto const packs = in.template load<width, Aligned>(first);
-    Pack<Out, width> result;
+  KOKKOS_FORCEINLINE_FUNCTION void whole_packs(Index first) const {
+    typename Zip<In...>::template Packs<width> packs[depth];
     THRESHER_UNROLL
-    for (int k = 0; k < width; ++k) result.values[k] = packs.apply(f, k);
-    store_pack<true>(out + first, result);
+    for (int d = 0; d < depth; ++d) packs[d] = in.template load<width, Aligned>(first + d * threads * width);
+    THRESHER_UNROLL
+    for (int d = 0; d < depth; ++d) {
+      Pack<Out, width> result;
+      THRESHER_UNROLL
+      for (int k = 0; k < width; ++k) result.values[k] = packs[d].apply(f, k);
+      store_pack<true>(out + first + d * threads * width, result);
+    }
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void one_by_one(Index begin, Index end) const {
     // Local copies, which no store to `out` can change.
     auto const self = *this;
     THRESHER_INDEPENDENT
-    for (Index i = begin; i < end; ++i) self.out[i] = self.in.apply(self.f, i);
+    for (Index i = begin; i < end; i += threads) self.out[i] = self.in.apply(self.f, i);
   }
 };
+
+template <class A, class B>
+bool same_or_apart(A const& a, B const& b) {
+  auto const address = [](void const* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); };
+  std::uintptr_t const a_end = address(a.data() + a.size());
+  std::uintptr_t const b_end = address(b.data() + b.size());
+  return (address(a.data()) == address(b.data()) && a_end == b_end) || a_end <= address(b.data()) ||
+         b_end <= address(a.data());
+}
 
 /// Enqueues out[i] = f(in[i]...), for Views of any alignment. `out` may be one of the inputs, but may not overlap one
 /// in any other way.
@@ -50,6 +66,7 @@ template <class Exec, class F, VectorOn<Exec> Out, VectorOn<Exec>... In>
 void transform(Exec const& exec, std::string const& label, F const& f, Out const& out, In const&... in) {
   Index const size = length(out);
   (require(length(in) == size, label, ": an input has ", length(in), " elements and the output ", size), ...);
+  require((same_or_apart(in, out) && ...), label, ": the output overlaps part of an input");
   if (size == 0) return;
 
   constexpr int width = pack_length<ElementOf<Out>, ElementOf<In>...>;

@@ -8,18 +8,12 @@
 
 #include <cstdint>
 
-#ifndef DIL_T
-#define DIL_T 128
-#define DIL_E 2
-#define DIL_R 8
-#endif
-
 namespace thresher::detail {
 
 template <class Exec>
 struct DileptonTiling {
-  static constexpr int threads = tuned<Exec>(DIL_T, 1);
-  static constexpr int events_per_thread = tuned<Exec>(DIL_E, 256);
+  static constexpr int threads = tuned<Exec>(128, 1);
+  static constexpr int events_per_thread = tuned<Exec>(2, 256);
   static constexpr int events = threads * events_per_thread;
 };
 
@@ -84,7 +78,7 @@ template <class Exec, class Real, bool TestEta>
 struct SelectPairsKernel {
   using Tiling = DileptonTiling<Exec>;
   static constexpr int threads = Tiling::threads;
-  static constexpr int resident = DIL_R;
+  static constexpr int resident = 8;
   static constexpr int per_thread = Tiling::events_per_thread;
   static constexpr int window = 16384;  // objects masked at a time
   using TeamType = Team<Exec, threads>;
