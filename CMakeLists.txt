@@ -38,8 +38,8 @@ include(cmake/FindOrBuildKokkos.cmake)
 # Headers lie beside their sources. Links give them one include root, as <thresher/NAME/...>.
 set(THRESHER_INCLUDE_DIR "${PROJECT_BINARY_DIR}/include")
 configure_file(core/version.hpp.in "${THRESHER_INCLUDE_DIR}/thresher/version.hpp")
-set(THRESHER_LIBRARY_FOLDERS core algorithms/events)
-foreach(folder ${THRESHER_LIBRARY_FOLDERS} io apps/jobs apps/cli benchmarks tests)
+set(THRESHER_LIBRARY_FOLDERS core algorithms/events algorithms/vector)
+foreach(folder ${THRESHER_LIBRARY_FOLDERS} io apps/jobs apps/cli apps/profile benchmarks tests)
   cmake_path(GET folder FILENAME name)
   file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${folder}" "${THRESHER_INCLUDE_DIR}/thresher/${name}" SYMBOLIC)
 endforeach()
@@ -48,7 +48,12 @@ add_library(thresher STATIC
   core/detail/axis.cpp
   core/detail/histogram.cpp
   core/detail/pipeline.cpp
-  algorithms/events/dilepton.cpp)
+  algorithms/events/dilepton.cpp
+  algorithms/vector/arithmetic.cpp
+  algorithms/vector/random.cpp
+  algorithms/vector/reductions.cpp)
+# Neither changes a result. Without them GCC vectorises no loop with a square root or a comparison.
+target_compile_options(thresher PRIVATE -fno-math-errno -fno-trapping-math)
 add_library(thresher::thresher ALIAS thresher)
 target_include_directories(thresher PUBLIC
   "$<BUILD_INTERFACE:${THRESHER_INCLUDE_DIR}>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")

@@ -29,14 +29,18 @@ void Program::on(CLI::App& command, std::function<void()> run, std::function<voi
   });
 }
 
-void add_output_options(Program const& program, CLI::App& command, jobs::Output& output) {
+CLI::Option& add_output_options(Program const& program, CLI::App& command, jobs::Output& output) {
   output.command_line = program.command_line;
-  command
-      .add_option_function<std::string>(
-          "-o,--output", [&](std::string const& path) { output.path = path; }, "The file to write")
-      ->required()
-      ->type_name("FILE");
+  auto const set_path = [&](std::string const& path) { output.path = path; };
+  CLI::Option* const file = command.add_option_function<std::string>("-o,--output", set_path, "The file to write");
   command.add_flag("--overwrite", output.overwrite, "Replace the output if it exists");
+  return *file->required()->type_name("FILE");
+}
+
+void add_seed_option(CLI::App& command, std::uint64_t& seed) {
+  command.add_option("--seed", seed, "The same seed gives the same numbers")
+      ->transform(count_between(0, (std::int64_t{1} << 53) - 1))
+      ->capture_default_str();
 }
 
 void add_execution_options(CLI::App& command, jobs::Execution& execution) {

@@ -24,10 +24,14 @@ struct Program {
 
 void add_events(Program& program);
 void add_info(Program& program);
+void add_profile(Program& program);
 void add_simulate(Program& program);
+void add_vector(Program& program);
 
-void add_output_options(Program const& program, CLI::App& command, jobs::Output& output);
+/// Returns the option that names the file.
+CLI::Option& add_output_options(Program const& program, CLI::App& command, jobs::Output& output);
 void add_execution_options(CLI::App& command, jobs::Execution& execution);
+void add_seed_option(CLI::App& command, std::uint64_t& seed);
 
 /// Takes decimal numbers from `low` to `high`, and so no NaN.
 CLI::Validator between(double low, double high);

@@ -31,9 +31,7 @@ void add_simulate_events(Program& program, CLI::App& simulate) {
   command.add_option("-n,--events", options->events, "How many")
       ->transform(count_between(0, jobs::SimulateEventsOptions::max_events))
       ->capture_default_str();
-  command.add_option("--seed", options->generator.seed, "The same seed gives the same events")
-      ->transform(count_between(0, (std::int64_t{1} << 53) - 1))
-      ->capture_default_str();
+  add_seed_option(command, options->generator.seed);
   add_choice(command, "--model", options->generator.model, {"z", EventModel::z_peak},
              {"benchmark", EventModel::benchmark}, "Z decays among soft leptons, or the benchmark load");
   add_choice(command, "--layout", options->layout, {"awkward", EventLayout::awkward}, {"flat", EventLayout::flat},

@@ -1,13 +1,15 @@
 #include <thresher/core/detail/check.hpp>
-#include <thresher/core/detail/compat.hpp>
+#include <thresher/core/detail/stream.hpp>
 #include <thresher/jobs/runtime.hpp>
 #include <thresher/version.hpp>
 
 #include <omp.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <iomanip>
 
 namespace thresher::jobs {
 namespace {
@@ -35,10 +37,18 @@ void add_cuda(Platform& platform) {
 }
 
 std::string gpu_name() { return Kokkos::Cuda().cuda_device_prop().name; }
+
+std::int64_t free_gpu_bytes() {
+  std::size_t free = 0;
+  std::size_t total = 0;
+  detail::check_cuda(cudaMemGetInfo(&free, &total));
+  return static_cast<std::int64_t>(free);
+}
 #else
 constexpr bool has_cuda = false;
 void add_cuda(Platform& platform) { platform.why_no_device = "this build has no CUDA"; }
 std::string gpu_name() { return {}; }
+std::int64_t free_gpu_bytes() { return 0; }
 #endif
 
 /// Kokkos with CUDA needs a GPU to start, even to run on OpenMP.
@@ -83,6 +93,14 @@ Runtime::Runtime(Backend backend, int threads) : owns_kokkos_(!Kokkos::is_initia
 
 Runtime::~Runtime() {
   if (owns_kokkos_) Kokkos::finalize();
+}
+
+void require_memory(Backend backend, std::int64_t bytes) {
+  bool const gpu = backend == Backend::cuda;
+  std::int64_t const available = gpu ? free_gpu_bytes() : ::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE);
+  if (bytes <= available) return;
+  throw std::runtime_error(message(std::fixed, std::setprecision(1), "this needs ", 0x1p-30 * bytes, " GiB, but the ",
+                                   gpu ? "GPU" : "host", " has ", 0x1p-30 * available, gpu ? " GiB free" : " GiB"));
 }
 
 std::string describe_hardware(Backend backend) {

@@ -50,6 +50,9 @@ class Runtime {
   bool owns_kokkos_;
 };
 
+/// Throws if `bytes` are more than the GPU has free, or the host has at all. Needs a Runtime.
+void require_memory(Backend backend, std::int64_t bytes);
+
 /// The GPU's name, or the number of threads. Needs a Runtime.
 std::string describe_hardware(Backend backend);
 

@@ -3,5 +3,7 @@ project(thresher_examples LANGUAGES CXX)
 
 find_package(thresher REQUIRED)
 
-add_executable(dilepton dilepton.cpp)
-target_link_libraries(dilepton PRIVATE thresher::thresher)
+foreach(example dilepton vector)
+  add_executable(${example} ${example}.cpp)
+  target_link_libraries(${example} PRIVATE thresher::thresher)
+endforeach()

@@ -49,7 +49,7 @@ class CollectionWriter {
       writer.reserve(offsets_path(), NumberType::of<std::int64_t>(), options.events + 1);
       writer.write<std::int64_t>(offsets_path(), 0, std::span(&written_, 1));
     } else {
-      writer.reserve("/n" + name_, NumberType::of<std::int32_t>(), options.events);
+      writer.reserve(fmt::format("/n{}", name_), NumberType::of<std::int32_t>(), options.events);
     }
   }
 
@@ -59,7 +59,7 @@ class CollectionWriter {
       std::inclusive_scan(leptons.counts.begin(), leptons.counts.end(), ends.begin(), std::plus{}, written_);
       writer_.write<std::int64_t>(offsets_path(), first_event + 1, ends);
     } else {
-      writer_.write<std::int32_t>("/n" + name_, first_event, leptons.counts);
+      writer_.write<std::int32_t>(fmt::format("/n{}", name_), first_event, leptons.counts);
     }
     writer_.write<double>(path_of(0), written_, leptons.pt);
     writer_.write<double>(path_of(1), written_, leptons.eta);

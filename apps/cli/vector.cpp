@@ -1,0 +1,56 @@
+#include <thresher/cli/command.hpp>
+#include <thresher/cli/terminal.hpp>
+#include <thresher/jobs/runtime.hpp>
+#include <thresher/jobs/vector/job.hpp>
+
+#include <fmt/format.h>
+
+#include <memory>
+
+namespace thresher::cli {
+namespace {
+
+void print_summary(jobs::VectorOptions const& options, jobs::VectorResult const& result) {
+  auto const backend = options.execution.backend;
+  fmt::print("{} float32 elements on {} ({})\n", options.elements, name_of(backend), jobs::describe_hardware(backend));
+  for (auto const& input : result.inputs) {
+    fmt::print("{}: mean {:.6f}, standard deviation {:.6f}\n", input.name, input.mean, input.deviation);
+  }
+  for (auto const& kernel : result.kernels) {
+    fmt::print("{:<30} {:9.3f} ms {:7.1f} GB/s   largest error {:.2g}\n", kernel.formula, 1e3 * kernel.seconds,
+               1e-9 * kernel.bytes / kernel.seconds, kernel.largest_error);
+  }
+  fmt::print("check passed with rtol {:g} and atol {:g}\n", options.rtol, options.atol);
+  if (result.largest_difference) {
+    fmt::print("verified on openmp: elements differ by at most {:g} (bound 0)\n", *result.largest_difference);
+  }
+  print_timings(result.timings);
+  if (!options.output.path.empty()) fmt::print("wrote {}\n", printable(options.output.path));
+}
+
+}  // namespace
+
+void add_vector(Program& program) {
+  auto const options = std::make_shared<jobs::VectorOptions>();
+  CLI::App& command = *program.app.add_subcommand("vector", "Run and check the vector kernels");
+  command.add_option("-n,--elements", options->elements, "Length of the vectors")
+      ->transform(count_between(1, jobs::VectorOptions::max_elements))
+      ->capture_default_str();
+  add_seed_option(command, options->seed);
+  command.add_option("--rtol", options->rtol, "Relative tolerance of the check")
+      ->check(between(0, 1))
+      ->capture_default_str();
+  command.add_option("--atol", options->atol, "Absolute tolerance of the check")
+      ->check(between(0, 1))
+      ->capture_default_str();
+  add_output_options(program, command, options->output).required(false)->description("Keep the vectors in this file");
+  add_execution_options(command, options->execution);
+
+  program.on(command, [options] {
+    jobs::Runtime const runtime(options->execution.backend);
+    auto const result = jobs::run_vector(*options, Progress().callbacks());
+    print_summary(*options, result);
+  });
+}
+
+}  // namespace thresher::cli
