@@ -1,9 +1,11 @@
 # A source that links Kokkos is compiled by nvcc, which is slow and rejects fmt. So only these few do.
 add_library(thresher_device_jobs OBJECT
   jobs/runtime.cpp
-  jobs/events/stream.cpp)
+  jobs/events/stream.cpp
+  jobs/vector/job.cpp)
 target_link_libraries(thresher_device_jobs PRIVATE thresher thresher_io)
 
+find_package(OpenMP REQUIRED COMPONENTS CXX)
 add_library(thresher_jobs STATIC
   $<TARGET_OBJECTS:thresher_device_jobs>
   jobs/describe.cpp
@@ -12,18 +14,23 @@ add_library(thresher_jobs STATIC
   jobs/events/inputs.cpp
   jobs/events/job.cpp
   jobs/events/simulate.cpp
-  jobs/events/verifier.cpp)
+  jobs/events/verifier.cpp
+  jobs/vector/check.cpp)
 target_link_libraries(thresher_jobs
   PUBLIC thresher_io $<LINK_ONLY:thresher>
-  PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
+  PRIVATE fmt::fmt nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX)
+
+add_subdirectory(profile)
 
 add_executable(thresher_program
   cli/command.cpp
   cli/events.cpp
   cli/info.cpp
   cli/main.cpp
+  cli/profile.cpp
   cli/simulate.cpp
-  cli/terminal.cpp)
+  cli/terminal.cpp
+  cli/vector.cpp)
 set_target_properties(thresher_program PROPERTIES OUTPUT_NAME thresher INSTALL_RPATH_USE_LINK_PATH ON)
-target_link_libraries(thresher_program PRIVATE thresher_jobs CLI11::CLI11 fmt::fmt)
+target_link_libraries(thresher_program PRIVATE thresher_jobs thresher_profile CLI11::CLI11 fmt::fmt)
 install(TARGETS thresher_program)

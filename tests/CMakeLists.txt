@@ -1,13 +1,17 @@
 set(THRESHER_DATA_DIR "${PROJECT_SOURCE_DIR}/../shared/data" CACHE PATH "Reference data; tests skip what is absent")
-find_program(THRESHER_PYTHON python3 HINTS "${PROJECT_SOURCE_DIR}/build/venv/bin"
-             DOC "A Python with the packages in requirements.txt")
+# Not cached, since build/venv may be made after the first configuring. -DTHRESHER_PYTHON names another.
+find_program(THRESHER_PYTHON python3 HINTS "${PROJECT_SOURCE_DIR}/build/venv/bin" NO_CACHE)
 
 add_library(thresher_kernel_tests OBJECT
   core/histogram_test.cpp
   core/launch_test.cpp
   core/pipeline_test.cpp
   core/scan_test.cpp
-  algorithms/events/dilepton_test.cpp)
+  core/timing_test.cpp
+  algorithms/events/dilepton_test.cpp
+  algorithms/vector/arithmetic_test.cpp
+  algorithms/vector/random_test.cpp
+  algorithms/vector/reductions_test.cpp)
 target_link_libraries(thresher_kernel_tests PRIVATE thresher GTest::gtest)
 
 add_executable(thresher_tests
@@ -17,8 +21,9 @@ add_executable(thresher_tests
   io/filters_test.cpp
   io/numbers_test.cpp
   io/output_file_test.cpp
-  apps/jobs/events_test.cpp)
-target_link_libraries(thresher_tests PRIVATE thresher_jobs GTest::gmock nlohmann_json::nlohmann_json PkgConfig::codecs)
+  apps/jobs/events_test.cpp
+  apps/profile/exports_test.cpp)
+target_link_libraries(thresher_tests PRIVATE thresher_jobs thresher_profile GTest::gmock nlohmann_json::nlohmann_json PkgConfig::codecs)
 
 # Each public header compiles alone.
 set(_units "")
@@ -53,3 +58,12 @@ add_test(NAME package COMMAND "${CMAKE_COMMAND}"
   "-Dexamples=${PROJECT_SOURCE_DIR}/docs/examples" "-Dgenerator=${CMAKE_GENERATOR}" "-Dcompiler=${CMAKE_CXX_COMPILER}"
   "-Dlinker_flags=${CMAKE_EXE_LINKER_FLAGS}" "-Drun_examples=${THRESHER_RUN_EXAMPLES}"
   -P "${CMAKE_CURRENT_SOURCE_DIR}/package/check.cmake")
+
+if(TARGET thresher_nvtx)
+  add_library(thresher_nvtx_spy MODULE support/nvtx_spy.cpp)
+  target_include_directories(thresher_nvtx_spy SYSTEM PRIVATE "${THRESHER_NVTX_INCLUDE_DIR}")
+  set_target_properties(thresher_nvtx_spy PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+  set(_tool "$<TARGET_FILE:thresher_nvtx>")
+  add_test(NAME cpp.nvtx_tool COMMAND thresher_tests --gtest_filter=KernelTiming*)
+  set_tests_properties(cpp.nvtx_tool PROPERTIES ENVIRONMENT "KOKKOS_TOOLS_LIBS=${_tool};KOKKOS_PROFILE_LIBRARY=${_tool}")
+endif()

@@ -1,6 +1,6 @@
 import pytest
 
-pytest.register_assert_rewrite("program", "event_files")
+pytest.register_assert_rewrite("program", "event_files", "profiles")
 
 import program  # noqa: E402
 

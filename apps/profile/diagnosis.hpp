@@ -1,0 +1,30 @@
+#pragma once
+
+#include <thresher/profile/kernels.hpp>
+
+namespace thresher::profile {
+
+enum class Bound : std::uint8_t { memory, compute, latency, unknown };
+
+char const* name_of(Bound bound);
+
+/// Something that explains a kernel's time, and could be changed.
+struct Finding {
+  std::string id;
+  std::string evidence;
+  std::string remedy;
+};
+
+struct Diagnosis {
+  Bound bound = Bound::unknown;
+  /// It keeps the DRAM or the arithmetic units busy, and wastes neither. Then it has no findings.
+  bool healthy = false;
+  /// One line on what limits it.
+  std::string verdict;
+  /// Causes first, then their symptoms.
+  std::vector<Finding> findings;
+};
+
+Diagnosis diagnose(Kernel const& kernel);
+
+}  // namespace thresher::profile

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <thresher/profile/kernels.hpp>
+
+namespace thresher::profile {
+
+struct DiffOptions {
+  double threshold_percent = 5;
+  /// A change of less than this for each launch is noise, however large a share it is.
+  double noise_microseconds = 2;
+};
+
+/// One label's total time in two runs; empty in a run that lacks the label.
+struct Change {
+  enum class Verdict : std::uint8_t { slower, faster, same, added, removed };
+
+  std::string name;
+  std::optional<double> before;
+  std::optional<double> after;
+  Verdict verdict;
+};
+
+char const* name_of(Change::Verdict verdict);
+
+/// Largest change first. Every kernel must have a time.
+std::vector<Change> compare(std::span<Kernel const> before, std::span<Kernel const> after, DiffOptions const& options);
+
+}  // namespace thresher::profile

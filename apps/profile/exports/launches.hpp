@@ -1,0 +1,58 @@
+#pragma once
+
+#include <thresher/profile/exports/numerals.hpp>
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace thresher::profile {
+
+struct Launch {
+  /// The Kokkos label where there is one, and else the kernel's symbol.
+  std::string name;
+  Values values;
+  /// The details page has no count of local-memory accesses, but its advice can mention them.
+  bool mentions_local_memory = false;
+};
+
+/// Gathers what the reader of any form of export finds. Faults throw std::invalid_argument.
+class LaunchList {
+ public:
+  static constexpr std::size_t max_launches = 1'000'000;
+
+  /// Starts a launch, to which the calls below then apply. `symbol` may be "label/symbol".
+  void begin(std::string_view symbol);
+  /// Goes back to the launch that was begun as number `index`, from 0.
+  void resume(std::size_t index) { current_ = index; }
+  std::size_t size() const { return drafts_.size(); }
+
+  /// Ranges come outermost first.
+  void range(std::string_view name);
+  /// Any metric: those that a report does not use still show the locale.
+  void metric(std::string_view name, std::string_view unit, std::string_view value);
+  /// A paragraph of Nsight Compute's advice, which on the details page is the only source of some counts.
+  void advice(std::string_view text);
+
+  /// `decimal_mark` is '.', ',' or, to take it from the numbers themselves, 0.
+  std::vector<Launch> finish(char decimal_mark) const;
+
+ private:
+  struct Draft {
+    std::string symbol;
+    std::string range;
+    std::vector<std::pair<Metric, Numeral>> numerals;
+    std::vector<std::pair<Metric, double>> from_advice;
+    bool mentions_local_memory = false;
+  };
+
+  void note_locale(Numeral const& numeral, std::string_view text);
+
+  std::vector<Draft> drafts_;
+  std::size_t current_ = 0;
+  std::int64_t votes_for_point_ = 0;
+  std::int64_t votes_for_comma_ = 0;
+  std::string first_ambiguous_;
+};
+
+}  // namespace thresher::profile

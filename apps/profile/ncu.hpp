@@ -1,0 +1,49 @@
+#pragma once
+
+// Runs Nsight Compute's command line, and reads profiles from files. Faults throw, with what to do about them.
+
+#include <thresher/profile/kernels.hpp>
+
+#include <filesystem>
+#include <functional>
+
+namespace thresher::profile {
+
+struct ReadOptions {
+  std::string ncu = "ncu";
+  /// '.', ',' or, to take it from the numbers, 0.
+  char decimal_mark = 0;
+};
+
+/// The ranked kernels of an export, or of an .ncu-rep file, which needs ncu.
+std::vector<Kernel> read_profile(std::filesystem::path const& path, ReadOptions const& options);
+
+struct CollectOptions {
+  std::vector<std::string> command;
+  /// Further arguments for ncu.
+  std::vector<std::string> ncu_options;
+};
+
+/// A run under ncu with the label tool attached. Its report lasts as long as it does.
+class Collection {
+ public:
+  /// `echo` gets each line that the command prints.
+  Collection(std::string const& ncu, CollectOptions const& options,
+             std::function<void(std::string const&)> const& echo);
+
+  std::filesystem::path report() const { return folder_.path / "profile.ncu-rep"; }
+
+ private:
+  struct TemporaryFolder {
+    TemporaryFolder();
+    TemporaryFolder(TemporaryFolder const&) = delete;
+    TemporaryFolder& operator=(TemporaryFolder const&) = delete;
+    ~TemporaryFolder();
+
+    std::filesystem::path path;
+  };
+
+  TemporaryFolder folder_;
+};
+
+}  // namespace thresher::profile

@@ -1,0 +1,23 @@
+#pragma once
+
+// The forms of a report. Each takes the kernels as ranked.
+
+#include <thresher/profile/diagnosis.hpp>
+
+namespace thresher::profile {
+
+/// Lines, which may hold a name's control characters.
+std::vector<std::string> text_report(std::span<Kernel const> kernels);
+std::string json_report(std::span<Kernel const> kernels);
+/// One page that needs no other file and no script.
+std::string html_report(std::span<Kernel const> kernels, std::string const& title);
+
+/// With its unit; "-" if it is missing.
+std::string format_value(std::optional<double> value, Kind kind);
+
+/// The columns of the ranking that both tables have, before the name.
+inline constexpr std::array ranking_columns{"#", "time", "share", "launches", "SM", "DRAM", "occupancy", "bound"};
+using RankingRow = std::array<std::string, ranking_columns.size()>;
+std::vector<RankingRow> ranking(std::span<Kernel const> kernels);
+
+}  // namespace thresher::profile
