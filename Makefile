@@ -1,9 +1,9 @@
-# make demo | test | lint. PRESET=openmp|cuda chooses the build, and CMAKE_ARGS goes to its configuring.
+# make demo | test | lint | bench. PRESET=openmp|cuda chooses the build, and CMAKE_ARGS goes to its configuring.
 ifndef PRESET
 PRESET := $(shell scripts/choose-preset)
 endif
 
-.PHONY: demo test lint build deps venv
+.PHONY: demo test lint bench build deps venv
 
 demo: build
 	scripts/demo build/$(PRESET)
@@ -15,6 +15,9 @@ lint: venv
 	scripts/install-packages lint
 	cmake --preset openmp
 	scripts/lint
+
+bench: venv build
+	build/venv/bin/python -m benchmarks.campaign --build build/$(PRESET) $(BENCH_ARGS)
 
 build: deps
 	cmake --preset $(PRESET) $(CMAKE_ARGS)

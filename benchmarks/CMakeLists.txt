@@ -1,5 +1,22 @@
-add_library(thresher_steps OBJECT core.cpp events.cpp)
+add_library(thresher_steps OBJECT core.cpp events.cpp vector.cpp)
 target_link_libraries(thresher_steps PRIVATE thresher thresher_jobs)
 
 add_executable(thresher_benchmarks main.cpp $<TARGET_OBJECTS:thresher_steps>)
 target_link_libraries(thresher_benchmarks PRIVATE thresher_jobs benchmark::benchmark CLI11::CLI11)
+
+if(TARGET Kokkos::kokkoskernels)
+  target_sources(thresher_steps PRIVATE kokkos_kernels.cpp)
+  target_link_libraries(thresher_steps PRIVATE Kokkos::kokkoskernels)
+  target_link_libraries(thresher_benchmarks PRIVATE $<LINK_ONLY:Kokkos::kokkoskernels>)
+  target_compile_definitions(thresher_benchmarks PRIVATE THRESHER_KOKKOS_KERNELS_STEPS)
+endif()
+if(THRESHER_ENABLE_CUDA)
+  target_sources(thresher_steps PRIVATE vendor.cpp)
+  target_link_libraries(thresher_benchmarks PRIVATE $<LINK_ONLY:CUDA::cublas>)
+  target_compile_definitions(thresher_benchmarks PRIVATE THRESHER_VENDOR_STEPS)
+endif()
+
+add_custom_target(thresher_stamp ALL
+  "${CMAKE_COMMAND}" "-Dsource=${PROJECT_SOURCE_DIR}" "-Dstamp=${PROJECT_BINARY_DIR}/stamp.json"
+  "-Dcpu_arch=${THRESHER_CPU_ARCH}" "-Dconfig=$<CONFIG>" -P "${CMAKE_CURRENT_SOURCE_DIR}/stamp.cmake")
+add_dependencies(thresher_stamp thresher_benchmarks thresher_program)

@@ -46,6 +46,7 @@ class Runner {
     double const before = page_faults();
     cold_seconds_ = prepared_.run();
     cold_faults_ = page_faults() - before;
+    if (prepared_.checksum) checksum_ = prepared_.checksum();
     current_ = &step;
   }
 
@@ -57,7 +58,7 @@ class Runner {
     state.counters["bytes_a_second"] = {prepared_.bytes, benchmark::Counter::kIsIterationInvariantRate};
     state.counters["cold_seconds"] = cold_seconds_;
     state.counters["cold_faults"] = cold_faults_;
-    if (prepared_.checksum) state.counters["checksum"] = prepared_.checksum();
+    if (prepared_.checksum) state.counters["checksum"] = checksum_;
   }
 
   Settings settings_;
@@ -65,24 +66,35 @@ class Runner {
   Prepared prepared_;
   double cold_seconds_ = 0;
   double cold_faults_ = 0;
+  double checksum_ = 0;
   bool failed_ = false;
 };
 
 int run(int argc, char** argv) {
   benchmark::Initialize(&argc, argv, [] {
-    std::cout << "thresher_benchmarks [--elements N] [--events-file FILE], and the options of\n";
+    std::cout << "thresher_benchmarks [--elements N] [--events-file FILE] [--streaming]\n"
+                 "--streaming leaves most cores to the readers, as the commands do. It also takes the options of\n";
     benchmark::PrintDefaultHelp();
   });
   Settings settings;
   CLI::App app;
   app.add_option("--elements", settings.elements)->check(CLI::PositiveNumber);
   app.add_option("--events-file", settings.events_file)->check(CLI::ExistingFile);
+  bool streaming = false;
+  app.add_flag("--streaming", streaming);
   CLI11_PARSE(app, argc, argv);
 
-  jobs::Runtime const runtime(jobs::default_backend());
+  jobs::Runtime const runtime(jobs::default_backend(), streaming ? jobs::streaming_threads() : 0);
   Steps steps;
   add_core_steps(steps);
   add_event_steps(steps);
+  add_vector_steps(steps);
+#ifdef THRESHER_KOKKOS_KERNELS_STEPS
+  add_kokkos_kernels_steps(steps);
+#endif
+#ifdef THRESHER_VENDOR_STEPS
+  add_vendor_steps(steps);
+#endif
   Runner runner(settings);
   for (Step const& step : steps) {
     benchmark::RegisterBenchmark(step.name.c_str(), [&runner, &step](benchmark::State& state) { runner(state, step); })

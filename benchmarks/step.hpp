@@ -19,7 +19,7 @@ struct Prepared {
   double bytes = 0;
   /// Does the work once, and returns the seconds that took.
   std::function<double()> run;
-  /// A figure from the last run's result, by which backends and peers can be seen to do the same work.
+  /// A figure from the first run's result, by which backends and peers can be seen to do the same work.
   std::function<double()> checksum{};
 };
 
@@ -33,5 +33,8 @@ using Steps = std::vector<Step>;
 
 void add_core_steps(Steps& steps);
 void add_event_steps(Steps& steps);
+void add_vector_steps(Steps& steps);
+void add_kokkos_kernels_steps(Steps& steps);
+void add_vendor_steps(Steps& steps);
 
 }  // namespace thresher::benchmarks

@@ -3,6 +3,6 @@
 from benchmarks.peers import dilepton
 
 STEPS = {
-    "dilepton_f64/openmp1/awkward": dilepton.with_awkward,
+    "dilepton_f64/openmp/awkward": dilepton.with_awkward,
     "dilepton_f64/cuda/cupy": dilepton.with_cupy,
 }

@@ -1,0 +1,127 @@
+"""Runs the benchmarks on every backend of a build, and writes the figures, tables and chart to a new folder."""
+
+import argparse
+import json
+import sys
+import tempfile
+import time
+from dataclasses import asdict
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from benchmarks.campaign import ROOT, RefusalError, chart, machine, results, tables
+from benchmarks.campaign.runner import Runner, StepError
+from benchmarks.campaign.steps import Choice, Step, available, choose
+
+
+def count(text: str) -> int:
+    """Takes 1000, 1e6 and 2^28."""
+    base, _, exponent = text.partition("^")
+    try:
+        value = float(base) ** int(exponent or 1)
+    except ArithmeticError:
+        value = 0.0
+    if not 1 <= value <= 2**40 or not value.is_integer():
+        raise ValueError(text)
+    return int(value)
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.campaign", description=__doc__)
+    add = parser.add_argument
+    add("--build", type=Path, required=True, help="such as build/cuda, which holds both backends")
+    add("-o", "--output", type=Path, help="default: build/campaigns/TIME")
+    add("--steps", nargs="+", default=["*"], metavar="PATTERN", help="such as 'sum_*' or '*/cuda/*'")
+    add("--elements", nargs="+", type=count, default=[2**28], help="lengths of the vectors; default 2^28")
+    add("--events", nargs="+", type=count, default=[2**24], help="numbers of events; default 2^24, a file of 10 GB")
+    add("--threads", nargs="+", type=count, help="default: all cores, and also 1 where a peer uses one")
+    add("--repetitions", type=count, default=5, help="warm ones, after one cold run; default 5")
+    add("--timeout", type=count, default=900, help="seconds for one step; default 900")
+    add("--dry-run", action="store_true", help="list the steps, and run nothing")
+    add("--allow-stale", action="store_true", help="run although sources changed after the build")
+    add("--allow-busy-gpu", action="store_true", help="run although the GPU is in use")
+    return parser.parse_args()
+
+
+def check_fairness(build: machine.Build, uses_gpu: bool, arguments: argparse.Namespace) -> None:
+    if not arguments.allow_stale and (changed := build.changed_sources()):
+        raise RefusalError(f"{changed[0]} changed after the build; build again, or give --allow-stale")
+    if uses_gpu and not arguments.allow_busy_gpu and (reason := machine.why_gpu_is_busy()):
+        raise RefusalError(f"the GPU is busy: {reason}; wait, or give --allow-busy-gpu")
+
+
+def write_json(path: Path, contents: object) -> None:
+    path.write_text(json.dumps(contents, indent=1) + "\n")
+
+
+def run_steps(steps: list[Step], runner: Runner, folder: Path, manifest: dict[str, Any]) -> None:
+    """Saves after each step, so that an interrupted campaign keeps what it has."""
+    measured: results.Results = {}
+    for number, step in enumerate(steps, 1):
+        start, error = time.perf_counter(), None
+        try:
+            measured[step] = runner.run(step)
+            figures = results.sum_up({step: measured[step]})[step]
+            outcome = f"{tables.duration(figures.seconds)} warm, {tables.duration(figures.cold_seconds)} cold"
+        except StepError as fault:
+            error = str(fault)
+            outcome = f"FAILED: {error}"
+        print(f"[{number}/{len(steps)}] {step}: {outcome}", flush=True)
+        manifest["steps"].append(asdict(step) | {"error": error, "seconds": round(time.perf_counter() - start, 1)})
+        results.save(measured, folder / "results.csv")
+        write_json(folder / "manifest.json", manifest)
+
+
+def present(folder: Path, environment: dict[str, Any]) -> None:
+    summary = results.sum_up(results.load(folder / "results.csv"))
+    text = "\n".join(tables.sections(summary, environment).values())
+    (folder / "tables.md").write_text(text, encoding="utf-8")
+    print("\n" + text)
+    if summary:
+        chart.draw(summary, environment["gpu"] or environment["cpu"], folder / "chart.svg")
+
+
+def run_campaign(arguments: argparse.Namespace) -> int:
+    build = machine.Build(arguments.build.resolve())
+    build.stamp()
+    choice = Choice(arguments.steps, arguments.elements, arguments.events, arguments.threads)
+    steps = choose(available(build), choice)
+    if arguments.dry_run:
+        print(*steps, sep="\n")
+        return 0
+    uses_gpu = any(step.backend == "cuda" for step in steps)
+    check_fairness(build, uses_gpu, arguments)
+    environment = machine.describe(build, uses_gpu)
+    started = datetime.now(UTC)
+    folder = arguments.output or ROOT / "build" / "campaigns" / f"{started:%Y%m%d-%H%M%S}"
+    folder.mkdir(parents=True, exist_ok=True)
+    if any(folder.iterdir()):
+        raise RefusalError(f"{folder} is not empty; name a new folder")
+
+    write_json(folder / "env.json", environment)
+    settings = asdict(choice) | {"repetitions": arguments.repetitions}
+    manifest: dict[str, Any] = {"started": f"{started:%FT%TZ}", "complete": False, "settings": settings, "steps": []}
+    with tempfile.TemporaryDirectory(prefix="thresher-campaign-") as scratch:
+        runner = Runner(build, Path(scratch), arguments.repetitions, arguments.timeout)
+        run_steps(steps, runner, folder, manifest)
+    environment["peers"] = runner.peer_versions
+    write_json(folder / "env.json", environment)
+    present(folder, environment)
+    files = {name: machine.digest_of(folder / name) for name in ("results.csv", "env.json")}
+    write_json(folder / "manifest.json", manifest | {"complete": True, "files": files})
+
+    failed = sum(step["error"] is not None for step in manifest["steps"])
+    print(f"wrote {folder}")
+    if failed:
+        print(f"campaign: {failed} of {len(steps)} steps failed; manifest.json has their errors", file=sys.stderr)
+    return 1 if failed else 0
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(run_campaign(parse_arguments()))
+    except (RefusalError, OSError) as refusal:
+        sys.exit(f"campaign: {refusal}")
+    except KeyboardInterrupt:
+        sys.exit("campaign: interrupted")

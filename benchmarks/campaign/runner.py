@@ -1,0 +1,119 @@
+"""Runs one step in a fresh process."""
+
+import json
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from benchmarks.campaign import ROOT
+from benchmarks.campaign.machine import Build
+from benchmarks.campaign.results import Sample
+from benchmarks.campaign.steps import COMMAND, ON_FILES, Step, counts_events
+from benchmarks.peers import STEPS as PEERS
+
+SECONDS_IN = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0}
+
+
+class StepError(Exception):
+    """One step failed. The others still run."""
+
+
+@dataclass(frozen=True)
+class Finished:
+    output: str
+    seconds: float
+    usage: resource.struct_rusage
+
+    @property
+    def peak_memory_bytes(self) -> int:
+        return 1024 * self.usage.ru_maxrss
+
+
+def execute(command: list[str], settings: dict[str, str], timeout: float) -> Finished:
+    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
+        start = time.perf_counter()
+        with subprocess.Popen(command, stdout=output, stderr=errors, cwd=ROOT, env=os.environ | settings) as process:
+            watchdog = threading.Timer(timeout, process.kill)
+            watchdog.start()
+            try:
+                # Only wait4 gives the memory and page faults of this one process.
+                _, status, usage = os.wait4(process.pid, 0)
+                process.returncode = os.waitstatus_to_exitcode(status)
+            finally:
+                watchdog.cancel()
+                process.kill()
+        seconds = time.perf_counter() - start
+        output.seek(0)
+        errors.seek(0)
+        if process.returncode != 0:
+            last_words = errors.read().strip().splitlines()[-1:]
+            ending = f"timed out after {timeout:g} s" if seconds >= timeout else f"exit status {process.returncode}"
+            raise StepError(": ".join([ending, *last_words]))
+        return Finished(output.read(), seconds, usage)
+
+
+@dataclass
+class Runner:
+    build: Build
+    scratch: Path
+    repetitions: int
+    timeout: float
+    peer_versions: dict[str, str] = field(default_factory=dict)
+
+    def events_file(self, size: int) -> Path:
+        return self.scratch / f"events{size}.h5"
+
+    def command_of(self, step: Step) -> list[str]:
+        events = str(self.events_file(step.size))
+        if step.work == COMMAND:
+            output = ["-o", str(self.scratch / "masses.h5"), "--overwrite"]
+            return [str(self.build.program), "events", events, *output, "--backend", step.backend]
+        data = ["--events-file", events] if counts_events(step.work) else ["--elements", str(step.size)]
+        if step.name in PEERS:
+            return [sys.executable, "-m", "benchmarks.peers", step.name, *data, f"--repetitions={self.repetitions}"]
+        data += ["--streaming"] if step.work in ON_FILES else []
+        options = [f"filter=^{step.name}/", f"repetitions={self.repetitions}", "min_time=0.05", "format=json"]
+        return [str(self.build.benchmarks), *data, *(f"--benchmark_{option}" for option in options)]
+
+    def run(self, step: Step) -> list[Sample]:
+        events = self.events_file(step.size)
+        if counts_events(step.work) and not events.exists():
+            simulate = ["simulate", "events", "--model", "benchmark", "-n", str(step.size), "-o", str(events)]
+            execute([str(self.build.program), *simulate], {}, self.timeout)
+        try:
+            return self.time_command(step) if step.work == COMMAND else self.time_inside(step)
+        except (OSError, ValueError, LookupError) as fault:
+            raise StepError(f"no figures: {fault!r}") from fault
+
+    def settings_of(self, step: Step) -> dict[str, str]:
+        if step.threads is None or step.work in ON_FILES or step.name in PEERS:
+            return {}
+        return {"OMP_NUM_THREADS": str(step.threads), "OMP_PROC_BIND": "spread", "OMP_PLACES": "threads"}
+
+    def time_command(self, step: Step) -> list[Sample]:
+        samples = []
+        for repetition in range(self.repetitions + 1):
+            run = execute(self.command_of(step), self.settings_of(step), self.timeout)
+            faults = run.usage.ru_minflt + run.usage.ru_majflt
+            size = self.events_file(step.size).stat().st_size
+            samples.append(Sample(repetition, run.seconds, size, faults, run.peak_memory_bytes, None))
+        return samples
+
+    def time_inside(self, step: Step) -> list[Sample]:
+        run = execute(self.command_of(step), self.settings_of(step), self.timeout)
+        warm = [entry for entry in json.loads(run.output)["benchmarks"] if entry["run_type"] == "iteration"]
+        first = warm[0]
+        if step.name in PEERS:
+            self.peer_versions[step.implementation] = first["label"]
+        timed = [(first["cold_seconds"], first["cold_faults"])]
+        timed += [(entry["real_time"] * SECONDS_IN[entry["time_unit"]], entry["faults"]) for entry in warm]
+        return [
+            Sample(repetition, seconds, round(first["bytes"]), faults, run.peak_memory_bytes, first.get("checksum"))
+            for repetition, (seconds, faults) in enumerate(timed)
+        ]

@@ -1,0 +1,86 @@
+"""Which steps there are, and which of them a campaign runs."""
+
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from benchmarks.campaign import RefusalError
+from benchmarks.campaign.machine import Build, cores, output_of
+from benchmarks.peers import STEPS as PEERS
+
+COMMAND = "dilepton_command"
+ON_FILES = (COMMAND, "dilepton_file")  # These share all cores out between readers and kernels themselves.
+CEILING = "ceiling"
+OURS = "thresher"
+
+
+def counts_events(work: str) -> bool:
+    return work.startswith("dilepton")
+
+
+@dataclass(frozen=True)
+class Step:
+    work: str
+    backend: str
+    implementation: str
+    size: int
+    threads: int | None  # None on a GPU
+
+    @property
+    def name(self) -> str:
+        return f"{self.work}/{self.backend}/{self.implementation}"
+
+    def __str__(self) -> str:
+        threads = "" if self.threads is None else f", threads {self.threads}"
+        return f"{self.name} (size {self.size}{threads})"
+
+
+@dataclass(frozen=True)
+class Choice:
+    patterns: list[str]
+    elements: list[int]
+    events: list[int]
+    threads: list[int] | None
+
+    def sizes_of(self, work: str) -> list[int]:
+        if not counts_events(work):
+            return self.elements
+        # A tenth of the size shows whether the command's memory grows with its input.
+        return sorted({*self.events, -(-max(self.events) // 10)}) if work == COMMAND else self.events
+
+    def threads_of(self, name: str) -> list[int | None]:
+        work, backend, _ = name.split("/")
+        if backend != "openmp":
+            return [None]
+        if name in PEERS:
+            return [1]
+        if work in ON_FILES:
+            return [cores()]
+        has_serial_peer = any(peer.startswith(f"{work}/openmp/") for peer in PEERS)
+        return list(self.threads or sorted({1, cores()} if has_serial_peer else {cores()}))
+
+
+def available(build: Build) -> list[str]:
+    listed = output_of(build.benchmarks, "--benchmark_list_tests").split()
+    names = [line.removesuffix("/manual_time") for line in listed]
+    backends = sorted({name.split("/")[1] for name in names})
+    names += [f"{COMMAND}/{backend}/{OURS}" for backend in backends]
+    return names + [peer for peer in PEERS if peer.split("/")[1] in backends]
+
+
+def matches(name: str, pattern: str) -> bool:
+    return fnmatchcase(name, pattern) or fnmatchcase(name.split("/")[0], pattern)
+
+
+def choose(names: list[str], choice: Choice) -> list[Step]:
+    """The steps that match, and the copy that is each of their backends' ceiling."""
+    for pattern in choice.patterns:
+        if not any(matches(name, pattern) for name in names):
+            raise RefusalError(f"no step matches '{pattern}'; --dry-run without --steps lists them")
+    chosen = {name for name in names if any(matches(name, pattern) for pattern in choice.patterns)}
+    chosen |= {f"copy/{name.split('/')[1]}/{CEILING}" for name in chosen}
+    steps = []
+    for name in filter(chosen.__contains__, names):
+        work, backend, implementation = name.split("/")
+        for size in choice.sizes_of(work):
+            steps += [Step(work, backend, implementation, size, threads) for threads in choice.threads_of(name)]
+    return list(dict.fromkeys(steps))

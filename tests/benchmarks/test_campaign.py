@@ -1,0 +1,123 @@
+import csv
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from program import BUILD, ROOT, backends
+
+from benchmarks.campaign import RefusalError, publish, results, tables
+
+pytestmark = pytest.mark.skipif(not (BUILD / "stamp.json").exists(), reason="built without the benchmarks")
+
+SMALL = ["--elements", "1e5", "--events", "2^12", "--repetitions", "2", "--threads", "1", "--allow-busy-gpu"]
+PAGE = "a\n<!-- generated: vector -->\nold\n<!-- end -->\nb\n"
+
+
+def campaign(*arguments, build=BUILD, **settings):
+    command = [sys.executable, "-m", "benchmarks.campaign", "--build", build, "-o", "out", *arguments]
+    environment = os.environ | settings | {"PYTHONPATH": f"{ROOT}:{os.environ.get('PYTHONPATH', '')}"}
+    return subprocess.run(command, capture_output=True, text=True, env=environment)
+
+
+def write_script(path, body):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Path(path).write_text(f"#!/bin/sh\n{body}\n")
+    Path(path).chmod(0o755)
+
+
+def wrapped_build(before="", **stamp):
+    """A build whose benchmark program first runs some shell code."""
+    write_script("build/bin/thresher_benchmarks", f'{before}\nexec "{BUILD}/bin/thresher_benchmarks" "$@"')
+    Path("build/bin/thresher").symlink_to(BUILD / "bin" / "thresher")
+    Path("build/stamp.json").write_text(json.dumps(read("stamp.json", BUILD) | {"sources": {}} | stamp))
+    return "build"
+
+
+def read(name, folder=Path("out")):
+    return json.loads((folder / name).read_text())
+
+
+def test_a_campaign_writes_every_repetition_and_can_be_published():
+    result = campaign(*SMALL, "--steps", "dot_f64", "dilepton_[fc][6io]*", build=wrapped_build())
+    assert result.returncode == 0, result.stdout + result.stderr
+    with open("out/results.csv") as file:
+        rows = [row for row in csv.DictReader(file) if (row["work"], row["implementation"]) == ("dot_f64", "thresher")]
+    assert [(row["repetition"], row["state"]) for row in rows] == len(backends()) * [
+        ("0", "cold"),
+        ("1", "warm"),
+        ("2", "warm"),
+    ]
+    assert {row["bytes"] for row in rows} == {"1600000"}
+    assert {"commit", "dirty", "compiler", "kokkos", "cpu", "gpu", "driver"} <= read("env.json").keys()
+
+    summary = results.sum_up(results.load(Path("out/results.csv")))
+    by_name = {step.name: figures for step, figures in summary.items()}
+    peer, ours = by_name["dilepton_f64/openmp/awkward"], by_name["dilepton_f64/openmp/thresher"]
+    assert (peer.checksum, peer.bytes) == (pytest.approx(ours.checksum, rel=1e-12), ours.bytes)
+    assert "copy/openmp/ceiling" in by_name
+    assert Path("out/tables.md").read_text() in result.stdout
+    assert "Awkward" in result.stdout
+    assert tables.DIFFERS not in result.stdout
+
+    Path("docs").mkdir()
+    Path("docs/performance.md").write_text(PAGE)
+    publish.publish(Path("out"), Path())
+    assert Path("docs/performance.md").read_text() == PAGE.replace(
+        "old\n", tables.sections(summary, read("env.json"))["vector"]
+    )
+    assert "dilepton_f64" in Path("docs/performance.svg").read_text()
+    assert sorted(path.name for path in Path("benchmarks/results").iterdir()) == sorted(publish.KEPT)
+    assert "is not empty" in campaign(*SMALL, build="build").stderr
+
+
+def test_steps_that_crash_or_hang_do_not_stop_the_rest():
+    build = wrapped_build('case "$*" in *=^min_*) kill -SEGV $$ ;; *=^max_*) exec sleep 99 ;; esac')
+    result = campaign(*SMALL, "--timeout", "5", "--steps", "m*_f32/openmp/thresher", build=build)
+    assert (result.returncode, "2 of 4 steps failed" in result.stderr) == (1, True)
+    errors = {step["work"]: step["error"] for step in read("manifest.json")["steps"]}
+    assert errors == {"copy": None, "min_f32": "exit status -11", "max_f32": "timed out after 5 s", "moments_f32": None}
+    assert "moments_f32" in Path("out/results.csv").read_text()
+    with pytest.raises(RefusalError, match="failed steps"):
+        publish.publish(Path("out"), Path())
+
+
+def test_a_dry_run_lists_the_choice_and_writes_nothing():
+    result = campaign("--dry-run", "--steps", "sum_f32/openmp/thresher", "--elements", "10", "2^5", "--threads", "3")
+    assert result.stdout.splitlines() == [
+        f"{name} (size {size}, threads 3)"
+        for name in ("copy/openmp/ceiling", "sum_f32/openmp/thresher")
+        for size in (10, 32)
+    ]
+    assert "no step matches 'sum'" in campaign("--steps", "sum").stderr
+    assert campaign("--elements", "0").returncode == 2
+    assert "no finished build" in campaign(build=".").stderr
+    assert not list(Path().iterdir())
+
+
+def test_a_stale_build_is_refused_unless_allowed():
+    assert "core/views.hpp" in read("stamp.json", BUILD)["sources"]
+    build = wrapped_build(sources={"core/views.hpp": "0" * 64})
+    assert "core/views.hpp changed after the build" in campaign(*SMALL, build=build).stderr
+    assert not Path("out").exists()
+    assert campaign(*SMALL, "--allow-stale", "--steps", "copy", build=build).returncode == 0
+    assert read("env.json")["stale"]
+
+
+@pytest.mark.parametrize(("query", "says"), [("compute-apps", "process 77 is using it"), ("utilization", "77% in use")])
+def test_a_busy_gpu_is_refused_unless_allowed(query, says):
+    build = wrapped_build('case "$*" in *list_tests*) echo copy/cuda/ceiling/manual_time; exit ;; esac')
+    write_script("tools/nvidia-smi", f'case "$*" in *{query}*) echo 77 ;; *name*) echo "A GPU, 1.2" ;; esac')
+    path = f"{Path('tools').resolve()}:{os.environ['PATH']}"
+    assert says in campaign("--steps", "copy", build=build, PATH=path).stderr
+    assert not Path("out").exists()
+    campaign(*SMALL, "--steps", "copy", build=build, PATH=path)
+    assert (read("env.json")["gpu"], read("env.json")["driver"]) == ("A GPU", "1.2")
+
+
+def test_the_performance_page_shows_the_kept_results():
+    page = (ROOT / "docs" / "performance.md").read_text()
+    assert len(publish.MARKED.findall(page)) == 4
+    assert publish.page_with(ROOT / "benchmarks" / "results", page) == page
