@@ -11,13 +11,14 @@
 //   max      the greatest element, or NaN if any is   -infinity when empty
 //   moments  mean and standard deviation              NaN when empty
 
-#include <thresher/core/views.hpp>
+#include <thresher/core/detail/backend.hpp>
 
 #include <memory>
 
 namespace thresher::vector {
 
-/// Summed as distances from a typical element, so a mean far from 0 costs no accuracy.
+/// Summed as distances from a typical element, the median of three, so a mean far from 0 costs no accuracy. Where that
+/// element lies z deviations from the mean, the relative error of `deviation` is at most 1 + z^2 times a sum's bound.
 struct Moments {
   double mean;
   /// The root of the mean squared distance from the mean, as numpy.std gives it.
@@ -65,8 +66,9 @@ template <class T, class Exec, class Enqueue>
 T reduce_once(Exec const& exec, Enqueue const& enqueue) {
   using Plan = vector::ReductionPlan<Exec>;
   Plan plan(exec);
-  typename Plan::template Result<T> const result(
-      Kokkos::view_alloc(exec, Kokkos::WithoutInitializing, std::string("thresher::vector::result")));
+  // Kokkos 3.4 would launch a kernel to destroy a View of structs.
+  auto const storage = allocate<double>(exec, "thresher::vector::result", sizeof(T) / sizeof(double));
+  typename Plan::template Result<T> const result(reinterpret_cast<T*>(storage.data()));
   enqueue(plan, result);
   T value{};
   Kokkos::deep_copy(exec, Kokkos::View<T, Kokkos::HostSpace>(&value), result);

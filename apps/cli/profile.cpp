@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <csignal>
 #include <fstream>
 #include <memory>
 
@@ -56,7 +57,8 @@ void report(std::vector<Kernel> const& kernels, std::string const& title, io::Ou
 }
 
 void run_and_report(ProfileOptions const& options) {
-  Progress progress;  // An interrupt reaches ncu too; this process outlives it, and cleans up.
+  Progress progress;                 // An interrupt reaches ncu too; this process outlives it, and cleans up.
+  std::signal(SIGPIPE, [](int) {});  // A closed pipe then fails the write, and that cleans up too.
   auto const html = open_output(options.html, options);
   auto const keep = open_output(options.keep, options);
   auto const echo = [&](std::string const& line) {
@@ -65,22 +67,28 @@ void run_and_report(ProfileOptions const& options) {
   };
   profile::Collection const collection(options.read.ncu, options.collect, echo);
   progress.callbacks().report(0, 0);
-  if (keep) write_whole(*keep, std::ifstream(collection.report(), std::ios::binary).rdbuf());
+  bool const kept = keep && fs::exists(collection.report());
+  if (kept) write_whole(*keep, std::ifstream(collection.report(), std::ios::binary).rdbuf());
+  if (auto const& failure = collection.failure()) {
+    throw std::runtime_error(*failure + (kept ? "; what was collected is in " + options.keep : ""));
+  }
   report(profile::read_profile(collection.report(), options.read),
          fmt::format("{}", fmt::join(options.collect.command, " ")), html.get(), options.json);
 }
 
 std::vector<Kernel> read_timed(std::string const& path, profile::ReadOptions const& options) {
   auto kernels = profile::read_profile(path, options);
-  if (kernels.back().seconds()) return kernels;
-  throw io::Error(path, fmt::format("{} has no time to compare; collect gpu__time_duration.sum", kernels.back().name));
+  auto const untimed = std::ranges::find(kernels, false, &Kernel::every_launch_timed);
+  if (untimed == kernels.end()) return kernels;
+  throw io::Error(path, fmt::format("{} has no time to compare; collect gpu__time_duration.sum", untimed->name));
 }
 
 void diff(ProfileOptions const& options) {
   auto const before = read_timed(options.input, options.read);
   auto const changes = profile::compare(before, read_timed(options.second_input, options.read), options.diff);
-  if (std::ranges::none_of(changes, [](auto const& change) { return change.before && change.after; })) {
-    throw std::runtime_error(fmt::format("{} and {} have no kernel in common", options.input, options.second_input));
+  if (profile::share_in_common(changes) < 0.1) {
+    throw std::runtime_error(fmt::format("{} and {} have next to no kernels in common; if one lacks its labels, {}",
+                                         options.input, options.second_input, profile::how_to_get_labels));
   }
   constexpr char const* row = "{:>10} {:>10} {:>8}  {:<7}  {}\n";
   fmt::print(row, "before", "after", "change", "", "kernel");

@@ -43,4 +43,14 @@ std::vector<Change> compare(std::span<Kernel const> before, std::span<Kernel con
   return changes;
 }
 
+double share_in_common(std::span<Change const> changes) {
+  double common = 0;
+  double all = 0;
+  for (Change const& change : changes) {
+    all += change.before.value_or(0);
+    if (change.after) common += change.before.value_or(0);
+  }
+  return all > 0 ? common / all : 0;
+}
+
 }  // namespace thresher::profile

@@ -9,18 +9,20 @@ namespace {
 using Group = std::vector<Launch const*>;
 
 std::optional<double> total(Group const& group, Metric metric) {
-  double sum = 0;
+  std::optional<double> sum;
   for (Launch const* const launch : group) {
-    auto const value = launch->values[metric];
-    if (!value) return std::nullopt;
-    sum += *value;
+    if (auto const value = launch->values[metric]) sum = sum.value_or(0) + *value;
   }
   return sum;
 }
 
+bool all_have_times(Group const& group) {
+  return std::ranges::all_of(group, [](Launch const* launch) { return launch->values[Metric::seconds].has_value(); });
+}
+
 /// Launches count equally unless all have a time.
 std::optional<double> average(Group const& group, Metric metric) {
-  bool const timed = total(group, Metric::seconds) > 0.0;
+  bool const timed = all_have_times(group) && total(group, Metric::seconds) > 0.0;
   double mean = 0;
   double weights = 0;
   for (Launch const* const launch : group) {
@@ -35,7 +37,7 @@ std::optional<double> average(Group const& group, Metric metric) {
 
 Kernel combine(Group const& group) {
   Launch const& longest = *std::ranges::max(group, {}, [](Launch const* l) { return l->values[Metric::seconds]; });
-  Kernel kernel{longest.name, std::ssize(group), longest.values, longest.mentions_local_memory};
+  Kernel kernel{longest.name, std::ssize(group), longest.values, longest.mentions_local_memory, all_have_times(group)};
   for (MetricInfo const& info : all_metrics()) {
     if (info.kind == Kind::setting) continue;
     bool const adds_up = info.kind == Kind::time || info.kind == Kind::count;

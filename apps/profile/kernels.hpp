@@ -10,12 +10,20 @@ namespace thresher::profile {
 struct Kernel {
   std::string name;
   std::int64_t launches = 0;
-  /// Combined as each metric's Kind says. A sum is missing if any launch lacks its part.
+  /// Combined as each metric's Kind says. A launch that lacks a metric has no part in it.
   Values values;
   bool mentions_local_memory = false;
+  bool every_launch_timed = false;
 
   std::optional<double> seconds() const { return values[Metric::seconds]; }
 };
+
+inline constexpr char const* how_to_get_labels =
+    "collect with `thresher profile run`, or with ncu --nvtx and libthresher_nvtx.so as the Kokkos tool";
+
+inline bool lacks_its_label(Kernel const& kernel) {
+  return kernel.name.find("cuda_parallel_launch") != std::string::npos;
+}
 
 /// Longest first, and then those without a time in the order in which they came.
 std::vector<Kernel> rank_kernels(std::span<Launch const> launches);

@@ -28,34 +28,35 @@ std::unique_ptr<Process> start_ncu(Words const& arguments, Words const& settings
   }
 }
 
-/// Hands on each line that is not ncu's own, and throws ncu's error if it had one.
-void follow(Process& ncu, std::function<void(std::string const&)> const& take) {
-  std::string error;
+/// Hands on each line that is not ncu's own. Returns why ncu failed, if it did.
+std::optional<std::string> follow(Process& ncu, std::function<void(std::string const&)> const& take) {
+  std::optional<std::string> first_error;
+  bool forbidden = false;
   for (std::string line; std::getline(ncu.output(), line);) {
     if (contains(line, "ERR_NVGPUCTRPERM")) {
-      error =
-          "this user may not read the GPU's counters (ERR_NVGPUCTRPERM); run as root, give the container "
-          "--cap-add SYS_ADMIN, or have the driver loaded with NVreg_RestrictProfilingToAdminUsers=0. "
-          "--timings needs no permission";
+      forbidden = true;
     } else if (line.starts_with("==ERROR==")) {
-      if (error.empty()) error = trimmed(std::string_view(line).substr(9));
+      if (!first_error) first_error = trimmed(std::string_view(line).substr(9));
     } else if (!line.starts_with("==PROF==") && !contains(line, "with unmodified GPU clocks")) {
       take(line);
     }
   }
   int const status = ncu.wait();
-  if (status != 0 && error.empty()) error = fmt::format("it ended with status {}", status);
-  if (!error.empty()) throw std::runtime_error("ncu: " + error);
+  if (forbidden) {
+    return "ncu may not read the GPU's counters (ERR_NVGPUCTRPERM); run as root, give the container --cap-add "
+           "SYS_ADMIN, or have the driver loaded with NVreg_RestrictProfilingToAdminUsers=0. --timings needs no "
+           "permission";
+  }
+  if (status == 0) return std::nullopt;
+  return "ncu: " + first_error.value_or(fmt::format("it ended with status {}", status));
 }
 
 std::vector<Launch> import_report(fs::path const& path, std::string const& ncu) {
   std::stringstream csv;
   auto const process =
       start_ncu({ncu, "-i", fs::absolute(path), "--csv", "--page", "raw", "--print-units", "base"}, {"LC_ALL=C"});
-  try {
-    follow(*process, [&](std::string const& line) { csv << line << '\n'; });
-  } catch (std::runtime_error const& fault) {
-    throw io::Error(path, fault.what());
+  if (auto const failure = follow(*process, [&](std::string const& line) { csv << line << '\n'; })) {
+    throw io::Error(path, *failure);
   }
   return read_export(csv, path, '.');
 }
@@ -101,9 +102,8 @@ Collection::Collection(std::string const& ncu, CollectOptions const& options,
   arguments.insert(arguments.end(), options.command.begin(), options.command.end());
   // Kokkos 3 knows only the second name.
   std::string const tool = label_tool();
-  follow(*start_ncu(arguments, {"KOKKOS_TOOLS_LIBS=" + tool, "KOKKOS_PROFILE_LIBRARY=" + tool}), echo);
-  if (!fs::exists(report()))
-    throw std::runtime_error(options.command.front() + " launched no CUDA kernel that ncu saw");
+  failure_ = follow(*start_ncu(arguments, {"KOKKOS_TOOLS_LIBS=" + tool, "KOKKOS_PROFILE_LIBRARY=" + tool}), echo);
+  if (!failure_ && !fs::exists(report())) failure_ = options.command.front() + " launched no CUDA kernel that ncu saw";
 }
 
 }  // namespace thresher::profile

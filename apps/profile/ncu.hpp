@@ -32,6 +32,8 @@ class Collection {
              std::function<void(std::string const&)> const& echo);
 
   std::filesystem::path report() const { return folder_.path / "profile.ncu-rep"; }
+  /// Why the run failed. There may be a report all the same.
+  std::optional<std::string> const& failure() const { return failure_; }
 
  private:
   struct TemporaryFolder {
@@ -44,6 +46,7 @@ class Collection {
   };
 
   TemporaryFolder folder_;
+  std::optional<std::string> failure_;
 };
 
 }  // namespace thresher::profile

@@ -91,6 +91,9 @@ std::vector<std::string> text_report(std::span<Kernel const> kernels) {
   std::vector<std::string> lines{line_of(ranking_columns, "kernel")};
   auto const rows = ranking(kernels);
   for (std::size_t i = 0; i < kernels.size(); ++i) lines.push_back(line_of(rows[i], kernels[i].name));
+  if (std::ranges::any_of(kernels, lacks_its_label)) {
+    lines.push_back(fmt::format("note: some Kokkos kernels lack their labels; {}", how_to_get_labels));
+  }
   for (std::size_t i = 0; i < kernels.size(); ++i) add_details(lines, i + 1, kernels[i]);
   return lines;
 }

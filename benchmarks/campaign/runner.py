@@ -52,9 +52,11 @@ def execute(command: list[str], settings: dict[str, str], timeout: float) -> Fin
         output.seek(0)
         errors.seek(0)
         if process.returncode != 0:
-            last_words = errors.read().strip().splitlines()[-1:]
+            said = [line for line in errors.read().splitlines() if line.strip()]
             ending = f"timed out after {timeout:g} s" if seconds >= timeout else f"exit status {process.returncode}"
-            raise StepError(": ".join([ending, *last_words]))
+            # A traceback ends with its cause, and any other message starts with it.
+            cause = said[-1:] if said and said[0].startswith("Traceback") else said[:1]
+            raise StepError(": ".join([ending, *cause]))
         return Finished(output.read(), seconds, usage)
 
 

@@ -55,7 +55,7 @@ struct ShiftedMoments {
   }
 };
 
-/// Takes as the origin the median of the first, middle and last elements, so one outlier there does no harm.
+/// Takes as the origin the median of three elements, away from the ends, where data is often padded.
 template <class Real>
 struct MomentsOf {
   using Value = ShiftedMoments::Value;
@@ -64,9 +64,9 @@ struct MomentsOf {
 
   KOKKOS_FORCEINLINE_FUNCTION ShiftedMoments on_device() const {
     if (size == 0) return {0, 0};
-    Real const a = x[0];
-    Real const b = x[size / 2];
-    double const median = max(min(a, b), min(max(a, b), x[size - 1]));
+    Real const a = x[size / 7 * 2];
+    Real const b = x[size / 11 * 6];
+    double const median = max(min(a, b), min(max(a, b), x[size / 13 * 10]));
     return {math::isfinite(median) ? median : 0, static_cast<double>(size)};
   }
 };

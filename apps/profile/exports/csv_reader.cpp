@@ -55,7 +55,7 @@ bool CsvReader::take(std::string_view line) {
   // Warnings and the program's own output may lie between the rows.
   bool const is_row =
       !id.empty() && std::ranges::all_of(id, is_digit) && (fields.values.size() > 1 || line.starts_with('"'));
-  if (!is_row) return true;
+  if (!is_row) return false;
 
   auto const last_needed = columns_.find("metric value");
   bool const complete = last_needed == columns_.end() ? has_all_columns : fields.values.size() > last_needed->second;
@@ -73,7 +73,7 @@ bool CsvReader::take_header(std::string_view line) {
     if (std::ranges::count(names, "invocations") > 0) {
       throw std::invalid_argument("this is a summary; export the launches, without --print-summary");
     }
-    if (std::ranges::count(names, "id") == 0) continue;
+    if (std::ranges::count(names, "id") == 0 || !(contains(lower, "metric value") || contains(lower, "__"))) continue;
     separator_ = separator;
     header_ = std::move(names);
     units_.clear();

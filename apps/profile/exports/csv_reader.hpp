@@ -11,7 +11,7 @@ class CsvReader {
  public:
   explicit CsvReader(LaunchList& launches) : launches_(launches) {}
 
-  /// Returns false until a header has come, and takes every line from then on.
+  /// Returns whether the line is a header, or a row under one.
   bool take(std::string_view line);
 
  private:

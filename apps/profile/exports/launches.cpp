@@ -38,12 +38,13 @@ bool is_missing(std::string_view value) {
 
 }  // namespace
 
-void LaunchList::begin(std::string_view symbol) {
+void LaunchList::begin(std::string_view symbol, bool doubtful) {
   if (drafts_.size() == max_launches) {
     throw std::invalid_argument(fmt::format("more than {} launches; collect fewer with --launch-count", max_launches));
   }
   current_ = drafts_.size();
   drafts_.emplace_back().symbol = symbol;
+  drafts_.back().doubtful = doubtful;
 }
 
 void LaunchList::range(std::string_view name) {
@@ -60,7 +61,9 @@ void LaunchList::metric(std::string_view name, std::string_view unit, std::strin
   if (drafts_.empty()) return;
   Numeral numeral = Numeral::parse(value);
   auto const metric = find_metric(name, unit);
+  drafts_[current_].doubtful = false;
   if (!metric) return note_locale(numeral, {});
+  any_known_metric_ = true;
   if (is_missing(value)) return;
 
   if (!numeral.is_number()) throw std::invalid_argument(fmt::format("{} is '{:.40}', not a number", name, value));
@@ -96,12 +99,18 @@ void LaunchList::advice(std::string_view text) {
 }
 
 std::vector<Launch> LaunchList::finish(char decimal_mark) const {
+  if (!any_known_metric_) {
+    throw std::invalid_argument(
+        "no kernel in it has a metric that a report uses; its lines must be as ncu wrote them, "
+        "with nothing in front, and `thresher profile run` collects the right ones");
+  }
   // A few values, such as lists of numbers, only look like the other locale.
   if (decimal_mark == 0 && votes_for_point_ > 10 * votes_for_comma_) decimal_mark = '.';
   if (decimal_mark == 0 && votes_for_comma_ > 10 * votes_for_point_) decimal_mark = ',';
 
   std::vector<Launch> launches;
   for (Draft const& draft : drafts_) {
+    if (draft.doubtful) continue;
     Launch launch{name_of(draft.symbol, draft.range), {}, draft.mentions_local_memory};
     for (auto const& [metric, count] : draft.from_advice)
       launch.values[metric] = launch.values[metric].value_or(0) + count;

@@ -22,7 +22,8 @@ class LaunchList {
   static constexpr std::size_t max_launches = 1'000'000;
 
   /// Starts a launch, to which the calls below then apply. `symbol` may be "label/symbol".
-  void begin(std::string_view symbol);
+  /// A `doubtful` one, whose heading a program could have printed, counts only if it gets a metric of any name.
+  void begin(std::string_view symbol, bool doubtful = false);
   /// Goes back to the launch that was begun as number `index`, from 0.
   void resume(std::size_t index) { current_ = index; }
   std::size_t size() const { return drafts_.size(); }
@@ -44,6 +45,7 @@ class LaunchList {
     std::vector<std::pair<Metric, Numeral>> numerals;
     std::vector<std::pair<Metric, double>> from_advice;
     bool mentions_local_memory = false;
+    bool doubtful = false;
   };
 
   void note_locale(Numeral const& numeral, std::string_view text);
@@ -52,6 +54,7 @@ class LaunchList {
   std::size_t current_ = 0;
   std::int64_t votes_for_point_ = 0;
   std::int64_t votes_for_comma_ = 0;
+  bool any_known_metric_ = false;
   std::string first_ambiguous_;
 };
 

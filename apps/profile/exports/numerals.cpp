@@ -116,8 +116,10 @@ std::optional<double> scale_of(std::string_view written, Kind kind) {
     case Kind::byte_rate:
       return per_second(unit, {"byte", "b"});
     default:
-      // What is counted has many names, and only a few of them take prefixes.
-      return prefixed(unit, {"", "inst", "inst/cycle", "sector", "sectors"}).value_or(1);
+      return prefixed(
+          std::string_view(unit).substr(0, unit.size() - (unit.ends_with('s') ? 1 : 0)),
+          {"", "inst", "instruction", "inst/cycle", "sector", "request", "conflict", "count", "cycle", "block",
+           "thread", "warp", "wave", "sm", "reg", "register", "register/thread", "registers/thread"});
   }
 }
 

@@ -30,7 +30,11 @@ void read_lines(std::istream& input, std::string const& where, LaunchList& launc
   try {
     for (std::string line; read_line(*input.rdbuf(), line); ++number) {
       if (line.starts_with("\uFEFF")) line.erase(0, 3);
-      if (!csv.take(line)) text.take(line);
+      if (csv.take(line)) {
+        text.leave_kernel();
+      } else {
+        text.take(line);
+      }
     }
     text.take("");
   } catch (std::invalid_argument const& fault) {

@@ -44,18 +44,20 @@ void TextReader::take(std::string_view line) {
   line = trimmed(line);
   if (take_advice(line) || take_heading(line)) return;
   if (form_ == Form::page) take_page_line(line);
-  if (form_ == Form::log) take_log_line(line);
+  if (form_ == Form::log || form_ == Form::between_logs) take_log_line(line);
 }
 
 bool TextReader::take_heading(std::string_view line) {
   auto const context = line.rfind(", Context ");
-  if (lowercase(line.substr(0, 7)) == "kernel:") {
-    launches_.begin(trimmed(line.substr(7)));
+  auto const colon = line.find(':');
+  std::string const key = colon < 16 ? lowercase(trimmed(line.substr(0, colon))) : "";
+  if (key == "kernel" || key == "kernel name") {
+    launches_.begin(trimmed(line.substr(colon + 1)), true);
     form_ = Form::log;
   } else if (context != npos && contains(line.substr(context), ", Stream ")) {
     launches_.begin(symbol_in(line.substr(0, context)));
     form_ = Form::page;
-  } else if (contains(line, ", Invocations ")) {
+  } else if (contains(line, ", Invocations ") && contains(line, ")x(")) {
     throw std::invalid_argument("this is a summary; export the launches, without --print-summary");
   } else {
     return false;
@@ -89,8 +91,11 @@ void TextReader::take_page_line(std::string_view line) {
 }
 
 void TextReader::take_log_line(std::string_view line) {
+  if (line.starts_with("=====")) form_ = Form::between_logs;
   auto const colon = line.find(':');
-  if (colon == npos) return;
+  std::string_view const name = trimmed(line.substr(0, colon));
+  if (colon == npos || (!contains(name, "__") && !find_metric(name, {}))) return;
+  if (form_ == Form::between_logs) throw std::invalid_argument("a line 'Kernel: name' must come before this metric");
   std::string_view value = trimmed(line.substr(colon + 1));
   std::string_view unit;
   if (!value.empty() && is_digit(value.front())) {
@@ -99,7 +104,7 @@ void TextReader::take_log_line(std::string_view line) {
   } else {
     value = value.substr(0, value.find_first_of(blanks));
   }
-  launches_.metric(trimmed(line.substr(0, colon)), unit, value);
+  launches_.metric(name, unit, value);
 }
 
 }  // namespace thresher::profile

@@ -11,9 +11,11 @@ class TextReader {
 
   /// An empty line must end the input.
   void take(std::string_view line);
+  /// Called where something else starts.
+  void leave_kernel() { form_ = Form::none; }
 
  private:
-  enum class Form : std::uint8_t { none, page, log };
+  enum class Form : std::uint8_t { none, page, log, between_logs };
 
   bool take_heading(std::string_view line);
   bool take_advice(std::string_view line);

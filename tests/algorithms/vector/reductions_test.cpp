@@ -66,7 +66,7 @@ TYPED_TEST(VectorReductions, HaveAResultForNoElements) {
 
 TYPED_TEST(VectorReductions, KeepANaNWhereverItIs) {
   constexpr Index size = 40'003;
-  for (Index const place : {Index{0}, Index{777}, size / 2, size - 1}) {
+  for (Index const place : {Index{0}, Index{777}, size / 7 * 2, size - 1}) {
     auto values = random_values<float>(size, -1, 1);
     values[place] = NAN;
     auto const x = this->to_device(values);
@@ -82,7 +82,7 @@ TYPED_TEST(VectorReductions, KeepANaNWhereverItIs) {
 template <class Real, class Exec>
 void check_far_from_zero(OnBackend<Exec> const& on, Real first) {
   auto values = random_values<Real>(1'000'003, 1e6 - 1.75, 1e6 + 1.75);
-  values.front() = first;
+  values.front() = values.back() = first;
   auto const moments = vector::moments(on.exec(), on.to_device(values));
   auto const exact = two_pass_moments(values);
   EXPECT_NEAR(moments.mean, exact.mean, 1e-8);

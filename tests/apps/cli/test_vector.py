@@ -40,6 +40,7 @@ def test_timings_name_each_phase_and_kernel(backend):
     calls = {name: int(count) for name, count in re.findall(r"^  (\S+) +[\d.]+ +(\d+)$", summary, re.MULTILINE)}
     for name in ("start", "draw", "run_add", "run_axpy", "run_transform", "references", "verify"):
         assert calls[name] == 1
+    assert not any(name.startswith("Kokkos") for name in summary.split())
     assert (calls["thresher::vector::normal"], calls["thresher::vector::axpy"]) == (2, 1)
 
 

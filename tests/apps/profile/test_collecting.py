@@ -83,6 +83,12 @@ def test_a_run_that_fails_says_why_and_leaves_nothing(body, says):
     fail("profile", "run", "-o", "kept.ncu-rep", "--html", "page.html", "--", "program", env=environment, says=[says])
 
 
+def test_the_report_is_kept_when_the_program_fails():
+    result = run("profile", "run", "-o", "kept.ncu-rep", "--", "program", env=write_ncu(STAND_IN + "    exit(3)"))
+    assert (result.returncode, "status 3; what was collected is in kept.ncu-rep" in result.stderr) == (1, True)
+    assert list(report("kept.ncu-rep", "--ncu", "./ncu")) == ["k"]
+
+
 def test_without_ncu_the_message_says_what_to_install():
     nowhere = os.environ | {"PATH": "/nonexistent"}
     Path("a.ncu-rep").write_bytes(b"NVR\0")

@@ -73,6 +73,7 @@ def test_any_locale_gives_the_same_report(data, name, marks):
 @pytest.mark.parametrize("line_end", ["\r\n", "\r"])
 def test_line_ends_a_byte_order_mark_and_other_output_change_nothing(data, name, line_end):
     noise = '==PROF== Connected to process 982\n==WARNING== x\nID of the run: 7, "first"\n12,13\nDuration us 5\n'
+    noise += "Kernel: axpy took 3 ms\nid,kernel name,time\n1,a,2\nSolver, Invocations 3\n"
     text = (data / "ncu" / name).read_text()
     for contents in ("\ufeff" + text, noise + text + "==PROF== Disconnected\n"):
         Path("in").write_text(contents, newline=line_end)
@@ -91,10 +92,11 @@ def test_a_spreadsheets_copy_with_its_rows_sorted(data, name, separator):
     assert report("in.csv") == report(data / "ncu" / name)
 
 
-def test_two_exports_in_one_file_add_up(data):
-    Path("in").write_text(2 * (data / "ncu" / "details.csv").read_text())
+@pytest.mark.parametrize("second", ["details.csv", "raw.csv", "details.txt"])
+def test_two_exports_in_one_file_add_up(data, second):
+    Path("in").write_text((data / "ncu" / "details.csv").read_text() + (data / "ncu" / second).read_text())
     stream = report("in")["demo::stream"]
-    assert (stream["launches"], stream["seconds"]) == (2, pytest.approx(2 * 183.46e-6))
+    assert (stream["launches"], stream["seconds"]) == (2, pytest.approx(2 * 183.46e-6, rel=1e-4))
 
 
 def test_a_log_in_other_spellings_and_without_times():
@@ -107,7 +109,7 @@ def test_a_log_in_other_spellings_and_without_times():
         "sm__warps_active.avg_pct_of_peak_sustained_active": "n/a %",
         "launch__grid_size": "",
     }
-    kernels = report(write_log(("first", metrics), ("second(float*, int)", {})))
+    kernels = report(write_log(("first", metrics), ("second(float*, int)", {"other__metric.sum": 1})))
     assert list(kernels) == ["first", "second(float*, int)"]
     collected = {key: value for key, value in kernels["first"]["metrics"].items() if value is not None}
     assert collected == {
@@ -121,7 +123,7 @@ def test_a_log_in_other_spellings_and_without_times():
 
 
 def test_an_ambiguous_number_needs_another_number_or_an_option():
-    write_log(("k", {TIME: "89,856 us"}))
+    write_log(("k", {TIME: "89,856 us", "CUDA version": "12.4"}))
     fail("profile", "report", "log.txt", says=["log.txt", "'89,856' is ambiguous", "--decimal"])
     assert report("log.txt", "--decimal", "point")["k"]["seconds"] == pytest.approx(89856e-6)
     assert report("log.txt", "--decimal", "comma")["k"]["seconds"] == pytest.approx(89.856e-6)
@@ -131,7 +133,7 @@ def test_an_ambiguous_number_needs_another_number_or_an_option():
 def test_the_innermost_range_names_a_kokkos_kernel_but_not_a_librarys():
     def launch(symbol, *ranges):
         stack = "".join(f"  <{depth},{name}>\n" for depth, name in enumerate(ranges))
-        return f"  {symbol} (1, 1, 1)x(1, 1, 1), Context 1, Stream 7, Device 0, CC 9.0\n{stack}"
+        return f"  {symbol} (1, 1, 1)x(1, 1, 1), Context 1, Stream 7, Device 0, CC 9.0\n{stack} Duration us 1\n"
 
     kokkos = "void Kokkos::Impl::cuda_parallel_launch_local_memory<F>(T1)"
     Path("in").write_text(launch(kokkos, "outer", "a/b, <c>") + launch("gemm(int)", "outer") + launch(f"x/y/{kokkos}"))
@@ -148,6 +150,9 @@ def test_the_innermost_range_names_a_kokkos_kernel_but_not_a_librarys():
         (b'"ID","Kernel Name","gpu__time_duration.sum"\n"","","us"\n"0","k"', "in:3: this row is cut short"),
         (b"Kernel: k\ngpu__time_duration.sum: 12\n", "in:2: gpu__time_duration.sum has no unit"),
         (b"Kernel: k\ngpu__time_duration.sum: 12 cycle\n", "unknown unit 'cycle'"),
+        (b"Kernel: k\nlaunch__grid_size: 2.5 million\n", "unknown unit 'million'"),
+        (b"Kernel: k\n" + b"=" * 80 + b"\nName: l\nlaunch__grid_size: 2\n", "in:4: a line 'Kernel: name' must"),
+        (b"0: k (1, 1, 1)x(1, 1, 1), Context 1, Stream 7\n0: Duration us 3\n", "nothing in front"),
         (b"Kernel: k\nlaunch__grid_size: many\n", "'many', not a number"),
         (b"  k (1, 1, 1)x(1, 1, 1), Device 0, CC 9.0, Invocations 3\n", "--print-summary"),
         ("Kernel: k\n".encode("utf-16"), "not UTF-8"),

@@ -42,12 +42,12 @@ def test_findings_come_only_where_they_explain_the_time(metrics, bound, expected
 def test_launches_of_a_label_combine_by_their_time():
     short = {TIME: "1 ms", SM: 10, SHARED: 5, LOCAL: 1, GRID: 2}
     long = {TIME: "3000 us", SM: 50, SHARED: 7, GRID: 900}
-    kernels = report(write_log(("once", {TIME: "3.5 ms"}), ("twice", short), ("untimed", {}), ("twice", long)))
+    kernels = report(write_log(("once", {TIME: "3.5 ms"}), ("twice", short), ("untimed", {SM: 1}), ("twice", long)))
     assert list(kernels) == ["twice", "once", "untimed"]
     assert (kernels["twice"]["launches"], kernels["twice"]["seconds"]) == (2, pytest.approx(4e-3))
     metrics = kernels["twice"]["metrics"]
     assert metrics["sm_throughput_percent"] == pytest.approx(40)
-    assert (metrics["shared_loads"], metrics["local_loads"], metrics["grid_size"]) == (12, None, 900)
+    assert (metrics["shared_loads"], metrics["local_loads"], metrics["grid_size"]) == (12, 1, 900)
 
 
 def test_the_table_ranks_and_explains(data):
@@ -131,6 +131,12 @@ def test_diff_takes_different_forms_and_refuses_what_it_cannot_compare(data):
         "profile", "diff", data / "ncu" / "raw.csv", data / "ncu" / "details_renamed_de_DE.txt"
     ).splitlines()
     assert sum(" same " in line and "demo::" in line for line in lines) == 8
-    fail("profile", "diff", write_times("a", k=1), write_times("b", other=1), says=["no kernel in common"])
-    fail("profile", "diff", "a", write_log(("k", {SM: 1})), says=["log.txt: k has no time"])
+    fail(
+        "profile",
+        "diff",
+        write_times("a", k=99, init=1),
+        write_times("b", other=99, init=1),
+        says=["in common", "--nvtx"],
+    )
+    fail("profile", "diff", "a", write_log(("k", {SM: 1}), ("k", {TIME: "1 us"})), says=["log.txt: k has no time"])
     fail("profile", "diff", "a", "a", "--threshold", "-1", status=2, says=["--threshold"])
