@@ -14,7 +14,8 @@ add_library(thresher_io STATIC
   hdf5/node.cpp
   hdf5/storage.cpp
   hdf5/types.cpp
-  hdf5/virtual_sources.cpp
+  hdf5/virtual_mappings.cpp
+  hdf5/virtual_storage.cpp
   hdf5/writer.cpp)
 target_include_directories(thresher_io PUBLIC "${THRESHER_INCLUDE_DIR}")
 target_link_libraries(thresher_io

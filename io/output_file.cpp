@@ -26,6 +26,9 @@ OutputFile::OutputFile(fs::path path, bool overwrite, std::span<fs::path const> 
   temporary_ = target_.parent_path() / fmt::format(".thresher-{}-{:08x}.partial", ::getpid(), std::random_device{}());
   descriptor_ = ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   if (descriptor_ < 0) throw Error(path_, "cannot be created: " + errno_text());
+  if (auto const replaced = fs::status(target_, error); fs::exists(replaced)) {
+    fs::permissions(temporary_, replaced.permissions() | fs::perms::owner_read | fs::perms::owner_write, error);
+  }
 }
 
 OutputFile::~OutputFile() {

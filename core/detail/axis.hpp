@@ -9,7 +9,7 @@ namespace thresher::detail {
 
 /// Equal bins on [low, high). Each bin is [edge, next edge), with the edges that numpy.linspace gives.
 struct Axis {
-  static constexpr std::int64_t max_bins = 1 << 24;
+  static constexpr std::int64_t max_bins = 1 << 20;
 
   std::int64_t bins = 100;
   double low = 0;

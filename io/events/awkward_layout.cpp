@@ -59,7 +59,9 @@ class AwkwardLayout : public Layout {
 
   bool has(std::string const& collection) const override {
     return is_collection(group_.name(), collection) || std::ranges::any_of(top_.names, [&](std::string const& name) {
-             return is_collection(name, collection) || field_of(name, collection);
+             // Not any field with the prefix: `electron_veto` is no collection.
+             auto const field = field_of(name, collection).value_or("");
+             return is_collection(name, collection) || field == "pt" || field == "eta" || field == "phi";
            });
   }
 
@@ -91,10 +93,11 @@ class AwkwardLayout : public Layout {
 
   void expect(bool condition, json const& form, std::string const& what, char const* needed) const {
     if (condition) return;
-    fail(
-        fmt::format("{} is a {}, where {} is needed; before ak.to_buffers, use ak.to_packed, and ak.drop_none or "
-                    "ak.fill_none on optional values",
-                    what, kind_of(form), needed));
+    std::string const kind = kind_of(form);
+    bool const optional =
+        kind.ends_with("maskedArray") || kind.ends_with("MaskedArray") || kind.ends_with("OptionArray");
+    char const* const remedy = optional ? "ak.fill_none" : kind == "RegularArray" ? "ak.from_regular" : "ak.to_packed";
+    fail(fmt::format("{} is a {}, where {} is needed; use {} before ak.to_buffers", what, kind, needed, remedy));
   }
 
   void find_collection(CollectionRequest const& request, Collection& collection) const {

@@ -25,8 +25,11 @@ bool has_any(hdf5::Node const& group, Requests requests) {
   std::vector<std::string> wanted;
   for (CollectionRequest const& request : requests) wanted.push_back(request.name + "s");
   throw Error(start.where(), fmt::format("has no {}, as Awkward buffers or as flat columns such as nMuon and Muon_pt; "
-                                         "it holds {}",
-                                         fmt::join(wanted, " or "), list_names(start.children())));
+                                         "it holds {}{}",
+                                         fmt::join(wanted, " or "), list_names(start.children()),
+                                         is_awkward_group(start)
+                                             ? ". Save a bare collection under its name, as ak.Array({\"Muon\": muons})"
+                                             : ""));
 }
 
 hdf5::Node find_events(InputName const& input, Requests requests) {

@@ -22,7 +22,7 @@ std::int64_t origin_of(Boundaries const& boundaries) {
     throw Error(boundaries.column.where(),
                 fmt::format("starts at {}; offsets start at 0, and have one value more than there are events", origin));
   }
-  if (origin < 0 || origin > hdf5::Column::max_size) {
+  if (origin < 0 || origin > hdf5::Storage::max_size) {
     throw Error(boundaries.column.where(), fmt::format("starts at {}, outside its content", origin));
   }
   return origin;

@@ -25,18 +25,24 @@ std::vector<Filter> filters_of(hid_t creation, std::string const& where) {
 
 }  // namespace
 
-ChunkedStorage::ChunkedStorage(Node const& dataset, Delivery const& delivery, hid_t creation_properties)
-    : Storage(dataset, delivery),
-      size_(dataset.shape().front()),
+ChunkedStorage::ChunkedStorage(Node const& dataset, Delivery const& delivery, Unwritten unwritten,
+                               hid_t creation_properties)
+    : Storage(dataset, delivery, unwritten),
+      size_(shape().slice * shape().per_slice()),
       has_fill_value_(has_own_fill_value(creation_properties)) {
   Lock const lock;
   std::string const where = dataset.where();
-  hsize_t chunk_size = 0;
+  std::array<hsize_t, 3> tile{1, 1, 1};
   unsigned options = 0;
-  check(H5Pget_chunk(creation_properties, 1, &chunk_size), where, unreadable);
+  check(H5Pget_chunk(creation_properties, tile.size(), tile.data()), where, unreadable);
   check(H5Pget_chunk_opts(creation_properties, &options), where, unreadable);
-  chunk_size_ = static_cast<std::int64_t>(chunk_size);
-  if (chunk_size_ <= 0) throw Error(where, "is damaged: its chunks have no size");
+  tile_ = Triple::of(tile, 1);
+  if (std::ranges::count(tile, 0) > 0) throw Error(where, "is damaged: its chunks have no size");
+  if (static_cast<double>(tile_.slice) * static_cast<double>(std::max(tile_.per_slice(), shape().per_slice())) >
+      0x1p32) {
+    throw Error(where, "has chunks that span more than the limit of 2^32 values; store it with smaller ones");
+  }
+  chunk_size_ = tile_.slice * shape().per_slice();
   filters_ = filters_of(creation_properties, where);
   decoded_here_ = delivery.as_stored && can_decode(filters_) && (options & H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS) == 0;
   if (decoded_here_) return;
@@ -48,7 +54,8 @@ ChunkedStorage::ChunkedStorage(Node const& dataset, Delivery const& delivery, hi
 }
 
 std::string ChunkedStorage::describe() const {
-  std::string text = fmt::format("chunks of {}", chunk_size_);
+  std::string text = fmt::format("chunks of {}", tile_.slice);
+  if (shape().per_slice() > 1) text += fmt::format(" x {} x {}", tile_.row, tile_.column);
   for (Filter const& filter : filters_) text += ", " + filter.name();
   if (!decoded_here_) return text + ", decoded by HDF5 on one thread";
   return text + (filters_.empty() ? ", read on one thread" : ", decoded on all threads");
@@ -71,31 +78,52 @@ void ChunkedStorage::read(std::int64_t first, std::span<std::byte> out) const {
 }
 
 void ChunkedStorage::read_whole(std::int64_t chunk, std::span<std::byte> out) const {
-  auto const start = static_cast<hsize_t>(chunk * chunk_size_);
+  bool const is_one_tile = tile_.row == shape().row && tile_.column == shape().column;
+  std::vector<std::byte> spare(is_one_tile ? 0 : tile_.slice * tile_.per_slice() * element_bytes());
+  auto const present = out.first(elements_in(chunk) * element_bytes());
+  for (std::int64_t row = 0; row < shape().row; row += tile_.row) {
+    for (std::int64_t column = 0; column < shape().column; column += tile_.column) {
+      if (!read_tile({chunk * tile_.slice, row, column}, is_one_tile ? out : spare)) {
+        if (unwritten() == Unwritten::refuse && has_fill_value_) return read_with_library(chunk * chunk_size_, present);
+        return fill_unwritten(present, name_of(chunk) + " was never written, or is lost");
+      }
+      if (is_one_tile || !decoded_here_) continue;
+      Triple const size{tile_.slice, std::min(tile_.row, shape().row - row),
+                        std::min(tile_.column, shape().column - column)};
+      copy_box(size, element_bytes(), spare.data(), {tile_, {}}, out.data(), {shape(), {0, row, column}});
+    }
+  }
+  if (!decoded_here_) read_with_library(chunk * chunk_size_, present);
+}
+
+bool ChunkedStorage::read_tile(Triple start, std::span<std::byte> out) const {
+  auto const fault = [&](std::string const& cause) {
+    return Error(dataset().where(), name_of(start.slice / tile_.slice) + cause);
+  };
+  auto const position = as_dimensions(start);
   std::unique_ptr<std::byte[]> stored;
   hsize_t stored_bytes = 0;
   std::uint32_t skipped = 0;
   {
     Lock const lock;
     // HDF5 reports a chunk that does not exist as an error, or as one of no size, depending on the index.
-    bool const written = H5Dget_chunk_storage_size(dataset().id(), &start, &stored_bytes) >= 0 && stored_bytes > 0;
-    if (!written && !has_fill_value_) throw Error(dataset().where(), name_of(chunk) + " was never written, or is lost");
-    if (!written || !decoded_here_) {
-      return read_with_library(chunk * chunk_size_, out.first(elements_in(chunk) * element_bytes()));
-    }
+    if (H5Dget_chunk_storage_size(dataset().id(), position.data(), &stored_bytes) < 0 || stored_bytes == 0)
+      return false;
+    if (!decoded_here_) return true;
     if (filters_.empty() ? stored_bytes != out.size() : stored_bytes > 2 * out.size() + 4096) {
-      throw Error(dataset().where(), name_of(chunk) + " is damaged: its size is wrong");
+      throw fault(" is damaged: its size is wrong");
     }
     if (!filters_.empty()) stored = std::make_unique_for_overwrite<std::byte[]>(stored_bytes);
-    if (H5Dread_chunk(dataset().id(), H5P_DEFAULT, &start, &skipped, stored ? stored.get() : out.data()) < 0) {
-      throw Error(dataset().where(), name_of(chunk) + " cannot be read: " + last_error());
+    if (H5Dread_chunk(dataset().id(), H5P_DEFAULT, position.data(), &skipped, stored ? stored.get() : out.data()) < 0) {
+      throw fault(" cannot be read: " + last_error());
     }
   }
   try {
     if (stored) decode(filters_, skipped, {stored.get(), stored_bytes}, out);
-  } catch (std::runtime_error const& fault) {
-    throw Error(dataset().where(), name_of(chunk) + " is damaged: " + fault.what());
+  } catch (std::runtime_error const& damage) {
+    throw fault(std::string(" is damaged: ") + damage.what());
   }
+  return true;
 }
 
 void ChunkedStorage::read_part(std::int64_t chunk, std::int64_t skip, std::span<std::byte> out) const {
@@ -129,8 +157,9 @@ std::int64_t ChunkedStorage::elements_in(std::int64_t chunk) const {
 }
 
 std::string ChunkedStorage::name_of(std::int64_t chunk) const {
-  return fmt::format("the chunk with values {} to {}", chunk * chunk_size_,
-                     chunk * chunk_size_ + elements_in(chunk) - 1);
+  std::int64_t const first = chunk * tile_.slice;
+  return fmt::format("the chunk with {} {} to {}", shape().per_slice() > 1 ? "frames" : "values", first,
+                     std::min(first + tile_.slice, shape().slice) - 1);
 }
 
 }  // namespace thresher::io::hdf5

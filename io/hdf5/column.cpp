@@ -10,7 +10,6 @@ Column::Column(Node const& dataset, std::optional<NumberType> meant) : dataset_(
   auto const shape = dataset.shape();
   if (shape.size() != 1) throw Error(where(), fmt::format("has {} dimensions, but a column has 1", shape.size()));
   size_ = shape.front();
-  if (size_ < 0 || size_ > max_size) throw Error(where(), "declares more than the limit of 2^48 values");
   auto const delivery = delivery_of(dataset);
   if (!delivery) throw Error(where(), fmt::format("holds {} values, but plain numbers are needed", type_name(dataset)));
   type_ = delivery->type;

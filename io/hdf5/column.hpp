@@ -13,8 +13,6 @@ namespace thresher::io::hdf5 {
 /// A one-dimensional dataset of numbers, whatever its type, byte order and storage. Many threads may read at once.
 class Column {
  public:
-  static constexpr std::int64_t max_size = std::int64_t{1} << 48;
-
   /// Where the dataset is one of plain bytes, they are taken as little-endian values of `meant`, if that is given.
   explicit Column(Node const& dataset, std::optional<NumberType> meant = std::nullopt);
 

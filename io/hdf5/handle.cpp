@@ -35,6 +35,10 @@ std::string last_error() {
   if (auto const at = cause.find(marker); at != std::string::npos) {
     return errno_text(static_cast<int>(std::strtol(&cause[at + marker.size()], nullptr, 10)));
   }
+  if (cause.find("version number") != std::string::npos) {
+    return fmt::format("{}, or written for a newer HDF5 than this {}; h5py's libver='v110' avoids that", cause,
+                       library_version());
+  }
   return cause.empty() ? "HDF5 gives no reason" : cause;
 }
 

@@ -17,7 +17,9 @@ constexpr char const* unreadable = "cannot be read";
 Handle open_file(std::filesystem::path const& file) {
   std::error_code error;
   auto const status = std::filesystem::status(file, error);
-  if (error) throw Error(file, "cannot be opened: " + error.message());
+  bool const has_colon = file.filename().string().find(':') != std::string::npos;
+  if (error)
+    throw Error(file, "cannot be opened: " + error.message() + (has_colon ? "; a path inside is FILE:/path" : ""));
   if (!std::filesystem::is_regular_file(status)) throw Error(file, "is not a regular file");
 
   Handle handle(H5Fopen(file.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));

@@ -1,8 +1,9 @@
 #include <thresher/io/hdf5/chunked_storage.hpp>
 #include <thresher/io/hdf5/storage.hpp>
-#include <thresher/io/hdf5/virtual_sources.hpp>
+#include <thresher/io/hdf5/virtual_storage.hpp>
+#include <thresher/io/input_file.hpp>
 
-#include <unistd.h>
+#include <fmt/format.h>
 
 namespace thresher::io::hdf5 {
 namespace {
@@ -12,18 +13,10 @@ constexpr char const* unreadable = "cannot be read";
 class ContiguousStorage : public Storage {
  public:
   ContiguousStorage(Node const& dataset, Delivery const& delivery, int descriptor, haddr_t address)
-      : Storage(dataset, delivery), descriptor_(descriptor), address_(static_cast<off_t>(address)) {}
+      : Storage(dataset, delivery, Unwritten::refuse), descriptor_(descriptor), address_(static_cast<off_t>(address)) {}
 
   void read(std::int64_t first, std::span<std::byte> out) const override {
-    off_t position = address_ + first * element_bytes();
-    while (!out.empty()) {
-      ssize_t const got = ::pread(descriptor_, out.data(), out.size(), position);
-      if (got < 0 && errno == EINTR) continue;
-      if (got < 0) throw Error(dataset().where(), "cannot be read: " + errno_text());
-      if (got == 0) throw Error(dataset().where(), "the file is truncated: it ends inside this dataset");
-      position += got;
-      out = out.subspan(got);
-    }
+    read_at(descriptor_, address_ + first * element_bytes(), out, dataset().where());
   }
 
   std::string describe() const override { return "contiguous, read on all threads"; }
@@ -35,24 +28,48 @@ class ContiguousStorage : public Storage {
 
 class LibraryStorage : public Storage {
  public:
-  LibraryStorage(Node const& dataset, Delivery const& delivery, std::vector<std::filesystem::path> sources = {})
-      : Storage(dataset, delivery), sources_(std::move(sources)) {}
+  LibraryStorage(Node const& dataset, Delivery const& delivery, std::vector<std::filesystem::path> external = {})
+      : Storage(dataset, delivery, Unwritten::refuse), external_(std::move(external)) {}
 
   void read(std::int64_t first, std::span<std::byte> out) const override { read_with_library(first, out); }
 
-  std::string describe() const override {
-    return (sources_.empty() ? "" : "virtual, ") + std::string("read by HDF5 on one thread");
-  }
+  std::string describe() const override { return "read by HDF5 on one thread"; }
 
   std::vector<std::filesystem::path> files() const override {
-    auto all = sources_;
+    auto all = external_;
     all.push_back(dataset().physical_file());
     return all;
   }
 
  private:
-  std::vector<std::filesystem::path> sources_;
+  std::vector<std::filesystem::path> external_;
 };
+
+class EmptyStorage : public Storage {
+ public:
+  EmptyStorage(Node const& dataset, Delivery const& delivery) : Storage(dataset, delivery, Unwritten::all_ones) {}
+
+  void read(std::int64_t /*first*/, std::span<std::byte> out) const override { fill_unwritten(out, {}); }
+  std::string describe() const override { return "never written"; }
+};
+
+/// The raw files that hold a dataset's `bytes`. HDF5 would read zeros beyond the end of one.
+std::vector<std::filesystem::path> external_files(Node const& dataset, hid_t creation, hsize_t bytes) {
+  std::vector<std::filesystem::path> files;
+  for (int i = 0; i < H5Pget_external_count(creation) && bytes > 0; ++i) {
+    std::array<char, 4096> name{};
+    off_t offset = 0;
+    hsize_t size = 0;
+    check(H5Pget_external(creation, i, name.size() - 1, name.data(), &offset, &size), dataset.where(), unreadable);
+    size = std::min(size, bytes);
+    bytes -= size;
+    std::error_code error;
+    if (std::filesystem::file_size(files.emplace_back(name.data()), error) < offset + size || error) {
+      throw Error(dataset.where(), fmt::format("is stored in {}, which is missing or cut short", name.data()));
+    }
+  }
+  return files;
+}
 
 /// The descriptor of the dataset's file, or -1 if that is not a plain file.
 int descriptor_of(Node const& dataset) {
@@ -73,34 +90,56 @@ bool has_own_fill_value(hid_t creation_properties) {
   return status == H5D_FILL_VALUE_USER_DEFINED;
 }
 
-std::unique_ptr<Storage> Storage::open(Node const& dataset, Delivery const& delivery) {
+Storage::Storage(Node dataset, Delivery delivery, Unwritten unwritten)
+    : dataset_(std::move(dataset)),
+      delivery_(std::move(delivery)),
+      unwritten_(unwritten),
+      shape_(Triple::of(dataset_.shape(), 1)) {}
+
+std::unique_ptr<Storage> Storage::open(Node const& dataset, Delivery const& delivery, Unwritten unwritten, int depth) {
   Lock const lock;
+  auto const shape = dataset.shape();
+  double elements = 1;
+  for (std::int64_t const size : shape) elements *= size < 0 ? 0x1p63 : static_cast<double>(size);
+  if (elements > max_size) throw Error(dataset.where(), "declares more than the limit of 2^48 values");
+  if (shape.empty() || shape.size() > 3) throw Error(dataset.where(), fmt::format("has {} dimensions", shape.size()));
+
   Handle const creation(check(H5Dget_create_plist(dataset.id()), dataset.where(), unreadable));
   H5D_layout_t const layout = H5Pget_layout(creation);
-  if (layout == H5D_CHUNKED) return std::make_unique<ChunkedStorage>(dataset, delivery, creation);
-  if (layout == H5D_VIRTUAL) return std::make_unique<LibraryStorage>(dataset, delivery, virtual_sources(dataset));
+  if (layout == H5D_CHUNKED) return std::make_unique<ChunkedStorage>(dataset, delivery, unwritten, creation);
+  if (layout == H5D_VIRTUAL) return std::make_unique<VirtualStorage>(dataset, delivery, unwritten, creation, depth);
+  if (layout != H5D_CONTIGUOUS || elements == 0) return std::make_unique<LibraryStorage>(dataset, delivery);
 
-  std::int64_t const size = dataset.shape().front();
-  if (layout == H5D_CONTIGUOUS && H5Pget_external_count(creation) == 0 && size > 0) {
-    hsize_t const stored = H5Dget_storage_size(dataset.id());
-    if (stored == 0 && !has_own_fill_value(creation)) throw Error(dataset.where(), "was created but never written");
-    if (int const descriptor = descriptor_of(dataset); stored > 0 && delivery.as_stored && descriptor >= 0) {
-      if (stored < size * delivery.type.bytes) throw Error(dataset.where(), "is damaged: its shape exceeds its data");
-      // This address counts from the start of the file, any user block included.
-      return std::make_unique<ContiguousStorage>(dataset, delivery, descriptor, H5Dget_offset(dataset.id()));
-    }
+  hsize_t const bytes = static_cast<hsize_t>(elements) * H5Tget_size(Handle(H5Dget_type(dataset.id())));
+  if (H5Pget_external_count(creation) > 0) {
+    return std::make_unique<LibraryStorage>(dataset, delivery, external_files(dataset, creation, bytes));
+  }
+  hsize_t const stored = H5Dget_storage_size(dataset.id());
+  if (stored == 0 && unwritten == Unwritten::all_ones) return std::make_unique<EmptyStorage>(dataset, delivery);
+  if (stored == 0 && !has_own_fill_value(creation)) throw Error(dataset.where(), "was created but never written");
+  if (int const descriptor = descriptor_of(dataset); stored > 0 && delivery.as_stored && descriptor >= 0) {
+    if (stored < bytes) throw Error(dataset.where(), "is damaged: its shape exceeds its data");
+    // This address counts from the start of the file, any user block included.
+    return std::make_unique<ContiguousStorage>(dataset, delivery, descriptor, H5Dget_offset(dataset.id()));
   }
   return std::make_unique<LibraryStorage>(dataset, delivery);
+}
+
+void Storage::fill_unwritten(std::span<std::byte> out, std::string const& refusal) const {
+  if (unwritten_ == Unwritten::refuse) throw Error(dataset_.where(), refusal);
+  std::ranges::fill(out, std::byte{0xFF});
 }
 
 void Storage::read_with_library(std::int64_t first, std::span<std::byte> out) const {
   Lock const lock;
   std::string const where = dataset_.where();
-  auto const start = static_cast<hsize_t>(first);
-  hsize_t const count = out.size() / delivery_.type.bytes;
-  Handle const memory(H5Screate_simple(1, &count, nullptr));
+  std::int64_t const slices = std::ssize(out) / element_bytes() / shape_.per_slice();
+  auto const start = as_dimensions({first / shape_.per_slice(), 0, 0});
+  auto const count = as_dimensions({slices, shape_.row, shape_.column});
   Handle const selection(check(H5Dget_space(dataset_.id()), where, unreadable));
-  check(H5Sselect_hyperslab(selection, H5S_SELECT_SET, &start, nullptr, &count, nullptr), where, unreadable);
+  Handle const memory(H5Screate_simple(H5Sget_simple_extent_ndims(selection), count.data(), nullptr));
+  check(H5Sselect_hyperslab(selection, H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr), where,
+        unreadable);
   check(H5Dread(dataset_.id(), delivery_.memory_type, memory, selection, H5P_DEFAULT, out.data()), where, unreadable);
 }
 

@@ -41,7 +41,11 @@ std::optional<Delivery> delivery_of(Node const& dataset) {
   if (family == H5T_INTEGER) {
     type.kind = H5Tget_sign(number) == H5T_SGN_NONE ? Kind::unsigned_integer : Kind::signed_integer;
   }
-  if (NumberType::named(type.name()) && H5Tequal(number, datatype(type)) > 0) return Delivery{type, stored};
+  if (NumberType::named(type.name()) && H5Tequal(number, datatype(type)) > 0) {
+    bool const is_boolean = H5Tget_class(stored) == H5T_ENUM && H5Tget_member_index(stored, "TRUE") >= 0;
+    if (is_boolean) type.kind = Kind::unsigned_integer;
+    return Delivery{type, stored};
+  }
   NumberType const wide{type.kind, 8};
   return Delivery{wide, datatype(wide), false};
 }

@@ -36,7 +36,13 @@ Survey::Survey(EventsOptions const& options) : starts{0} {
     auto const table = EventTable::open(name, requests);
     starts.push_back(starts.back() + table.events);
     for (std::size_t f = 0; f < flavour_count; ++f) {
-      if (!table.collections[f]) lacking[f].push_back(input);
+      auto const& leptons = table.collections[f];
+      if (!leptons) lacking[f].push_back(input);
+      if (!leptons || leptons->fields.size() <= real_fields) continue;
+      if (auto const& charge = leptons->fields.back().values;
+          charge.type().kind == NumberType::Kind::unsigned_integer) {
+        throw io::Error(charge.where(), "is unsigned or boolean, so no two charges in it are opposite");
+      }
     }
     distinct.insert(name.file);
     table.for_each_column([&](io::hdf5::Column const& column) {

@@ -137,3 +137,8 @@ def test_a_flavour_that_some_files_lack_is_reported():
     inputs = [write_awkward(MUONS, "a.h5"), write_awkward(EVENTS, "b.h5")]
     without = ak.with_field(EVENTS, EVENTS.Electron[:, :0], "Electron")
     assert "no electrons in a.h5" in check_reads(ak.concatenate([without, EVENTS]), *inputs)
+
+
+def test_a_flag_named_after_a_flavour_is_no_collection():
+    muons = random_events()[["Muon"]]
+    check_reads(muons, write_awkward(ak.with_field(muons, True, "electron_veto")))

@@ -1,4 +1,5 @@
 import os
+import resource
 from pathlib import Path
 
 import awkward as ak
@@ -85,7 +86,7 @@ def test_a_chunk_that_skipped_its_filter():
 def test_a_damaged_chunk(compression):
     with h5py.File(write_columns(COLUMNS, chunks=(100,), compression=compression), "a") as file:
         stored = file["Muon_eta"].id.read_direct_chunk((200,))[1]
-        file["Muon_eta"].id.write_direct_chunk((200,), stored[:50] + b"\xff" * 4 + stored[54:])
+        file["Muon_eta"].id.write_direct_chunk((200,), stored[:50] + stored[54:])
     fail("events", "in.h5", "-o", "out.h5", says=["in.h5:/Muon_eta", "200 to 299", "damaged"])
 
 
@@ -125,6 +126,44 @@ def test_data_in_another_file(refer):
     fail("events", "sub/in.h5", "-o", "sub/part.h5", "--overwrite", says=["is an input"])
     Path("sub/part.h5").unlink()
     fail("events", "sub/in.h5", "-o", "o.h5", says=["sub/in.h5:/Electron_pt", "part.h5"])
+
+
+def write_virtual_pt(mappings, size=None, **options):
+    """Each mapping is a slice of the muons' pt, which goes to a file of its own."""
+    values = COLUMNS["Muon_pt"]
+    layout = h5py.VirtualLayout(values.shape, values.dtype)
+    for i, part in enumerate(mappings):
+        write_columns({"pt": values[part][:size].astype(">f8" if i % 2 else "f4")}, f"part{i}.h5")
+        layout[part] = h5py.VirtualSource(f"part{i}.h5", "pt", values[part].shape)
+    with h5py.File(write_columns({k: v for k, v in COLUMNS.items() if k != "Muon_pt"}), "a") as file:
+        file.create_virtual_dataset("Muon_pt", layout, **options)
+
+
+@pytest.mark.parametrize("interleaved", [False, True])
+def test_a_virtual_dataset_over_more_files_than_may_be_open(interleaved):
+    ends = np.linspace(0, len(COLUMNS["Muon_pt"]), 121, dtype=int)
+    write_virtual_pt([slice(i, None, 120) if interleaved else slice(*ends[i : i + 2]) for i in range(120)])
+    check_reads(EVENTS, "in.h5", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64)))
+
+
+@pytest.mark.parametrize("options", [{"mappings": [slice(500)]}, {"mappings": [slice(None)], "size": 500}])
+def test_a_virtual_dataset_with_values_that_no_source_has(options):
+    write_virtual_pt(**options)
+    fail("events", "in.h5", "-o", "out.h5", says=["in.h5:/Muon_pt", "no source"])
+
+
+def test_values_in_a_raw_file_beside_it():
+    write_columns({k: v for k, v in COLUMNS.items() if k != "Muon_pt"})
+    write_columns({"Muon_pt": COLUMNS["Muon_pt"]}, external="pt.bin")
+    check_reads(EVENTS, "in.h5")
+    fail("events", "in.h5", "-o", "pt.bin", "--overwrite", says=["is an input"])
+    os.truncate("pt.bin", 100)
+    fail("events", "in.h5", "-o", "o.h5", says=["pt.bin", "cut short"])
+
+
+def test_charges_without_a_sign():
+    write_columns(COLUMNS | {"Muon_charge": COLUMNS["Muon_charge"] > 0})
+    fail("events", "in.h5", "-o", "out.h5", "--opposite-charge", says=["Muon_charge", "boolean"])
 
 
 def test_only_the_needed_columns_are_touched():

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <thresher/io/error.hpp>
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cstdint>
+#include <filesystem>
+#include <span>
+
+namespace thresher::io {
+
+/// Fills `out` from `position` on. Any number of threads may read through one descriptor.
+inline void read_at(int descriptor, std::int64_t position, std::span<std::byte> out, std::string const& where) {
+  while (!out.empty()) {
+    ssize_t const got = ::pread(descriptor, out.data(), out.size(), position);
+    if (got < 0 && errno == EINTR) continue;
+    if (got < 0) throw Error(where, "cannot be read: " + errno_text());
+    if (got == 0) throw Error(where, "the file is truncated: it ends inside this data");
+    position += got;
+    out = out.subspan(got);
+  }
+}
+
+class InputFile {
+ public:
+  explicit InputFile(std::filesystem::path const& path)
+      : name_(path), descriptor_(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+    if (descriptor_ < 0) throw Error(name_, "cannot be opened: " + errno_text());
+  }
+  InputFile(InputFile const&) = delete;
+  InputFile& operator=(InputFile const&) = delete;
+  ~InputFile() { ::close(descriptor_); }
+
+  std::int64_t size() const { return ::lseek(descriptor_, 0, SEEK_END); }
+  void read(std::int64_t position, std::span<std::byte> out) const { read_at(descriptor_, position, out, name_); }
+
+ private:
+  std::string name_;
+  int descriptor_;
+};
+
+}  // namespace thresher::io
