@@ -38,7 +38,7 @@ include(cmake/FindOrBuildKokkos.cmake)
 # Headers lie beside their sources. Links give them one include root, as <thresher/NAME/...>.
 set(THRESHER_INCLUDE_DIR "${PROJECT_BINARY_DIR}/include")
 configure_file(core/version.hpp.in "${THRESHER_INCLUDE_DIR}/thresher/version.hpp")
-set(THRESHER_LIBRARY_FOLDERS core algorithms/events algorithms/vector)
+set(THRESHER_LIBRARY_FOLDERS core algorithms/clusters algorithms/events algorithms/vector)
 foreach(folder ${THRESHER_LIBRARY_FOLDERS} io apps/jobs apps/cli apps/profile benchmarks tests)
   cmake_path(GET folder FILENAME name)
   file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${folder}" "${THRESHER_INCLUDE_DIR}/thresher/${name}" SYMBOLIC)
@@ -48,6 +48,13 @@ add_library(thresher STATIC
   core/detail/axis.cpp
   core/detail/histogram.cpp
   core/detail/pipeline.cpp
+  algorithms/clusters/finder.cpp
+  algorithms/clusters/detail/collector.cpp
+  algorithms/clusters/detail/engine.cpp
+  algorithms/clusters/detail/settings.cpp
+  algorithms/clusters/detail/stream.cpp
+  algorithms/clusters/detail/tracker_float32.cpp
+  algorithms/clusters/detail/tracker_float64.cpp
   algorithms/events/dilepton.cpp
   algorithms/vector/arithmetic.cpp
   algorithms/vector/random.cpp

@@ -30,5 +30,5 @@ venv: build/venv/installed
 
 build/venv/installed: requirements.txt | deps
 	python3 -m venv build/venv
-	build/venv/bin/pip install --quiet --disable-pip-version-check -r requirements.txt
+	build/venv/bin/pip install --quiet --disable-pip-version-check --prefer-binary -r requirements.txt
 	touch $@

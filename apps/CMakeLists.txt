@@ -1,6 +1,7 @@
 # A source that links Kokkos is compiled by nvcc, which is slow and rejects fmt. So only these few do.
 add_library(thresher_device_jobs OBJECT
   jobs/runtime.cpp
+  jobs/clusters/search.cpp
   jobs/events/stream.cpp
   jobs/vector/job.cpp)
 target_link_libraries(thresher_device_jobs PRIVATE thresher thresher_io)
@@ -10,6 +11,11 @@ add_library(thresher_jobs STATIC
   $<TARGET_OBJECTS:thresher_device_jobs>
   jobs/describe.cpp
   jobs/result_file.cpp
+  jobs/clusters/job.cpp
+  jobs/clusters/output.cpp
+  jobs/clusters/pedestal_file.cpp
+  jobs/clusters/setup.cpp
+  jobs/clusters/simulate.cpp
   jobs/events/generator.cpp
   jobs/events/inputs.cpp
   jobs/events/job.cpp
@@ -23,6 +29,7 @@ target_link_libraries(thresher_jobs
 add_subdirectory(profile)
 
 add_executable(thresher_program
+  cli/clusters.cpp
   cli/command.cpp
   cli/events.cpp
   cli/info.cpp
@@ -33,4 +40,5 @@ add_executable(thresher_program
   cli/vector.cpp)
 set_target_properties(thresher_program PROPERTIES OUTPUT_NAME thresher INSTALL_RPATH_USE_LINK_PATH ON)
 target_link_libraries(thresher_program PRIVATE thresher_jobs thresher_profile CLI11::CLI11 fmt::fmt)
+target_compile_options(thresher_program PRIVATE -O1) # CLI11 is slow to optimise, and none of this needs it.
 install(TARGETS thresher_program)

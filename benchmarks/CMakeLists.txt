@@ -1,8 +1,9 @@
-add_library(thresher_steps OBJECT core.cpp events.cpp vector.cpp)
+add_library(thresher_steps OBJECT clusters.cpp core.cpp events.cpp vector.cpp)
 target_link_libraries(thresher_steps PRIVATE thresher thresher_jobs)
 
 add_executable(thresher_benchmarks main.cpp $<TARGET_OBJECTS:thresher_steps>)
 target_link_libraries(thresher_benchmarks PRIVATE thresher_jobs benchmark::benchmark CLI11::CLI11)
+set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O1) # CLI11 is slow to optimise.
 
 if(TARGET Kokkos::kokkoskernels)
   target_sources(thresher_steps PRIVATE kokkos_kernels.cpp)

@@ -72,7 +72,7 @@ class Runner {
 
 int run(int argc, char** argv) {
   benchmark::Initialize(&argc, argv, [] {
-    std::cout << "thresher_benchmarks [--elements N] [--events-file FILE] [--streaming]\n"
+    std::cout << "thresher_benchmarks [--elements N] [--events-file FILE] [--frames-file FILE] [--darks-file FILE]\n"
                  "--streaming leaves most cores to the readers, as the commands do. It also takes the options of\n";
     benchmark::PrintDefaultHelp();
   });
@@ -80,6 +80,8 @@ int run(int argc, char** argv) {
   CLI::App app;
   app.add_option("--elements", settings.elements)->check(CLI::PositiveNumber);
   app.add_option("--events-file", settings.events_file)->check(CLI::ExistingFile);
+  app.add_option("--frames-file", settings.frames_file)->check(CLI::ExistingFile);
+  app.add_option("--darks-file", settings.darks_file)->check(CLI::ExistingFile);
   bool streaming = false;
   app.add_flag("--streaming", streaming);
   CLI11_PARSE(app, argc, argv);
@@ -95,6 +97,7 @@ int run(int argc, char** argv) {
 #ifdef THRESHER_VENDOR_STEPS
   add_vendor_steps(steps);
 #endif
+  add_cluster_steps(steps);
   Runner runner(settings);
   for (Step const& step : steps) {
     benchmark::RegisterBenchmark(step.name.c_str(), [&runner, &step](benchmark::State& state) { runner(state, step); })

@@ -11,6 +11,9 @@ struct Settings {
   std::int64_t elements = std::int64_t{1} << 28;
   /// From `thresher simulate events --model benchmark`.
   std::string events_file;
+  /// From `thresher simulate frames`. The steps that time a whole job can take their darks from another file.
+  std::string frames_file;
+  std::string darks_file;
 };
 
 /// A step with its data in place.
@@ -31,6 +34,7 @@ struct Step {
 
 using Steps = std::vector<Step>;
 
+void add_cluster_steps(Steps& steps);
 void add_core_steps(Steps& steps);
 void add_event_steps(Steps& steps);
 void add_vector_steps(Steps& steps);

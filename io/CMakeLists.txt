@@ -1,4 +1,5 @@
 add_library(thresher_io STATIC
+  array.cpp
   numbers.cpp
   output_file.cpp
   events/awkward_layout.cpp
@@ -7,6 +8,12 @@ add_library(thresher_io STATIC
   events/flat_layout.cpp
   events/names.cpp
   events/offset_cursor.cpp
+  frames/clust_writer.cpp
+  frames/find_stack.cpp
+  frames/frame_reader.cpp
+  frames/hdf5_frames.cpp
+  frames/raw_frames.cpp
+  frames/raw_master.cpp
   hdf5/chunked_storage.cpp
   hdf5/column.cpp
   hdf5/filters.cpp

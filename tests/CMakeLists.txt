@@ -8,6 +8,7 @@ add_library(thresher_kernel_tests OBJECT
   core/pipeline_test.cpp
   core/scan_test.cpp
   core/timing_test.cpp
+  algorithms/clusters/finder_test.cpp
   algorithms/events/dilepton_test.cpp
   algorithms/vector/arithmetic_test.cpp
   algorithms/vector/random_test.cpp
@@ -25,6 +26,10 @@ add_executable(thresher_tests
   apps/profile/exports_test.cpp)
 target_link_libraries(thresher_tests PRIVATE thresher_jobs thresher_profile GTest::gmock nlohmann_json::nlohmann_json PkgConfig::codecs)
 
+foreach(target thresher_kernel_tests thresher_tests)
+  target_compile_options(${target} PRIVATE -O1) # quicker to compile
+endforeach()
+
 # Each public header compiles alone.
 set(_units "")
 foreach(folder ${THRESHER_LIBRARY_FOLDERS})
@@ -40,6 +45,11 @@ if(NOT THRESHER_ENABLE_CUDA)
   add_library(thresher_header_tests OBJECT ${_units})
   target_link_libraries(thresher_header_tests PRIVATE thresher)
 endif()
+
+# Never built here: it only tells clang-tidy how the examples compile.
+file(GLOB _examples "${PROJECT_SOURCE_DIR}/docs/examples/*.cpp")
+add_library(thresher_examples OBJECT EXCLUDE_FROM_ALL ${_examples})
+target_link_libraries(thresher_examples PRIVATE thresher)
 
 set(_environment "THRESHER_DATA_DIR=${THRESHER_DATA_DIR}")
 foreach(threads 1 2 5)

@@ -67,7 +67,7 @@ T reduce_once(Exec const& exec, Enqueue const& enqueue) {
   using Plan = vector::ReductionPlan<Exec>;
   Plan plan(exec);
   // Kokkos 3.4 would launch a kernel to destroy a View of structs.
-  auto const storage = allocate<double>(exec, "thresher::vector::result", sizeof(T) / sizeof(double));
+  auto const storage = allocate<double>(exec, "thresher::vector::result", divide_up(sizeof(T), 8));
   typename Plan::template Result<T> const result(reinterpret_cast<T*>(storage.data()));
   enqueue(plan, result);
   T value{};

@@ -22,6 +22,7 @@ struct Program {
   void on(CLI::App& command, std::function<void()> run, std::function<void()> check = {});
 };
 
+void add_clusters(Program& program);
 void add_events(Program& program);
 void add_info(Program& program);
 void add_profile(Program& program);
@@ -32,6 +33,21 @@ void add_vector(Program& program);
 CLI::Option& add_output_options(Program const& program, CLI::App& command, jobs::Output& output);
 void add_execution_options(CLI::App& command, jobs::Execution& execution);
 void add_seed_option(CLI::App& command, std::uint64_t& seed);
+
+/// An option that sets `target` to one of some values, the first by default.
+template <class T>
+void add_choice(CLI::App& command, char const* option, T& target, std::vector<std::pair<std::string, T>> const& choices,
+                char const* help) {
+  target = choices.front().second;
+  std::vector<std::string> names(choices.size());
+  std::ranges::transform(choices, names.begin(), &std::pair<std::string, T>::first);
+  auto const choose = [&target, choices, names](std::string const& name) {
+    target = choices[std::ranges::find(names, name) - names.begin()].second;
+  };
+  command.add_option_function<std::string>(option, choose, help)
+      ->check(CLI::IsMember(names))
+      ->default_str(names.front());
+}
 
 /// Takes decimal numbers from `low` to `high`, and so no NaN.
 CLI::Validator between(double low, double high);

@@ -1,5 +1,6 @@
 #include <thresher/cli/command.hpp>
 #include <thresher/cli/terminal.hpp>
+#include <thresher/jobs/clusters/simulate.hpp>
 #include <thresher/jobs/events/simulate.hpp>
 
 #include <fmt/format.h>
@@ -8,19 +9,6 @@
 
 namespace thresher::cli {
 namespace {
-
-/// An option that sets `target` to one of two values, the first by default.
-template <class T>
-void add_choice(CLI::App& command, char const* option, T& target, std::pair<std::string, T> const& usual,
-                std::pair<std::string, T> const& other, char const* help) {
-  target = usual.second;
-  auto const choose = [&target, usual, other](std::string const& name) {
-    target = name == usual.first ? usual.second : other.second;
-  };
-  command.add_option_function<std::string>(option, choose, help)
-      ->check(CLI::IsMember({usual.first, other.first}))
-      ->default_str(usual.first);
-}
 
 void add_simulate_events(Program& program, CLI::App& simulate) {
   using jobs::EventLayout;
@@ -32,11 +20,12 @@ void add_simulate_events(Program& program, CLI::App& simulate) {
       ->transform(count_between(0, jobs::SimulateEventsOptions::max_events))
       ->capture_default_str();
   add_seed_option(command, options->generator.seed);
-  add_choice(command, "--model", options->generator.model, {"z", EventModel::z_peak},
-             {"benchmark", EventModel::benchmark}, "Z decays among soft leptons, or the benchmark load");
-  add_choice(command, "--layout", options->layout, {"awkward", EventLayout::awkward}, {"flat", EventLayout::flat},
+  add_choice(command, "--model", options->generator.model,
+             {{"z", EventModel::z_peak}, {"benchmark", EventModel::benchmark}},
+             "Z decays among soft leptons, or the benchmark load");
+  add_choice(command, "--layout", options->layout, {{"awkward", EventLayout::awkward}, {"flat", EventLayout::flat}},
              "Awkward's buffers, or NanoAOD's columns");
-  add_choice(command, "--dtype", options->float32, {"float64", false}, {"float32", true},
+  add_choice(command, "--dtype", options->float32, {{"float64", false}, {"float32", true}},
              "The type of pt, eta and phi");
 
   program.on(command, [options] {
@@ -46,12 +35,38 @@ void add_simulate_events(Program& program, CLI::App& simulate) {
   });
 }
 
+void add_simulate_frames(Program& program, CLI::App& simulate) {
+  using Options = jobs::SimulateFramesOptions;
+  auto const options = std::make_shared<Options>();
+  CLI::App& command = *simulate.add_subcommand("frames", "Detector frames and darks, with the true photons");
+  add_output_options(program, command, options->output);
+  add_seed_option(command, options->seed);
+  auto const add = [&](char const* name, auto& value, CLI::Validator const& valid, char const* help) {
+    command.add_option(name, value, help)->transform(valid)->capture_default_str();
+  };
+  add("-n,--frames", options->frames, count_between(0, Options::max_frames), "How many");
+  add("--darks", options->darks, count_between(0, Options::max_frames), "Frames without photons, stored apart");
+  add("--rows", options->rows, count_between(1, Options::max_side), "Of a frame");
+  add("--cols", options->cols, count_between(1, Options::max_side), "Of a frame");
+  add("--occupancy", options->occupancy, between(0, 1), "Photons a pixel and frame");
+  add("--signal", options->signal, between(0, 65535), "ADU of a photon");
+  add("--noise", options->noise, between(0, 65535), "Its standard deviation, in ADU");
+  add("--drift", options->drift, between(-100, 100), "ADU by which the pedestal moves in each frame");
+
+  program.on(command, [options] {
+    auto const photons = jobs::simulate_frames(*options, Progress().callbacks());
+    fmt::print("wrote {}: {} darks and {} frames of {} x {}, with {} photons each\n", printable(options->output.path),
+               options->darks, options->frames, options->rows, options->cols, photons);
+  });
+}
+
 }  // namespace
 
 void add_simulate(Program& program) {
   CLI::App& simulate = *program.app.add_subcommand("simulate", "Write input to try the other commands on");
   simulate.require_subcommand(1);
   add_simulate_events(program, simulate);
+  add_simulate_frames(program, simulate);
 }
 
 }  // namespace thresher::cli

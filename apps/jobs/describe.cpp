@@ -1,4 +1,6 @@
+#include <thresher/io/frames/frame_file.hpp>
 #include <thresher/io/hdf5/types.hpp>
+#include <thresher/io/letter_case.hpp>
 #include <thresher/jobs/describe.hpp>
 #include <thresher/jobs/events/inputs.hpp>
 #include <thresher/jobs/runtime.hpp>
@@ -59,25 +61,43 @@ void describe_events(io::InputName const& input, Lines& lines) {
   }
 }
 
+void describe_frames(io::InputName const& input, Lines& lines) {
+  auto const file = io::frames::FrameFile::open(input);
+  lines.push_back(fmt::format("thresher clusters reads {} frames of {} x {} {} from {} ({})", file->frames, file->rows,
+                              file->cols, file->type.name(), file->where, file->description));
+  if (file->is_jungfrau) lines.emplace_back("  they are JUNGFRAU's: pixels that switch their gain need --gain-stages");
+  if (file->is_scrambled) lines.emplace_back("  they are scrambled, and need --pixel-map");
+}
+
 }  // namespace
 
 Lines describe_file(std::string const& input) {
   auto const name = io::InputName::parse(input);
+  Lines lines;
+  if (io::lowercase(name.file.extension().string()) == ".json") {
+    describe_frames(name, lines);
+    return lines;
+  }
   Node const start = Node::open(name);
-  Lines lines{start.where() + " holds"};
+  lines.push_back(start.where() + " holds");
   list_datasets(start, lines);
   if (Node const root = start.child("/"); root.has_attribute("thresher_format")) {
     lines.push_back(fmt::format("written by thresher {} in format {}, on backend {}",
                                 root.text_attribute("thresher_version"), root.integer_attribute("thresher_format"),
                                 root.text_attribute("backend")));
     lines.push_back("  " + root.text_attribute("command_line"));
-    if (root.try_child("histograms")) return lines;
+    if (root.try_child("histograms") || root.try_child("inputs")) return lines;
   }
-  try {
-    describe_events(name, lines);
-  } catch (io::Error const& refusal) {
-    lines.push_back(fmt::format("thresher events cannot read it: {}", refusal.what()));
+  Lines refusals;
+  for (auto const& [command, describe] :
+       {std::pair{"events", &describe_events}, std::pair{"clusters", &describe_frames}}) {
+    try {
+      describe(name, lines);
+    } catch (io::Error const& refusal) {
+      refusals.push_back(fmt::format("thresher {} cannot read it: {}", command, refusal.what()));
+    }
   }
+  if (refusals.size() == 2) lines.insert(lines.end(), refusals.begin(), refusals.end());
   return lines;
 }
 

@@ -11,8 +11,8 @@ ResultFile::ResultFile(Output const& output, std::string backend, std::span<std:
       command_line_(output.command_line),
       backend_(std::move(backend)) {}
 
-void ResultFile::histogram(std::string const& name, detail::HistogramCounts const& counts) {
-  std::string const path = "/histograms/" + name;
+void ResultFile::histogram(std::string const& name, detail::HistogramCounts const& counts, std::string const& root) {
+  std::string const path = root + "/histograms/" + name;
   writer_.dataset(path + "/counts", counts.counts);
   writer_.dataset(path + "/edges", counts.edges);
   writer_.attribute(path, "underflow", counts.underflow);
@@ -21,7 +21,7 @@ void ResultFile::histogram(std::string const& name, detail::HistogramCounts cons
   writer_.attribute(path, "NX_class", "NXdata");
   writer_.attribute(path, "signal", "counts");
   writer_.attribute(path, "axes", "edges");
-  if (std::exchange(has_histogram_, true)) return;
+  if (!root.empty() || std::exchange(has_histogram_, true)) return;
   writer_.attribute("/", "default", "histograms");
   writer_.attribute("/histograms", "NX_class", "NXentry");
   writer_.attribute("/histograms", "default", name);

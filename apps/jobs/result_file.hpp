@@ -19,7 +19,7 @@ class ResultFile {
   io::hdf5::Writer& writer() { return writer_; }
 
   /// The first histogram is the one that NeXus viewers show on opening the file.
-  void histogram(std::string const& name, detail::HistogramCounts const& counts);
+  void histogram(std::string const& name, detail::HistogramCounts const& counts, std::string const& root = "");
 
   /// Completes the file under its temporary name, where it can be read back, and returns that name.
   std::filesystem::path const& close();

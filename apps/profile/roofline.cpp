@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 namespace thresher::profile {
 namespace {
@@ -129,10 +130,10 @@ std::string draw(Roofline const& roofline) {
   std::string svg = R"(<svg viewBox="0 0 560 400" role="img" aria-label="Roofline">)";
   svg += draw_axes(roofline, x, y) + draw_roofs(roofline, x, y);
   // Backwards, so that the longest kernels lie on top.
-  for (auto point = roofline.points.rbegin(); point != roofline.points.rend(); ++point) {
+  for (auto const& point : std::views::reverse(roofline.points)) {
     svg += fmt::format(R"(<a href="#k{0}"><circle cx="{1:.1f}" cy="{2:.1f}" r="9"/>)"
                        R"(<text class="rank" x="{1:.1f}" y="{2:.1f}" dy="4">{0}</text></a>)",
-                       point->kernel + 1, x(point->intensity), y(point->work));
+                       point.kernel + 1, x(point.intensity), y(point.work));
   }
   return svg + "</svg>";
 }

@@ -35,6 +35,13 @@ def parse_arguments() -> argparse.Namespace:
     add("--steps", nargs="+", default=["*"], metavar="PATTERN", help="such as 'sum_*' or '*/cuda/*'")
     add("--elements", nargs="+", type=count, default=[2**28], help="lengths of the vectors; default 2^28")
     add("--events", nargs="+", type=count, default=[2**24], help="numbers of events; default 2^24, a file of 10 GB")
+    add(
+        "--frames",
+        nargs="+",
+        type=count,
+        default=[2000],
+        help="a tenth on OpenMP, 25 or 50 times from files; default 2000",
+    )
     add("--threads", nargs="+", type=count, help="default: all cores, and also 1 where a peer uses one")
     add("--repetitions", type=count, default=5, help="warm ones, after one cold run; default 5")
     add("--timeout", type=count, default=900, help="seconds for one step; default 900")
@@ -85,7 +92,7 @@ def present(folder: Path, environment: dict[str, Any]) -> None:
 def run_campaign(arguments: argparse.Namespace) -> int:
     build = machine.Build(arguments.build.resolve())
     build.stamp()
-    choice = Choice(arguments.steps, arguments.elements, arguments.events, arguments.threads)
+    choice = Choice(arguments.steps, arguments.elements, arguments.events, arguments.frames, arguments.threads)
     steps = choose(available(build), choice)
     if arguments.dry_run:
         print(*steps, sep="\n")

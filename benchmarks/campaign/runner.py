@@ -9,12 +9,14 @@ import tempfile
 import threading
 import time
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from benchmarks.campaign import ROOT
+from benchmarks.campaign.loads import Loads
 from benchmarks.campaign.machine import Build
 from benchmarks.campaign.results import Sample
-from benchmarks.campaign.steps import COMMAND, ON_FILES, Step, counts_events
+from benchmarks.campaign.steps import COMMAND, ON_FILES, Step
 from benchmarks.peers import STEPS as PEERS
 
 SECONDS_IN = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0}
@@ -68,26 +70,24 @@ class Runner:
     timeout: float
     peer_versions: dict[str, str] = field(default_factory=dict)
 
-    def events_file(self, size: int) -> Path:
-        return self.scratch / f"events{size}.h5"
+    @cached_property
+    def loads(self) -> Loads:
+        return Loads(
+            self.scratch, lambda words: execute([str(self.build.program), "simulate", *words], {}, self.timeout)
+        )
 
     def command_of(self, step: Step) -> list[str]:
-        events = str(self.events_file(step.size))
+        data = self.loads.arguments_of(step)
         if step.work == COMMAND:
             output = ["-o", str(self.scratch / "masses.h5"), "--overwrite"]
-            return [str(self.build.program), "events", events, *output, "--backend", step.backend]
-        data = ["--events-file", events] if counts_events(step.work) else ["--elements", str(step.size)]
+            return [str(self.build.program), "events", data[1], *output, "--backend", step.backend]
         if step.name in PEERS:
             return [sys.executable, "-m", "benchmarks.peers", step.name, *data, f"--repetitions={self.repetitions}"]
         data += ["--streaming"] if step.work in ON_FILES else []
-        options = [f"filter=^{step.name}/", f"repetitions={self.repetitions}", "min_time=0.05", "format=json"]
+        options = [f"filter=^{step.name}/", f"repetitions={self.repetitions}", "min_time=0.02", "format=json"]
         return [str(self.build.benchmarks), *data, *(f"--benchmark_{option}" for option in options)]
 
     def run(self, step: Step) -> list[Sample]:
-        events = self.events_file(step.size)
-        if counts_events(step.work) and not events.exists():
-            simulate = ["simulate", "events", "--model", "benchmark", "-n", str(step.size), "-o", str(events)]
-            execute([str(self.build.program), *simulate], {}, self.timeout)
         try:
             return self.time_command(step) if step.work == COMMAND else self.time_inside(step)
         except (OSError, ValueError, LookupError) as fault:
@@ -103,7 +103,7 @@ class Runner:
         for repetition in range(self.repetitions + 1):
             run = execute(self.command_of(step), self.settings_of(step), self.timeout)
             faults = run.usage.ru_minflt + run.usage.ru_majflt
-            size = self.events_file(step.size).stat().st_size
+            size = self.loads.events(step.size).stat().st_size
             samples.append(Sample(repetition, run.seconds, size, faults, run.peak_memory_bytes, None))
         return samples
 

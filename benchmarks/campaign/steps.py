@@ -17,6 +17,10 @@ def counts_events(work: str) -> bool:
     return work.startswith("dilepton")
 
 
+def counts_frames(work: str) -> bool:
+    return work.startswith(("clusters", "ladder"))
+
+
 @dataclass(frozen=True)
 class Step:
     work: str
@@ -39,9 +43,14 @@ class Choice:
     patterns: list[str]
     elements: list[int]
     events: list[int]
+    frames: list[int]
     threads: list[int] | None
 
-    def sizes_of(self, work: str) -> list[int]:
+    def sizes_of(self, work: str, backend: str) -> list[int]:
+        if counts_frames(work):
+            # Long enough to hide the start of a job from a file, and short enough for one core.
+            factor = {"file": 25, "raw": 25, "chunks": 50}.get(work.split("_")[1], 1 if backend == "cuda" else 0.1)
+            return [max(round(factor * frames), 1) for frames in self.frames]
         if not counts_events(work):
             return self.elements
         # A tenth of the size shows whether the command's memory grows with its input.
@@ -72,15 +81,17 @@ def matches(name: str, pattern: str) -> bool:
 
 
 def choose(names: list[str], choice: Choice) -> list[Step]:
-    """The steps that match, and the copy that is each of their backends' ceiling."""
+    """The steps that match, and those that measure their ceilings."""
     for pattern in choice.patterns:
         if not any(matches(name, pattern) for name in names):
             raise RefusalError(f"no step matches '{pattern}'; --dry-run without --steps lists them")
     chosen = {name for name in names if any(matches(name, pattern) for pattern in choice.patterns)}
-    chosen |= {f"copy/{name.split('/')[1]}/{CEILING}" for name in chosen}
+    chosen |= {f"copy/{name.split('/')[1]}/{CEILING}" for name in chosen if not counts_frames(name)}
+    if any(name.startswith("ladder") for name in chosen):
+        chosen |= {f"clusters_upload/cuda/{CEILING}", *(f"clusters_{k}x{k}/cuda/{OURS}" for k in (3, 9))}
     steps = []
     for name in filter(chosen.__contains__, names):
         work, backend, implementation = name.split("/")
-        for size in choice.sizes_of(work):
+        for size in choice.sizes_of(work, backend):
             steps += [Step(work, backend, implementation, size, threads) for threads in choice.threads_of(name)]
     return list(dict.fromkeys(steps))

@@ -5,10 +5,20 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from benchmarks.campaign.results import Figures
-from benchmarks.campaign.steps import CEILING, COMMAND, OURS, Step, counts_events
+from benchmarks.campaign.steps import CEILING, COMMAND, OURS, Step, counts_events, counts_frames
 
 NAMES = {"cub": "CUB", "cublas": "cuBLAS", "kokkos-kernels": "Kokkos Kernels", "cupy": "CuPy", "awkward": "Awkward"}
 DIFFERS = "†"
+RUNGS = [
+    "one frame a call",
+    "batches and streams",
+    "no barriers",
+    "pinned input",
+    "fewer launches",
+    "overlap",
+    "results read in place",
+    "float32",
+]
 
 Summary = dict[Step, Figures]
 
@@ -53,6 +63,11 @@ def markdown(rows: list[list[str]]) -> str:
     return "".join("| " + " | ".join(row) + " |\n" for row in cells)
 
 
+def footnote(steps: list[Step], summary: Summary) -> str:
+    note = f"\n{DIFFERS} Its result differs from thresher's by more than 0.1%.\n"
+    return note if any(differs(step, summary) for step in steps) else ""
+
+
 def side_by_side(steps: list[Step], summary: Summary) -> str:
     """A row for each work and size. Each backend has thresher's time, its share of the copy, and then the peers."""
 
@@ -77,8 +92,7 @@ def side_by_side(steps: list[Step], summary: Summary) -> str:
         rows.append([work, size_text(size)])
         for column in columns:
             rows[-1] += cells_of(placed.get(column), column[1])
-    note = f"\n{DIFFERS} Its result differs from thresher's by more than 0.1%.\n"
-    return markdown(rows) + (note if any(differs(step, summary) for step in steps) else "")
+    return markdown(rows) + footnote(steps, summary)
 
 
 def commands(steps: list[Step], summary: Summary) -> str:
@@ -88,6 +102,40 @@ def commands(steps: list[Step], summary: Summary) -> str:
         times = [duration(figures.cold_seconds), duration(figures.seconds)]
         memory = f"{1e-6 * figures.peak_memory_bytes:.0f} MB"
         rows.append([step.backend, size_text(step.size), f"{1e-9 * figures.bytes:.1f} GB", *times, memory])
+    return markdown(rows)
+
+
+def per_frame(step: Step | None, summary: Summary) -> str:
+    if step is None:
+        return ""
+    return duration(summary[step].seconds / step.size) + (DIFFERS if differs(step, summary) else "")
+
+
+def frames(steps: list[Step], summary: Summary) -> str:
+    """Time a frame. Where a work ran at several sizes, the largest counts."""
+    ordered = sorted(steps, key=lambda step: (-(step.threads or math.inf), not is_ours(step), step.size))
+    placed = {(step.work, where(step) if is_ours(step) else step.implementation): step for step in ordered}
+    columns = list(dict.fromkeys(column for _, column in placed))
+    rows = [["work", *columns, "CUDA, GB/s of frames", "peak memory"]]
+    for work in dict.fromkeys(step.work for step in steps):
+        gpu = summary.get(placed[work, "CUDA"]) if (work, "CUDA") in placed else None
+        from_file = gpu and work.split("_")[1] in ("file", "raw", "chunks")
+        rows.append([work, *(per_frame(placed.get((work, column)), summary) for column in columns)])
+        rows[-1] += [
+            f"{1e-9 * gpu.rate:.1f}" if gpu else "",
+            f"{1e-6 * gpu.peak_memory_bytes:.0f} MB" if gpu and from_file else "",
+        ]
+    return markdown(rows) + footnote(steps, summary)
+
+
+def ladder(steps: list[Step], summary: Summary) -> str:
+    """Time a frame on each rung, above the two floors that no rung can pass."""
+    on_gpu = {step.work: step for step in sorted(summary, key=lambda step: step.size) if step.threads is None}
+    columns = [(window, consumer) for window in ("3x3", "9x9") for consumer in ("discard", "keep")]
+    lines = [(f"{n}. {name}", f"ladder_{{}}_{{}}_{n}") for n, name in enumerate(RUNGS, 1)]
+    lines += [("floor: the bare upload", "clusters_upload"), ("floor: the kernels alone", "clusters_{}")]
+    rows = [["rung", *(f"{window}, {consumer}" for window, consumer in columns)]]
+    rows += [[name, *(per_frame(on_gpu.get(work.format(*c)), summary) for c in columns)] for name, work in lines]
     return markdown(rows)
 
 
@@ -107,7 +155,9 @@ def sections(summary: Summary, environment: dict[str, Any]) -> dict[str, str]:
     makers: dict[str, tuple[Callable[[list[Step], Summary], str], Callable[[str], bool]]] = {
         "events": (side_by_side, lambda work: counts_events(work) and work != COMMAND),
         "command": (commands, lambda work: work == COMMAND),
-        "vector": (side_by_side, lambda work: not counts_events(work)),
+        "vector": (side_by_side, lambda work: not counts_events(work) and not counts_frames(work)),
+        "clusters": (frames, lambda work: work.startswith("clusters")),
+        "ladder": (ladder, lambda work: work.startswith("ladder")),
     }
     parts = {"machine": machine(environment)}
     for name, (make, belongs) in makers.items():

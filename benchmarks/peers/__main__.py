@@ -24,11 +24,11 @@ def measure(run: Callable[[], None]) -> tuple[float, int]:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.peers", description=__doc__)
     parser.add_argument("step", choices=STEPS)
-    parser.add_argument("--events-file", type=Path, required=True)
+    parser.add_argument("--events-file", "--frames-file", dest="file", type=Path, required=True)
     parser.add_argument("--repetitions", type=int, default=3)
     arguments = parser.parse_args()
 
-    prepared = STEPS[arguments.step](arguments.events_file)
+    prepared = STEPS[arguments.step](arguments.file)
     cold_seconds, cold_faults = measure(prepared.run)
     warm = [measure(prepared.run) for _ in range(arguments.repetitions)]
     package = arguments.step.rsplit("/", 1)[1]

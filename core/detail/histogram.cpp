@@ -2,6 +2,7 @@
 #include <thresher/core/detail/team.hpp>
 #include <thresher/core/detail/transform.hpp>
 
+#include <algorithm>
 #include <utility>
 
 namespace thresher::detail {
@@ -33,7 +34,6 @@ struct FillKernel {
   static constexpr int threads = tuned<Exec>(256, 1);
   static constexpr int resident = 6;
   static constexpr int depth = tuned<Exec>(8, 1);
-  static constexpr int tile = 32768;
   static constexpr int private_slots = 4096 + extra_slots;
   struct Shared {
     unsigned counts[private_slots];
@@ -42,6 +42,7 @@ struct FillKernel {
   Binning binning;
   Real const* values;
   Index size;
+  int tile;
   Index* slots;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Team<Exec, threads> const& team, Shared& shared) const {
@@ -95,8 +96,11 @@ void Histogram<Exec>::fill_any(Exec const& exec, Vector<Real const, Exec> const&
   double const scale = bins / (high - low);
   double const margin = 16 * std::numeric_limits<double>::epsilon() * (max(-low, high) * scale + bins);
   using Kernel = FillKernel<Exec, Real>;
-  launch_teams(exec, label_, divide_up(length(values), Kernel::tile),
-               Kernel{{edges_.data(), bins, low, high, scale, margin}, values.data(), length(values), slots_.data()});
+  // Small tiles spread a short input over the device. Large ones add to the shared counts less often.
+  auto const tile = static_cast<int>(std::clamp<Index>(length(values) / 1024 / 2048 * 2048, 4096, 32768));
+  launch_teams(
+      exec, label_, divide_up(length(values), tile),
+      Kernel{{edges_.data(), bins, low, high, scale, margin}, values.data(), length(values), tile, slots_.data()});
 }
 
 template <class Exec>

@@ -100,7 +100,9 @@ class Pipeline<Exec>::Run {
       slot.batch = source();
       if (!slot.batch) return inbox_.push({Message::source_ended, &slot});
       slot.input_bytes = slot.batch->input_bytes();
-      if (slot.input.size() < slot.input_bytes) {
+      if (slot.batch->pinned_input() != nullptr) {
+        inbox_.push({Message::read, &slot});
+      } else if (slot.input.size() < slot.input_bytes) {
         inbox_.push({Message::too_small, &slot});
       } else {
         to_read_.push(&slot);
@@ -133,7 +135,7 @@ class Pipeline<Exec>::Run {
     while (written_ != total_ && !crew_.failed()) {
       if (!downloading_.empty() && downloading_.front()->downloaded.reached()) {
         hand_to_writer();
-      } else if (ready_.contains(submitted_) && std::ssize(computing_) < lanes) {
+      } else if (ready_.contains(submitted_) && std::ssize(computing_) < lanes_) {
         submit();
       } else if (!computing_.empty() && lane_of(*computing_.front()).computed.reached()) {
         collect();
@@ -170,11 +172,17 @@ class Pipeline<Exec>::Run {
     buffer = allocate_pinned<char, Exec>(label, with_room(bytes));
   }
 
-  static int lane_number(Slot const& slot) { return static_cast<int>(slot.number % lanes); }
+  void barrier(Exec const& queue) const {
+    if (options_.barriers) fence(queue, "thresher::pipeline::barrier");
+  }
+
+  int lane_number(Slot const& slot) const { return static_cast<int>(slot.number % lanes_); }
   Lane& lane_of(Slot const& slot) { return buffers_.device[lane_number(slot)]; }
 
   char const* upload(Slot const& slot, Lane& lane) {
-    if constexpr (!is_gpu<Exec>) return slot.input.data();
+    auto const* const own = reinterpret_cast<char const*>(slot.batch->pinned_input());
+    PinnedVector<char const, Exec> const input(own != nullptr ? own : slot.input.data(), slot.input_bytes);
+    if constexpr (!is_gpu<Exec>) return input.data();
     Exec const& queue = buffers_.upload.exec();
     if (lane.input.size() < slot.input_bytes) {
       Stopwatch const watch(options_.timings, "allocate");
@@ -184,8 +192,9 @@ class Pipeline<Exec>::Run {
     auto const bytes = static_cast<Index>(slot.input_bytes);
     lane.drained.precede(queue);  // An output may lie in the input.
     upload_timer_.begin(queue, "upload");
-    copy_bytes(queue, slice(lane.input, 0, bytes), slice(slot.input, 0, bytes));
+    copy_bytes(queue, slice(lane.input, 0, bytes), input);
     upload_timer_.end(queue);
+    barrier(queue);
     lane.uploaded.record(queue);
     lane.uploaded.precede(exec_);
     return lane.input.data();
@@ -198,6 +207,7 @@ class Pipeline<Exec>::Run {
     kernel_timer_.begin(exec_, "kernels");
     slot.batch->submit(exec_, lane_number(slot), {input, slot.input_bytes});
     kernel_timer_.end(exec_);
+    barrier(exec_);
     lane.computed.record(exec_);
     computing_.push_back(&slot);
   }
@@ -220,6 +230,7 @@ class Pipeline<Exec>::Run {
       place += aligned(output.size());
     }
     download_timer_.end(queue);
+    barrier(queue);
     slot.downloaded.record(queue);
     lane_of(slot).drained.record(queue);
     downloading_.push_back(&slot);
@@ -233,6 +244,7 @@ class Pipeline<Exec>::Run {
   Exec const& exec_;
   Buffers& buffers_;
   PipelineOptions options_;
+  int lanes_ = options_.overlap ? lanes : 1;
 
   Channel<Slot*> free_;
   Channel<Slot*> to_read_;

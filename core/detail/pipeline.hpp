@@ -37,6 +37,9 @@ class Batch {
 
   virtual std::size_t input_bytes() const = 0;
 
+  /// Where the input already lies in pinned memory, if it does. It is then taken from there, and `read` is not called.
+  virtual std::byte const* pinned_input() const { return nullptr; }
+
   /// Fills the input, on one of the reader threads.
   virtual void read(std::span<std::byte> input) = 0;
 
@@ -54,6 +57,10 @@ class Batch {
 struct PipelineOptions {
   int readers = 1;
   Timings* timings = nullptr;
+  /// Lets one batch's transfers run during another's kernels.
+  bool overlap = true;
+  /// Waits after each upload, each batch's kernels and each download, as a simple program does.
+  bool barriers = false;
 };
 
 /// Holds `readers` + 4 batches on the host and `lanes` on the device, however long the stream is. Its buffers grow to

@@ -38,7 +38,12 @@ class Event {
   std::chrono::steady_clock::time_point time_;
 };
 
+/// How many teams run side by side, if each fills a core or a multiprocessor.
+inline int compute_units(Kokkos::OpenMP const& exec) { return exec.concurrency(); }
+
 #ifdef KOKKOS_ENABLE_CUDA
+
+inline int compute_units(Kokkos::Cuda const& exec) { return exec.cuda_device_prop().multiProcessorCount; }
 
 inline void check_cuda(cudaError_t status) {
   if (status != cudaSuccess) throw std::runtime_error(std::string("CUDA: ") + cudaGetErrorString(status));

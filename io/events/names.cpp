@@ -1,5 +1,6 @@
 #include <thresher/io/error.hpp>
 #include <thresher/io/events/names.hpp>
+#include <thresher/io/letter_case.hpp>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -7,36 +8,26 @@
 #include <vector>
 
 namespace thresher::io::events {
-namespace {
-
-std::string lower(std::string text) {
-  for (char& c : text) {
-    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
-  }
-  return text;
-}
-
-}  // namespace
 
 bool is_collection(std::string const& name, std::string const& collection) {
-  std::string const plain = lower(name);
+  std::string const plain = lowercase(name);
   return plain == collection || plain == collection + "s";
 }
 
 std::optional<std::string> field_of(std::string const& name, std::string const& collection) {
   auto const separator = name.find_first_of("_.");
   if (separator == std::string::npos || !is_collection(name.substr(0, separator), collection)) return std::nullopt;
-  return lower(name.substr(separator + 1));
+  return lowercase(name.substr(separator + 1));
 }
 
 bool is_field(std::string const& name, std::string const& field) {
-  std::string const plain = lower(name);
+  std::string const plain = lowercase(name);
   return plain == field || (field == "charge" && plain == "q") ||
          (field == "counts" && (plain == "count" || plain == "n"));
 }
 
 bool is_count_of(std::string const& name, std::string const& collection) {
-  std::string const plain = lower(name);
+  std::string const plain = lowercase(name);
   return plain.starts_with('n') && is_collection(plain.substr(plain.starts_with("n_") ? 2 : 1), collection);
 }
 

@@ -49,6 +49,19 @@ std::string identity(Node const& node) {
   return std::to_string(info.fileno) + ":" + std::string(reinterpret_cast<char const*>(&address), sizeof(address));
 }
 
+std::string read_text(hid_t type, std::function<void(void*)> const& read) {
+  if (H5Tis_variable_str(type) > 0) {
+    char* characters = nullptr;
+    read(static_cast<void*>(&characters));
+    std::unique_ptr<char, herr_t (*)(void*)> const owner(characters, H5free_memory);
+    return characters == nullptr ? "" : characters;
+  }
+  std::string result(H5Tget_size(type), '\0');
+  read(result.data());
+  result.resize(std::min(result.find('\0'), result.find_last_not_of(' ') + 1));
+  return result;
+}
+
 struct Attribute {
   Attribute(Node const& node, char const* name)
       : where(fmt::format("{}, attribute '{}'", node.where(), name)),
@@ -61,16 +74,7 @@ struct Attribute {
 
   std::string text() const {
     if (!is_text()) throw Error(where, "must be text");
-    if (H5Tis_variable_str(type) > 0) {
-      char* characters = nullptr;
-      check(H5Aread(handle, type, static_cast<void*>(&characters)), where, unreadable);
-      std::unique_ptr<char, herr_t (*)(void*)> const owner(characters, H5free_memory);
-      return characters == nullptr ? "" : characters;
-    }
-    std::string result(H5Tget_size(type), '\0');
-    check(H5Aread(handle, type, result.data()), where, unreadable);
-    result.resize(std::min(result.find('\0'), result.find_last_not_of(' ') + 1));
-    return result;
+    return read_text(type, [&](void* out) { check(H5Aread(handle, type, out), where, unreadable); });
   }
 
   Lock lock;
@@ -113,6 +117,16 @@ std::vector<std::int64_t> Node::shape() const {
   std::vector<hsize_t> extents(check(H5Sget_simple_extent_ndims(space), where(), unreadable));
   check(H5Sget_simple_extent_dims(space, extents.data(), nullptr), where(), unreadable);
   return {extents.begin(), extents.end()};
+}
+
+std::optional<std::string> Node::text() const {
+  Lock const lock;
+  if (!is_dataset()) return std::nullopt;
+  Handle const type(check(H5Dget_type(handle_), where(), unreadable));
+  if (H5Tget_class(type) != H5T_STRING || H5Sget_simple_extent_npoints(Handle(H5Dget_space(handle_))) != 1)
+    return std::nullopt;
+  return read_text(
+      type, [&](void* out) { check(H5Dread(handle_, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, out), where(), unreadable); });
 }
 
 std::vector<std::string> Node::children() const {

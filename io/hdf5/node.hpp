@@ -42,6 +42,9 @@ class Node {
   static constexpr int max_search_depth = 16;
   static constexpr int max_search_objects = 100'000;
 
+  /// Empty unless this is a dataset of one string.
+  std::optional<std::string> text() const;
+
   bool has_attribute(char const* name) const;
   /// A single string, of fixed or variable length.
   std::string text_attribute(char const* name) const;

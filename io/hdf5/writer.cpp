@@ -2,6 +2,7 @@
 #include <thresher/io/hdf5/writer.hpp>
 
 #include <algorithm>
+#include <numeric>
 
 namespace thresher::io::hdf5 {
 namespace {
@@ -15,7 +16,15 @@ Handle text_type() {
   return type;
 }
 
-Handle line_of(hsize_t size) { return Handle(H5Screate_simple(1, &size, nullptr)); }
+std::vector<hsize_t> dimensions(hsize_t first, Writer::Inner const& inner) {
+  std::vector<hsize_t> all{first};
+  all.insert(all.end(), inner.begin(), inner.end());
+  return all;
+}
+
+Handle space_of(std::vector<hsize_t> const& sizes, hsize_t const* limits = nullptr) {
+  return Handle(H5Screate_simple(static_cast<int>(sizes.size()), sizes.data(), limits));
+}
 
 }  // namespace
 
@@ -56,7 +65,7 @@ void Writer::texts(std::string const& path, std::span<std::string const> values)
   std::vector<char const*> pointers(values.size());
   std::ranges::transform(values, pointers.begin(), &std::string::c_str);
   Handle const type = text_type();
-  create(path, type, line_of(values.size()), H5P_DEFAULT);
+  create(path, type, space_of({values.size()}), H5P_DEFAULT);
   checked(H5Dwrite(datasets_.at(path), type, H5S_ALL, H5S_ALL, H5P_DEFAULT, static_cast<void*>(pointers.data())));
 }
 
@@ -67,9 +76,13 @@ void Writer::create(std::string const& path, hid_t type, hid_t space, hid_t prop
   datasets_[path] = Handle(checked(H5Dcreate2(file_, path.c_str(), type, space, make_parents_, properties, access)));
 }
 
-void Writer::reserve(std::string const& path, NumberType type, std::int64_t size) {
+std::int64_t Writer::values_in(Inner const& inner) {
+  return std::reduce(inner.begin(), inner.end(), std::int64_t{1}, std::multiplies{});
+}
+
+void Writer::reserve(std::string const& path, NumberType type, std::int64_t size, Inner const& inner) {
   Lock const lock;
-  create(path, datatype(type), line_of(size), H5P_DEFAULT);
+  create(path, datatype(type), space_of(dimensions(size, inner)), H5P_DEFAULT);
 }
 
 void Writer::write_bytes(std::string const& path, NumberType type, std::int64_t first,
@@ -77,50 +90,65 @@ void Writer::write_bytes(std::string const& path, NumberType type, std::int64_t 
   if (bytes.empty()) return;
   Lock const lock;
   Handle const& dataset = datasets_.at(path);
-  auto const start = static_cast<hsize_t>(first);
-  hsize_t const count = bytes.size() / type.bytes;
   Handle const selection(checked(H5Dget_space(dataset)));
-  checked(H5Sselect_hyperslab(selection, H5S_SELECT_SET, &start, nullptr, &count, nullptr));
+  std::vector<hsize_t> count(checked(H5Sget_simple_extent_ndims(selection)));
+  H5Sget_simple_extent_dims(selection, count.data(), nullptr);
+  count[0] = bytes.size() / type.bytes / values_in({count.begin() + 1, count.end()});
+  auto const start = dimensions(first, Inner(count.size() - 1));
+  checked(H5Sselect_hyperslab(selection, H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr));
   Handle const memory_type = datatype(type);
-  Handle const memory = line_of(count);
+  Handle const memory = space_of(count);
   checked(H5Dwrite(dataset, memory_type, memory, selection, H5P_DEFAULT, bytes.data()));
 }
 
-void Writer::append_bytes(std::string const& path, NumberType type, std::span<std::byte const> bytes) {
-  Growing& growing = growing_.try_emplace(path, Growing{type, 0, {}}).first->second;
-  while (!bytes.empty()) {
-    auto const part = bytes.first(std::min(bytes.size(), chunk_bytes - growing.pending.size()));
-    growing.pending.insert(growing.pending.end(), part.begin(), part.end());
-    bytes = bytes.subspan(part.size());
-    if (growing.pending.size() == chunk_bytes) flush(path, growing);
-  }
+void Writer::append_bytes(std::string const& path, NumberType type, std::span<std::byte const> bytes,
+                          Inner const& inner) {
+  Growing& growing = growing_.try_emplace(path, Growing{type, inner, 0, {}}).first->second;
+  bool const is_small = bytes.size() < chunk_bytes;
+  if (is_small) growing.pending.insert(growing.pending.end(), bytes.begin(), bytes.end());
+  if (is_small && growing.pending.size() < chunk_bytes) return;
+  extend(path, growing, growing.pending);
+  growing.pending.clear();
+  if (!is_small) extend(path, growing, bytes);
 }
 
-void Writer::flush(std::string const& path, Growing& growing) {
+void Writer::extend(std::string const& path, Growing& growing, std::span<std::byte const> bytes) {
+  if (bytes.empty()) return;
   Lock const lock;
-  hsize_t const count = growing.pending.size() / growing.type.bytes;
-  hsize_t const size = growing.written + count;
+  std::size_t const entry_bytes = growing.type.bytes * values_in(growing.inner);
+  auto const sizes = dimensions(growing.written + bytes.size() / entry_bytes, growing.inner);
   if (growing.written > 0) {
-    checked(H5Dset_extent(datasets_.at(path), &size));
-  } else if (growing.pending.size() < chunk_bytes) {
-    reserve(path, growing.type, static_cast<std::int64_t>(size));  // all there is, so it need not grow
+    checked(H5Dset_extent(datasets_.at(path), sizes.data()));
   } else {
-    hsize_t const unlimited = H5S_UNLIMITED;
     Handle const properties(H5Pcreate(H5P_DATASET_CREATE));
-    H5Pset_chunk(properties, 1, &count);
-    create(path, datatype(growing.type), Handle(H5Screate_simple(1, &size, &unlimited)), properties);
+    H5Pset_chunk(properties, static_cast<int>(sizes.size()),
+                 dimensions(chunk_bytes / entry_bytes, growing.inner).data());
+    create(path, datatype(growing.type), space_of(sizes, dimensions(H5S_UNLIMITED, growing.inner).data()), properties);
   }
-  write_bytes(path, growing.type, growing.written, growing.pending);
-  growing.written = static_cast<std::int64_t>(size);
-  growing.pending.clear();
+  write_bytes(path, growing.type, growing.written, bytes);
+  growing.written = static_cast<std::int64_t>(sizes[0]);
+}
+
+void Writer::finish_appending() {
+  for (auto& [path, growing] : growing_) {
+    if (growing.written > 0) {
+      extend(path, growing, growing.pending);
+      continue;
+    }
+    // This is all there is, so it need not grow.
+    reserve(path, growing.type, std::ssize(growing.pending) / growing.type.bytes / values_in(growing.inner),
+            growing.inner);
+    write_bytes(path, growing.type, 0, growing.pending);
+  }
+  growing_.clear();
+  Lock const lock;
+  checked(H5Fflush(file_, H5F_SCOPE_LOCAL));  // A write that fails while closing cannot be reported.
+  datasets_.clear();
 }
 
 void Writer::close() {
   Lock const lock;
-  for (auto& [path, growing] : growing_) flush(path, growing);
-  growing_.clear();
-  checked(H5Fflush(file_, H5F_SCOPE_LOCAL));
-  datasets_.clear();
+  finish_appending();
   checked(H5Fclose(file_.release()));
 }
 

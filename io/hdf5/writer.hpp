@@ -23,8 +23,11 @@ class Writer {
                  std::variant<std::int64_t, double, std::string> const& value);
   void texts(std::string const& path, std::span<std::string const> values);
 
+  /// The dimensions after the first, which sizes and positions below count along.
+  using Inner = std::vector<std::int64_t>;
+
   /// Makes a contiguous dataset for `write` to fill.
-  void reserve(std::string const& path, NumberType type, std::int64_t size);
+  void reserve(std::string const& path, NumberType type, std::int64_t size, Inner const& inner = {});
 
   template <class T>
   void write(std::string const& path, std::int64_t first, std::span<T const> values) {
@@ -32,16 +35,22 @@ class Writer {
   }
 
   template <class T>
-  void dataset(std::string const& path, std::vector<T> const& values) {
-    reserve(path, NumberType::of<T>(), std::ssize(values));
+  void dataset(std::string const& path, std::vector<T> const& values, Inner const& inner = {}) {
+    reserve(path, NumberType::of<T>(), std::ssize(values) / values_in(inner), inner);
     write<T>(path, 0, values);
   }
 
   /// Adds to a dataset of unknown length, which exists after the first call even if that adds nothing.
+  void append_bytes(std::string const& path, NumberType type, std::span<std::byte const> bytes,
+                    Inner const& inner = {});
+
   template <class T>
   void append(std::string const& path, std::span<T const> values) {
     append_bytes(path, NumberType::of<T>(), std::as_bytes(values));
   }
+
+  /// Writes what is held back, and closes the datasets so far.
+  void finish_appending();
 
   /// Must be called: only here does a full disk surely show.
   void close();
@@ -49,14 +58,15 @@ class Writer {
  private:
   struct Growing {
     NumberType type;
+    Inner inner;
     std::int64_t written = 0;
     std::vector<std::byte> pending;
   };
 
   void create(std::string const& path, hid_t type, hid_t space, hid_t properties);
   void write_bytes(std::string const& path, NumberType type, std::int64_t first, std::span<std::byte const> bytes);
-  void append_bytes(std::string const& path, NumberType type, std::span<std::byte const> bytes);
-  void flush(std::string const& path, Growing& growing);
+  static std::int64_t values_in(Inner const& inner);
+  void extend(std::string const& path, Growing& growing, std::span<std::byte const> bytes);
   template <class T>
   T checked(T result) const;
 

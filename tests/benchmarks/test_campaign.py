@@ -12,7 +12,19 @@ from benchmarks.campaign import RefusalError, publish, results, tables
 
 pytestmark = pytest.mark.skipif(not (BUILD / "stamp.json").exists(), reason="built without the benchmarks")
 
-SMALL = ["--elements", "1e5", "--events", "2^12", "--repetitions", "2", "--threads", "1", "--allow-busy-gpu"]
+SMALL = [
+    "--elements",
+    "1e5",
+    "--events",
+    "2^12",
+    "--frames",
+    "20",
+    "--repetitions",
+    "2",
+    "--threads",
+    "1",
+    "--allow-busy-gpu",
+]
 PAGE = "a\n<!-- generated: vector -->\nold\n<!-- end -->\nb\n"
 
 
@@ -73,6 +85,13 @@ def test_a_campaign_writes_every_repetition_and_can_be_published():
     assert "is not empty" in campaign(*SMALL, build="build").stderr
 
 
+def test_aare_and_thresher_count_the_same_clusters():
+    result = campaign(*SMALL, "--steps", "clusters_3x3/openmp/*", build=wrapped_build())
+    assert result.returncode == 0, result.stdout + result.stderr
+    ours, peer = results.sum_up(results.load(Path("out/results.csv"))).values()
+    assert ours.checksum == peer.checksum == pytest.approx(2 * 2330, rel=0.02)
+
+
 def test_steps_that_crash_or_hang_do_not_stop_the_rest():
     build = wrapped_build('case "$*" in *=^min_*) kill -SEGV $$ ;; *=^max_*) exec sleep 99 ;; esac')
     result = campaign(*SMALL, "--timeout", "5", "--steps", "m*_f32/openmp/thresher", build=build)
@@ -119,5 +138,5 @@ def test_a_busy_gpu_is_refused_unless_allowed(query, says):
 
 def test_the_performance_page_shows_the_kept_results():
     page = (ROOT / "docs" / "performance.md").read_text()
-    assert len(publish.MARKED.findall(page)) == 4
+    assert len(publish.MARKED.findall(page)) == 6
     assert publish.page_with(ROOT / "benchmarks" / "results", page) == page

@@ -29,7 +29,7 @@ TYPED_TEST(Transform, WritesJustItsOutputAtEverySizeAndAlignment) {
       auto const second = this->to_device(b, out_shift);
       detail::transform(this->exec(), "test", Mix{}, detail::slice(all, out_shift, out_shift + size), first, second);
       std::vector expected(size + 8, untouched);
-      std::transform(a.begin(), a.end(), b.begin(), expected.begin() + out_shift, Mix{});
+      std::ranges::transform(a, b, expected.begin() + out_shift, Mix{});
       ASSERT_EQ(this->to_host(all), expected) << "size " << size << ", shifts " << shifts;
     }
   }

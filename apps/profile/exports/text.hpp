@@ -1,5 +1,7 @@
 #pragma once
 
+#include <thresher/io/letter_case.hpp>
+
 #include <algorithm>
 #include <string>
 #include <string_view>
@@ -17,10 +19,6 @@ inline std::string_view trimmed(std::string_view text) {
   return text.substr(0, text.find_last_not_of(blanks) + 1);
 }
 
-inline std::string lowercase(std::string_view text) {
-  std::string result(text);
-  for (char& c : result) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  return result;
-}
+using io::lowercase;
 
 }  // namespace thresher::profile

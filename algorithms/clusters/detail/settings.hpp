@@ -1,0 +1,21 @@
+#pragma once
+
+// The finder's work on the host: checking options, and making a pedestal fit them.
+
+#include <thresher/clusters/options.hpp>
+
+namespace thresher::detail {
+
+/// Throws std::invalid_argument, naming the option and its value.
+void check_options(ClusterOptions const& options);
+
+/// What divides the payloads: empty, or 1 for a masked pixel.
+std::vector<double> payload_gain(ClusterOptions const& options);
+
+/// Before the first dark.
+Pedestal empty_pedestal(ClusterOptions const& options);
+
+/// With the options' mask and interval, and about the origin that `precision` needs. Throws if it does not fit them.
+Pedestal adapted(Pedestal pedestal, ClusterOptions const& options, Precision precision);
+
+}  // namespace thresher::detail

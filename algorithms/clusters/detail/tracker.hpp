@@ -1,0 +1,40 @@
+#pragma once
+
+#include <thresher/clusters/detail/types.hpp>
+#include <thresher/clusters/options.hpp>
+#include <thresher/core/detail/backend.hpp>
+
+#include <memory>
+
+namespace thresher::detail {
+
+/// Where a batch's v and its centres, a bit a pixel, go.
+struct TrackOutput {
+  void* values;
+  std::uint32_t* centres;  // cleared
+  Index words_per_frame;
+  Index* hits;
+  Index* last_quiet;
+  Index frames_before;
+};
+
+/// The pedestal on the device, in either precision, and the kernels that change it.
+template <class Exec>
+class Tracker {
+ public:
+  Tracker() = default;
+  Tracker(Tracker const&) = delete;
+  Tracker& operator=(Tracker const&) = delete;
+  virtual ~Tracker() = default;
+
+  virtual void add_darks(RawFrames const& darks, bool initial) = 0;
+  virtual void track(RawFrames const& frames, TrackOutput const& output) = 0;
+  /// Waits.
+  virtual Pedestal save() const = 0;
+};
+
+/// Waits. `start` has the options' shape, and is about the origin that `Real` needs.
+template <class Real, class Exec>
+std::unique_ptr<Tracker<Exec>> make_tracker(Exec const& exec, ClusterOptions const& options, Pedestal const& start);
+
+}  // namespace thresher::detail

@@ -1,0 +1,195 @@
+#include <thresher/core/detail/check.hpp>
+#include <thresher/jobs/clusters/output.hpp>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace thresher::jobs {
+namespace {
+
+using detail::require;
+
+/// Of a stream of clusters, whatever its batches.
+class Digest {
+ public:
+  void add(std::span<std::int64_t const> numbers, detail::HostClusters const& clusters) {
+    std::size_t const bytes = clusters.x.empty() ? 0 : clusters.data.size() / clusters.x.size();
+    for (std::size_t f = 0; f < numbers.size(); ++f) {
+      std::int64_t const first = clusters.offsets[f];
+      std::int64_t const count = clusters.offsets[f + 1] - first;
+      mix(std::span(&count, 1));
+      if (bytes == 0 || count == 0) continue;
+      mix(clusters.x.subspan(first, count));
+      mix(clusters.y.subspan(first, count));
+      mix(clusters.data.subspan(first * bytes, count * bytes));
+    }
+  }
+
+  bool operator==(Digest const&) const = default;
+
+ private:
+  template <class T>
+  void mix(std::span<T> values) {
+    std::string_view const bytes(reinterpret_cast<char const*>(values.data()), values.size_bytes());
+    value_ = value_ * 0x9E3779B97F4A7C15 + std::hash<std::string_view>{}(bytes);
+  }
+
+  std::uint64_t value_ = 0;
+};
+
+double largest_difference(std::vector<double> const& a, std::vector<double> const& b) {
+  double largest = 0;
+  for (std::size_t i = 0; i < a.size(); ++i) {
+    largest = std::isnan(a[i]) != std::isnan(b[i]) ? INFINITY : std::fmax(largest, std::abs(a[i] - b[i]));
+  }
+  return largest;
+}
+
+class Run {
+ public:
+  Run(ClustersOptions const& options, Callbacks const& callbacks)
+      : options_(options), callbacks_(callbacks), setup_(options) {}
+
+  ClustersResult operator()() {
+    auto const output = ClusterOutput::open(options_, setup_);
+    timings_.add("open", watch_.seconds());
+    result_.notices = setup_.notices;
+    Pedestal const start = starting_pedestal(false);
+    Pedestal const second_start = options_.execution.verify ? starting_pedestal(true) : Pedestal{};
+    for (std::size_t i = 0; i < options_.inputs.size(); ++i) {
+      FrameRange const frames = setup_.input(i);
+      Digest digest;
+      Searched const searched =
+          search_frames(pass_over(frames, false), start, frames, [&](auto numbers, auto const& clusters) {
+            output->add(numbers, clusters);
+            if (options_.execution.verify) digest.add(numbers, clusters);
+          });
+      output->end_acquisition(searched, result_.acquisitions.emplace_back(sum_up(frames, searched)));
+      if (options_.execution.verify) verify(frames, second_start, searched, digest);
+    }
+    callbacks_.report(1, 1);
+    {
+      detail::Stopwatch const watch(&timings_, "sync to disk");
+      output->commit();
+    }
+    result_.seconds = watch_.seconds() - verifying_;
+    if (options_.execution.timings) result_.timings = timings_.entries();
+    return result_;
+  }
+
+ private:
+  /// With `again`, as --verify makes it.
+  Pass pass_over(FrameRange const& range, bool again) {
+    constexpr std::int64_t usual_bytes = 5 << 20;
+    std::int64_t const usual = std::clamp<std::int64_t>(usual_bytes / range.file->frame_bytes(), 1, 1024);
+    std::int64_t const batch = options_.batch_frames > 0 ? options_.batch_frames : usual;
+    auto const progress = [this](std::int64_t frames) {
+      callbacks_.report(done_ += frames, setup_.frames * (options_.execution.verify ? 2 : 1));
+    };
+    if (again)
+      return {Backend::openmp,  setup_.finder, options_.payload, batch * 5 / 7 + (batch < 4 ? 2 : 0),
+              options_.readers, nullptr,       progress};
+    result_.frame_bytes += (range.end - range.begin) * range.file->frame_bytes();
+    return {options_.execution.backend,
+            setup_.finder,
+            options_.payload,
+            batch,
+            options_.readers,
+            options_.execution.timings ? &timings_ : nullptr,
+            progress};
+  }
+
+  Pedestal starting_pedestal(bool again) {
+    if (setup_.saved) return *setup_.saved;
+    detail::Stopwatch const watch;
+    FrameRange const darks = setup_.darks();
+    Searched taken = take_darks(pass_over(darks, again), darks);
+    if (again) {
+      verifying_ += watch.seconds();
+      return std::move(taken.pedestal);
+    }
+    note_skipped(darks, taken.counts);
+    auto const lacking = std::ranges::count_if(taken.pedestal.sum, [](double sum) { return std::isnan(sum); }) -
+                         std::ranges::count(setup_.finder.mask, 1);
+    if (lacking > 0) {
+      result_.notices.push_back(fmt::format(
+          "{} pixels are not finite or switch their gain in the first darks, and count as masked", lacking));
+    }
+    return std::move(taken.pedestal);
+  }
+
+  void note_skipped(FrameRange const& range, FrameCounts const& counts) {
+    auto const note = [&](std::int64_t count, char const* why) {
+      if (count > 0)
+        result_.notices.push_back(fmt::format("{}: skipped {} frames that {}", range.file->where, count, why));
+    };
+    note(counts.unwritten, "were never written");
+    note(counts.incomplete, "lost packets");
+  }
+
+  AcquisitionResult sum_up(FrameRange const& frames, Searched const& searched) {
+    note_skipped(frames, searched.counts);
+    if (frames.begin == frames.end && options_.first_frame > 0) {
+      result_.notices.push_back(fmt::format("{} has only {} frames", frames.file->where, frames.file->frames));
+    }
+    auto const stuck =
+        std::ranges::count_if(searched.frames_since_quiet, [&](auto idle) { return idle >= options_.stuck_after; });
+    Spectrum const& spectrum = searched.spectrum;
+    return {searched.counts, stuck, {spectrum.edges, spectrum.counts, spectrum.underflow, spectrum.overflow}};
+  }
+
+  void verify(FrameRange const& frames, Pedestal const& start, Searched const& first, Digest const& digest) {
+    detail::Stopwatch const watch(&timings_, "verify");
+    Digest again;
+    Searched const second = search_frames(pass_over(frames, true), start, frames,
+                                          [&](auto numbers, auto const& clusters) { again.add(numbers, clusters); });
+    double const difference = std::max(largest_difference(first.pedestal.mean(), second.pedestal.mean()),
+                                       largest_difference(first.pedestal.noise(), second.pedestal.noise()));
+    if (difference > 0 || again != digest || first.hit_map != second.hit_map ||
+        first.spectrum.counts != second.spectrum.counts) {
+      throw std::runtime_error(
+          fmt::format("verification failed for {}: its {} clusters are not the {} on openmp, or the "
+                      "pedestals differ (by {:g})",
+                      frames.file->where, first.counts.clusters, second.counts.clusters, difference));
+    }
+    result_.largest_difference = std::max(result_.largest_difference.value_or(0), difference);
+    verifying_ += watch.seconds();
+  }
+
+  ClustersOptions const& options_;
+  Callbacks const& callbacks_;
+  detail::Stopwatch watch_;
+  ClusterSetup setup_;
+  detail::Timings timings_;
+  ClustersResult result_;
+  std::int64_t done_ = 0;
+  double verifying_ = 0;
+};
+
+}  // namespace
+
+void check_usage(ClustersOptions const& options) {
+  require(!options.inputs.empty(), "there are no inputs");
+  require(options.dark.empty() != options.pedestal.empty(), "give either --dark or --pedestal");
+  require(options.maps.gain.empty() || options.maps.gain_stages.empty(), "give either --gain or --gain-stages");
+  require(options.first_frame >= 0 && options.max_frames >= 0 && options.max_darks >= 0,
+          "a range of frames is negative");
+  require(options.batch_frames >= 0 && options.batch_frames <= ClustersOptions::max_batch_frames, "batch_frames is ",
+          options.batch_frames);
+  require(options.readers >= 0 && options.readers <= ClustersOptions::max_readers, "readers is ", options.readers);
+  SpectrumBins const& spectrum = options.finder.spectrum;
+  detail::Axis{spectrum.bins, spectrum.low, spectrum.high}.edges();
+  if (!ClusterOutput::is_clust(options.output.path)) return;
+  require(options.inputs.size() == 1, "a .clust file holds one acquisition; write HDF5 for several");
+  require(options.payload == detail::PayloadType::int32,
+          "a .clust file holds int32 payloads; write HDF5 for others, or for none");
+}
+
+ClustersResult run_clusters(ClustersOptions const& options, Callbacks const& callbacks) {
+  check_usage(options);
+  return Run(options, callbacks)();
+}
+
+}  // namespace thresher::jobs

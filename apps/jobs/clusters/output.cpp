@@ -1,0 +1,118 @@
+#include <thresher/io/frames/clust_writer.hpp>
+#include <thresher/io/letter_case.hpp>
+#include <thresher/jobs/clusters/output.hpp>
+#include <thresher/jobs/clusters/pedestal_file.hpp>
+#include <thresher/jobs/result_file.hpp>
+
+#include <fmt/format.h>
+
+namespace thresher::jobs {
+namespace {
+
+using detail::PayloadType;
+
+class ClustOutput : public ClusterOutput {
+ public:
+  ClustOutput(ClustersOptions const& options, ClusterSetup const& setup)
+      : file_(options.output.path, options.output.overwrite, setup.files),
+        writer_(file_),
+        payload_bytes_(setup.finder.size * setup.finder.size * bytes_in(options.payload)) {}
+
+  void add(std::span<std::int64_t const> numbers, detail::HostClusters const& clusters) override {
+    for (std::size_t f = 0; f < numbers.size(); ++f) {
+      std::int64_t const first = clusters.offsets[f];
+      std::int64_t const count = clusters.offsets[f + 1] - first;
+      writer_.frame(numbers[f], clusters.x.subspan(first, count), clusters.y.subspan(first, count),
+                    clusters.data.subspan(first * payload_bytes_, count * payload_bytes_));
+    }
+  }
+
+  void end_acquisition(Searched const& /*searched*/, AcquisitionResult const& /*result*/) override {}
+
+  void commit() override {
+    writer_.close();
+    file_.commit();
+  }
+
+ private:
+  io::OutputFile file_;
+  io::frames::ClustWriter writer_;
+  std::int64_t payload_bytes_;
+};
+
+class Hdf5Output : public ClusterOutput {
+ public:
+  Hdf5Output(ClustersOptions const& options, ClusterSetup const& setup)
+      : options_(options), setup_(setup), file_(options.output, name_of(options.execution.backend), setup.files) {}
+
+  void add(std::span<std::int64_t const> numbers, detail::HostClusters const& clusters) override {
+    if (options_.payload == PayloadType::none) return;
+    std::vector<std::int64_t> offsets;
+    if (!std::exchange(begun_, true)) offsets.push_back(0);
+    for (std::size_t f = 0; f < numbers.size(); ++f) offsets.push_back(written_ + clusters.offsets[f + 1]);
+    written_ += std::ssize(clusters.x);
+
+    io::hdf5::Writer& writer = file_.writer();
+    std::string const group = root() + "/clusters";
+    writer.append<std::int64_t>(group + "/offsets", offsets);
+    writer.append(group + "/frame_number", numbers);
+    writer.append(group + "/x", clusters.x);
+    writer.append(group + "/y", clusters.y);
+    using Kind = io::NumberType::Kind;
+    io::NumberType const type{options_.payload == PayloadType::float32 ? Kind::real : Kind::signed_integer,
+                              static_cast<std::size_t>(bytes_in(options_.payload))};
+    writer.append_bytes(group + "/data", type, clusters.data, {setup_.finder.size, setup_.finder.size});
+  }
+
+  void end_acquisition(Searched const& searched, AcquisitionResult const& result) override {
+    add({}, {});
+    io::hdf5::Writer& writer = file_.writer();
+    writer.finish_appending();
+    write_pedestal(writer, root() + "/pedestal", searched.pedestal, setup_.roi);
+    writer.dataset(root() + "/hitmap", searched.hit_map, {setup_.finder.cols});
+    writer.dataset(root() + "/frames_since_quiet", searched.frames_since_quiet, {setup_.finder.cols});
+    file_.histogram("spectrum", result.spectrum, root());
+
+    std::string const top = root().empty() ? "/" : root();
+    writer.attribute(top, "source", options_.inputs[acquisition_]);
+    writer.attribute(top, "sigma", setup_.finder.sigma);
+    using Entry = std::pair<char const*, std::int64_t>;
+    for (auto const& [name, value] :
+         {Entry{"cluster_size", setup_.finder.size}, Entry{"frames_searched", result.counts.searched},
+          Entry{"frames_unwritten", result.counts.unwritten}, Entry{"frames_incomplete", result.counts.incomplete},
+          Entry{"stuck_pixels", result.stuck_pixels}}) {
+      writer.attribute(top, name, value);
+    }
+    ++acquisition_;
+    begun_ = false;
+    written_ = 0;
+  }
+
+  void commit() override {
+    file_.close();
+    file_.commit();
+  }
+
+ private:
+  std::string root() const { return options_.inputs.size() == 1 ? "" : fmt::format("/inputs/{}", acquisition_); }
+
+  ClustersOptions const& options_;
+  ClusterSetup const& setup_;
+  ResultFile file_;
+  std::size_t acquisition_ = 0;
+  bool begun_ = false;
+  std::int64_t written_ = 0;
+};
+
+}  // namespace
+
+bool ClusterOutput::is_clust(std::filesystem::path const& path) {
+  return io::lowercase(path.extension().string()) == ".clust";
+}
+
+std::unique_ptr<ClusterOutput> ClusterOutput::open(ClustersOptions const& options, ClusterSetup const& setup) {
+  if (is_clust(options.output.path)) return std::make_unique<ClustOutput>(options, setup);
+  return std::make_unique<Hdf5Output>(options, setup);
+}
+
+}  // namespace thresher::jobs

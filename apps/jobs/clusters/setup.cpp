@@ -1,0 +1,147 @@
+#include <thresher/clusters/detail/settings.hpp>
+#include <thresher/io/array.hpp>
+#include <thresher/jobs/clusters/pedestal_file.hpp>
+#include <thresher/jobs/clusters/setup.hpp>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <cmath>
+
+namespace thresher::jobs {
+namespace {
+
+using io::Array;
+using io::InputName;
+using io::frames::FrameFile;
+using io::frames::Rectangle;
+
+/// `array` has planes of `whole`'s shape.
+std::vector<double> cut_out(Array const& array, Rectangle const& whole, Rectangle const& roi) {
+  std::vector<double> values;
+  for (auto plane = array.values.begin(); plane != array.values.end(); plane += whole.rows() * whole.cols()) {
+    for (std::int64_t row = roi.y0; row < roi.y1; ++row) {
+      values.insert(values.end(), plane + row * whole.cols() + roi.x0, plane + row * whole.cols() + roi.x1);
+    }
+  }
+  return values;
+}
+
+Array read_pixel_map(std::string const& name) {
+  Array map = Array::read(InputName::parse(name), "pixel_map");
+  if (map.shape.size() != 2 || map.values.empty())
+    throw io::Error(map.where, "must have rows and columns, to be a pixel map");
+  for (double const place : map.values) {
+    if (place >= 0 && place < FrameFile::max_samples && place == std::trunc(place)) continue;
+    throw io::Error(map.where, fmt::format("has the entry {}, which is no place in a frame", place));
+  }
+  return map;
+}
+
+}  // namespace
+
+ClusterSetup::ClusterSetup(ClustersOptions const& options) : finder(options.finder), options_(options) {
+  std::optional<Array> map;
+  if (options.maps.pixel_map.empty()) {
+    auto const first = FrameFile::open(InputName::parse(options.inputs.front()));
+    whole_ = {0, first->cols, 0, first->rows};
+    shape_from_ = first->where;
+  } else {
+    map = read_pixel_map(options.maps.pixel_map);
+    whole_ = {0, map->shape[1], 0, map->shape[0]};
+    files.push_back(InputName::parse(options.maps.pixel_map).file);
+  }
+  roi = options.roi.value_or(whole_);
+  if (roi.x0 < 0 || roi.y0 < 0 || roi.cols() < 1 || roi.rows() < 1 || roi.x1 > whole_.x1 || roi.y1 > whole_.y1) {
+    throw std::invalid_argument(
+        fmt::format("--roi {} {} {} {} is empty, or not within frames of {} columns and {} rows", roi.x0, roi.x1,
+                    roi.y0, roi.y1, whole_.cols(), whole_.rows()));
+  }
+  finder.rows = static_cast<int>(roi.rows());
+  finder.cols = static_cast<int>(roi.cols());
+  if (map) std::ranges::copy(cut_out(*map, whole_, roi), std::back_inserter(finder.pixel_map));
+
+  auto const count_in = [&](FrameRange const& range) {
+    frames += range.end - range.begin;
+    files.insert(files.end(), range.file->files.begin(), range.file->files.end());
+    if (range.file->type.kind == io::NumberType::Kind::real && range.file->type.bytes == 8) {
+      notices.push_back(range.file->where + " holds float64, which is rounded to float32");
+    }
+  };
+  for (std::size_t i = 0; i < options.inputs.size(); ++i) count_in(input(i));
+  read_maps();
+  if (options.pedestal.empty()) {
+    count_in(darks());
+  } else {
+    saved = read_pedestal(InputName::parse(options.pedestal), finder, roi);
+    finder.pedestal_frames = saved->frames;
+    files.push_back(InputName::parse(options.pedestal).file);
+  }
+  detail::check_options(finder);
+}
+
+std::vector<double> ClusterSetup::read_map(std::string const& name, char const* usual_name, std::int64_t planes) {
+  if (name.empty()) return {};
+  files.push_back(InputName::parse(name).file);
+  Array const array = Array::read(InputName::parse(name), usual_name);
+  auto const shape_of = [&](Rectangle const& area) {
+    return planes == 1 ? std::vector{area.rows(), area.cols()} : std::vector{planes, area.rows(), area.cols()};
+  };
+  if (array.shape == shape_of(roi)) return array.values;
+  if (array.shape == shape_of(whole_)) return cut_out(array, whole_, roi);
+  throw io::Error(array.where, fmt::format("has the shape [{}], but the {} needs [{}]", fmt::join(array.shape, ", "),
+                                           usual_name, fmt::join(shape_of(whole_), ", ")));
+}
+
+void ClusterSetup::read_maps() {
+  MapFiles const& maps = options_.maps;
+  for (double const value : read_map(maps.mask, "mask", 1)) finder.mask.push_back(value != 0 ? 1 : 0);
+  if (!finder.mask.empty() && std::ranges::count(finder.mask, 1) * 2 > std::ssize(finder.mask)) {
+    notices.emplace_back("the mask hides most pixels; it must be 0 for those that are to be searched");
+  }
+  finder.gain = read_map(maps.gain, "gain", 1);
+  if (maps.gain_stages.empty()) return;
+  auto const stages = InputName::parse(maps.gain_stages);
+  if (auto const group = io::hdf5::Node::open(stages); !group.is_group() || group.children().size() < 2) {
+    throw io::Error(group.where(), "must hold the datasets 'pedestal' and 'gain', each [3, rows, columns]");
+  }
+  finder.gain_stages = {read_map(maps.gain_stages, "pedestal", 3), read_map(maps.gain_stages, "gain", 3)};
+}
+
+FrameRange ClusterSetup::open(std::string const& name, bool darks) const {
+  std::shared_ptr<FrameFile const> const file = FrameFile::open(InputName::parse(name), darks);
+  bool const mapped = !options_.maps.pixel_map.empty();
+  if (file->is_scrambled && !mapped) {
+    throw io::Error(file->where,
+                    "has its samples in the order of the converters; give --pixel-map, as aare makes them");
+  }
+  if (mapped && file->rows * file->cols <= std::ranges::max(finder.pixel_map)) {
+    throw io::Error(file->where,
+                    fmt::format("has {} samples a frame, too few for the pixel map", file->rows * file->cols));
+  }
+  Rectangle const own{0, file->cols, 0, file->rows};
+  if (!mapped && own != whole_) {
+    throw io::Error(file->where, fmt::format("has frames of {} x {}, but {} has {} x {}", file->rows, file->cols,
+                                             shape_from_, whole_.rows(), whole_.cols()));
+  }
+  bool const has_words = io::frames::working_type(file->type) == io::NumberType::of<std::uint16_t>();
+  bool const calibrated = !options_.maps.gain_stages.empty();
+  if (calibrated && !has_words)
+    throw io::Error(file->where, "holds " + file->type.name() + ", but --gain-stages needs uint16");
+  return {file, {mapped ? own : roi, options_.keep_incomplete, file->is_jungfrau && has_words && !calibrated}};
+}
+
+FrameRange ClusterSetup::darks() const {
+  FrameRange range = open(options_.dark, true);
+  range.end = std::min(range.file->frames, options_.max_darks);
+  return range;
+}
+
+FrameRange ClusterSetup::input(std::size_t i) const {
+  FrameRange range = open(options_.inputs[i], false);
+  range.begin = std::min(options_.first_frame, range.file->frames);
+  range.end = range.begin + std::min(options_.max_frames, range.file->frames - range.begin);
+  return range;
+}
+
+}  // namespace thresher::jobs

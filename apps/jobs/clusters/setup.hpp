@@ -1,0 +1,44 @@
+#pragma once
+
+#include <thresher/io/frames/frame_reader.hpp>
+#include <thresher/jobs/clusters/job.hpp>
+
+namespace thresher::jobs {
+
+/// Frames of one file that are to be read.
+struct FrameRange {
+  std::shared_ptr<io::frames::FrameFile const> file;
+  io::frames::ReadSettings settings;
+  std::int64_t begin = 0;
+  std::int64_t end = 0;
+};
+
+/// What the files say, checked against each other before any frame is read.
+class ClusterSetup {
+ public:
+  /// Keeps a reference to `options`.
+  explicit ClusterSetup(ClustersOptions const& options);
+
+  FrameRange darks() const;
+  FrameRange input(std::size_t i) const;
+
+  ClusterOptions finder;
+  /// Of the detector's frame, or of the pixel map.
+  io::frames::Rectangle roi;
+  std::optional<Pedestal> saved;
+  std::vector<std::filesystem::path> files;
+  std::vector<std::string> notices;
+  /// To be read in all.
+  std::int64_t frames = 0;
+
+ private:
+  FrameRange open(std::string const& name, bool darks) const;
+  void read_maps();
+  std::vector<double> read_map(std::string const& name, char const* usual_name, std::int64_t planes);
+
+  ClustersOptions const& options_;
+  io::frames::Rectangle whole_;
+  std::string shape_from_;
+};
+
+}  // namespace thresher::jobs

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <thresher/io/hdf5/node.hpp>
+
+namespace thresher::io {
+
+/// A small array of any numeric type, read whole.
+struct Array {
+  static constexpr std::int64_t max_values = 1 << 28;
+
+  std::string where;
+  std::vector<std::int64_t> shape;
+  std::vector<double> values;
+
+  static Array of(hdf5::Node const& dataset);
+  /// A NumPy .npy file, or an HDF5 dataset. In a group, that is the one called `usual_name`, or the only one.
+  static Array read(InputName const& input, std::string const& usual_name);
+};
+
+}  // namespace thresher::io

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <thresher/io/output_file.hpp>
+
+#include <cstdint>
+#include <fstream>
+#include <vector>
+
+namespace thresher::io::frames {
+
+/// Writes aare's .clust format under an OutputFile's temporary name: for each frame an int32 number and a uint32 count,
+/// and then for each cluster uint16 x and y and its payload.
+class ClustWriter {
+ public:
+  explicit ClustWriter(OutputFile const& output);
+
+  void frame(std::int64_t number, std::span<std::uint16_t const> x, std::span<std::uint16_t const> y,
+             std::span<std::byte const> payloads);
+  /// Must be called: only here does a full disk surely show.
+  void close();
+
+ private:
+  void check();
+
+  std::string name_;
+  std::ofstream file_;
+  std::vector<char> record_;
+};
+
+}  // namespace thresher::io::frames

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <thresher/io/hdf5/node.hpp>
+
+namespace thresher::io::frames {
+
+/// Datasets of one group that hold one acquisition between them, in order.
+struct StackPlace {
+  hdf5::Node group;
+  std::vector<std::string> parts;
+};
+
+/// Throws if there is none, if several fit, or if a part of a numbered series is missing.
+StackPlace find_stack(InputName const& input, bool darks);
+
+}  // namespace thresher::io::frames

@@ -1,0 +1,139 @@
+#include <thresher/io/frames/frame_file.hpp>
+#include <thresher/io/frames/raw_master.hpp>
+#include <thresher/io/input_file.hpp>
+#include <thresher/io/letter_case.hpp>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+namespace thresher::io::frames {
+namespace {
+
+using nlohmann::json;
+
+constexpr std::int64_t max_master_bytes = 1 << 20;
+constexpr int max_depth = 32;
+
+/// An object of the master. Releases differ in the letter case of its keys.
+class Fields {
+ public:
+  Fields(json const& object, std::string where) : object_(object), where_(std::move(where)) {
+    if (!object.is_object()) throw Error(where_, "is not an slsDetector master: an object is expected");
+  }
+
+  json const* find(std::string const& key) const {
+    for (auto entry = object_.begin(); entry != object_.end(); ++entry) {
+      if (lowercase(entry.key()) == lowercase(key) && !entry->is_null()) return &*entry;
+    }
+    return nullptr;
+  }
+
+  json const& at(std::string const& key) const {
+    if (json const* const value = find(key)) return *value;
+    throw Error(where_, fmt::format("has no '{}'", key));
+  }
+
+  Fields group(std::string const& key) const { return {at(key), fmt::format("{}, '{}'", where_, key)}; }
+
+  std::int64_t number(std::string const& key, std::int64_t low, std::int64_t high) const {
+    json const& value = at(key);
+    if (value.is_number() && value >= low && value <= high && value == value.get<std::int64_t>()) return value;
+    throw Error(where_,
+                fmt::format("'{}' is {:.40}, but must be a whole number from {} to {}", key, value.dump(), low, high));
+  }
+
+ private:
+  json const& object_;
+  std::string where_;
+};
+
+json parse(std::filesystem::path const& path) {
+  InputFile const file(path);
+  if (file.size() < 0 || file.size() > max_master_bytes) throw Error(path, "is no master file of at most 1 MiB");
+  std::string text(file.size(), ' ');
+  file.read(0, std::as_writable_bytes(std::span(text)));
+  try {
+    return json::parse(text, [&](int depth, json::parse_event_t, json&) {
+      if (depth > max_depth) throw Error(path, fmt::format("nests deeper than the limit of {}", max_depth));
+      return true;
+    });
+  } catch (json::exception const& fault) {
+    std::string const cause = fault.what();
+    throw Error(path, "is not JSON: " + cause.substr(cause.find(' ') + 1, 160));
+  }
+}
+
+/// Its upper ends are inclusive, and all ones stands for no limit.
+Rectangle receiver_roi(Fields const& master, Rectangle const& whole, std::string const& where) {
+  json const* roi = master.find("Receiver Roi");
+  if (json const* const list = master.find("Receiver Rois"); list != nullptr && list->is_array() && !list->empty()) {
+    if (list->size() > 1) throw Error(where, "has several receiver ROIs; only one can be read");
+    roi = &list->front();
+  }
+  if (roi == nullptr) return whole;
+  Fields const fields(*roi, where + ", the receiver ROI");
+  auto const edge = [&](char const* key, std::int64_t unset, std::int64_t low, std::int64_t high) {
+    return fields.at(key) == -1 || fields.at(key) == 0xFFFFFFFF ? unset : fields.number(key, low, high);
+  };
+  std::int64_t const x0 = edge("xmin", 0, 0, whole.x1 - 1);
+  std::int64_t const y0 = edge("ymin", 0, 0, whole.y1 - 1);
+  return {x0, edge("xmax", whole.x1 - 1, x0, whole.x1 - 1) + 1, y0, edge("ymax", whole.y1 - 1, y0, whole.y1 - 1) + 1};
+}
+
+void read_shape(Fields const& fields, std::string const& type, std::string const& where, RawMaster& master) {
+  std::int64_t const bits = fields.find("Dynamic Range") != nullptr ? fields.number("Dynamic Range", 1, 64) : 16;
+  if (bits != 8 && bits != 16 && bits != 32)
+    throw Error(where, fmt::format("has {}-bit samples; 8, 16 and 32 can be read", bits));
+  master.sample_bytes = bits / 8;
+  char const* const size_key = fields.find("Image Size") != nullptr ? "Image Size" : "Image Size in bytes";
+  std::int64_t const image_bytes = fields.number(size_key, 1, FrameFile::max_samples);
+  master.is_scrambled = fields.find("Analog Samples") != nullptr || type.find("chiptestboard") != std::string::npos;
+  if (master.is_scrambled) {
+    if (image_bytes % master.sample_bytes != 0)
+      throw Error(where, fmt::format("'{}' is no whole number of samples", size_key));
+    master.port_rows = 1;
+    master.port_cols = image_bytes / master.sample_bytes;
+    master.kept = {0, master.port_cols, 0, 1};
+    return;
+  }
+  master.ports_across = fields.group("Geometry").number("x", 1, 64);
+  master.ports_down = fields.group("Geometry").number("y", 1, 64);
+  master.port_cols = fields.group("Pixels").number("x", 1, 1 << 16);
+  master.port_rows = fields.group("Pixels").number("y", 1, 1 << 16);
+  Rectangle const whole{0, master.ports_across * master.port_cols, 0, master.ports_down * master.port_rows};
+  master.kept = receiver_roi(fields, whole, where);
+  if (master.kept == whole && image_bytes != master.port_rows * master.port_cols * master.sample_bytes) {
+    throw Error(where, fmt::format("'{}' is {}, which is not that of {} x {} samples of {} bits", size_key, image_bytes,
+                                   master.port_rows, master.port_cols, bits));
+  }
+}
+
+}  // namespace
+
+RawMaster RawMaster::read(std::filesystem::path const& path) {
+  json const contents = parse(path);
+  Fields const fields(contents, path);
+  RawMaster master;
+  std::string const stem = path.stem();
+  auto const mark = lowercase(stem).rfind("_master_");
+  if (mark == std::string::npos)
+    throw Error(path, "must be named NAME_master_INDEX.json, which leads to its raw files");
+  master.prefix = path.parent_path() / stem.substr(0, mark);
+  master.index = stem.substr(mark + 8);
+
+  json const* const named = fields.find("Detector Type");
+  std::string const type = named != nullptr && named->is_string() ? lowercase(named->get<std::string>()) : "";
+  master.is_jungfrau = type == "jungfrau";
+  read_shape(fields, type, path, master);
+  constexpr std::int64_t most = std::int64_t{1} << 32;
+  master.frames = fields.number("Frames in File", 0, most);
+  master.frames_per_part = fields.number("Max Frames Per File", 0, most);
+  if (master.frames_per_part == 0) master.frames_per_part = most;
+  return master;
+}
+
+std::filesystem::path RawMaster::part(std::int64_t port, std::int64_t number) const {
+  return fmt::format("{}_d{}_f{}_{}.raw", prefix.string(), port, number, index);
+}
+
+}  // namespace thresher::io::frames
