@@ -55,7 +55,9 @@ struct Rung {
   bool in_place = false;
   Precision state = Precision::float64;
 
-  ClusterOptions finder(int size) const { return {.size = size, .state = state, .frames_per_launch = frames_per_launch}; }
+  ClusterOptions finder(int size) const {
+    return {.size = size, .state = state, .frames_per_launch = frames_per_launch};
+  }
   detail::PipelineOptions pipeline() const { return {.readers = 1, .overlap = overlap, .barriers = barriers}; }
 };
 
@@ -80,8 +82,7 @@ class HostToHost : public FrameLoad<Exec> {
       : FrameLoad<Exec>(settings, rung.finder(size)),
         rung_(rung),
         keep_(keep),
-        stream_(*this->engine, rung.batch_frames, PayloadType::int32,
-                rung.pipeline()) {
+        stream_(*this->engine, rung.batch_frames, PayloadType::int32, rung.pipeline()) {
     OnDevice<Exec> plain(settings, plain_finder(size, 1));
     plain.run();
     expected_ = plain.clusters;
@@ -183,10 +184,12 @@ Prepared from_file(Settings const& settings, PayloadType payload) {
 /// The campaign gives each its own kind of file.
 void add_file_steps(Steps& steps) {
   auto const add = [&](char const* work, PayloadType payload) {
-    steps.push_back({detail::message("clusters_", work, "/cuda/thresher"), [=](Settings const& s) { return from_file(s, payload); }});
+    steps.push_back({detail::message("clusters_", work, "/cuda/thresher"),
+                     [=](Settings const& s) { return from_file(s, payload); }});
   };
   add("file_written", PayloadType::int32);
-  for (char const* const work : {"file_spectrum", "raw_spectrum", "chunks_plain", "chunks_lz4"}) add(work, PayloadType::none);
+  for (char const* const work : {"file_spectrum", "raw_spectrum", "chunks_plain", "chunks_lz4"})
+    add(work, PayloadType::none);
 }
 
 template <class Exec>
@@ -196,9 +199,7 @@ void add_size(Steps& steps, int size) {
   };
   std::string const window = detail::message(size, 'x', size);
   auto const on_device = [size](int interval) {
-    return [=](Settings const& s) {
-      return prepared<OnDevice<Exec>>(s, plain_finder(size, interval));
-    };
+    return [=](Settings const& s) { return prepared<OnDevice<Exec>>(s, plain_finder(size, interval)); };
   };
   auto const streamed = [size](int number, bool keep) {
     return [=](Settings const& s) { return prepared<HostToHost<Exec>>(s, size, rung(number), keep); };

@@ -2,6 +2,8 @@ set(THRESHER_DATA_DIR "${PROJECT_SOURCE_DIR}/../shared/data" CACHE PATH "Referen
 # Not cached, since build/venv may be made after the first configuring. -DTHRESHER_PYTHON names another.
 find_program(THRESHER_PYTHON python3 HINTS "${PROJECT_SOURCE_DIR}/build/venv/bin" NO_CACHE)
 
+string(REPLACE -O3 -O1 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}") # quicker to compile
+
 add_library(thresher_kernel_tests OBJECT
   core/histogram_test.cpp
   core/launch_test.cpp
@@ -25,10 +27,6 @@ add_executable(thresher_tests
   apps/jobs/events_test.cpp
   apps/profile/exports_test.cpp)
 target_link_libraries(thresher_tests PRIVATE thresher_jobs thresher_profile GTest::gmock nlohmann_json::nlohmann_json PkgConfig::codecs)
-
-foreach(target thresher_kernel_tests thresher_tests)
-  target_compile_options(${target} PRIVATE -O1) # quicker to compile
-endforeach()
 
 # Each public header compiles alone.
 set(_units "")

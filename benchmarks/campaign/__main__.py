@@ -45,6 +45,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--threads", nargs="+", type=count, help="default: all cores, and also 1 where a peer uses one")
     add("--repetitions", type=count, default=5, help="warm ones, after one cold run; default 5")
     add("--timeout", type=count, default=900, help="seconds for one step; default 900")
+    add("--append", action="store_true", help="add steps to a folder from the same build and machine")
     add("--dry-run", action="store_true", help="list the steps, and run nothing")
     add("--allow-stale", action="store_true", help="run although sources changed after the build")
     add("--allow-busy-gpu", action="store_true", help="run although the GPU is in use")
@@ -62,9 +63,27 @@ def write_json(path: Path, contents: object) -> None:
     path.write_text(json.dumps(contents, indent=1) + "\n")
 
 
-def run_steps(steps: list[Step], runner: Runner, folder: Path, manifest: dict[str, Any]) -> None:
+def open_folder(folder: Path, environment: dict[str, Any], append: bool) -> dict[str, Any]:
+    """Returns the manifest so far, and adds the peers so far to `environment`."""
+    folder.mkdir(parents=True, exist_ok=True)
+    manifest: dict[str, Any] = {"runs": [], "steps": []}
+    environment["peers"] = {}
+    if append:
+        manifest, earlier = (json.loads((folder / name).read_text()) for name in ("manifest.json", "env.json"))
+        environment["peers"] = earlier["peers"]
+        if changed := [key for key in environment if environment[key] != earlier[key]]:
+            raise RefusalError(f"{folder} comes from another {changed[0]}; name a new folder")
+    elif any(folder.iterdir()):
+        raise RefusalError(f"{folder} is not empty; name a new folder, or give --append")
+    write_json(folder / "env.json", environment)
+    return manifest | {"complete": False}
+
+
+def run_steps(
+    steps: list[Step], runner: Runner, folder: Path, manifest: dict[str, Any], environment: dict[str, Any]
+) -> None:
     """Saves after each step, so that an interrupted campaign keeps what it has."""
-    measured: results.Results = {}
+    measured = results.load(folder / "results.csv") if (folder / "results.csv").exists() else {}
     for number, step in enumerate(steps, 1):
         start, error = time.perf_counter(), None
         try:
@@ -75,8 +94,10 @@ def run_steps(steps: list[Step], runner: Runner, folder: Path, manifest: dict[st
             error = str(fault)
             outcome = f"FAILED: {error}"
         print(f"[{number}/{len(steps)}] {step}: {outcome}", flush=True)
+        manifest["steps"] = [entry for entry in manifest["steps"] if not asdict(step).items() <= entry.items()]
         manifest["steps"].append(asdict(step) | {"error": error, "seconds": round(time.perf_counter() - start, 1)})
         results.save(measured, folder / "results.csv")
+        write_json(folder / "env.json", environment)
         write_json(folder / "manifest.json", manifest)
 
 
@@ -102,18 +123,11 @@ def run_campaign(arguments: argparse.Namespace) -> int:
     environment = machine.describe(build, uses_gpu)
     started = datetime.now(UTC)
     folder = arguments.output or ROOT / "build" / "campaigns" / f"{started:%Y%m%d-%H%M%S}"
-    folder.mkdir(parents=True, exist_ok=True)
-    if any(folder.iterdir()):
-        raise RefusalError(f"{folder} is not empty; name a new folder")
-
-    write_json(folder / "env.json", environment)
-    settings = asdict(choice) | {"repetitions": arguments.repetitions}
-    manifest: dict[str, Any] = {"started": f"{started:%FT%TZ}", "complete": False, "settings": settings, "steps": []}
+    manifest = open_folder(folder, environment, arguments.append)
+    manifest["runs"].append({"started": f"{started:%FT%TZ}", "repetitions": arguments.repetitions} | asdict(choice))
     with tempfile.TemporaryDirectory(prefix="thresher-campaign-") as scratch:
-        runner = Runner(build, Path(scratch), arguments.repetitions, arguments.timeout)
-        run_steps(steps, runner, folder, manifest)
-    environment["peers"] = runner.peer_versions
-    write_json(folder / "env.json", environment)
+        runner = Runner(build, Path(scratch), arguments.repetitions, arguments.timeout, environment["peers"])
+        run_steps(steps, runner, folder, manifest, environment)
     present(folder, environment)
     files = {name: machine.digest_of(folder / name) for name in ("results.csv", "env.json")}
     write_json(folder / "manifest.json", manifest | {"complete": True, "files": files})

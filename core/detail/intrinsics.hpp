@@ -88,14 +88,38 @@ KOKKOS_FORCEINLINE_FUNCTION void back_off() {
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION T& in_scratch(void* address) {
 #ifdef __CUDA_ARCH__
-  __builtin_assume(__isShared(address));
+  // The empty statement keeps the compiler from working the address out afresh at each use.
+  auto offset = static_cast<unsigned>(__cvta_generic_to_shared(address));
+  asm volatile("" : "+r"(offset));
+  address = __cvta_shared_to_generic(offset);
 #endif
   return *static_cast<T*>(address);
 }
 
-/// Kokkos 3.4 adds to any other 64-bit type in a loop of compare-and-swap, which contention makes very slow.
+// These change global memory, and on a GPU do not wait for it. Kokkos's own wait, and in 3.4 the signed 64-bit one is a
+// loop of compare-and-swap, which contention makes very slow.
+
 KOKKOS_FORCEINLINE_FUNCTION void add_atomically(std::int64_t& counter, std::int64_t amount) {
-  Kokkos::atomic_fetch_add(reinterpret_cast<unsigned long long*>(&counter), static_cast<unsigned long long>(amount));
+#ifdef __CUDA_ARCH__
+  asm volatile("red.global.add.u64 [%0], %1;" ::"l"(__cvta_generic_to_global(&counter)), "l"(amount));
+#else
+  std::atomic_ref(counter).fetch_add(amount, std::memory_order_relaxed);
+#endif
+}
+
+KOKKOS_FORCEINLINE_FUNCTION void set_atomically(std::uint32_t& word, std::uint32_t bits) {
+#ifdef __CUDA_ARCH__
+  asm volatile("red.global.or.b32 [%0], %1;" ::"l"(__cvta_generic_to_global(&word)), "r"(bits));
+#else
+  std::atomic_ref(word).fetch_or(bits, std::memory_order_relaxed);
+#endif
+}
+
+/// Asks a GPU to bring a sector into its L2 cache.
+KOKKOS_FORCEINLINE_FUNCTION void prefetch_on_device([[maybe_unused]] void const* address) {
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+#endif
 }
 
 /// Asks a CPU for a cache line early. A GPU hides that wait behind other warps.

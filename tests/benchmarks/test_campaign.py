@@ -83,6 +83,10 @@ def test_a_campaign_writes_every_repetition_and_can_be_published():
     assert "dilepton_f64" in Path("docs/performance.svg").read_text()
     assert sorted(path.name for path in Path("benchmarks/results").iterdir()) == sorted(publish.KEPT)
     assert "is not empty" in campaign(*SMALL, build="build").stderr
+    assert campaign(*SMALL, "--append", "--steps", "m[ia][nx]_f32", "dot_f64", build="build").returncode == 0
+    longer = results.load(Path("out/results.csv"))
+    assert {step.work for step in longer.keys() - summary.keys()} == {"min_f32", "max_f32"}
+    assert len(read("manifest.json")["steps"]) == len(longer)
 
 
 def test_aare_and_thresher_count_the_same_clusters():

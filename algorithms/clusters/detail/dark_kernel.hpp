@@ -38,7 +38,7 @@ struct DarkKernel {
 
   template <SampleType Type>
   KOKKOS_FORCEINLINE_FUNCTION void add(int f, int p) const {
-    std::uint32_t const bits = sample_bits<Type>(source.frame(f), source.place_of(p));
+    std::uint32_t const bits = sample_bits<Type>(source.frame(f), p);
     Real const x =
         has_stages && bits >> stage_shift != 0 ? absent<Real> : sample_value<Type>(bits, source.origin_of(p));
     if (initial) {

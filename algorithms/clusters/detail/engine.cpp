@@ -44,7 +44,9 @@ void ClusterEngine<Exec>::start_from(Pedestal const& pedestal, Precision precisi
 
 template <class Exec>
 Index ClusterEngine<Exec>::usual_batch() const {
-  return std::clamp<Index>(tuned<Exec>(32 << 20, 3 << 20) / length(hits_) / 8 * 8, 8, 4096);
+  constexpr int whole_launches = tuned<Exec>(96, 8);
+  Index const frames = std::clamp<Index>(tuned<Exec>(48 << 20, 3 << 20) / length(hits_), 8, 4096);
+  return frames < whole_launches ? frames : frames / whole_launches * whole_launches;
 }
 
 template <class Exec>

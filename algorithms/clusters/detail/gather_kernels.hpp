@@ -66,11 +66,11 @@ struct GatherLaunch {
 template <class Exec, class Real, int Size>
 struct GatherKernel : GatherLaunch {
   static constexpr int threads = tuned<Exec>(segment_words, 1);
-  static constexpr int resident = 8;
+  static constexpr int resident = 6;
   static constexpr int area = Size * Size;
-  static constexpr int chunk = 1296 / area;         // clusters staged at a time
+  static constexpr int chunk = 1280 / area;         // clusters staged at a time
   static constexpr int run = tuned<Exec>(1, Size);  // neighbouring values that a thread takes together
-  static constexpr int depth = tuned<Exec>(divide_up(chunk * area, threads), 1);
+  static constexpr int depth = tuned<Exec>(10, 1);
   using TeamType = Team<Exec, threads>;
 
   struct Shared {

@@ -16,6 +16,11 @@ KOKKOS_FORCEINLINE_FUNCTION bool is_present(Real value) {
   return value == value;  // NOLINT(misc-redundant-expression)
 }
 
+/// Without the short cut, which would be a branch.
+KOKKOS_FORCEINLINE_FUNCTION bool either(bool a, bool b) {
+  return a | b;
+}  // NOLINT(clang-diagnostic-bitwise-instead-of-logical)
+
 /// JUNGFRAU's samples keep their gain stage above this many bits.
 inline constexpr int stage_shift = 14;
 
@@ -89,11 +94,9 @@ struct SampleSource {
   char const* frames;
   Index frame_bytes;
   SampleType type;
-  std::int32_t const* pixel_map;  // or null
-  Real const* origin;             // read only for float
+  Real const* origin;  // read only for float
 
   KOKKOS_FORCEINLINE_FUNCTION char const* frame(int f) const { return frames + f * frame_bytes; }
-  KOKKOS_FORCEINLINE_FUNCTION int place_of(int pixel) const { return pixel_map == nullptr ? pixel : pixel_map[pixel]; }
   KOKKOS_FORCEINLINE_FUNCTION Real origin_of(int pixel) const { return sizeof(Real) == 4 ? origin[pixel] : 0; }
 };
 

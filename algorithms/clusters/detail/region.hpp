@@ -40,21 +40,23 @@ class TeamRegion {
     left_ = tile % tiling.across * tiling.width - halo_;
     tile_rows_ = min(tiling.height, rows - top_ - halo_);
     tile_cols_ = min(tiling.width, cols - left_ - halo_);
+    if constexpr (is_gpu<Exec>) place_thread();
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION int pixel(Cell const& cell) const { return (top_ + cell.row) * cols_ + left_ + cell.col; }
+  KOKKOS_FORCEINLINE_FUNCTION int pixel(Cell const& cell) const {
+    return is_gpu<Exec> ? first_pixel_ + cell.k * cols_ : (top_ + cell.row) * cols_ + left_ + cell.col;
+  }
 
   /// A CPU never visits the cells for which this is false.
   KOKKOS_FORCEINLINE_FUNCTION bool in_frame(Cell const& cell) const {
-    return !is_gpu<Exec> || (within(top_ + cell.row, rows_) && within(left_ + cell.col, cols_));
+    return !is_gpu<Exec> || (flags_ >> cell.k & 1) != 0;
   }
 
   /// Calls `visit` with the first cell of each strip that comes within `margin` of the tile, and perhaps with more.
   template <bool Simd = true, class Visit>
   KOKKOS_FORCEINLINE_FUNCTION void each_strip(int margin, Visit const& visit) const {
     if constexpr (is_gpu<Exec>) {
-      int const row = rank_ / width * strip;
-      if (row + strip > halo_ - margin && row < halo_ + tile_rows_ + margin) visit(Cell{0, 0, row, rank_ % width});
+      if (strip_distance_ <= margin) visit(my_strip());
     } else {
       int const first_col = max(halo_ - margin, -left_);
       int const end_col = min(halo_ + tile_cols_ + margin, cols_ - left_);
@@ -73,19 +75,15 @@ class TeamRegion {
   template <bool Simd = true, class Visit>
   KOKKOS_FORCEINLINE_FUNCTION void each_own_cell(Visit const& visit) const {
     each_cell<Simd>(0, [&](Cell const& cell) {
-      if (!is_gpu<Exec> || (within(cell.row - halo_, tile_rows_) && within(cell.col - halo_, tile_cols_))) visit(cell);
+      if (!is_gpu<Exec> || (flags_ >> (strip + cell.k) & 1) != 0) visit(cell);
     });
   }
 
   /// Covers the tile, `margin` around it and half a window above and below, in runs of `strip` cells along the rows.
   template <class Visit>
   KOKKOS_FORCEINLINE_FUNCTION void each_run(int margin, Visit const& visit) const {
-    constexpr int reach = Size / 2;
     if constexpr (is_gpu<Exec>) {
-      // Neighbouring threads take neighbouring rows, which an odd pitch spreads over the banks.
-      Cell const first{0, 0, rank_ % height, reach + rank_ / height * strip};
-      bool const row_counts = within(first.row - halo_ + margin + reach, tile_rows_ + 2 * (margin + reach));
-      if (row_counts && first.col + strip > halo_ - margin && first.col < halo_ + tile_cols_ + margin) visit(first);
+      if (run_distance_ <= margin) visit(my_run());
     } else {
       for (int row = halo_ - margin - reach; row < halo_ + tile_rows_ + margin + reach; ++row) {
         along_row<true>(row, halo_ - margin, halo_ + tile_cols_ + margin, visit);
@@ -98,6 +96,32 @@ class TeamRegion {
   }
 
  private:
+  static constexpr int reach = Size / 2;
+
+  KOKKOS_FORCEINLINE_FUNCTION Cell my_strip() const {
+    return {0, 0, static_cast<int>(rank_ / width * strip), static_cast<int>(rank_ % width)};
+  }
+  /// Neighbouring threads take neighbouring rows, which an odd pitch spreads over the banks.
+  KOKKOS_FORCEINLINE_FUNCTION Cell my_run() const {
+    return {0, 0, static_cast<int>(rank_ % height), static_cast<int>(reach + rank_ / height * strip)};
+  }
+
+  /// Works out once what every frame would otherwise ask again.
+  KOKKOS_FORCEINLINE_FUNCTION void place_thread() {
+    auto const distance = [&](int first, int count, int tile) {
+      return max(halo_ - (first + count - 1), first - (halo_ + tile - 1));
+    };
+    Cell const first = my_strip();
+    first_pixel_ = (top_ + first.row) * cols_ + left_ + first.col;
+    strip_distance_ = distance(first.row, strip, tile_rows_);
+    run_distance_ = max(distance(my_run().row, 1, tile_rows_) - reach, distance(my_run().col, strip, tile_cols_));
+    repeat<strip>([&](int k) {
+      if (within(top_ + first.row + k, rows_) && within(left_ + first.col, cols_)) flags_ |= 1U << k;
+      if (within(first.row + k - halo_, tile_rows_) && within(first.col - halo_, tile_cols_))
+        flags_ |= 1U << (strip + k);
+    });
+  }
+
   KOKKOS_FORCEINLINE_FUNCTION static bool within(int value, int count) {
     return static_cast<unsigned>(value) < static_cast<unsigned>(count);
   }
@@ -117,7 +141,7 @@ class TeamRegion {
     }
   }
 
-  int rank_;
+  unsigned rank_;
   int rows_;
   int cols_;
   int halo_;
@@ -125,6 +149,11 @@ class TeamRegion {
   int left_;
   int tile_rows_;
   int tile_cols_;
+  // Of a GPU's thread.
+  int first_pixel_ = 0;
+  int strip_distance_ = 0;  // from the tile
+  int run_distance_ = 0;
+  unsigned flags_ = 0;  // for each cell of the strip, whether it is in the frame; then whether it is in the tile
 };
 
 }  // namespace thresher::detail

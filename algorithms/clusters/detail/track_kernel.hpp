@@ -21,6 +21,7 @@ struct TrackLaunch {
   SampleSource<Real> source;
   SwitchedStages const* stages;  // or null
   int frames;
+  int frames_in_memory;  // these, and some of the next launch
   int rows;
   int cols;
   Tiling tiling;
@@ -81,7 +82,7 @@ struct TrackKernel : TrackLaunch<Real> {
     Local<std::uint32_t> next;       // a GPU loads a frame ahead
     Local<Word> centre;              // a bit for each frame
     Word last_quiet[Region::slots];  // a byte for each cell of the strip: the frame, counted from 1
-    unsigned switched;               // a bit for each cell of a GPU's strip, whose `x` is then its v
+    unsigned switched;               // a bit for each cell of a GPU's strip; a CPU makes `x` absent instead
   };
 
   __attribute__((flatten)) KOKKOS_FUNCTION void operator()(Team<Exec, threads> const& team, Shared& shared) const {
@@ -101,9 +102,12 @@ struct TrackKernel : TrackLaunch<Real> {
       if (this->stages != nullptr) calibrate_switched(region, margin + reach, my, v);
       Real* const values = this->values + Index{f} * this->rows * this->cols;
       region.each_own_cell([&](Cell const& c) { values[region.pixel(c)] = v[at(c)]; });
+      if constexpr (gpu && !separable) load_ahead(region, margin + reach, f + 1, my);
       team.barrier();
       if constexpr (separable) sum_rows(team, region, margin, cells);
       decide(region, margin, f, my, v);
+      // A large window leaves no registers for it earlier.
+      if constexpr (gpu && separable) load_ahead(region, margin + reach, f + 1, my);
       if constexpr (separable) team.barrier();
       if (++place == this->interval) {
         place = 0;
@@ -117,8 +121,7 @@ struct TrackKernel : TrackLaunch<Real> {
 
   /// Where the sample is absent it may be NaN instead of 0, which decides the same.
   KOKKOS_FORCEINLINE_FUNCTION static Real own_v(Cell const& c, Locals& my, Real const* v) {
-    if constexpr (!gpu || !separable) return v[at(c)];
-    return (my.switched >> c.k & 1) != 0 ? my.x[c] : my.x[c] - my.mean[c];
+    return gpu ? my.x[c] - my.mean[c] : v[at(c)];
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void load_state(Region const& region, int margin, Locals& my, Real* cells) const {
@@ -129,6 +132,7 @@ struct TrackKernel : TrackLaunch<Real> {
       my.sum[c] = real ? this->in.sum[p] : absent<Real>;
       my.squares[c] = this->in.squares[p];
       if constexpr (sizeof(Real) == 4) my.origin[c] = this->source.origin_of(p);
+      if constexpr (gpu) my.mean[c] = my.variance[c] = 0;
       my.centre[c] = my.last_quiet[c.slot] = 0;
     });
     if (this->place != 0 || this->fixed_noise) {
@@ -139,16 +143,41 @@ struct TrackKernel : TrackLaunch<Real> {
       });
     }
     my.switched = 0;
-    if constexpr (gpu) with_sample_type(this->source.type, [&](auto type) { load_ahead(region, margin, 0, my, type); });
+    if constexpr (gpu) {
+      region.each_cell(margin, [&](Cell const& c) { my.next[c] = 0; });
+      load_ahead(region, margin, 0, my);
+      prefetch_frames(region);
+      // Using the state here ends its loads. Otherwise the loop waits for them each time, and so for `load_ahead` too.
+      region.each_cell(margin, [&](Cell const& c) {
+        my.sum[c] += 0;
+        my.squares[c] += 0;
+        my.mean[c] += 0;
+        my.variance[c] += 0;
+        if constexpr (sizeof(Real) == 4) my.origin[c] += 0;
+      });
+    }
   }
 
-  template <class Type>
-  KOKKOS_FORCEINLINE_FUNCTION void load_ahead(Region const& region, int margin, int f, Locals& my,
-                                              Type /*unused*/) const {
-    char const* const frame = this->source.frame(min(f, this->frames - 1));
-    region.each_cell(margin, [&](Cell const& c) {
-      my.next[c] = region.in_frame(c) ? sample_bits<Type::value>(frame, this->source.place_of(region.pixel(c))) : 0;
+  /// One frame's work is too short to hide a load from device memory, and the registers have no room for more frames.
+  KOKKOS_FORCEINLINE_FUNCTION void prefetch_frames(Region const& region) const {
+    Index const bytes = bytes_in(this->source.type);
+    region.each_own_cell([&](Cell const& c) {
+      // A sector has 16 samples, so each column takes its turn.
+      for (int f = 1 + c.col % 8; f < this->frames_in_memory; f += 8)
+        prefetch_on_device(this->source.frame(f) + region.pixel(c) * bytes);
     });
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void load_ahead(Region const& region, int margin, int f, Locals& my) const {
+    if (f == this->frames) return;
+    auto const load = [&](auto const* samples) {
+      region.each_cell(margin, [&](Cell const& c) {
+        if (region.in_frame(c)) my.next[c] = samples[region.pixel(c)];
+      });
+    };
+    char const* const frame = this->source.frame(f);
+    if (this->source.type == SampleType::uint16) return load(reinterpret_cast<std::uint16_t const*>(frame));
+    load(reinterpret_cast<std::uint32_t const*>(frame));
   }
 
   KOKKOS_FORCEINLINE_FUNCTION static Real origin(Cell const& c, Locals& my) {
@@ -158,19 +187,11 @@ struct TrackKernel : TrackLaunch<Real> {
   KOKKOS_FORCEINLINE_FUNCTION void load_frame(Region const& region, int margin, int f, Locals& my) const {
     with_sample_type(this->source.type, [&](auto type) {
       using Type = decltype(type);
-      auto const take = [&](auto const& bits_of) {
-        region.each_cell(margin,
-                         [&](Cell const& c) { my.x[c] = sample_value<Type::value>(bits_of(c), origin(c, my)); });
-      };
       char const* const frame = this->source.frame(f);
-      if constexpr (gpu) {
-        take([&](Cell const& c) { return my.next[c]; });
-        load_ahead(region, margin, f + 1, my, type);
-      } else if (this->source.pixel_map != nullptr) {
-        take([&](Cell const& c) { return sample_bits<Type::value>(frame, this->source.pixel_map[region.pixel(c)]); });
-      } else {
-        take([&](Cell const& c) { return sample_bits<Type::value>(frame, region.pixel(c)); });
-      }
+      region.each_cell(margin, [&](Cell const& c) {
+        std::uint32_t const bits = gpu ? my.next[c] : sample_bits<Type::value>(frame, region.pixel(c));
+        my.x[c] = sample_value<Type::value>(bits, origin(c, my));
+      });
     });
   }
 
@@ -202,8 +223,9 @@ struct TrackKernel : TrackLaunch<Real> {
         SwitchedStages const& stages = this->stages[region.pixel(c)];
         signal = static_cast<Real>((value - stages.pedestal[stage / 2]) * stages.scale[stage / 2]);
       }
-      v[at(c)] = signal;
-      my.x[c] = gpu ? signal : absent<Real>;
+      my.x[c] = my.mean[c] + signal;
+      v[at(c)] = my.x[c] - my.mean[c];
+      if constexpr (!gpu) my.x[c] = absent<Real>;
       if constexpr (gpu) my.switched |= 1U << c.k;
     });
   }
@@ -254,12 +276,14 @@ struct TrackKernel : TrackLaunch<Real> {
         Cell const c = Region::below(first, k);
         Real const own = own_v(c, my, v);
         Real const limit = this->sigma_squared * my.variance[c];
-        // Without short cuts, which would be branches.
-        int const hit =
-            int{signed_square(windows.largest[k]) > limit} | int{signed_square(windows.sum[k]) > Size * Size * limit};
-        int const usable = int{is_present(my.x[c])} & (gpu ? ~my.switched >> k : 1);
-        bool const quiet = (int{signed_square(own) >= -limit} & usable & (hit ^ 1)) != 0;
-        my.centre[c] |= (hit & int{own == windows.largest[k]}) != 0 ? frame_bit : 0;
+        bool const high = signed_square(windows.largest[k]) > limit;
+        bool const spread = signed_square(windows.sum[k]) > Size * Size * limit;
+        bool const low = !(signed_square(own) >= -limit);
+        bool const usable = gpu ? (my.switched >> k & 1) == 0 : is_present(my.x[c]);
+        bool const largest = own == windows.largest[k];
+        bool const hit = either(high, spread);
+        bool const quiet = !either(either(hit, low), !usable);
+        my.centre[c] |= either(!hit, !largest) ? 0 : frame_bit;
         Word const byte = quiet ? Word{0xFF} << 8 * k : 0;
         my.last_quiet[c.slot] = (my.last_quiet[c.slot] & ~byte) | (frame_bytes & byte);
         Real const sum = this->average.next_sum(my.sum[c], my.x[c]);
@@ -289,7 +313,7 @@ struct TrackKernel : TrackLaunch<Real> {
       if (centres == 0) return;
       add_atomically(this->hits[p], count_bits(centres));
       for (; centres != 0; centres &= centres - 1) {
-        Kokkos::atomic_fetch_or(this->centres + lowest_bit(centres) * this->words_per_frame + p / 32, 1U << p % 32);
+        set_atomically(this->centres[lowest_bit(centres) * this->words_per_frame + p / 32], 1U << p % 32);
       }
     });
   }

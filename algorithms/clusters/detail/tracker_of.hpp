@@ -5,6 +5,7 @@
 #include <thresher/clusters/detail/dark_kernel.hpp>
 #include <thresher/clusters/detail/track_kernel.hpp>
 #include <thresher/clusters/detail/tracker.hpp>
+#include <thresher/clusters/detail/unscrambler.hpp>
 #include <thresher/core/detail/host_copy.hpp>
 #include <thresher/core/detail/stream.hpp>
 
@@ -36,8 +37,7 @@ class TrackerOf : public Tracker<Exec> {
         place_(start.place),
         origin_(
             to_device(exec, "thresher::clusters::origin", std::vector<Real>(start.origin.begin(), start.origin.end()))),
-        pixel_map_(to_device(exec, "thresher::clusters::pixel_map",
-                             std::vector<std::int32_t>(options.pixel_map.begin(), options.pixel_map.end()))),
+        unscramble_(exec, options, max_frames_per_launch),
         stages_(to_device(exec, "thresher::clusters::stages", as_doubles(switched_stages(options.gain_stages)))) {
     std::vector<Real> all;
     for (auto const* part : {&start.sum, &start.squares, &start.held_mean, &start.held_variance}) {
@@ -54,11 +54,11 @@ class TrackerOf : public Tracker<Exec> {
 
   void add_darks(RawFrames const& darks, bool initial) override {
     using Kernel = DarkKernel<Exec, Real>;
-    constexpr Index most = 1 << 20;
-    for (Index first = 0; first < darks.count; first += most) {
+    for (Index first = 0; first < darks.count; first += max_frames_per_launch) {
+      auto const count = static_cast<int>(min<Index>(max_frames_per_launch, darks.count - first));
       launch_teams(exec_, "thresher::clusters::darks", divide_up(pixels_, Kernel::tile),
-                   Kernel{source_of(darks.part(first, 0)), static_cast<int>(min(most, darks.count - first)), initial,
-                          stages_.size() > 0, Averaging<Real>(options_.pedestal_frames), arrays(0), pixels_});
+                   Kernel{source_of(darks.part(first, count)), count, initial, stages_.size() > 0,
+                          Averaging<Real>(options_.pedestal_frames), arrays(0), pixels_});
       place_ = 0;
     }
   }
@@ -68,7 +68,8 @@ class TrackerOf : public Tracker<Exec> {
     Index const most = min(options_.frames_per_launch, max_frames_per_launch);
     for (Index first = 0; first < frames.count;) {
       Index const count = std::min({most, frames.count - first, epochs_ * interval - place_});
-      TrackLaunch<Real> const launch = launch_of(frames.part(first, count), first, output);
+      TrackLaunch<Real> launch = launch_of(frames.part(first, count), first, output);
+      if (options_.pixel_map.empty()) launch.frames_in_memory = static_cast<int>(min(frames.count - first, count + 2));
       with_window_size(options_.size, [&](auto size) {
         launch_teams(exec_, "thresher::clusters::track", Index{tiling_.across} * tiling_.down,
                      TrackKernel<Exec, Real, decltype(size)::value>{launch});
@@ -115,15 +116,17 @@ class TrackerOf : public Tracker<Exec> {
     return {first, first + pixels_, first + 2 * Index{pixels_}, first + 3 * Index{pixels_}};
   }
 
+  /// Enqueues what makes them ready.
   SampleSource<Real> source_of(RawFrames const& frames) const {
-    return {static_cast<char const*>(frames.data), frames.frame_bytes(), frames.type,
-            pixel_map_.size() > 0 ? pixel_map_.data() : nullptr, origin_.data()};
+    RawFrames const ordered = unscramble_(exec_, frames);
+    return {static_cast<char const*>(ordered.data), ordered.frame_bytes(), ordered.type, origin_.data()};
   }
 
   TrackLaunch<Real> launch_of(RawFrames const& frames, Index first, TrackOutput const& output) const {
     return {.source = source_of(frames),
             .stages = stages_.size() > 0 ? reinterpret_cast<SwitchedStages const*>(stages_.data()) : nullptr,
             .frames = static_cast<int>(frames.count),
+            .frames_in_memory = static_cast<int>(frames.count),
             .rows = options_.rows,
             .cols = options_.cols,
             .tiling = tiling_,
@@ -149,7 +152,7 @@ class TrackerOf : public Tracker<Exec> {
   int epochs_ = 1;  // stretches between refreshes that one launch may span
   Tiling tiling_{};
   Vector<Real, Exec> origin_;
-  Vector<std::int32_t, Exec> pixel_map_;
+  Unscrambler<Exec> unscramble_;
   Vector<double, Exec> stages_;
   std::array<Vector<Real, Exec>, 2> states_;  // the current one first
 };
