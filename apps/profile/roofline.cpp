@@ -125,7 +125,7 @@ std::string draw(Roofline const& roofline) {
     intensities.push_back(point.intensity);
     works.push_back(point.work);
   }
-  LogAxis const x(intensities, 76, 540);
+  LogAxis const x(intensities, 76, 530);
   LogAxis const y(works, 350, 12);
   std::string svg = R"(<svg viewBox="0 0 560 400" role="img" aria-label="Roofline">)";
   svg += draw_axes(roofline, x, y) + draw_roofs(roofline, x, y);

@@ -10,7 +10,7 @@ import h5py
 
 from benchmarks.campaign.steps import Step, counts_events, counts_frames
 
-DISTINCT_FRAMES = 500
+DISTINCT_FRAMES = 100  # Few, since the peak memory of a step is never reported as less than that of this process.
 
 
 def repeated(source: Path, frames: int, **storage: object) -> list[bytes]:
