@@ -55,11 +55,10 @@ std::string path_of(StackPlace const& place) {
 std::vector<StackPlace> search(Node const& start) {
   std::vector<StackPlace> places;
   bool const complete = start.visit_groups([&](Node const& group) {
-    if (auto parts = usual_parts(group); !parts.empty()) {
-      places.push_back({group, std::move(parts)});
-      return true;
-    }
+    auto const parts = usual_parts(group);
+    if (!parts.empty()) places.push_back({group, parts});
     for (std::string const& name : group.children()) {
+      if (!parts.empty() && (name == parts.front() || part_number(name))) continue;
       if (auto const node = group.try_child(name); node && is_stack(*node)) places.push_back({group, {name}});
     }
     return true;

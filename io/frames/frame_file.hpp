@@ -3,6 +3,7 @@
 #include <thresher/io/input_name.hpp>
 #include <thresher/io/numbers.hpp>
 
+#include <algorithm>
 #include <filesystem>
 #include <memory>
 #include <span>
@@ -10,6 +11,10 @@
 #include <vector>
 
 namespace thresher::io::frames {
+
+inline bool is_all(std::span<std::byte const> bytes, int value) {
+  return std::ranges::all_of(bytes, [&](std::byte byte) { return std::to_integer<int>(byte) == value; });
+}
 
 struct FrameTag {
   /// The detector's own, or else the frame's index in the file.

@@ -13,10 +13,6 @@ namespace {
 
 using In = std::span<std::byte const>;
 
-bool is_all_ones(In frame) {
-  return std::ranges::all_of(frame, [](std::byte byte) { return byte == std::byte{0xFF}; });
-}
-
 /// Returns false if an integer does not stay exact.
 template <class T>
 bool narrow(std::span<double const> values, bool integers, std::byte* out) {
@@ -49,13 +45,16 @@ void convert_frame(FrameFile const& file, Rectangle const& region, In frame, std
   }
 }
 
-void refuse_switched(FrameFile const& file, In frame, std::int64_t index) {
+void refuse_switched(FrameFile const& file, std::span<std::uint8_t const> mask, In frame, std::int64_t index) {
   std::span const words(reinterpret_cast<std::uint16_t const*>(frame.data()), frame.size() / 2);
   if (std::accumulate(words.begin(), words.end(), std::uint16_t{0}, std::bit_or<std::uint16_t>{}) < 1 << 14) return;
-  throw Error(file.where,
-              fmt::format("frame {} has JUNGFRAU pixels that switched their gain; give their calibration with "
-                          "--gain-stages",
-                          index));
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    if (words[i] < 1 << 14 || (!mask.empty() && mask[i] != 0)) continue;
+    throw Error(file.where,
+                fmt::format("frame {} has a JUNGFRAU pixel that switched its gain, as sample {}; give the calibration "
+                            "with --gain-stages, or mask it",
+                            index, i));
+  }
 }
 
 }  // namespace
@@ -88,14 +87,15 @@ FramesRead read_frames(FrameFile const& file, ReadSettings const& settings, std:
   FramesRead result;
   for (std::int64_t f = 0; f < count; ++f) {
     In const frame = stored.subspan(f * file.frame_bytes(), file.frame_bytes());
-    if (is_all_ones(frame)) {
+    if (is_all(frame, 0xFF)) {
       ++result.unwritten;
     } else if (tags[f].lost_packets && !settings.keep_incomplete) {
       ++result.incomplete;
     } else {
       auto const target = out.subspan(result.numbers.size() * out_bytes, out_bytes);
       if (target.data() != frame.data()) convert_frame(file, settings.region, frame, first + f, target.data());
-      if (settings.refuse_switched) refuse_switched(file, target, first + f);
+      if (settings.refuse_switched) refuse_switched(file, settings.mask, target, first + f);
+      result.zero += is_all(target, 0) ? 1 : 0;
       result.numbers.push_back(tags[f].number);
     }
   }

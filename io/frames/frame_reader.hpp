@@ -11,6 +11,8 @@ struct ReadSettings {
   bool keep_incomplete = false;
   /// Makes a sample with a gain bit set an error.
   bool refuse_switched = false;
+  /// Empty, or not 0 for each sample of the region that this does not hold for.
+  std::span<std::uint8_t const> mask{};
 };
 
 struct FramesRead {
@@ -18,6 +20,8 @@ struct FramesRead {
   std::vector<std::int64_t> numbers;
   std::int64_t unwritten = 0;
   std::int64_t incomplete = 0;
+  /// Kept, though they may be what HDF5 gives for frames that were never written.
+  std::int64_t zero = 0;
 };
 
 /// uint16, uint32 or float32: what frames of `stored` are read as.

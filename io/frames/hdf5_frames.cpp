@@ -31,8 +31,8 @@ class SideColumn {
       if (!names.contains(plain)) continue;
       Node const node = group.child(name);
       auto const shape = node.shape();
-      if (shape.empty() || shape.size() > 2 || shape[0] < frames ||
-          (shape.size() == 2 && (shape[1] < 1 || shape[1] > 4096))) {
+      if (shape.empty()) continue;
+      if (shape.size() > 2 || shape[0] < frames || (shape.size() == 2 && (shape[1] < 1 || shape[1] > 4096))) {
         throw Error(node.where(), fmt::format("does not have a value for each of the {} frames", frames));
       }
       ports_ = shape.size() == 2 ? shape[1] : 1;
@@ -95,6 +95,7 @@ class Hdf5Frames : public FrameFile {
   }
 
   void read(std::int64_t first, std::span<std::byte> out, std::span<FrameTag> tags) const override {
+    std::span<std::byte const> const all = out;
     for (std::int64_t frame = first; !out.empty();) {
       std::size_t const part = std::ranges::upper_bound(starts_, frame) - starts_.begin() - 1;
       std::int64_t const count = std::min(std::ssize(out) / frame_bytes(), starts_[part + 1] - frame);
@@ -111,10 +112,21 @@ class Hdf5Frames : public FrameFile {
     for (std::size_t f = 0; f < tags.size(); ++f) {
       tags[f] = {numbers.empty() ? first + static_cast<std::int64_t>(f) : numbers[f],
                  (!packets.empty() && packets[f] < all_packets_) || (!good.empty() && good[f] == 0)};
+      tags[f].lost_packets = tags[f].lost_packets || lacks_a_module(all.subspan(f * frame_bytes()));
     }
   }
 
  private:
+  bool lacks_a_module(std::span<std::byte const> frame) const {
+    return std::ranges::any_of(modules_, [&](auto const& box) {
+      for (std::int64_t row = 0; row < box.second.row; ++row) {
+        std::int64_t const start = hdf5::Placement{{1, rows, cols}, box.first}.element(0, row);
+        if (!is_all(frame.subspan(start * type.bytes, box.second.column * type.bytes), 0xFF)) return false;
+      }
+      return true;
+    });
+  }
+
   /// Fills in what the file holds, and returns where each part starts.
   std::vector<std::int64_t> survey() {
     std::vector<std::int64_t> starts{0};
@@ -124,6 +136,7 @@ class Hdf5Frames : public FrameFile {
       auto const storage = Storage::open(node, numbers_of(node), hdf5::Unwritten::all_ones);
       auto const shape = node.shape();
       if (starts.size() == 1) {
+        modules_ = storage->modules();
         where = place_.parts.size() == 1 ? node.where() : place_.group.where();
         description =
             storage->describe() + (place_.parts.size() > 1 ? fmt::format(", in {} parts", place_.parts.size()) : "");
@@ -153,6 +166,7 @@ class Hdf5Frames : public FrameFile {
   }
 
   StackPlace place_;
+  std::vector<std::pair<hdf5::Triple, hdf5::Triple>> modules_;
   std::vector<std::int64_t> starts_;
   SideColumn numbers_;
   SideColumn packets_;

@@ -24,7 +24,7 @@ struct Triple {
   }
 
   std::int64_t per_slice() const { return row * column; }
-  bool operator==(Triple const&) const = default;
+  auto operator<=>(Triple const&) const = default;
 };
 
 /// Where a box starts within an array in memory.

@@ -35,6 +35,8 @@ class Storage {
   /// Fills `out` with the elements from `first` on, which must make whole slices.
   virtual void read(std::int64_t first, std::span<std::byte> out) const = 0;
   virtual std::string describe() const = 0;
+  /// The start and size of each box within a slice that has its own sources, and can be unwritten alone.
+  virtual std::vector<std::pair<Triple, Triple>> modules() const { return {}; }
   /// Every file that the bytes come from.
   virtual std::vector<std::filesystem::path> files() const { return {dataset_.physical_file()}; }
 

@@ -40,6 +40,15 @@ std::string VirtualStorage::describe() const {
   return fmt::format("virtual, from {} sources{}", mappings_.size(), resolved_ ? "" : ", read by HDF5 on one thread");
 }
 
+std::vector<std::pair<Triple, Triple>> VirtualStorage::modules() const {
+  std::set<std::pair<Triple, Triple>> boxes;
+  for (Mapping const& mapping : mappings_) {
+    if (auto const& box = mapping.here)
+      boxes.insert({{0, box->start.row, box->start.column}, {1, box->size.row, box->size.column}});
+  }
+  return {boxes.begin(), boxes.end()};
+}
+
 std::shared_ptr<Storage const> VirtualStorage::source(std::size_t mapping) const {
   std::scoped_lock const lock(mutex_);
   auto const known = std::ranges::find(open_, mapping, &decltype(open_)::value_type::first);

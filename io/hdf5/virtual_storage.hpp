@@ -18,6 +18,7 @@ class VirtualStorage : public Storage {
   void read(std::int64_t first, std::span<std::byte> out) const override;
   std::string describe() const override;
   std::vector<std::filesystem::path> files() const override { return files_; }
+  std::vector<std::pair<Triple, Triple>> modules() const override;
 
  private:
   /// Slices that follow each other both here and in a source.

@@ -56,15 +56,15 @@ struct TrackKernel : TrackLaunch<Real> {
   // one is summed along the rows first; on a GPU those sums replace v, for lack of room.
   static constexpr bool separable = Size > 4;
   static constexpr int pitch = Region::width + (gpu && separable ? 1 : 0);
-  static constexpr int plane = pitch * Region::height;
+  // The windows of cells whose results are not needed may reach outside their plane, but never into another.
+  static constexpr int padding = reach % strip == 0 ? 2 * reach : reach * (pitch + 1);
+  static constexpr int plane = pitch * Region::height + padding;
   static constexpr int maxima_pitch = gpu ? divide_up(Region::width - 2 * reach, strip) * strip + 1 : pitch;
   static constexpr int sums_at = gpu ? 0 : plane;
   static constexpr int maxima_at = sums_at + plane;
   static constexpr int used = separable ? maxima_at + maxima_pitch * Region::height : (gpu ? 2 : 1) * plane;
-  // The windows of cells whose results are not needed may reach outside.
-  static constexpr int padding = reach % strip == 0 ? 2 * reach : reach * (pitch + 1);
   struct Shared {
-    Real cells[padding + used + padding];
+    Real cells[padding + used + (separable ? padding : 0)];
   };
 
   template <class T>

@@ -127,6 +127,11 @@ class Run {
     };
     note(counts.unwritten, "were never written");
     note(counts.incomplete, "lost packets");
+    if (counts.zero == 0) return;
+    result_.notices.push_back(
+        fmt::format("{}: used {} frames that are all 0; if they were never written, leave them out with "
+                    "--max-darks or --max-frames",
+                    range.file->where, counts.zero));
   }
 
   AcquisitionResult sum_up(FrameRange const& frames, Searched const& searched) {

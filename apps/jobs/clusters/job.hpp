@@ -54,6 +54,7 @@ struct FrameCounts {
   std::int64_t searched = 0;
   std::int64_t unwritten = 0;
   std::int64_t incomplete = 0;
+  std::int64_t zero = 0;
   std::int64_t clusters = 0;
 };
 

@@ -26,6 +26,7 @@ class FilePiece : public detail::FramePiece {
     counts_.searched += std::ssize(read_.numbers);
     counts_.unwritten += read_.unwritten;
     counts_.incomplete += read_.incomplete;
+    counts_.zero += read_.zero;
     if (!sink_) return;
     counts_.clusters += clusters.offsets.back();
     sink_(read_.numbers, clusters);

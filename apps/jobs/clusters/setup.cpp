@@ -42,11 +42,10 @@ Array read_pixel_map(std::string const& name) {
 
 ClusterSetup::ClusterSetup(ClustersOptions const& options) : finder(options.finder), options_(options) {
   std::optional<Array> map;
-  if (options.maps.pixel_map.empty()) {
-    auto const first = FrameFile::open(InputName::parse(options.inputs.front()));
-    whole_ = {0, first->cols, 0, first->rows};
-    shape_from_ = first->where;
-  } else {
+  auto const first = FrameFile::open(InputName::parse(options.inputs.front()));
+  whole_ = stored_ = {0, first->cols, 0, first->rows};
+  shape_from_ = first->where;
+  if (!options.maps.pixel_map.empty()) {
     map = read_pixel_map(options.maps.pixel_map);
     whole_ = {0, map->shape[1], 0, map->shape[0]};
     files.push_back(InputName::parse(options.maps.pixel_map).file);
@@ -71,7 +70,9 @@ ClusterSetup::ClusterSetup(ClustersOptions const& options) : finder(options.find
   for (std::size_t i = 0; i < options.inputs.size(); ++i) count_in(input(i));
   read_maps();
   if (options.pedestal.empty()) {
-    count_in(darks());
+    FrameRange const range = darks();
+    count_in(range);
+    if (range.file->where == shape_from_) notices.push_back(shape_from_ + " serves as both darks and input");
   } else {
     saved = read_pedestal(InputName::parse(options.pedestal), finder, roi);
     finder.pedestal_frames = saved->frames;
@@ -120,15 +121,18 @@ FrameRange ClusterSetup::open(std::string const& name, bool darks) const {
                     fmt::format("has {} samples a frame, too few for the pixel map", file->rows * file->cols));
   }
   Rectangle const own{0, file->cols, 0, file->rows};
-  if (!mapped && own != whole_) {
+  if (mapped ? own.rows() * own.cols() != stored_.rows() * stored_.cols() : own != stored_) {
     throw io::Error(file->where, fmt::format("has frames of {} x {}, but {} has {} x {}", file->rows, file->cols,
-                                             shape_from_, whole_.rows(), whole_.cols()));
+                                             shape_from_, stored_.rows(), stored_.cols()));
   }
   bool const has_words = io::frames::working_type(file->type) == io::NumberType::of<std::uint16_t>();
   bool const calibrated = !options_.maps.gain_stages.empty();
-  if (calibrated && !has_words)
+  if (calibrated && !has_words) {
     throw io::Error(file->where, "holds " + file->type.name() + ", but --gain-stages needs uint16");
-  return {file, {mapped ? own : roi, options_.keep_incomplete, file->is_jungfrau && has_words && !calibrated}};
+  }
+  return {file,
+          {mapped ? own : roi, options_.keep_incomplete && !darks, file->is_jungfrau && has_words && !calibrated,
+           mapped ? std::span<std::uint8_t const>() : finder.mask}};
 }
 
 FrameRange ClusterSetup::darks() const {

@@ -37,6 +37,7 @@ class ClusterSetup {
   std::vector<double> read_map(std::string const& name, char const* usual_name, std::int64_t planes);
 
   ClustersOptions const& options_;
+  io::frames::Rectangle stored_;
   io::frames::Rectangle whole_;
   std::string shape_from_;
 };

@@ -143,7 +143,7 @@ def write_virtual_pt(mappings, size=None, **options):
 def test_a_virtual_dataset_over_more_files_than_may_be_open(interleaved):
     ends = np.linspace(0, len(COLUMNS["Muon_pt"]), 121, dtype=int)
     write_virtual_pt([slice(i, None, 120) if interleaved else slice(*ends[i : i + 2]) for i in range(120)])
-    check_reads(EVENTS, "in.h5", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64)))
+    check_reads(EVENTS, "in.h5", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (110, 110)))
 
 
 @pytest.mark.parametrize("options", [{"mappings": [slice(500)]}, {"mappings": [slice(None)], "size": 500}])

@@ -36,6 +36,28 @@ def test_the_usual_places(path):
     assert "reads 30 frames of 12 x 20 uint16" in succeed("info", "in.h5")
 
 
+def test_darks_beside_the_data_and_frames_of_zeros():
+    write_stack(LIT, path="exchange/data")
+    write_stack(np.concatenate([DARK, 0 * DARK[:3]]), path="exchange/data_dark")
+    assert "data_dark: used 3 frames that are all 0" in succeed(*arguments("in.h5", dark="in.h5"))
+    assert find("in.h5", "--max-darks", 40, dark="in.h5") == clean_result()
+
+
+def test_frames_that_lack_a_module_are_skipped_but_gaps_between_modules_do_no_harm():
+    def write(frames, name, written):
+        layout = h5py.VirtualLayout(frames.shape, "u2")
+        for rows, count in ((slice(0, 5), len(frames)), (slice(6, 12), written)):
+            part = write_stack(frames[:count, rows], f"{rows.start}{name}", "data")
+            layout[:, rows] = h5py.VirtualSource(part, "data", frames[:, rows].shape)
+        with h5py.File(name, "w") as file:
+            file.create_virtual_dataset("JF01/data", layout)
+        return name
+
+    np.save("gap.npy", np.indices(SHAPE)[0] == 5)
+    found = find(write(LIT, "in.h5", 25), "--mask", "gap.npy", dark=write(DARK, "d.h5", 40))
+    assert found == clean_result(LIT[:25], DARK, "--mask", "gap.npy")
+
+
 def test_several_places_are_listed():
     write_stack(LIT, path="data/one/data")
     write_stack(LIT[:9], path="data/two/data")
@@ -120,7 +142,10 @@ def test_raw_frames_and_darks_that_lost_packets_are_skipped():
     master = write_raw(LIT, ports=(2, 1), packets={(0, 0): 39, (13, 1): 0})
     dark = write_raw(np.insert(DARK, 3, 9999, axis=0), "dark", packets={(3, 0): 12})
     assert find(master, dark=dark) == clean_result(np.delete(LIT, [0, 13], axis=0))
-    fail(*arguments(master, "--max-darks", 40, dark=dark), says=["dark_master_0.json", "39 darks", "--pedestal-frames"])
+    fail(
+        *arguments(master, "--max-darks", 40, "--keep-incomplete", dark=dark),
+        says=["dark_master_0.json", "39 darks", "--pedestal-frames"],
+    )
 
 
 @pytest.mark.parametrize(
@@ -166,5 +191,7 @@ def test_a_scrambled_readout_with_its_pixel_map():
     assert find(master, "--pixel-map", "map.npy", dark=dark) == clean_result()
     found = find(master, "--pixel-map", "map.npy", "--roi", 2, 19, 1, 9, dark=dark)
     assert found == clean_result(LIT[:, 1:9, 2:19], DARK[:, 1:9, 2:19])
+    wide = write_stack(np.tile(DARK, 2), "wide.h5")
+    fail(*arguments(master, "--pixel-map", "map.npy", dark=wide), says=["12 x 40", "1 x 240"])
     np.save("map.npy", np.full(SHAPE, 240))
     fail(*arguments(master, "--pixel-map", "map.npy", dark=dark), says=["too few for the pixel map"])
