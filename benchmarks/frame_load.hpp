@@ -22,6 +22,7 @@ struct HostFrames {
     raw = {bytes.data(), detail::SampleType::uint16, file->frames, file->rows, file->cols};
     constexpr Index pieces = 8;
     std::vector<std::future<void>> reads;
+    reads.reserve(pieces);
     for (Index piece = 0; piece < pieces; ++piece) {
       reads.push_back(std::async(std::launch::async, [&, piece] {
         Index const first = raw.count * piece / pieces;

@@ -108,7 +108,7 @@ class ClusterFinder {
   template <class View>
   static detail::RawFrames raw(View const& view) {
     using Sample = typename View::non_const_value_type;
-    Frames<Sample, Exec> const frames = view;
+    Frames<Sample, Exec> const& frames = view;
     auto const extent = [&](int d) { return static_cast<std::int64_t>(frames.extent(d)); };
     detail::require(frames.span_is_contiguous(), "clusters: the frames are not contiguous");
     return {frames.data(), detail::sample_type<Sample>(), extent(0), extent(1), extent(2)};

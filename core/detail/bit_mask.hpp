@@ -5,7 +5,16 @@
 
 #include <thresher/core/detail/team.hpp>
 
+#include <array>
+
 namespace thresher::detail {
+
+template <class Lane>
+inline constexpr auto single_bits = [] {
+  std::array<Lane, 32> bits{};
+  for (int k = 0; k < 32; ++k) bits[k] = Lane{1} << k;
+  return bits;
+}();
 
 template <int Capacity>
 struct BitMask {
@@ -46,14 +55,16 @@ struct BitMask {
 
  private:
   template <class Keep>
-  KOKKOS_FORCEINLINE_FUNCTION static std::uint32_t gather(Keep const& keep, int first, int count) {
+  KOKKOS_FORCEINLINE_FUNCTION static std::uint32_t gather(Keep const& keep, int first, [[maybe_unused]] int count) {
     keep.prefetch_beyond(first);
-    std::uint32_t word = 0;
+    // As wide as the values that are tested, and with a table instead of shifts, this vectorises without packing.
+    using Lane = typename Keep::Lane;
+    Lane word = 0;
 #ifndef __CUDA_ARCH__
 #pragma omp simd reduction(| : word)
+    for (int k = 0; k < count; ++k) word |= -static_cast<Lane>(keep(first + k)) & single_bits<Lane>[k];
 #endif
-    for (int k = 0; k < count; ++k) word |= static_cast<std::uint32_t>(keep(first + k)) << k;
-    return word;
+    return static_cast<std::uint32_t>(word);
   }
 };
 

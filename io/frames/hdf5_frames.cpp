@@ -25,7 +25,7 @@ hdf5::Delivery numbers_of(Node const& dataset) {
 class SideColumn {
  public:
   SideColumn(Node const& group, std::set<std::string> const& names, std::int64_t frames) {
-    for (std::string name : group.children()) {
+    for (std::string const& name : group.children()) {
       std::string plain = lowercase(name);
       std::ranges::replace(plain, '_', ' ');
       if (!names.contains(plain)) continue;

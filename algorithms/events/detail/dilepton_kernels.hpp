@@ -53,6 +53,7 @@ struct LeptonColumns {
 
 template <class Real, bool TestEta>
 struct LeptonTest {
+  using Lane = std::conditional_t<sizeof(Real) == 4, std::uint32_t, std::uint64_t>;
   Real const* pt;
   Real const* eta;
   Real min_pt;
@@ -67,10 +68,12 @@ struct LeptonTest {
   /// Covers the 32 objects that lie 2 KiB ahead, since a CPU's own prefetcher stops at each page.
   KOKKOS_FORCEINLINE_FUNCTION void prefetch_beyond(int i) const {
     constexpr int ahead = 2048 / sizeof(Real);
-    for (int k = 0; k < 32; k += 64 / sizeof(Real)) {
-      prefetch(pt + i + ahead + k);
-      if constexpr (TestEta) prefetch(eta + i + ahead + k);
-    }
+    for (int k = 0; k < 32; k += 64 / sizeof(Real)) prefetch_line(i + ahead + k);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void prefetch_line(Index i) const {
+    prefetch(pt + i);
+    if constexpr (TestEta) prefetch(eta + i);
   }
 };
 
@@ -106,9 +109,13 @@ struct SelectPairsKernel {
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(TeamType const& team, Shared& shared) const {
     Index const tile_start = team.index() * Tiling::events;
-    Tally tallies[per_thread];
-    tally_events(team, shared, tile_start, tallies);
-    int const pairs = list_pairs(team, shared, tallies);
+    int pairs = -1;
+    if constexpr (threads == 1) pairs = list_short_events(team, shared, tile_start);
+    if (pairs < 0) {
+      Tally tallies[per_thread];
+      tally_events(team, shared, tile_start, tallies);
+      pairs = list_pairs(team, shared, tallies);
+    }
     team.barrier();
     // Few events pass, so their masses are computed side by side rather than by the threads that found them.
     for (int k = team.rank(); k < pairs; k += threads) {
@@ -116,6 +123,39 @@ struct SelectPairsKernel {
       out.event[tile_start + k] = shared.event[k];
     }
     if (team.rank() == 0) out.counts[team.index()] = pairs;
+  }
+
+  /// A lone thread's short cut, without a branch for each event. Returns -1 unless all of them have under 32 objects.
+  KOKKOS_FORCEINLINE_FUNCTION int list_short_events(TeamType const& team, Shared& shared, Index tile_start) const {
+    Index const* const offsets = in.offsets + tile_start;
+    auto const events = static_cast<int>(min<Index>(Tiling::events, in.events - tile_start));
+    std::uint64_t sizes = 0;
+    for (int e = 0; e < events; ++e) sizes |= static_cast<std::uint64_t>(offsets[e + 1]) - offsets[e];
+    Index const base = offsets[0];
+    if (sizes >= 32 || !in.holds(base, offsets[events])) return -1;
+    auto const size = static_cast<int>(offsets[events] - base);
+    if (size == 0) return 0;
+    LeptonTest<Real, TestEta> const test{in.pt + base, in.eta + base, min_pt, max_abs_eta};
+    shared.mask.fill(team, size, test);
+
+    auto const bits_of = [&](int e) {
+      return shared.mask.bits(static_cast<int>(offsets[e] - base), static_cast<int>(offsets[e + 1] - base));
+    };
+    int listed = 0;
+    for (int e = 0; e < events; ++e) {
+      test.prefetch_line(size + 2048 / sizeof(Real) +
+                         e * 64 / sizeof(Real));  // or memory would idle until the next tile
+      shared.event[listed] = static_cast<std::uint16_t>(e);
+      listed += count_bits(bits_of(e)) == 2 ? 1 : 0;
+    }
+    int pairs = 0;
+    for (int k = 0; k < listed; ++k) {
+      int const e = shared.event[pairs] = shared.event[k];
+      prefetch_angles(shared.first[pairs] = offsets[e] + lowest_bit(bits_of(e)));
+      prefetch_angles(shared.second[pairs] = offsets[e] + highest_bit(bits_of(e)));
+      pairs += in.charges_pass(shared.first[pairs], shared.second[pairs]) ? 1 : 0;
+    }
+    return pairs;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void tally_events(TeamType const& team, Shared& shared, Index tile_start,
