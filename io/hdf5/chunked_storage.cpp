@@ -23,6 +23,15 @@ std::vector<Filter> filters_of(hid_t creation, std::string const& where) {
   return filters;
 }
 
+herr_t read_chunk(hid_t dataset, hsize_t const* position, std::uint32_t& skipped, std::span<std::byte> out) {
+#if H5_VERSION_GE(2, 0, 0)
+  std::size_t size = out.size();
+  return H5Dread_chunk2(dataset, H5P_DEFAULT, position, &skipped, out.data(), &size);
+#else
+  return H5Dread_chunk(dataset, H5P_DEFAULT, position, &skipped, out.data());
+#endif
+}
+
 }  // namespace
 
 ChunkedStorage::ChunkedStorage(Node const& dataset, Delivery const& delivery, Unwritten unwritten,
@@ -114,7 +123,7 @@ bool ChunkedStorage::read_tile(Triple start, std::span<std::byte> out) const {
       throw fault(" is damaged: its size is wrong");
     }
     if (!filters_.empty()) stored = std::make_unique_for_overwrite<std::byte[]>(stored_bytes);
-    if (H5Dread_chunk(dataset().id(), H5P_DEFAULT, position.data(), &skipped, stored ? stored.get() : out.data()) < 0) {
+    if (read_chunk(dataset().id(), position.data(), skipped, {stored ? stored.get() : out.data(), stored_bytes}) < 0) {
       throw fault(" cannot be read: " + last_error());
     }
   }
