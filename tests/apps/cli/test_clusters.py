@@ -52,9 +52,10 @@ def test_aare_finds_the_same_and_reads_our_clust_file(backend, size):
         assert ours.frame_number == 101 + f
         for name in ("x", "y"):
             np.testing.assert_array_equal(np.array(ours)[name], np.array(theirs)[name])
-        # Unrounded, since some releases of aare truncate their integer payloads.
+        # Unrounded, since some releases of aare truncate their integer payloads. They also update a quiet pixel's
+        # pedestal before they read its payload, which takes one part in N off it.
         exact = np.array(theirs)["data"]
-        np.testing.assert_allclose(np.array(ours)["data"], exact, rtol=0, atol=0.5 + 1e-9)
+        np.testing.assert_allclose(np.array(ours)["data"], exact, rtol=1.002e-3, atol=0.5 + 1e-9)
         total += ours.size
     assert total > 700
 
