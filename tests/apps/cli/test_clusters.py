@@ -37,7 +37,8 @@ def simulate(*options):
 
 @pytest.mark.parametrize("size", [3, 5, 7, 9])
 def test_aare_finds_the_same_and_reads_our_clust_file(backend, size):
-    darks, frames, *_ = simulate("-n", 150, "--drift", 0.02, "--occupancy", 0.004, "--signal", 250)
+    # Bright photons: at the threshold, releases of aare that update pedestals during their scan can decide otherwise.
+    darks, frames, *_ = simulate("-n", 150, "--drift", 0.02, "--occupancy", 0.004)
     finder = aare.ClusterFinder(frames.shape[1:], cluster_size=(size, size), n_sigma=5, dtype=np.float64)
     for dark in darks:
         finder.push_pedestal_frame(dark)
