@@ -61,6 +61,11 @@ add_library(thresher STATIC
   algorithms/vector/reductions.cpp)
 # Neither changes a result. Without them GCC vectorises no loop with a square root or a comparison.
 target_compile_options(thresher PRIVATE -fno-math-errno -fno-trapping-math)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  # The cluster finder is bound by arithmetic, so it gains from all of AVX-512's width where a CPU has that.
+  set_source_files_properties(algorithms/clusters/detail/tracker_float32.cpp algorithms/clusters/detail/tracker_float64.cpp
+    PROPERTIES COMPILE_OPTIONS -mprefer-vector-width=512)
+endif()
 add_library(thresher::thresher ALIAS thresher)
 target_include_directories(thresher PUBLIC
   "$<BUILD_INTERFACE:${THRESHER_INCLUDE_DIR}>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")

@@ -34,6 +34,20 @@ KOKKOS_FORCEINLINE_FUNCTION T shuffle(T value, [[maybe_unused]] int source) {
   return value;
 }
 
+/// A team's barrier, without the test for teams that share a block, which Kokkos's own makes each time.
+KOKKOS_FORCEINLINE_FUNCTION void synchronise_block() {
+#ifdef __CUDA_ARCH__
+  __syncthreads();
+#endif
+}
+
+/// A barrier for the lanes of one warp.
+KOKKOS_FORCEINLINE_FUNCTION void synchronise_warp() {
+#ifdef __CUDA_ARCH__
+  __syncwarp();
+#endif
+}
+
 KOKKOS_FORCEINLINE_FUNCTION int count_bits(std::uint32_t bits) {
 #ifdef __CUDA_ARCH__
   return __popc(bits);
@@ -112,6 +126,43 @@ KOKKOS_FORCEINLINE_FUNCTION void set_atomically(std::uint32_t& word, std::uint32
   asm volatile("red.global.or.b32 [%0], %1;" ::"l"(__cvta_generic_to_global(&word)), "r"(bits));
 #else
   std::atomic_ref(word).fetch_or(bits, std::memory_order_relaxed);
+#endif
+}
+
+// An `if` would have a GPU's compiler work out each address afresh behind a branch. Both are for global memory.
+
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION void load_if(bool wanted, T const* address, std::uint32_t& value) {
+  static_assert(sizeof(T) == 2 || sizeof(T) == 4);
+#ifdef __CUDA_ARCH__
+  auto const global = __cvta_generic_to_global(address);
+  if constexpr (sizeof(T) == 2) {
+    asm volatile("{.reg .pred p; setp.ne.u32 p, %2, 0; @p ld.global.u16 %0, [%1];}"
+                 : "+r"(value)
+                 : "l"(global), "r"(+wanted));
+  } else {
+    asm volatile("{.reg .pred p; setp.ne.u32 p, %2, 0; @p ld.global.u32 %0, [%1];}"
+                 : "+r"(value)
+                 : "l"(global), "r"(+wanted));
+  }
+#else
+  if (wanted) value = *address;
+#endif
+}
+
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION void store_if(bool wanted, Real* address, Real value) {
+#ifdef __CUDA_ARCH__
+  auto const global = __cvta_generic_to_global(address);
+  if constexpr (sizeof(Real) == 4) {
+    asm volatile("{.reg .pred p; setp.ne.u32 p, %2, 0; @p st.global.f32 [%1], %0;}" ::"f"(value), "l"(global),
+                 "r"(+wanted));
+  } else {
+    asm volatile("{.reg .pred p; setp.ne.u32 p, %2, 0; @p st.global.f64 [%1], %0;}" ::"d"(value), "l"(global),
+                 "r"(+wanted));
+  }
+#else
+  if (wanted) *address = value;
 #endif
 }
 

@@ -36,7 +36,7 @@ class Team {
   KOKKOS_FORCEINLINE_FUNCTION int warp() const { return static_cast<int>(static_cast<unsigned>(rank()) / lanes); }
 
   KOKKOS_FORCEINLINE_FUNCTION void barrier() const {
-    if constexpr (size > 1) member_.team_barrier();
+    if constexpr (size > 1) synchronise_block();
   }
 
   /// The sum of `value` over this lane and those below it.

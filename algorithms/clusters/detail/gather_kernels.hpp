@@ -98,6 +98,7 @@ struct GatherKernel : GatherLaunch {
 
     int const count = list_centres(team, shared, segment);
     Real const* const v = static_cast<Real const*>(values) + Index{frame} * rows * cols;
+    if constexpr (!is_gpu<Exec>) prefetch_windows(v, shared.places, count);
     for (int first = 0; first < count; first += chunk) {
       int const clusters = min(chunk, count - first);
       team.barrier();
@@ -126,6 +127,18 @@ struct GatherKernel : GatherLaunch {
       }
     }
     return prefix.total;
+  }
+
+  /// A CPU would otherwise wait for few of them at a time.
+  KOKKOS_FORCEINLINE_FUNCTION void prefetch_windows(Real const* v, std::uint32_t const* places, int count) const {
+    for (int c = 0; c < count; ++c) {
+      int const corner = (static_cast<int>(places[c] >> 16) - Size / 2) * cols + (places[c] & 0xFFFF) - Size / 2;
+      if (corner < 0 || corner + (Size - 1) * (cols + 1) >= rows * cols) continue;
+      repeat<Size>([&](int row) {
+        prefetch(v + corner + row * cols);
+        prefetch(v + corner + row * cols + Size - 1);
+      });
+    }
   }
 
   /// The pixel of value `i` of the staged clusters, or -1 outside the frame.

@@ -9,19 +9,26 @@
 
 namespace thresher::detail {
 
-/// The most cells, halo included, that a team holds.
-struct RegionLimits {
+/// With an interval of 1 the mean is fresh in every frame. Otherwise it is held.
+enum class Mean : std::uint8_t { fresh, held };
+
+/// The most cells, halo included, that a team holds, and how a GPU shares them out.
+struct RegionShape {
   int width;
   int height;
   int halo;
+  int strip;     // rows that one thread owns
+  int resident;  // teams on a multiprocessor
 };
 
-/// On a GPU they fill a team's 48 KB of scratch, and cut 400 x 400 pixels into one tile for each of 130
-/// multiprocessors. On a CPU they fit a core's L2 cache.
+/// On a GPU a fresh mean needs a wide halo, so a region fills a team's 48 KB of scratch; 400 x 400 pixels then make one
+/// tile for each of 130 multiprocessors. A held mean needs little, and small teams hide each other's waits. On a CPU a
+/// region fits a core's L2 cache, and the rows in work its L1.
 template <class Exec>
-constexpr RegionLimits region_limits(int size) {
-  if (!is_gpu<Exec>) return {136, 120, 8};
-  return size < 8 ? RegionLimits{52, 44, 6} : RegionLimits{56, 48, 8};
+constexpr RegionShape region_shape(int size, Mean mean) {
+  if (!is_gpu<Exec>) return {224, 116, 8, 1, 1};
+  if (mean == Mean::fresh) return size < 8 ? RegionShape{52, 44, 6, 4, 1} : RegionShape{56, 48, 8, 4, 1};
+  return size < 5 ? RegionShape{42, 20, 4, 4, 2} : RegionShape{48, 24, 4, 4, 2};
 }
 
 struct Tiling {
@@ -32,21 +39,22 @@ struct Tiling {
   int halo;
 };
 
-/// The tiles with which `units` teams at a time finish soonest.
+/// The tiles with which `units` multiprocessors or threads finish soonest.
 template <class Exec>
-Tiling plan_tiling(int rows, int cols, RegionLimits limits, int halo, int units) {
+Tiling plan_tiling(int rows, int cols, RegionShape limits, int halo, int units) {
   auto const parts = [](int whole, int part) { return static_cast<int>(divide_up(whole, part)); };
   int const least_across = parts(cols, limits.width - 2 * halo);
   int const least_down = parts(rows, limits.height - 2 * halo);
+  int const at_once = units * limits.resident;
   Tiling best{};
   double least_cost = std::numeric_limits<double>::infinity();
   for (int across = least_across; across <= least_across + tuned<Exec>(0, 8); ++across) {
-    for (int down = least_down; down <= least_down + units; ++down) {
+    for (int down = least_down; down <= least_down + at_once; ++down) {
       Tiling tiling{parts(cols, across), parts(rows, down), 0, 0, halo};
       tiling.across = parts(cols, tiling.width);
       tiling.down = parts(rows, tiling.height);
       // The halo shrinks from frame to frame, so about half of it counts on each side.
-      auto const cost = static_cast<double>(divide_up(Index{tiling.across} * tiling.down, units) *
+      auto const cost = static_cast<double>(divide_up(Index{tiling.across} * tiling.down, at_once) *
                                             (tiling.width + halo + 8) * (tiling.height + halo + 1));
       if (cost >= least_cost) continue;
       least_cost = cost;

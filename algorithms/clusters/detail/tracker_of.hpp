@@ -1,6 +1,6 @@
 #pragma once
 
-// Each precision is instantiated in a source of its own, as its seven kernels are slow to compile.
+// Each precision is instantiated in a source of its own, as its kernels are slow to compile.
 
 #include <thresher/clusters/detail/dark_kernel.hpp>
 #include <thresher/clusters/detail/track_kernel.hpp>
@@ -35,6 +35,7 @@ class TrackerOf : public Tracker<Exec> {
         options_(options),
         pixels_(options.rows * options.cols),
         place_(start.place),
+        kind_(options.pedestal_interval == 1 ? Mean::fresh : Mean::held),
         origin_(
             to_device(exec, "thresher::clusters::origin", std::vector<Real>(start.origin.begin(), start.origin.end()))),
         unscramble_(exec, options, max_frames_per_launch),
@@ -45,11 +46,11 @@ class TrackerOf : public Tracker<Exec> {
     }
     for (auto& state : states_) state = to_device(exec, "thresher::clusters::pedestal", all);
 
-    RegionLimits const limits = region_limits<Exec>(options.size);
+    RegionShape const shape = region_shape<Exec>(options.size, kind_);
     int const reach = options.size / 2;
     epochs_ =
-        static_cast<int>(divide_up(min(limits.halo / reach, options.frames_per_launch), options.pedestal_interval));
-    tiling_ = plan_tiling<Exec>(options.rows, options.cols, limits, epochs_ * reach, compute_units(exec));
+        static_cast<int>(divide_up(min(shape.halo / reach, options.frames_per_launch), options.pedestal_interval));
+    tiling_ = plan_tiling<Exec>(options.rows, options.cols, shape, epochs_ * reach, compute_units(exec));
   }
 
   void add_darks(RawFrames const& darks, bool initial) override {
@@ -65,14 +66,18 @@ class TrackerOf : public Tracker<Exec> {
 
   void track(RawFrames const& frames, TrackOutput const& output) override {
     Index const interval = options_.pedestal_interval;
-    Index const most = min(options_.frames_per_launch, max_frames_per_launch);
+    Index const most = min(options_.frames_per_launch, FrameMarks<Exec, Real, Mean::held>::frames);
     for (Index first = 0; first < frames.count;) {
       Index const count = std::min({most, frames.count - first, epochs_ * interval - place_});
       TrackLaunch<Real> launch = launch_of(frames.part(first, count), first, output);
       if (options_.pixel_map.empty()) launch.frames_in_memory = static_cast<int>(min(frames.count - first, count + 2));
       with_window_size(options_.size, [&](auto size) {
-        launch_teams(exec_, "thresher::clusters::track", Index{tiling_.across} * tiling_.down,
-                     TrackKernel<Exec, Real, decltype(size)::value>{launch});
+        auto const enqueue = [&](auto const& kernel) {
+          launch_teams(exec_, "thresher::clusters::track", Index{tiling_.across} * tiling_.down, kernel);
+        };
+        constexpr int k = decltype(size)::value;
+        kind_ == Mean::fresh ? enqueue(TrackKernel<Exec, Real, k, Mean::fresh>{launch})
+                             : enqueue(TrackKernel<Exec, Real, k, Mean::held>{launch});
       });
       std::swap(states_[0], states_[1]);
       place_ = static_cast<int>((place_ + count) % interval);
@@ -149,6 +154,7 @@ class TrackerOf : public Tracker<Exec> {
   ClusterOptions const& options_;
   int pixels_;
   int place_;
+  Mean kind_;
   int epochs_ = 1;  // stretches between refreshes that one launch may span
   Tiling tiling_{};
   Vector<Real, Exec> origin_;
