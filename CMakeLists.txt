@@ -9,7 +9,7 @@ endif()
 include(CMakeDependentOption)
 option(THRESHER_ENABLE_CUDA "Build the CUDA backend beside the OpenMP one" OFF)
 option(THRESHER_BUILD_KOKKOS "Build Kokkos from source even where one is installed" OFF)
-option(THRESHER_BUILD_PROGRAM "Build the program; OFF leaves the kernel library, which needs only Kokkos" ON)
+option(THRESHER_BUILD_PROGRAM "Build the program; OFF leaves the kernel library, which needs only Kokkos and FFTW" ON)
 cmake_dependent_option(THRESHER_BUILD_TESTS "Build the tests" ON THRESHER_BUILD_PROGRAM OFF)
 cmake_dependent_option(THRESHER_BUILD_BENCHMARKS "Build the benchmarks" ON THRESHER_BUILD_PROGRAM OFF)
 set(THRESHER_CPU_ARCH native CACHE STRING "Value of -march; empty for the compiler's default")
@@ -33,12 +33,16 @@ find_package(Threads REQUIRED)
 if(THRESHER_BUILD_PROGRAM)
   include(cmake/ProgramDependencies.cmake)
 endif()
+include(cmake/Fftw.cmake)
+if(NOT TARGET thresher::fftw)
+  message(FATAL_ERROR "FFTW 3 was not found (Debian's libfftw3-dev). Add its prefix to CMAKE_PREFIX_PATH.")
+endif()
 include(cmake/FindOrBuildKokkos.cmake)
 
 # Headers lie beside their sources. Links give them one include root, as <thresher/NAME/...>.
 set(THRESHER_INCLUDE_DIR "${PROJECT_BINARY_DIR}/include")
 configure_file(core/version.hpp.in "${THRESHER_INCLUDE_DIR}/thresher/version.hpp")
-set(THRESHER_LIBRARY_FOLDERS core algorithms/clusters algorithms/events algorithms/vector)
+set(THRESHER_LIBRARY_FOLDERS core algorithms/clusters algorithms/events algorithms/sht algorithms/vector)
 foreach(folder ${THRESHER_LIBRARY_FOLDERS} io apps/jobs apps/cli apps/profile benchmarks tests)
   cmake_path(GET folder FILENAME name)
   file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${folder}" "${THRESHER_INCLUDE_DIR}/thresher/${name}" SYMBOLIC)
@@ -56,21 +60,37 @@ add_library(thresher STATIC
   algorithms/clusters/detail/tracker_float32.cpp
   algorithms/clusters/detail/tracker_float64.cpp
   algorithms/events/dilepton.cpp
+  algorithms/sht/grid.cpp
+  algorithms/sht/detail/analyser.cpp
+  algorithms/sht/detail/harmonics.cpp
+  algorithms/sht/detail/legendre.cpp
+  algorithms/sht/detail/ring_fft.cpp
   algorithms/vector/arithmetic.cpp
   algorithms/vector/random.cpp
   algorithms/vector/reductions.cpp)
 # Neither changes a result. Without them GCC vectorises no loop with a square root or a comparison.
 target_compile_options(thresher PRIVATE -fno-math-errno -fno-trapping-math)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-  # The cluster finder is bound by arithmetic, so it gains from all of AVX-512's width where a CPU has that.
-  set_source_files_properties(algorithms/clusters/detail/tracker_float32.cpp algorithms/clusters/detail/tracker_float64.cpp
+  # These are bound by arithmetic, so they gain from all of AVX-512's width where a CPU has that.
+  set_source_files_properties(
+    algorithms/clusters/detail/tracker_float32.cpp
+    algorithms/clusters/detail/tracker_float64.cpp
+    algorithms/sht/detail/legendre.cpp
     PROPERTIES COMPILE_OPTIONS -mprefer-vector-width=512)
 endif()
+set_property(SOURCE algorithms/sht/detail/legendre.cpp APPEND PROPERTY COMPILE_OPTIONS -ffp-contract=fast)
 add_library(thresher::thresher ALIAS thresher)
 target_include_directories(thresher PUBLIC
   "$<BUILD_INTERFACE:${THRESHER_INCLUDE_DIR}>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
 target_compile_features(thresher PUBLIC cxx_std_20)
-target_link_libraries(thresher PUBLIC Kokkos::kokkos Threads::Threads)
+target_link_libraries(thresher PUBLIC Kokkos::kokkos Threads::Threads PRIVATE thresher::fftw)
+if(THRESHER_ENABLE_CUDA)
+  target_link_libraries(thresher PRIVATE CUDA::cufft)
+endif()
+if(KokkosKernels_FOUND)
+  target_link_libraries(thresher PRIVATE Kokkos::kokkoskernels)
+  set_property(SOURCE algorithms/sht/detail/analyser.cpp APPEND PROPERTY COMPILE_DEFINITIONS THRESHER_KOKKOS_KERNELS)
+endif()
 if(THRESHER_ENABLE_CUDA AND Kokkos_CXX_COMPILER_ID STREQUAL NVIDIA)
   target_compile_options(thresher PUBLIC --expt-relaxed-constexpr)
 endif()

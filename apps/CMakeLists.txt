@@ -3,6 +3,7 @@ add_library(thresher_device_jobs OBJECT
   jobs/runtime.cpp
   jobs/clusters/search.cpp
   jobs/events/stream.cpp
+  jobs/sht/worker.cpp
   jobs/vector/job.cpp)
 target_link_libraries(thresher_device_jobs PRIVATE thresher thresher_io)
 
@@ -21,6 +22,10 @@ add_library(thresher_jobs STATIC
   jobs/events/job.cpp
   jobs/events/simulate.cpp
   jobs/events/verifier.cpp
+  jobs/sht/inputs.cpp
+  jobs/sht/job.cpp
+  jobs/sht/map_reader.cpp
+  jobs/sht/output.cpp
   jobs/vector/check.cpp)
 target_link_libraries(thresher_jobs
   PUBLIC thresher_io $<LINK_ONLY:thresher>
@@ -35,6 +40,7 @@ add_executable(thresher_program
   cli/info.cpp
   cli/main.cpp
   cli/profile.cpp
+  cli/sht.cpp
   cli/simulate.cpp
   cli/terminal.cpp
   cli/vector.cpp)

@@ -56,6 +56,8 @@ class Runner {
     state.counters["faults"] = {page_faults() - before, benchmark::Counter::kAvgIterations};
     state.counters["bytes"] = prepared_.bytes;
     state.counters["bytes_a_second"] = {prepared_.bytes, benchmark::Counter::kIsIterationInvariantRate};
+    state.counters["operations"] = prepared_.operations;
+    state.counters["device_bytes"] = prepared_.device_bytes;
     state.counters["cold_seconds"] = cold_seconds_;
     state.counters["cold_faults"] = cold_faults_;
     if (prepared_.checksum) state.counters["checksum"] = checksum_;
@@ -72,13 +74,15 @@ class Runner {
 
 int run(int argc, char** argv) {
   benchmark::Initialize(&argc, argv, [] {
-    std::cout << "thresher_benchmarks [--elements N] [--events-file FILE] [--frames-file FILE] [--darks-file FILE]\n"
+    std::cout << "thresher_benchmarks [--elements N] [--nside N] [--events-file FILE] [--frames-file FILE]\n"
+                 "[--darks-file FILE]. "
                  "--streaming leaves most cores to the readers, as the commands do. It also takes the options of\n";
     benchmark::PrintDefaultHelp();
   });
   Settings settings;
   CLI::App app;
   app.add_option("--elements", settings.elements)->check(CLI::PositiveNumber);
+  app.add_option("--nside", settings.nside)->check(CLI::PositiveNumber);
   app.add_option("--events-file", settings.events_file)->check(CLI::ExistingFile);
   app.add_option("--frames-file", settings.frames_file)->check(CLI::ExistingFile);
   app.add_option("--darks-file", settings.darks_file)->check(CLI::ExistingFile);
@@ -98,6 +102,7 @@ int run(int argc, char** argv) {
   add_vendor_steps(steps);
 #endif
   add_cluster_steps(steps);
+  add_sht_steps(steps);
   Runner runner(settings);
   for (Step const& step : steps) {
     benchmark::RegisterBenchmark(step.name.c_str(), [&runner, &step](benchmark::State& state) { runner(state, step); })

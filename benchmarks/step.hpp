@@ -9,6 +9,7 @@ namespace thresher::benchmarks {
 
 struct Settings {
   std::int64_t elements = std::int64_t{1} << 28;
+  int nside = 2048;
   /// From `thresher simulate events --model benchmark`.
   std::string events_file;
   /// From `thresher simulate frames`. The steps that time a whole job can take their darks from another file.
@@ -24,6 +25,10 @@ struct Prepared {
   std::function<double()> run;
   /// A figure from the first run's result, by which backends and peers can be seen to do the same work.
   std::function<double()> checksum{};
+  /// In floating point, where they are the limit.
+  double operations = 0;
+  /// Of a plan.
+  double device_bytes = 0;
 };
 
 struct Step {
@@ -37,6 +42,7 @@ using Steps = std::vector<Step>;
 void add_cluster_steps(Steps& steps);
 void add_core_steps(Steps& steps);
 void add_event_steps(Steps& steps);
+void add_sht_steps(Steps& steps);
 void add_vector_steps(Steps& steps);
 void add_kokkos_kernels_steps(Steps& steps);
 void add_vendor_steps(Steps& steps);

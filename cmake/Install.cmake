@@ -15,11 +15,14 @@ if(THRESHER_OWN_KOKKOS)
   install(DIRECTORY "${THRESHER_OWN_KOKKOS}/" DESTINATION "${CMAKE_INSTALL_LIBDIR}/thresher/kokkos"
           USE_SOURCE_PERMISSIONS PATTERN complete EXCLUDE)
   set(THRESHER_PACKAGE_KOKKOS_DIR "\${CMAKE_CURRENT_LIST_DIR}/../../thresher/kokkos/lib/cmake/Kokkos")
+  set(THRESHER_PACKAGE_KERNELS_DIR "${THRESHER_PACKAGE_KOKKOS_DIR}Kernels")
 else()
   set(THRESHER_PACKAGE_KOKKOS_DIR "${Kokkos_DIR}")
+  set(THRESHER_PACKAGE_KERNELS_DIR "${KokkosKernels_DIR}")
 endif()
 
 configure_file(cmake/thresherConfig.cmake.in thresherConfig.cmake @ONLY)
 write_basic_package_version_file(thresherConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES "${PROJECT_BINARY_DIR}/thresherConfig.cmake" "${PROJECT_BINARY_DIR}/thresherConfigVersion.cmake"
+        cmake/Fftw.cmake
         DESTINATION "${_package_dir}")

@@ -8,6 +8,7 @@ add_library(thresher_io STATIC
   events/flat_layout.cpp
   events/names.cpp
   events/offset_cursor.cpp
+  fits/file.cpp
   frames/clust_writer.cpp
   frames/find_stack.cpp
   frames/frame_reader.cpp
@@ -23,8 +24,13 @@ add_library(thresher_io STATIC
   hdf5/types.cpp
   hdf5/virtual_mappings.cpp
   hdf5/virtual_storage.cpp
-  hdf5/writer.cpp)
+  hdf5/writer.cpp
+  sky/alm_file.cpp
+  sky/format.cpp
+  sky/map_file.cpp
+  sky/spectra.cpp
+  sky/table.cpp)
 target_include_directories(thresher_io PUBLIC "${THRESHER_INCLUDE_DIR}")
 target_link_libraries(thresher_io
   PUBLIC HDF5::HDF5 Threads::Threads
-  PRIVATE fmt::fmt nlohmann_json::nlohmann_json PkgConfig::codecs)
+  PRIVATE fmt::fmt nlohmann_json::nlohmann_json PkgConfig::codecs PkgConfig::cfitsio)

@@ -78,15 +78,19 @@ Array Array::of(hdf5::Node const& dataset) {
 
 Array Array::read(InputName const& input, std::string const& usual_name) {
   if (lowercase(input.file.extension().string()) == ".npy") return read_npy(input.file);
-  hdf5::Node const start = hdf5::Node::open(input);
-  if (start.is_dataset()) return of(start);
+  return of(find_dataset(input, usual_name));
+}
+
+hdf5::Node find_dataset(InputName const& input, std::string const& usual_name) {
+  hdf5::Node start = hdf5::Node::open(input);
+  if (start.is_dataset()) return start;
   auto const names = start.children();
   auto const is_usual = [&](std::string const& name) {
     return lowercase(name) == usual_name || lowercase(name) == usual_name + "s";
   };
   if (auto const usual = events::find_one(names, is_usual, start.where(), "the " + usual_name))
-    return of(start.child(names[*usual]));
-  if (names.size() == 1) return of(start.child(names.front()));
+    return start.child(names[*usual]);
+  if (names.size() == 1) return start.child(names.front());
   throw Error(start.where(), fmt::format("has no dataset '{}'; name one as FILE:/path. It holds {}", usual_name,
                                          events::list_names(names)));
 }

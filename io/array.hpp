@@ -13,8 +13,11 @@ struct Array {
   std::vector<double> values;
 
   static Array of(hdf5::Node const& dataset);
-  /// A NumPy .npy file, or an HDF5 dataset. In a group, that is the one called `usual_name`, or the only one.
+  /// A NumPy .npy file, or what `find_dataset` finds.
   static Array read(InputName const& input, std::string const& usual_name);
 };
+
+/// The HDF5 dataset that `input` names. In a group, that is the one called `usual_name`, or the only one.
+hdf5::Node find_dataset(InputName const& input, std::string const& usual_name);
 
 }  // namespace thresher::io

@@ -12,10 +12,16 @@ add_library(thresher_kernel_tests OBJECT
   core/timing_test.cpp
   algorithms/clusters/finder_test.cpp
   algorithms/events/dilepton_test.cpp
+  algorithms/sht/analysis_test.cpp
+  algorithms/sht/plan_test.cpp
   algorithms/vector/arithmetic_test.cpp
   algorithms/vector/random_test.cpp
   algorithms/vector/reductions_test.cpp)
 target_link_libraries(thresher_kernel_tests PRIVATE thresher GTest::gtest)
+if(KokkosKernels_FOUND)
+  target_sources(thresher_kernel_tests PRIVATE algorithms/sht/legendre_test.cpp)
+  target_link_libraries(thresher_kernel_tests PRIVATE Kokkos::kokkoskernels)
+endif()
 
 add_executable(thresher_tests
   $<TARGET_OBJECTS:thresher_kernel_tests>
@@ -24,6 +30,7 @@ add_executable(thresher_tests
   io/filters_test.cpp
   io/numbers_test.cpp
   io/output_file_test.cpp
+  io/sky_table_test.cpp
   apps/jobs/events_test.cpp
   apps/profile/exports_test.cpp)
 target_link_libraries(thresher_tests PRIVATE thresher_jobs thresher_profile GTest::gmock nlohmann_json::nlohmann_json PkgConfig::codecs)

@@ -26,7 +26,9 @@ void add_clusters(Program& program);
 void add_events(Program& program);
 void add_info(Program& program);
 void add_profile(Program& program);
+void add_sht(Program& program);
 void add_simulate(Program& program);
+void add_simulate_sky(Program& program, CLI::App& simulate);
 void add_vector(Program& program);
 
 /// Returns the option that names the file.

@@ -54,6 +54,7 @@ int run(std::span<char*> arguments) {
   for (char const* const argument : arguments.subspan(1)) program.command_line += " " + shell_quoted(argument);
   cli::add_events(program);
   cli::add_clusters(program);
+  cli::add_sht(program);
   cli::add_vector(program);
   cli::add_profile(program);
   cli::add_simulate(program);

@@ -67,6 +67,7 @@ void add_simulate(Program& program) {
   simulate.require_subcommand(1);
   add_simulate_events(program, simulate);
   add_simulate_frames(program, simulate);
+  add_simulate_sky(program, simulate);
 }
 
 }  // namespace thresher::cli

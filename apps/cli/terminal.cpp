@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <cmath>
 #include <csignal>
 #include <numeric>
 
@@ -35,6 +36,22 @@ void print_timing_table(char const* title, std::span<detail::Timings::Entry cons
     fmt::print("  {:<40} {:>11.3f} {:>9}\n", entry.name, 1e3 * entry.seconds, entry.calls);
 }
 
+constexpr std::int64_t max_columns = 64;
+
+/// `peak` is the largest of `columns`, and positive.
+void print_bars(std::vector<double> const& columns, double peak) {
+  constexpr int rows = 5;
+  constexpr std::array<char const*, 9> blocks{" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+  for (int row = rows - 1; row >= 0; --row) {
+    std::string line;
+    for (double const value : columns) {
+      line += blocks[static_cast<std::size_t>(std::clamp(std::ceil(value * 8 * rows / peak) - 8 * row, 0.0, 8.0))];
+    }
+    line.resize(line.find_last_not_of(' ') + 1);
+    fmt::print("  │{}\n", line);
+  }
+}
+
 }  // namespace
 
 std::string printable(std::string const& text) {
@@ -49,9 +66,6 @@ std::string printable(std::string const& text) {
 void print_notice(std::string const& notice) { fmt::print("note: {}\n", printable(notice)); }
 
 void print_histogram(detail::HistogramCounts const& histogram) {
-  constexpr std::int64_t max_columns = 64;
-  constexpr int rows = 5;
-  constexpr std::array<char const*, 9> blocks{" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
   std::int64_t const bins = std::ssize(histogram.counts);
   std::int64_t const merged = (bins + max_columns - 1) / max_columns;
   std::vector<std::int64_t> columns((bins + merged - 1) / merged);
@@ -59,20 +73,28 @@ void print_histogram(detail::HistogramCounts const& histogram) {
   auto const peak = std::ranges::max_element(columns);
   if (*peak == 0) return;
 
-  for (int row = rows - 1; row >= 0; --row) {
-    std::string line;
-    for (std::int64_t const count : columns) {
-      std::int64_t const eighths = (count * 8 * rows + *peak - 1) / *peak;
-      line += blocks[std::clamp<std::int64_t>(eighths - std::int64_t{8} * row, 0, 8)];
-    }
-    line.resize(line.find_last_not_of(' ') + 1);
-    fmt::print("  │{}\n", line);
-  }
+  print_bars({columns.begin(), columns.end()}, static_cast<double>(*peak));
   std::int64_t const first = (peak - columns.begin()) * merged;
   std::string const low = fmt::format("{:g}", histogram.edges.front());
   fmt::print("   {}{:>{}g}   peak: {} in [{:g}, {:g})\n", low, histogram.edges.back(),
              std::max<std::int64_t>(std::ssize(columns) - std::ssize(low), 8), *peak, histogram.edges[first],
              histogram.edges[std::min(first + merged, bins)]);
+}
+
+void print_curve(std::span<double const> values, char const* name, char const* axis) {
+  std::int64_t const merged = (std::ssize(values) + max_columns - 1) / max_columns;
+  std::vector<double> columns;
+  for (std::int64_t first = 0; first < std::ssize(values); first += merged) {
+    auto const part = values.subspan(first, std::min(merged, std::ssize(values) - first));
+    columns.push_back(std::reduce(part.begin(), part.end()) / static_cast<double>(part.size()));
+  }
+  auto const is_drawable = [](double value) { return std::abs(value) < 1e300; };
+  if (columns.empty() || !std::ranges::all_of(columns, is_drawable) || std::ranges::max(columns) <= 0) return;
+  auto const peak = std::ranges::max_element(columns);
+  print_bars(columns, *peak);
+  fmt::print("   0{:>{}}   {}: peak {:.4g} near {} = {}\n", values.size() - 1,
+             std::max<std::int64_t>(std::ssize(columns) - 1, 8), name, *peak, axis,
+             (peak - columns.begin()) * merged + merged / 2);
 }
 
 void print_timings(std::span<detail::Timings::Entry const> timings) {

@@ -14,6 +14,8 @@ std::string printable(std::string const& text);
 
 void print_notice(std::string const& notice);
 void print_histogram(detail::HistogramCounts const& histogram);
+/// Over 0, 1, 2, ...
+void print_curve(std::span<double const> values, char const* name, char const* axis);
 void print_timings(std::span<detail::Timings::Entry const> timings);
 
 /// While it lives, SIGINT, SIGTERM and SIGHUP cancel the job, and long work shows a bar on a terminal.

@@ -1,9 +1,12 @@
+#include <thresher/io/fits/file.hpp>
 #include <thresher/io/frames/frame_file.hpp>
 #include <thresher/io/hdf5/types.hpp>
 #include <thresher/io/letter_case.hpp>
+#include <thresher/io/sky/format.hpp>
 #include <thresher/jobs/describe.hpp>
 #include <thresher/jobs/events/inputs.hpp>
 #include <thresher/jobs/runtime.hpp>
+#include <thresher/jobs/sht/map_reader.hpp>
 #include <thresher/version.hpp>
 
 #include <fmt/format.h>
@@ -69,6 +72,32 @@ void describe_frames(io::InputName const& input, Lines& lines) {
   if (file->is_scrambled) lines.emplace_back("  they are scrambled, and need --pixel-map");
 }
 
+void describe_map(io::InputName const& input, Lines& lines) {
+  MapReader const map(input.file.string() + (input.inside.empty() ? "" : ":" + input.inside), {}, Ordering::as_stated,
+                      false);
+  char const* const fields = map.components() == 1 ? "T" : map.has_temperature() ? "T, Q and U" : "Q and U";
+  lines.push_back(fmt::format("thresher sht reads {} at nside {}, {}, from {}", fields, map.nside(),
+                              map.nested() ? "NESTED" : "RING", map.file().where));
+}
+
+Lines describe_fits(io::InputName const& input) {
+  auto file = io::fits::File::open(input);
+  Lines lines;
+  for (bool more = file.is_table(); more && lines.size() < 40; more = input.inside.empty() && file.next_table()) {
+    std::vector<std::string> names;
+    for (auto const& column : file.columns()) names.push_back(column.name);
+    lines.push_back(fmt::format("{} is a table of {} rows: {}", file.where(), file.rows(), fmt::join(names, ", ")));
+  }
+  if (lines.empty())
+    lines.push_back(fmt::format("{} is an image of [{}]", file.where(), fmt::join(file.image_shape(), ", ")));
+  try {
+    describe_map(input, lines);
+  } catch (io::Error const& refusal) {
+    lines.push_back(fmt::format("thresher sht cannot read it as a map: {}", refusal.what()));
+  }
+  return lines;
+}
+
 }  // namespace
 
 Lines describe_file(std::string const& input) {
@@ -78,6 +107,8 @@ Lines describe_file(std::string const& input) {
     describe_frames(name, lines);
     return lines;
   }
+  if (std::filesystem::is_regular_file(name.file) && io::sky::format_of(name.file) == io::sky::Format::fits)
+    return describe_fits(name);
   Node const start = Node::open(name);
   lines.push_back(start.where() + " holds");
   list_datasets(start, lines);
@@ -86,18 +117,19 @@ Lines describe_file(std::string const& input) {
                                 root.text_attribute("thresher_version"), root.integer_attribute("thresher_format"),
                                 root.text_attribute("backend")));
     lines.push_back("  " + root.text_attribute("command_line"));
-    if (root.try_child("histograms") || root.try_child("inputs")) return lines;
+    if (root.try_child("histograms") || root.try_child("inputs") || root.try_child("alm") || root.try_child("cl"))
+      return lines;
   }
   Lines refusals;
-  for (auto const& [command, describe] :
-       {std::pair{"events", &describe_events}, std::pair{"clusters", &describe_frames}}) {
+  for (auto const& [command, describe] : {std::pair{"events", &describe_events},
+                                          std::pair{"clusters", &describe_frames}, std::pair{"sht", &describe_map}}) {
     try {
       describe(name, lines);
     } catch (io::Error const& refusal) {
       refusals.push_back(fmt::format("thresher {} cannot read it: {}", command, refusal.what()));
     }
   }
-  if (refusals.size() == 2) lines.insert(lines.end(), refusals.begin(), refusals.end());
+  if (refusals.size() == 3) lines.insert(lines.end(), refusals.begin(), refusals.end());
   return lines;
 }
 

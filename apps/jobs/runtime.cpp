@@ -1,15 +1,14 @@
 #include <thresher/core/detail/check.hpp>
+#include <thresher/core/detail/memory.hpp>
 #include <thresher/core/detail/stream.hpp>
 #include <thresher/jobs/runtime.hpp>
 #include <thresher/version.hpp>
 
 #include <omp.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <cstdlib>
-#include <iomanip>
 
 namespace thresher::jobs {
 namespace {
@@ -38,17 +37,12 @@ void add_cuda(Platform& platform) {
 
 std::string gpu_name() { return Kokkos::Cuda().cuda_device_prop().name; }
 
-std::int64_t free_gpu_bytes() {
-  std::size_t free = 0;
-  std::size_t total = 0;
-  detail::check_cuda(cudaMemGetInfo(&free, &total));
-  return static_cast<std::int64_t>(free);
-}
+void require_gpu_memory(std::int64_t bytes) { detail::require_memory<Kokkos::Cuda>(bytes); }
 #else
 constexpr bool has_cuda = false;
 void add_cuda(Platform& platform) { platform.why_no_device = "this build has no CUDA"; }
 std::string gpu_name() { return {}; }
-std::int64_t free_gpu_bytes() { return 0; }
+void require_gpu_memory(std::int64_t /*bytes*/) {}
 #endif
 
 /// Kokkos with CUDA needs a GPU to start, even to run on OpenMP.
@@ -96,11 +90,7 @@ Runtime::~Runtime() {
 }
 
 void require_memory(Backend backend, std::int64_t bytes) {
-  bool const gpu = backend == Backend::cuda;
-  std::int64_t const available = gpu ? free_gpu_bytes() : ::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE);
-  if (bytes <= available) return;
-  throw std::runtime_error(message(std::fixed, std::setprecision(1), "this needs ", 0x1p-30 * bytes, " GiB, but the ",
-                                   gpu ? "GPU" : "host", " has ", 0x1p-30 * available, gpu ? " GiB free" : " GiB"));
+  backend == Backend::cuda ? require_gpu_memory(bytes) : detail::require_memory<Kokkos::OpenMP>(bytes);
 }
 
 std::string describe_hardware(Backend backend) {

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.campaign import ROOT, RefusalError, chart, machine, results, tables
+from benchmarks.campaign.layout import duration
 from benchmarks.campaign.runner import Runner, StepError
 from benchmarks.campaign.steps import Choice, Step, available, choose
 
@@ -42,6 +43,7 @@ def parse_arguments() -> argparse.Namespace:
         default=[2000],
         help="a tenth on OpenMP, 25 or 50 times from files; default 2000",
     )
+    add("--nside", nargs="+", type=count, default=[256, 512, 1024, 2048, 4096], help="default 256 to 4096")
     add("--threads", nargs="+", type=count, help="default: all cores, and also 1 where a peer uses one")
     add("--repetitions", type=count, default=5, help="warm ones, after one cold run; default 5")
     add("--timeout", type=count, default=900, help="seconds for one step; default 900")
@@ -89,7 +91,7 @@ def run_steps(
         try:
             measured[step] = runner.run(step)
             figures = results.sum_up({step: measured[step]})[step]
-            outcome = f"{tables.duration(figures.seconds)} warm, {tables.duration(figures.cold_seconds)} cold"
+            outcome = f"{duration(figures.seconds)} warm, {duration(figures.cold_seconds)} cold"
         except StepError as fault:
             error = str(fault)
             outcome = f"FAILED: {error}"
@@ -103,7 +105,7 @@ def run_steps(
 
 def present(folder: Path, environment: dict[str, Any]) -> None:
     summary = results.sum_up(results.load(folder / "results.csv"))
-    text = "\n".join(tables.sections(summary, environment).values())
+    text = "\n".join([tables.machine(environment), *tables.sections(summary).values()])
     (folder / "tables.md").write_text(text, encoding="utf-8")
     print("\n" + text)
     if summary:
@@ -113,7 +115,9 @@ def present(folder: Path, environment: dict[str, Any]) -> None:
 def run_campaign(arguments: argparse.Namespace) -> int:
     build = machine.Build(arguments.build.resolve())
     build.stamp()
-    choice = Choice(arguments.steps, arguments.elements, arguments.events, arguments.frames, arguments.threads)
+    choice = Choice(
+        arguments.steps, arguments.elements, arguments.events, arguments.frames, arguments.nside, arguments.threads
+    )
     steps = choose(available(build), choice)
     if arguments.dry_run:
         print(*steps, sep="\n")

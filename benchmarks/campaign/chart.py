@@ -5,8 +5,9 @@ from pathlib import Path
 import matplotlib
 from matplotlib.figure import Figure
 
+from benchmarks.campaign.layout import Summary
 from benchmarks.campaign.steps import CEILING, OURS
-from benchmarks.campaign.tables import NAMES, Summary, share_of_copy
+from benchmarks.campaign.tables import NAMES, share_of_copy
 
 COLOURS = {OURS: "#1f5fa8", "cub": "#5b9e3d", "cublas": "#a9cf8e", "kokkos-kernels": "#e09f3e", "cupy": "#9a7bb5"}
 

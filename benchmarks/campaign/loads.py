@@ -8,7 +8,7 @@ from pathlib import Path
 
 import h5py
 
-from benchmarks.campaign.steps import Step, counts_events, counts_frames
+from benchmarks.campaign.steps import Step, counts_events, counts_frames, counts_pixels
 
 DISTINCT_FRAMES = 100  # Few, since the peak memory of a step is never reported as less than that of this process.
 
@@ -79,6 +79,8 @@ class Loads:
     def arguments_of(self, step: Step) -> list[str]:
         if counts_events(step.work):
             return ["--events-file", str(self.events(step.size))]
+        if counts_pixels(step.work):
+            return ["--nside", str(step.size)]
         if not counts_frames(step.work):
             return ["--elements", str(step.size)]
         _, kind, *rest = step.work.split("_")

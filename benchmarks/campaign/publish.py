@@ -1,4 +1,4 @@
-"""Makes a campaign the repository's current results, and rewrites the tables and chart of the performance page."""
+"""Keeps a campaign among the repository's results, and rewrites the performance page's tables that it has steps for."""
 
 import argparse
 import json
@@ -6,33 +6,59 @@ import re
 import shutil
 import sys
 from pathlib import Path
+from typing import Any
 
 from benchmarks.campaign import ROOT, RefusalError, chart, results, tables
+from benchmarks.campaign.layout import Summary
 
 KEPT = ("results.csv", "env.json", "manifest.json")
 MARKED = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
-def page_with(folder: Path, page: str) -> str:
-    summary = results.sum_up(results.load(folder / "results.csv"))
-    sections = tables.sections(summary, json.loads((folder / "env.json").read_text()))
+def read(folder: Path, name: str) -> dict[str, Any]:
+    contents: dict[str, Any] = json.loads((folder / name).read_text())
+    return contents
+
+
+def summary_of(folder: Path) -> Summary:
+    return results.sum_up(results.load(folder / "results.csv"))
+
+
+def sources_of(folders: list[Path]) -> dict[str, Path]:
+    """Each table comes from the last campaign that has steps for it."""
+    return {name: folder for folder in folders for name in tables.sections(summary_of(folder))}
+
+
+def page_with(folders: list[Path], page: str) -> str:
+    sources = sources_of(folders)
+    sections = {name: tables.sections(summary_of(folder))[name] for name, folder in sources.items()}
+    sections["machine"] = ""
+    for folder in sorted(set(sources.values())):
+        names = ", ".join(name for name in sources if sources[name] == folder)
+        sections["machine"] += f"- {names}: {tables.machine(read(folder, 'env.json'))}"
     if missing := {match[2] for match in MARKED.finditer(page)} - sections.keys():
-        raise RefusalError(f"{folder} has no steps for the page's tables: {', '.join(sorted(missing))}")
+        raise RefusalError(f"no campaign has steps for the page's tables: {', '.join(sorted(missing))}")
     return MARKED.sub(lambda match: match[1] + sections[match[2]] + match[3], page)
 
 
 def publish(folder: Path, root: Path = ROOT) -> None:
-    manifest, environment = (json.loads((folder / name).read_text()) for name in ("manifest.json", "env.json"))
+    manifest, environment = read(folder, "manifest.json"), read(folder, "env.json")
     if not manifest["complete"] or any(step["error"] for step in manifest["steps"]) or environment["stale"]:
         raise RefusalError(f"{folder} is unfinished, has failed steps, or comes from a stale build")
     page, kept = root / "docs" / "performance.md", root / "benchmarks" / "results"
-    page.write_text(page_with(folder, page.read_text(encoding="utf-8")), encoding="utf-8")
-    summary = results.sum_up(results.load(folder / "results.csv"))
-    chart.draw(summary, environment["gpu"] or environment["cpu"], root / "docs" / "performance.svg")
-    kept.mkdir(parents=True, exist_ok=True)
-    if not kept.samefile(folder):
+    own = kept / re.sub(r"[^0-9T]", "", manifest["runs"][0]["started"])
+    text = page.read_text(encoding="utf-8")
+    page_with([*sorted(kept.glob("*/")), folder], text)
+    own.mkdir(parents=True, exist_ok=True)
+    if not own.samefile(folder):
         for name in KEPT:
-            shutil.copyfile(folder / name, kept / name)
+            shutil.copyfile(folder / name, own / name)
+    sources = sources_of(sorted(kept.glob("*/")))
+    for outdated in set(kept.glob("*/")) - set(sources.values()):
+        shutil.rmtree(outdated)
+    page.write_text(page_with(sorted(kept.glob("*/")), text), encoding="utf-8")
+    if sources.get("vector") == own:
+        chart.draw(summary_of(own), environment["gpu"] or environment["cpu"], root / "docs" / "performance.svg")
 
 
 if __name__ == "__main__":

@@ -16,6 +16,8 @@ class Sample:
     page_faults: float
     peak_memory_bytes: int
     checksum: float | None
+    operations: int = 0
+    device_bytes: int = 0
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class Figures:
     bytes: int
     peak_memory_bytes: int
     checksum: float | None
+    operations: int
+    device_bytes: int
 
     @property
     def rate(self) -> float:
@@ -62,6 +66,8 @@ def load(path: Path) -> Results:
                 page_faults=float(row["page_faults"]),
                 peak_memory_bytes=int(row["peak_memory_bytes"]),
                 checksum=float(row["checksum"]) if row["checksum"] else None,
+                operations=int(row.get("operations", 0)),
+                device_bytes=int(row.get("device_bytes", 0)),
             )
             results.setdefault(step, []).append(sample)
     return results
@@ -75,6 +81,8 @@ def sum_up(results: Results) -> dict[Step, Figures]:
             bytes=cold.bytes,
             peak_memory_bytes=max(sample.peak_memory_bytes for sample in (cold, *warm)),
             checksum=cold.checksum,
+            operations=cold.operations,
+            device_bytes=cold.device_bytes,
         )
         for step, (cold, *warm) in results.items()
     }

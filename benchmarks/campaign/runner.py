@@ -94,8 +94,10 @@ class Runner:
             raise StepError(f"no figures: {fault!r}") from fault
 
     def settings_of(self, step: Step) -> dict[str, str]:
-        if step.threads is None or step.work in ON_FILES or step.name in PEERS:
+        if step.threads is None or step.work in ON_FILES:
             return {}
+        if step.name in PEERS:
+            return {"OMP_NUM_THREADS": str(step.threads)}
         return {"OMP_NUM_THREADS": str(step.threads), "OMP_PROC_BIND": "spread", "OMP_PLACES": "threads"}
 
     def time_command(self, step: Step) -> list[Sample]:
@@ -115,7 +117,16 @@ class Runner:
             self.peer_versions[step.implementation] = first["label"]
         timed = [(first["cold_seconds"], first["cold_faults"])]
         timed += [(entry["real_time"] * SECONDS_IN[entry["time_unit"]], entry["faults"]) for entry in warm]
+        counts = [round(first.get(name, 0)) for name in ("operations", "device_bytes")]
         return [
-            Sample(repetition, seconds, round(first["bytes"]), faults, run.peak_memory_bytes, first.get("checksum"))
+            Sample(
+                repetition,
+                seconds,
+                round(first["bytes"]),
+                faults,
+                run.peak_memory_bytes,
+                first.get("checksum"),
+                *counts,
+            )
             for repetition, (seconds, faults) in enumerate(timed)
         ]

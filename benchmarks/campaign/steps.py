@@ -21,6 +21,10 @@ def counts_frames(work: str) -> bool:
     return work.startswith(("clusters", "ladder"))
 
 
+def counts_pixels(work: str) -> bool:
+    return work.startswith(("sht", "sweep"))
+
+
 @dataclass(frozen=True)
 class Step:
     work: str
@@ -44,9 +48,16 @@ class Choice:
     elements: list[int]
     events: list[int]
     frames: list[int]
+    nside: list[int]
     threads: list[int] | None
 
     def sizes_of(self, work: str, backend: str) -> list[int]:
+        if counts_pixels(work):
+            # The sizes that a CPU gets through, and the one at which the GPU's details are shown.
+            if backend == "openmp":
+                return [nside for nside in self.nside if 512 <= nside <= 1024] or self.nside
+            is_detail = any(word in work for word in ("sweep", "streamed", "download", "gauss"))
+            return [2048] if is_detail and 2048 in self.nside else self.nside
         if counts_frames(work):
             # Long enough to hide the start of a job from a file, and short enough for one core.
             factor = {"file": 25, "raw": 25, "chunks": 50}.get(work.split("_")[1], 1 if backend == "cuda" else 0.1)
@@ -60,7 +71,7 @@ class Choice:
         work, backend, _ = name.split("/")
         if backend != "openmp":
             return [None]
-        if name in PEERS:
+        if name in PEERS and not counts_pixels(work):
             return [1]
         if work in ON_FILES:
             return [cores()]
@@ -86,7 +97,9 @@ def choose(names: list[str], choice: Choice) -> list[Step]:
         if not any(matches(name, pattern) for name in names):
             raise RefusalError(f"no step matches '{pattern}'; --dry-run without --steps lists them")
     chosen = {name for name in names if any(matches(name, pattern) for pattern in choice.patterns)}
-    chosen |= {f"copy/{name.split('/')[1]}/{CEILING}" for name in chosen if not counts_frames(name)}
+    chosen |= {
+        f"copy/{name.split('/')[1]}/{CEILING}" for name in chosen if not counts_frames(name) and not counts_pixels(name)
+    }
     if any(name.startswith("ladder") for name in chosen):
         chosen |= {f"clusters_upload/cuda/{CEILING}", *(f"clusters_{k}x{k}/cuda/{OURS}" for k in (3, 9))}
     steps = []

@@ -1,14 +1,24 @@
-"""Markdown tables of a campaign, aligned so that a terminal shows them too."""
+"""The tables of a campaign."""
 
 import math
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from benchmarks.campaign.results import Figures
-from benchmarks.campaign.steps import CEILING, COMMAND, OURS, Step, counts_events, counts_frames
+from benchmarks.campaign import sky_tables
+from benchmarks.campaign.layout import (
+    DIFFERS,
+    Summary,
+    differs,
+    duration,
+    footnote,
+    is_ours,
+    markdown,
+    size_text,
+    where,
+)
+from benchmarks.campaign.steps import CEILING, COMMAND, Step, counts_events, counts_frames, counts_pixels
 
 NAMES = {"cub": "CUB", "cublas": "cuBLAS", "kokkos-kernels": "Kokkos Kernels", "cupy": "CuPy", "awkward": "Awkward"}
-DIFFERS = "†"
 RUNGS = [
     "one frame a call",
     "batches and streams",
@@ -20,26 +30,6 @@ RUNGS = [
     "float32",
 ]
 
-Summary = dict[Step, Figures]
-
-
-def duration(seconds: float) -> str:
-    unit, factor = ("µs", 1e6) if seconds < 1e-3 else ("ms", 1e3) if seconds < 1 else ("s", 1)
-    value = seconds * factor
-    return f"{value:.{2 if value < 10 else 1 if value < 100 else 0}f} {unit}"
-
-
-def size_text(size: int) -> str:
-    return f"2^{size.bit_length() - 1}" if size > 1024 and size.bit_count() == 1 else str(size)
-
-
-def is_ours(step: Step) -> bool:
-    return step.implementation in (OURS, CEILING)
-
-
-def where(step: Step) -> str:
-    return "CUDA" if step.threads is None else f"OpenMP on {step.threads}"
-
 
 def share_of_copy(step: Step, summary: Summary) -> float | None:
     """Against the copy on the same backend and threads: of the same size if there is one, or else the largest."""
@@ -47,25 +37,6 @@ def share_of_copy(step: Step, summary: Summary) -> float | None:
     if not copies:
         return None
     return summary[step].rate / summary[max(copies, key=lambda copy: (copy.size == step.size, copy.size))].rate
-
-
-def differs(step: Step, summary: Summary) -> bool:
-    """Whether its checksum is not that of thresher's first step on the same work."""
-    same_work = (other for other in summary if (other.work, other.size, True) == (step.work, step.size, is_ours(other)))
-    mine, reference = summary[step].checksum, summary[next(same_work, step)].checksum
-    return mine is not None and reference is not None and not math.isclose(mine, reference, rel_tol=1e-3)
-
-
-def markdown(rows: list[list[str]]) -> str:
-    widths = [max(len(row[column]) for row in rows) for column in range(len(rows[0]))]
-    rows = [rows[0], ["-" * (width - 1) + (":" if k else "-") for k, width in enumerate(widths)], *rows[1:]]
-    cells = ([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])] for row in rows)
-    return "".join("| " + " | ".join(row) + " |\n" for row in cells)
-
-
-def footnote(steps: list[Step], summary: Summary) -> str:
-    note = f"\n{DIFFERS} Its result differs from thresher's by more than 0.1%.\n"
-    return note if any(differs(step, summary) for step in steps) else ""
 
 
 def side_by_side(steps: list[Step], summary: Summary) -> str:
@@ -147,20 +118,27 @@ def machine(environment: dict[str, Any]) -> str:
     tools = [("", "compiler"), ("for", "cpu_arch"), ("CUDA", "cuda"), ("Kokkos", "kokkos"), ("HDF5", "hdf5")]
     peers = [(NAMES.get(name, name), version) for name, version in environment["peers"].items()]
     software = known([*((name, environment[key]) for name, key in tools), *peers])
-    return f"- Hardware: {known(hardware)} ({environment['cores']} cores).\n- Software: {software}.\n"
+    return f"{known(hardware)} ({environment['cores']} cores); {software}.\n"
 
 
-def sections(summary: Summary, environment: dict[str, Any]) -> dict[str, str]:
-    """The parts of the performance page, by the names of their markers. A part without steps is left out."""
-    makers: dict[str, tuple[Callable[[list[Step], Summary], str], Callable[[str], bool]]] = {
-        "events": (side_by_side, lambda work: counts_events(work) and work != COMMAND),
-        "command": (commands, lambda work: work == COMMAND),
-        "vector": (side_by_side, lambda work: not counts_events(work) and not counts_frames(work)),
-        "clusters": (frames, lambda work: work.startswith("clusters")),
-        "ladder": (ladder, lambda work: work.startswith("ladder")),
+def sections(summary: Summary) -> dict[str, str]:
+    """The tables of the performance page, by the names of their markers. One with only ceilings is left out."""
+    makers: dict[str, tuple[Callable[[list[Step], Summary], str], Callable[[Step], bool]]] = {
+        "clusters": (frames, lambda step: step.work.startswith("clusters")),
+        "ladder": (ladder, lambda step: step.work.startswith("ladder")),
+        "events": (side_by_side, lambda step: counts_events(step.work) and step.work != COMMAND),
+        "command": (commands, lambda step: step.work == COMMAND),
+        "sht": (sky_tables.by_size, lambda step: step.work.startswith("sht") and step.threads is None),
+        "ducc": (sky_tables.against_ducc, lambda step: step.work.startswith("sht") and step.threads is not None),
+        "sweep": (sky_tables.sweep, lambda step: step.work.startswith("sweep")),
+        "vector": (
+            side_by_side,
+            lambda step: not any(is_of(step.work) for is_of in (counts_events, counts_frames, counts_pixels)),
+        ),
     }
-    parts = {"machine": machine(environment)}
+    parts = {}
     for name, (make, belongs) in makers.items():
-        if steps := [step for step in summary if belongs(step.work)]:
+        steps = list(filter(belongs, summary))
+        if any(step.implementation != CEILING for step in steps):
             parts[name] = make(steps, summary)
     return parts

@@ -2,15 +2,19 @@
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
-from benchmarks.peers import clusters, dilepton
+from benchmarks.peers import clusters, dilepton, sht
 from benchmarks.peers.step import Prepared
 
-STEPS: dict[str, Callable[[Path], Prepared]] = {
+# Each takes a file, or a size.
+STEPS: dict[str, Callable[[str], Prepared]] = {
     "clusters_3x3/openmp/aare": partial(clusters.with_aare, 3),
     "clusters_3x3_large/openmp/aare": partial(clusters.with_aare, 3),
     "clusters_9x9/openmp/aare": partial(clusters.with_aare, 9),
     "dilepton_f64/openmp/awkward": dilepton.with_awkward,
     "dilepton_f64/cuda/cupy": dilepton.with_cupy,
+    "sht_synthesis/openmp/ducc0": partial(sht.with_ducc, False, 0),
+    "sht_adjoint/openmp/ducc0": partial(sht.with_ducc, True, 0),
+    "sht_synthesis_spin2/openmp/ducc0": partial(sht.with_ducc, False, 2),
+    "sht_adjoint_spin2/openmp/ducc0": partial(sht.with_ducc, True, 2),
 }

@@ -6,7 +6,6 @@ import resource
 import time
 from collections.abc import Callable
 from importlib.metadata import packages_distributions, version
-from pathlib import Path
 
 from benchmarks.peers import STEPS
 
@@ -24,17 +23,17 @@ def measure(run: Callable[[], None]) -> tuple[float, int]:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.peers", description=__doc__)
     parser.add_argument("step", choices=STEPS)
-    parser.add_argument("--events-file", "--frames-file", dest="file", type=Path, required=True)
+    parser.add_argument("--events-file", "--frames-file", "--nside", dest="load", required=True)
     parser.add_argument("--repetitions", type=int, default=3)
     arguments = parser.parse_args()
 
-    prepared = STEPS[arguments.step](arguments.file)
+    prepared = STEPS[arguments.step](arguments.load)
     cold_seconds, cold_faults = measure(prepared.run)
     warm = [measure(prepared.run) for _ in range(arguments.repetitions)]
     package = arguments.step.rsplit("/", 1)[1]
     shared = {
         "run_type": "iteration",
-        "label": version(packages_distributions()[package][0]),
+        "label": version(packages_distributions().get(package, [package])[0]),
         "time_unit": "s",
         "bytes": prepared.bytes,
         "cold_seconds": cold_seconds,

@@ -1,13 +1,11 @@
 """aare's CPU cluster finder, on one thread."""
 
-from pathlib import Path
-
 import h5py
 
 from benchmarks.peers.step import Prepared
 
 
-def with_aare(size: int, frames_file: Path) -> Prepared:
+def with_aare(size: int, frames_file: str) -> Prepared:
     import aare
 
     with h5py.File(frames_file) as file:

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable
-from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -26,7 +25,7 @@ def passing(leptons: Any, flavour: str) -> Any:
     return keep if max_eta is None else keep & (abs(leptons["eta"]) < max_eta)
 
 
-def prepared(events_file: Path, masses_of: Callable[[str], Any], wait: Callable[[], object]) -> Prepared:
+def prepared(events_file: str, masses_of: Callable[[str], Any], wait: Callable[[], object]) -> Prepared:
     masses: list[Any] = []
 
     def run() -> None:
@@ -39,7 +38,7 @@ def prepared(events_file: Path, masses_of: Callable[[str], Any], wait: Callable[
     return Prepared(streamed, run, lambda: sum(float(np.sum(mass)) for mass in masses))
 
 
-def with_awkward(events_file: Path) -> Prepared:
+def with_awkward(events_file: str) -> Prepared:
     import awkward as ak
 
     with h5py.File(events_file) as file:
@@ -56,7 +55,7 @@ def with_awkward(events_file: Path) -> Prepared:
     return prepared(events_file, masses_of, lambda: None)
 
 
-def with_cupy(events_file: Path) -> Prepared:
+def with_cupy(events_file: str) -> Prepared:
     import cupy as cp
 
     with h5py.File(events_file) as file:

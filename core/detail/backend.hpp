@@ -15,12 +15,15 @@
 #endif
 
 // THRESHER_UNROLL keeps a GPU thread's small arrays in registers.
+// THRESHER_KEEP_LOOP stops a GPU's compiler from unrolling a loop whose body is long already.
 // THRESHER_INDEPENDENT lets the host compiler vectorise a loop whose pointers might overlap.
 #ifdef __CUDA_ARCH__
 #define THRESHER_UNROLL _Pragma("unroll")
+#define THRESHER_KEEP_LOOP _Pragma("unroll 1")
 #define THRESHER_INDEPENDENT
 #else
 #define THRESHER_UNROLL
+#define THRESHER_KEEP_LOOP
 #define THRESHER_INDEPENDENT _Pragma("omp simd")
 #endif
 

@@ -1,4 +1,5 @@
 #include <thresher/io/hdf5/node.hpp>
+#include <thresher/io/letter_case.hpp>
 
 #include <fmt/format.h>
 
@@ -182,6 +183,19 @@ bool Node::visit_groups(std::function<bool(Node const&)> const& visit) const {
     }
   }
   return true;
+}
+
+std::optional<std::string> Node::find_attribute(std::string const& name) const {
+  Lock const lock;
+  std::vector<std::string> names;
+  auto const add = [](hid_t, char const* found, H5A_info_t const*, void* list) -> herr_t {
+    static_cast<std::vector<std::string>*>(list)->emplace_back(found);
+    return 0;
+  };
+  check(H5Aiterate2(handle_, H5_INDEX_NAME, H5_ITER_INC, nullptr, add, &names), where(), unreadable);
+  auto const match =
+      std::ranges::find(names, lowercase(name), [](std::string const& other) { return lowercase(other); });
+  return match == names.end() ? std::nullopt : std::optional(*match);
 }
 
 bool Node::has_attribute(char const* name) const {

@@ -45,6 +45,8 @@ class Node {
   /// Empty unless this is a dataset of one string.
   std::optional<std::string> text() const;
 
+  /// The attribute's own spelling of `name`, in any letter case, if there is one.
+  std::optional<std::string> find_attribute(std::string const& name) const;
   bool has_attribute(char const* name) const;
   /// A single string, of fixed or variable length.
   std::string text_attribute(char const* name) const;

@@ -1,6 +1,9 @@
 #include <thresher/io/hdf5/types.hpp>
+#include <thresher/io/letter_case.hpp>
 
 #include <bit>
+#include <map>
+#include <memory>
 
 namespace thresher::io::hdf5 {
 namespace {
@@ -48,6 +51,27 @@ std::optional<Delivery> delivery_of(Node const& dataset) {
   }
   NumberType const wide{type.kind, 8};
   return Delivery{wide, datatype(wide), false};
+}
+
+Handle complex_datatype(NumberType part, char const* real, char const* imaginary) {
+  Lock const lock;
+  Handle result(H5Tcreate(H5T_COMPOUND, 2 * part.bytes));
+  H5Tinsert(result, real, 0, datatype(part));
+  H5Tinsert(result, imaginary, part.bytes, datatype(part));
+  return result;
+}
+
+std::optional<Handle> complex_delivery_of(Node const& dataset) {
+  Lock const lock;
+  Handle const stored = stored_type(dataset);
+  if (H5Tget_class(stored) != H5T_COMPOUND || H5Tget_nmembers(stored) != 2) return std::nullopt;
+  std::map<char, std::string> by_initial;
+  for (unsigned member = 0; member < 2; ++member) {
+    std::unique_ptr<char, decltype(&H5free_memory)> const name(H5Tget_member_name(stored, member), H5free_memory);
+    if (name && H5Tget_member_class(stored, member) == H5T_FLOAT) by_initial[lowercase(name.get())[0]] = name.get();
+  }
+  if (!by_initial.contains('r') || !by_initial.contains('i')) return std::nullopt;
+  return complex_datatype(NumberType::of<double>(), by_initial['r'].c_str(), by_initial['i'].c_str());
 }
 
 std::string type_name(Node const& dataset) {

@@ -20,6 +20,12 @@ struct Delivery {
 /// Empty for a dataset of anything but numbers. Enumerations, and so booleans, count as their integers.
 std::optional<Delivery> delivery_of(Node const& dataset);
 
+/// Two reals called r and i, as h5py stores a complex number.
+Handle complex_datatype(NumberType part, char const* real = "r", char const* imaginary = "i");
+
+/// To complex doubles, for a dataset of two members that are named as real and imaginary parts.
+std::optional<Handle> complex_delivery_of(Node const& dataset);
+
 /// Such as "float32" or "compound".
 std::string type_name(Node const& dataset);
 

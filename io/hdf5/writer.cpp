@@ -101,6 +101,16 @@ void Writer::write_bytes(std::string const& path, NumberType type, std::int64_t 
   checked(H5Dwrite(dataset, memory_type, memory, selection, H5P_DEFAULT, bytes.data()));
 }
 
+void Writer::matrix(std::string const& path, NumberType stored, std::int64_t rows, std::span<double const> values,
+                    bool is_complex) {
+  Lock const lock;
+  auto const type_of = [&](NumberType part) { return is_complex ? complex_datatype(part) : datatype(part); };
+  create(path, type_of(stored), space_of(dimensions(rows, {std::ssize(values) / rows / (is_complex ? 2 : 1)})),
+         H5P_DEFAULT);
+  checked(
+      H5Dwrite(datasets_.at(path), type_of(NumberType::of<double>()), H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()));
+}
+
 void Writer::append_bytes(std::string const& path, NumberType type, std::span<std::byte const> bytes,
                           Inner const& inner) {
   Growing& growing = growing_.try_emplace(path, Growing{type, inner, 0, {}}).first->second;

@@ -40,6 +40,10 @@ class Writer {
     write<T>(path, 0, values);
   }
 
+  /// [rows, values] of doubles, or of pairs of them as complex numbers, stored as `stored`.
+  void matrix(std::string const& path, NumberType stored, std::int64_t rows, std::span<double const> values,
+              bool is_complex = false);
+
   /// Adds to a dataset of unknown length, which exists after the first call even if that adds nothing.
   void append_bytes(std::string const& path, NumberType type, std::span<std::byte const> bytes,
                     Inner const& inner = {});

@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 import pytest
 from program import BUILD, ROOT, backends
 
-from benchmarks.campaign import RefusalError, publish, results, tables
+from benchmarks.campaign import RefusalError, layout, publish, results, tables
 
 pytestmark = pytest.mark.skipif(not (BUILD / "stamp.json").exists(), reason="built without the benchmarks")
 
@@ -72,16 +73,14 @@ def test_a_campaign_writes_every_repetition_and_can_be_published():
     assert "copy/openmp/ceiling" in by_name
     assert Path("out/tables.md").read_text() in result.stdout
     assert "Awkward" in result.stdout
-    assert tables.DIFFERS not in result.stdout
+    assert layout.DIFFERS not in result.stdout
 
     Path("docs").mkdir()
     Path("docs/performance.md").write_text(PAGE)
     publish.publish(Path("out"), Path())
-    assert Path("docs/performance.md").read_text() == PAGE.replace(
-        "old\n", tables.sections(summary, read("env.json"))["vector"]
-    )
+    assert Path("docs/performance.md").read_text() == PAGE.replace("old\n", tables.sections(summary)["vector"])
     assert "dilepton_f64" in Path("docs/performance.svg").read_text()
-    assert sorted(path.name for path in Path("benchmarks/results").iterdir()) == sorted(publish.KEPT)
+    assert sorted(path.name for path in Path("benchmarks/results").glob("*/*")) == sorted(publish.KEPT)
     assert "is not empty" in campaign(*SMALL, build="build").stderr
     assert campaign(*SMALL, "--append", "--steps", "m[ia][nx]_f32", "dot_f64", build="build").returncode == 0
     longer = results.load(Path("out/results.csv"))
@@ -94,6 +93,22 @@ def test_aare_and_thresher_count_the_same_clusters():
     assert result.returncode == 0, result.stdout + result.stderr
     ours, peer = results.sum_up(results.load(Path("out/results.csv"))).values()
     assert ours.checksum == peer.checksum == pytest.approx(2 * 2330, rel=0.02)
+
+
+def test_ducc_and_thresher_transform_alike_and_a_later_campaign_replaces_only_its_own_tables():
+    Path("docs").mkdir()
+    Path("docs/performance.md").write_text(PAGE)
+    build = wrapped_build()
+    for steps in ("min_f32/openmp/thresher", "sht_*_spin2/openmp/*", "max_f32/openmp/thresher"):
+        shutil.rmtree("out", ignore_errors=True)
+        result = campaign(*SMALL, "--nside", "8", "--steps", steps, build=build)
+        assert (result.returncode, layout.DIFFERS in result.stdout) == (0, False), result.stdout + result.stderr
+        publish.publish(Path("out"), Path())
+    kept = publish.sources_of(sorted(Path("benchmarks/results").iterdir()))
+    assert (sorted(kept), len(list(Path("benchmarks/results").iterdir()))) == (["ducc", "vector"], 2)
+    assert {step.implementation for step in publish.summary_of(kept["ducc"])} == {"thresher", "ducc0"}
+    page = Path("docs/performance.md").read_text()
+    assert ("max_f32" in page, "min_f32" in page) == (True, False)
 
 
 def test_steps_that_crash_or_hang_do_not_stop_the_rest():
@@ -142,5 +157,5 @@ def test_a_busy_gpu_is_refused_unless_allowed(query, says):
 
 def test_the_performance_page_shows_the_kept_results():
     page = (ROOT / "docs" / "performance.md").read_text()
-    assert len(publish.MARKED.findall(page)) == 6
-    assert publish.page_with(ROOT / "benchmarks" / "results", page) == page
+    assert len(publish.MARKED.findall(page)) >= 6
+    assert publish.page_with(sorted((ROOT / "benchmarks" / "results").iterdir()), page) == page

@@ -37,8 +37,8 @@ void check_calibration(ClusterOptions const& options, char const* name, std::vec
   std::size_t const pixels = pixels_of(options);
   for (std::size_t i = first; i < values.size(); ++i) {
     if (is_masked(options, i % pixels) || (std::isfinite(values[i]) && (!divides || values[i] != 0))) continue;
-    require(false, "clusters: ", name, " is ", values[i], " at row ", i % pixels / options.cols, ", column ",
-            i % options.cols, "; mask that pixel");
+    throw BadCalibration(message("clusters: ", name, " is ", values[i], " at row ", i % pixels / options.cols,
+                                 ", column ", i % options.cols, "; mask that pixel"));
   }
 }
 

@@ -4,7 +4,14 @@
 
 #include <thresher/clusters/options.hpp>
 
+#include <stdexcept>
+
 namespace thresher::detail {
+
+/// A value in a gain map or in the gain stages cannot be used.
+struct BadCalibration : std::invalid_argument {
+  using std::invalid_argument::invalid_argument;
+};
 
 /// Throws std::invalid_argument, naming the option and its value.
 void check_options(ClusterOptions const& options);

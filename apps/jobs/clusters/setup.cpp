@@ -78,7 +78,11 @@ ClusterSetup::ClusterSetup(ClustersOptions const& options) : finder(options.find
     finder.pedestal_frames = saved->frames;
     files.push_back(InputName::parse(options.pedestal).file);
   }
-  detail::check_options(finder);
+  try {
+    detail::check_options(finder);
+  } catch (detail::BadCalibration const& fault) {
+    throw io::Error(options.maps.gain.empty() ? options.maps.gain_stages : options.maps.gain, fault.what());
+  }
 }
 
 std::vector<double> ClusterSetup::read_map(std::string const& name, char const* usual_name, std::int64_t planes) {

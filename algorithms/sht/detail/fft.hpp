@@ -1,0 +1,90 @@
+#pragma once
+
+// FFTW and cuFFT, for batches of complex transforms in place.
+
+#include <thresher/sht/detail/numbers.hpp>
+
+#include <fftw3.h>
+
+#include <memory>
+
+#ifdef KOKKOS_ENABLE_CUDA
+#include <cufft.h>
+#endif
+
+namespace thresher::detail {
+
+/// The sign of the exponent. Neither direction is normalised.
+enum class Turn : std::int8_t { forward = -1, backward = 1 };
+
+/// It runs on the calling thread, and any number may share it. The data must be aligned as `example` is.
+template <class Exec>
+class Fft {
+ public:
+  Fft(Exec const& /*exec*/, int length, int batch, Complex* example)
+      : forward_(plan(length, batch, example, FFTW_FORWARD)), backward_(plan(length, batch, example, FFTW_BACKWARD)) {}
+
+  void operator()(Complex* data, Turn turn) const {
+    auto* const values = reinterpret_cast<fftw_complex*>(data);
+    fftw_execute_dft((turn == Turn::forward ? forward_ : backward_).get(), values, values);
+  }
+
+ private:
+  struct Destroy {
+    void operator()(fftw_plan plan) const { fftw_destroy_plan(plan); }
+  };
+  using Plan = std::unique_ptr<fftw_plan_s, Destroy>;
+
+  /// A measured plan would differ from run to run, and so would the last bits.
+  static Plan plan(int length, int batch, Complex* example, int sign) {
+    auto* const values = reinterpret_cast<fftw_complex*>(example);
+    Plan made(fftw_plan_many_dft(1, &length, batch, values, nullptr, 1, length, values, nullptr, 1, length, sign,
+                                 FFTW_ESTIMATE));
+    if (!made) throw std::runtime_error(message("FFTW has no plan for the length ", length));
+    return made;
+  }
+
+  Plan forward_;
+  Plan backward_;
+};
+
+#ifdef KOKKOS_ENABLE_CUDA
+
+/// It enqueues on the instance.
+template <>
+class Fft<Kokkos::Cuda> {
+ public:
+  Fft(Kokkos::Cuda const& exec, int length, int batch, Complex* /*example*/) {
+    cufftHandle handle = 0;
+    check(cufftCreate(&handle));
+    plan_.reset(new cufftHandle(handle));
+    long long size = length;
+    std::size_t workspace = 0;
+    check(cufftMakePlanMany64(handle, 1, &size, nullptr, 1, size, nullptr, 1, size, CUFFT_Z2Z, batch, &workspace));
+    check(cufftSetStream(handle, exec.cuda_stream()));
+  }
+
+  void operator()(Complex* data, Turn turn) const {
+    auto* const values = reinterpret_cast<cufftDoubleComplex*>(data);
+    check(cufftExecZ2Z(*plan_, values, values, static_cast<int>(turn)));
+  }
+
+ private:
+  struct Destroy {
+    void operator()(cufftHandle const* handle) const {
+      cufftDestroy(*handle);
+      delete handle;
+    }
+  };
+
+  static void check(cufftResult status) {
+    if (status == CUFFT_ALLOC_FAILED) throw std::runtime_error("cuFFT: out of device memory");
+    if (status != CUFFT_SUCCESS) throw std::runtime_error(message("cuFFT: error ", status));
+  }
+
+  std::unique_ptr<cufftHandle, Destroy> plan_;
+};
+
+#endif
+
+}  // namespace thresher::detail

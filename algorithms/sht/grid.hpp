@@ -1,0 +1,66 @@
+#pragma once
+
+// Where a map's pixels lie, and which a_lm go with it.
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace thresher::sht {
+
+/// Equally spaced pixels at one latitude.
+struct Ring {
+  double cos_theta;
+  double sin_theta;
+  /// The longitude of the first pixel: 0, or half a pixel.
+  double phi0;
+  /// Of each pixel in the quadrature. Those of a grid add up to 4 pi.
+  double weight;
+  std::int64_t first_pixel;
+  int pixels;
+};
+
+/// Rings from north to south, with their pixels one after the other.
+class Grid {
+ public:
+  static constexpr int max_nside = 8192;
+  static constexpr int max_rings = 32768;
+  static constexpr int max_ring_pixels = 65536;
+
+  /// In RING order. `nside` need not be a power of 2.
+  static Grid healpix(int nside);
+  /// Analysis on it is exact up to lmax = rings - 1 and mmax = (ring_pixels - 1) / 2.
+  static Grid gauss_legendre(int rings, int ring_pixels);
+
+  std::span<Ring const> rings() const { return rings_; }
+  std::int64_t pixels() const { return rings_.back().first_pixel + rings_.back().pixels; }
+  /// 0 unless it is HEALPix.
+  int nside() const { return nside_; }
+
+ private:
+  Grid(std::vector<Ring> north, int rings, int nside);
+
+  std::vector<Ring> rings_;
+  int nside_;
+};
+
+/// a_lm for 0 <= m <= mmax and m <= l <= lmax, in healpy's order.
+struct Band {
+  static constexpr int max_degree = 32768;
+
+  int lmax = 0;
+  int mmax = lmax;
+
+  constexpr std::int64_t index(int l, int m) const { return std::int64_t{m} * (2 * lmax + 1 - m) / 2 + l; }
+  constexpr std::int64_t size() const { return index(lmax, mmax) + 1; }
+  bool operator==(Band const&) const = default;
+};
+
+/// What the rows of a batch are. A sky is one, two or three of them, and a batch any number of skies.
+enum class Fields : std::uint8_t {
+  scalar = 1,  // spin 0
+  qu = 2,      // maps of Q and U, a_lm of E and B
+  tqu = 3,     // T, Q, U and T, E, B
+};
+
+}  // namespace thresher::sht

@@ -1,0 +1,154 @@
+#include <thresher/core/detail/check.hpp>
+#include <thresher/io/error.hpp>
+#include <thresher/io/letter_case.hpp>
+#include <thresher/io/sky/format.hpp>
+#include <thresher/jobs/sht/output.hpp>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace thresher::jobs {
+namespace {
+
+using detail::require;
+
+double relative_difference(std::span<double const> a, std::span<double const> b) {
+  long double difference = 0;
+  long double size = 0;
+  for (std::size_t i = 0; i < a.size(); ++i) {
+    difference += static_cast<long double>(a[i] - b[i]) * (a[i] - b[i]);
+    size += static_cast<long double>(b[i]) * b[i];
+  }
+  return difference == 0 ? 0 : static_cast<double>(std::sqrt(difference / size));
+}
+
+class Run {
+ public:
+  Run(ShtOptions const& options, Callbacks const& callbacks)
+      : options_(options),
+        callbacks_(callbacks),
+        inputs_(options),
+        task_(inputs_.task),
+        notes_(task_.skies.size()),
+        output_(SkyOutput::open(options, inputs_)) {}
+
+  ShtResult operator()() {
+    timings_.add("open", watch_.seconds());
+    result_ = {task_.nside, task_.band, task_.components, {}, {}, inputs_.notices, 0, {}, {}};
+    auto const worker =
+        SkyWorker::make(options_.execution.backend, task_, options_.execution.timings ? &timings_ : nullptr);
+    std::int64_t const skies = std::ssize(task_.skies);
+    SkyHandlers const handlers{
+        [&](std::int64_t sky, std::span<double> input) { notes_[sky] = inputs_.read(sky, input); },
+        [&](std::int64_t sky) { callbacks_.report(sky, skies); },
+        [&](std::int64_t sky, auto output, auto const& fits) { write(sky, output, fits); }};
+    if (!options_.execution.verify) worker->run(0, skies, handlers);
+    for (std::int64_t sky = 0; options_.execution.verify && sky < skies; ++sky) {
+      worker->run(sky, sky + 1, handlers);
+      verify(sky);
+    }
+    callbacks_.report(1, 1);
+    {
+      detail::Stopwatch const watch(&timings_, "sync to disk");
+      output_->commit();
+    }
+    result_.seconds = watch_.seconds() - verifying_;
+    if (options_.execution.timings) result_.timings = timings_.entries();
+    return result_;
+  }
+
+ private:
+  std::span<double const> values_in(std::span<double const> output) const {
+    return task_.operation == SkyOperation::anafast ? output : output.first(task_.values_size());
+  }
+
+  void write(std::int64_t sky, std::span<double const> output, std::vector<sht::Fit> const& fits) {
+    SkyNotes const notes = std::move(notes_[sky]);
+    std::span<double const> values = values_in(output);
+    double const largest =
+        options_.float32_output ? std::numeric_limits<float>::max() : std::numeric_limits<double>::max();
+    if (!std::ranges::all_of(values, [&](double value) { return std::abs(value) <= largest; }) ||
+        std::ranges::any_of(fits, [](auto const& fit) { return std::isnan(fit.residual); })) {
+      throw io::Error(options_.inputs.at(sky), "has values so large that the result overflows");
+    }
+    if (options_.execution.verify) kept_.assign(values.begin(), values.end());
+    std::vector<double> restored;
+    if (task_.operation == SkyOperation::smooth && (notes.iau || !notes.hidden.empty())) {
+      restored.assign(values.begin(), values.end());
+      for (std::size_t i = 2 * task_.pixels(); notes.iau && i < restored.size(); ++i) restored[i] = -restored[i];
+      for (std::size_t i = 0; i < notes.hidden.size(); ++i)
+        restored[i] = notes.hidden[i] ? io::sky::unseen : restored[i];
+      values = restored;
+    }
+    output_->add(sky, values, notes, fits);
+    result_.skies.push_back({fits, notes.sky_fractions});
+    if (sky > 0) return;
+    std::size_t const degrees = task_.band.lmax + 1;
+    auto const spectrum = output.subspan(task_.values_size() + (notes.has_temperature ? 0 : degrees), degrees);
+    result_.spectrum.assign(spectrum.begin(), spectrum.end());
+  }
+
+  void verify(std::int64_t sky) {
+    detail::Stopwatch const watch(&timings_, "verify");
+    if (!verifier_) verifier_ = SkyWorker::make(Backend::openmp, task_, nullptr);
+    double difference = 0;
+    verifier_->run(sky, sky + 1,
+                   {[&](std::int64_t /*sky*/, std::span<double> input) { inputs_.read(sky, input); },
+                    [&](std::int64_t /*sky*/) { callbacks_.report(sky, std::ssize(task_.skies)); },
+                    [&](std::int64_t /*sky*/, auto output, auto const& /*fits*/) {
+                      difference = relative_difference(kept_, values_in(output));
+                    }});
+    // Least squares may stop an iteration apart.
+    double const bound = std::max(1e-10, 100 * options_.tolerance.value_or(0));
+    if (!(difference <= bound)) {
+      throw std::runtime_error(
+          fmt::format("verification failed: the result differs from that on openmp by {:.3g} of its norm (bound {:g})",
+                      difference, bound));
+    }
+    result_.largest_difference = {
+        std::max(difference, result_.largest_difference ? result_.largest_difference->first : 0), bound};
+    verifying_ += watch.seconds();
+  }
+
+  ShtOptions const& options_;
+  Callbacks const& callbacks_;
+  detail::Stopwatch watch_;
+  SkyInputs inputs_;
+  SkyTask const& task_;
+  std::vector<SkyNotes> notes_;
+  std::unique_ptr<SkyOutput> output_;
+  detail::Timings timings_;
+  ShtResult result_;
+  std::unique_ptr<SkyWorker> verifier_;
+  std::vector<double> kept_;
+  double verifying_ = 0;
+};
+
+}  // namespace
+
+void check_usage(ShtOptions const& options) {
+  SkyOperation const operation = options.operation;
+  require(options.inputs.empty() == (operation == SkyOperation::simulate), "there are no inputs");
+  require(options.inputs.size() <= 1 || !io::sky::is_fits_name(options.output.path),
+          "a FITS file holds one result; write HDF5 for several");
+  require(io::lowercase(options.output.path.extension().string()) != ".gz",
+          "the output is not compressed; name it .fits or .h5");
+  require(options.lmax < 0 || options.mmax <= options.lmax, "--mmax is above --lmax");
+  require(!reads_maps(operation) || options.columns.size() <= 3, "--columns names T, or Q and U, or T, Q and U");
+  require(options.ring_weights.empty() || options.pixel_weights.empty(),
+          "give either --ring-weights or --pixel-weights");
+  require(operation != SkyOperation::smooth || options.fwhm_arcmin || !options.beam.empty() ||
+              !options.pixel_window.empty(),
+          "give --fwhm-arcmin, --beam or --pixel-window");
+  require(operation < SkyOperation::synfast || options.nside > 0, "give --nside");
+}
+
+ShtResult run_sht(ShtOptions const& options, Callbacks const& callbacks) {
+  check_usage(options);
+  return Run(options, callbacks)();
+}
+
+}  // namespace thresher::jobs

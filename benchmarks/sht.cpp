@@ -1,0 +1,210 @@
+#include <thresher/benchmarks/sky_load.hpp>
+#include <thresher/core/detail/timings.hpp>
+#include <thresher/sht/detail/series_gpu.hpp>
+#include <thresher/sht/plan.hpp>
+#include <thresher/sht/stream.hpp>
+
+namespace thresher::benchmarks {
+namespace {
+
+using Number = Kokkos::complex<double>;
+
+struct Kind {
+  bool gauss = false;
+  sht::Fields fields = sht::Fields::scalar;
+
+  sht::Grid grid(int nside) const {
+    return gauss ? sht::Grid::gauss_legendre(2 * nside, 4 * nside) : sht::Grid::healpix(nside);
+  }
+  sht::PlanOptions options(int nside) const {
+    return {.lmax = 2 * nside - (gauss ? 1 : 0), .polarised = fields == sht::Fields::qu};
+  }
+};
+
+/// The a_lm and the maps are both `scrambled`, as the peer's are.
+template <class Exec>
+struct Load {
+  Load(int nside, Kind kind)
+      : fields(kind.fields),
+        rows(static_cast<int>(fields)),
+        operations(
+            legendre_operations<Exec>(kind.grid(nside), kind.options(nside).band_on(kind.grid(nside)), rows == 2)),
+        device_bytes(sht::Plan<Exec>::bytes(kind.grid(nside), kind.options(nside))),
+        plan(Exec(), kind.grid(nside), kind.options(nside)),
+        alm_values(scrambled<double, Exec>(2 * rows * plan.band().size())),
+        map_values(scrambled<double, Exec>(rows * plan.grid().pixels())),
+        alm(reinterpret_cast<Number*>(alm_values.data()), rows, plan.band().size()),
+        maps(map_values.data(), rows, plan.grid().pixels()) {}
+
+  sht::RingModes<Exec> make_modes() {
+    Index const rings = std::ssize(plan.grid().rings());
+    mode_values = scrambled<double, Exec>(2 * rows * rings * (plan.band().mmax + 1));
+    return sht::RingModes<Exec>(reinterpret_cast<Number*>(mode_values.data()), rows, rings, plan.band().mmax + 1);
+  }
+
+  double bytes() const { return 8 * static_cast<double>(alm_values.size() + map_values.size()); }
+
+  sht::Fields fields;
+  Index rows;
+  double operations;
+  Index device_bytes;
+  sht::Plan<Exec> plan;
+  Vector<double, Exec> alm_values;
+  Vector<double, Exec> map_values;
+  Vector<double, Exec> mode_values;
+  sht::Alm<double, Exec> alm;
+  sht::Maps<double, Exec> maps;
+};
+
+template <class Exec>
+Prepared whole(Settings const& settings, Kind kind, bool adjoint) {
+  auto const load = std::make_shared<Load<Exec>>(settings.nside, kind);
+  auto const run = [=](Exec const&) {
+    adjoint ? load->plan.adjoint(load->maps, load->alm, load->fields)
+            : load->plan.synthesis(load->alm, load->maps, load->fields);
+  };
+  auto const checksum = [=] {
+    auto const& result = adjoint ? load->alm_values : load->map_values;
+    return element_of(result, detail::length(result) / 3);
+  };
+  return {load->bytes(), timed<Exec>(run), checksum, load->operations, static_cast<double>(load->device_bytes)};
+}
+
+template <class Exec>
+Prepared stage(Settings const& settings, bool legendre, bool transposed) {
+  auto const load = std::make_shared<Load<Exec>>(settings.nside, Kind{});
+  auto const modes = load->make_modes();
+  auto const run = [=](Exec const&) {
+    if (legendre)
+      return transposed ? load->plan.legendre_transpose(modes, load->alm) : load->plan.legendre(load->alm, modes);
+    transposed ? load->plan.ring_fft_transpose(load->maps, modes) : load->plan.ring_fft(modes, load->maps);
+  };
+  auto const values = load->mode_values.size() + (legendre ? load->alm_values : load->map_values).size();
+  return {8 * static_cast<double>(values), timed<Exec>(run), {}, legendre ? load->operations : 0};
+}
+
+/// The cold run has cuFFT's start in it.
+template <class Exec>
+Prepared planning(Settings const& settings) {
+  return {0, [nside = settings.nside] {
+            detail::Stopwatch const watch;
+            sht::Plan<Exec> const plan(Exec(), Kind{}.grid(nside), Kind{}.options(nside));
+            return watch.seconds();
+          }};
+}
+
+constexpr Index streamed_skies = 16;
+
+/// The time of one sky among `streamed_skies`, from pinned memory to pinned memory.
+template <class Exec>
+Prepared streamed(Settings const& settings, bool adjoint) {
+  struct State {
+    explicit State(int nside) : plan(queue.exec(), Kind{}.grid(nside), Kind{}.options(nside)), stream(queue.exec()) {}
+    detail::Stream<Exec> queue;
+    sht::Plan<Exec> plan;
+    sht::Stream<Exec> stream;
+  };
+  auto const state = std::make_shared<State>(settings.nside);
+  Index const alm = state->plan.band().size();
+  Index const pixels = state->plan.grid().pixels();
+  Index const length = adjoint ? pixels : 2 * alm;
+  auto const skies = detail::allocate_pinned<double, Exec>("thresher::benchmark::skies", streamed_skies * length);
+  auto const one = scrambled<double, Exec>(length);
+  for (Index sky = 0; sky < streamed_skies; ++sky)
+    Kokkos::deep_copy(detail::slice(skies, sky * length, (sky + 1) * length), one);
+  auto const run = [=] {
+    using Space = typename decltype(skies)::memory_space;
+    auto const take = [](Index, auto) {};
+    detail::Stopwatch const watch;
+    if (adjoint) {
+      Kokkos::View<double***, Kokkos::LayoutRight, Space> const all(skies.data(), streamed_skies, 1, pixels);
+      state->stream.template run<Number>(
+          all, 1, alm, [&](auto const& in, auto const& out) { state->plan.adjoint(in, out); }, take);
+    } else {
+      Kokkos::View<Number***, Kokkos::LayoutRight, Space> const all(reinterpret_cast<Number*>(skies.data()),
+                                                                    streamed_skies, 1, alm);
+      state->stream.template run<double>(
+          all, 1, pixels, [&](auto const& in, auto const& out) { state->plan.synthesis(in, out); }, take);
+    }
+    return watch.seconds() / streamed_skies;
+  };
+  return {8 * static_cast<double>(pixels + 2 * alm), run};
+}
+
+template <class Exec>
+Prepared map_download(Settings const& settings) {
+  auto const from = scrambled<double, Exec>(Kind{}.grid(settings.nside).pixels());
+  auto const to = detail::allocate_pinned<double, Exec>("thresher::benchmark::map", detail::length(from));
+  return {8 * static_cast<double>(from.size()),
+          timed<Exec>([=](Exec const& exec) { Kokkos::deep_copy(exec, to, from); })};
+}
+
+/// The Legendre stage's main kernel in another shape.
+template <class Exec, int Maps, int Threads, int Depth>
+Prepared swept(Settings const& settings, bool transposed) {
+  sht::Grid const grid = Kind{}.grid(settings.nside);
+  detail::SeriesLayout const layout(grid, {2 * settings.nside}, detail::Spin::zero);
+  auto const table = std::make_shared<detail::SeriesTable<Exec>>(Exec(), layout, 32 * Depth);
+  Index const way = 4 * Maps * layout.steps();
+  Index const block = std::ssize(grid.rings()) * detail::Modes::block;
+  Index const row = detail::divide_up(layout.orders, detail::Modes::block) * block;
+  auto const terms = scrambled<double, Exec>(2 * way);
+  auto const modes = scrambled<double, Exec>(2 * Maps * row);
+  auto const run = [=](Exec const& exec) {
+    detail::Modes const laid_out{reinterpret_cast<detail::Complex*>(modes.data()), row, block, detail::Modes::block,
+                                 true};
+    detail::SeriesPass const pass{table->series(), table->series().points, false, laid_out, terms.data(), way};
+    transposed ? detail::project_series<4 * Maps, Depth, Threads>(exec, pass)
+               : detail::sum_series<4 * Maps, Depth, Threads>(exec, pass);
+  };
+  return {0, timed<Exec>(run), {}, operations_of<Exec>(table->series(), layout, table->series().points, 4 * Maps)};
+}
+
+template <class Exec, int Maps, int Threads, int Depth>
+void add_shape(Steps& steps) {
+  for (bool const transposed : {false, true}) {
+    steps.push_back(
+        {step_name<Exec>(detail::message("sweep_", Maps, '_', Threads, '_', Depth, transposed ? "_transpose" : "")),
+         [=](Settings const& s) { return swept<Exec, Maps, Threads, Depth>(s, transposed); }});
+  }
+}
+
+template <class Exec, int Maps>
+void add_sweep(Steps& steps) {
+  add_shape<Exec, Maps, 32, 2>(steps);
+  add_shape<Exec, Maps, 32, 4>(steps);
+  add_shape<Exec, Maps, 32, 8>(steps);
+  add_shape<Exec, Maps, 128, 8>(steps);
+}
+
+template <class Exec>
+void add_steps(Steps& steps) {
+  auto const add = [&](std::string const& work, auto const& prepare) {
+    steps.push_back({step_name<Exec>("sht_" + work), prepare});
+  };
+  for (bool const back : {false, true}) {
+    std::string const way = back ? "adjoint" : "synthesis";
+    add(way, [=](Settings const& s) { return whole<Exec>(s, {}, back); });
+    add(way + "_spin2", [=](Settings const& s) { return whole<Exec>(s, {.fields = sht::Fields::qu}, back); });
+    if constexpr (detail::is_gpu<Exec>) {
+      add(way + "_gauss", [=](Settings const& s) { return whole<Exec>(s, {.gauss = true}, back); });
+      add(way + "_streamed", [=](Settings const& s) { return streamed<Exec>(s, back); });
+    }
+    add(back ? "legendre_transpose" : "legendre", [=](Settings const& s) { return stage<Exec>(s, true, back); });
+    add(back ? "ring_fft_transpose" : "ring_fft", [=](Settings const& s) { return stage<Exec>(s, false, back); });
+  }
+  add("plan", planning<Exec>);
+  if constexpr (detail::is_gpu<Exec>) {
+    steps.push_back({step_name<Exec>("sht_download", "ceiling"), map_download<Exec>});
+    add_sweep<Exec, 1>(steps);
+    add_sweep<Exec, 2>(steps);
+  }
+}
+
+}  // namespace
+
+void add_sht_steps(Steps& steps) {
+  for_each_backend([&](auto backend) { add_steps<typename decltype(backend)::type>(steps); });
+}
+
+}  // namespace thresher::benchmarks

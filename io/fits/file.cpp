@@ -1,0 +1,258 @@
+#include <thresher/io/error.hpp>
+#include <thresher/io/fits/file.hpp>
+#include <thresher/io/input_file.hpp>
+
+#include <fitsio.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <fstream>
+#include <mutex>
+
+namespace thresher::io::fits {
+namespace {
+
+/// CFITSIO is often built without thread safety.
+std::mutex& library_mutex() {
+  static std::mutex mutex;
+  return mutex;
+}
+
+std::string trimmed(std::string text) {
+  text.erase(0, text.find_first_not_of(' '));
+  return text.erase(text.find_last_not_of(' ') + 1);
+}
+
+int unit_of(fitsfile* file) {
+  int unit = 0;
+  return fits_get_hdu_num(file, &unit);
+}
+
+}  // namespace
+
+void File::Close::operator()(void* handle) const {
+  std::scoped_lock const lock(library_mutex());
+  int status = 0;
+  fits_close_file(static_cast<fitsfile*>(handle), &status);
+}
+
+template <class Call>
+int File::attempt(Call const& call) const {
+  std::scoped_lock const lock(library_mutex());
+  int status = 0;
+  call(static_cast<fitsfile*>(handle_.get()), &status);
+  fits_clear_errmsg();
+  return status;
+}
+
+template <class Call>
+void File::checked(Call const& call) const {
+  errno = 0;
+  int const status = attempt(call);
+  if (status == 0) return;
+  if (writing_ && errno != 0) throw Error(name_, "cannot be written: " + errno_text());
+  if (status == END_OF_FILE || status == READ_ERROR) throw Error(name_, "is cut short, or cannot be read");
+  std::array<char, FLEN_STATUS> text{};
+  fits_get_errstatus(status, text.data());
+  throw Error(name_, fmt::format("cannot be {} as FITS: {}", writing_ ? "written" : "read", text.data()));
+}
+
+File File::open(InputName const& input) {
+  InputFile const exists(input.file);  // CFITSIO would try other endings.
+  File file(input.file, false);
+  fitsfile* handle = nullptr;
+  file.checked([&](fitsfile*, int* status) {
+    fits_open_diskfile(&handle, std::filesystem::absolute(input.file).c_str(), READONLY, status);
+  });
+  file.handle_.reset(handle);
+  if (input.inside.size() <= 1) {
+    file.next_table();
+    return file;
+  }
+  std::string name = input.inside.substr(1);
+  int number = 0;
+  bool const is_number =
+      std::from_chars(name.data(), name.data() + name.size(), number).ptr == name.data() + name.size();
+  int const status = file.attempt([&](fitsfile* f, int* s) {
+    is_number ? fits_movabs_hdu(f, std::min(number, 1 << 20) + 1, nullptr, s)
+              : fits_movnam_hdu(f, ANY_HDU, name.data(), 0, s);
+  });
+  if (status != 0) throw Error(file.name_, fmt::format("has no extension '{}'", name));
+  file.check_length();
+  return file;
+}
+
+File File::create(OutputFile const& output) {
+  // CFITSIO creates only files that do not exist, so it is handed one with an empty primary unit.
+  std::string header;
+  for (char const* const card : {"SIMPLE  =                    T", "BITPIX  =                    8",
+                                 "NAXIS   =                    0", "EXTEND  =                    T", "END"}) {
+    header += fmt::format("{:<80}", card);
+  }
+  std::ofstream start(output.temporary(), std::ios::binary);
+  if (!(start << fmt::format("{:<2880}", header) << std::flush))
+    throw Error(output.path(), "cannot be written: " + errno_text());
+  File file(output.path(), true);
+  fitsfile* handle = nullptr;
+  file.checked(
+      [&](fitsfile*, int* status) { fits_open_diskfile(&handle, output.temporary().c_str(), READWRITE, status); });
+  file.handle_.reset(handle);
+  return file;
+}
+
+std::string File::where() const {
+  return fmt::format("{}:/{}", name_, unit_of(static_cast<fitsfile*>(handle_.get())) - 1);
+}
+
+bool File::next_table() {
+  int const start = unit_of(static_cast<fitsfile*>(handle_.get()));
+  for (int type = IMAGE_HDU; type == IMAGE_HDU;) {
+    int const status = attempt([&](fitsfile* f, int* s) { fits_movrel_hdu(f, 1, &type, s); });
+    if (status == 0) continue;
+    checked([&](fitsfile* f, int* s) { status == END_OF_FILE ? fits_movabs_hdu(f, start, nullptr, s) : * s = status; });
+    return false;
+  }
+  check_length();
+  return true;
+}
+
+/// Reading the last byte shows at once whether a table is all there.
+void File::check_length() const {
+  std::int64_t const count = is_table() ? rows() : 0;
+  auto const width = static_cast<LONGLONG>(number_key("NAXIS1").value_or(0));
+  unsigned char last = 0;
+  if (count > 0 && width > 0) checked([&](fitsfile* f, int* s) { fits_read_tblbytes(f, count, width, 1, &last, s); });
+}
+
+bool File::is_table() const {
+  int type = 0;
+  checked([&](fitsfile* f, int* s) { fits_get_hdu_type(f, &type, s); });
+  return type != IMAGE_HDU;
+}
+
+std::string File::text_key(char const* name) const {
+  std::array<char, FLEN_VALUE> value{};
+  checked([&](fitsfile* f, int* s) {
+    int missing = 0;
+    int const unit = unit_of(f);
+    if (fits_read_key_str(f, name, value.data(), nullptr, &missing) == 0 || unit == 1) return;
+    missing = 0;
+    fits_movabs_hdu(f, 1, nullptr, s);
+    fits_read_key_str(f, name, value.data(), nullptr, &missing);
+    fits_movabs_hdu(f, unit, nullptr, s);
+  });
+  return trimmed(value.data());
+}
+
+std::optional<double> File::number_key(char const* name) const {
+  std::string text = text_key(name);
+  if (text.empty()) return std::nullopt;
+  std::ranges::replace(text, 'D', 'E');
+  double value = 0;
+  char const* const end = text.data() + text.size();
+  if (std::from_chars(text.data() + (text.starts_with('+') ? 1 : 0), end, value).ptr == end) return value;
+  throw Error(where(), fmt::format("its {} is '{}', which is not a number", name, text_key(name)));
+}
+
+std::vector<Column> File::columns() const {
+  int count = 0;
+  checked([&](fitsfile* f, int* s) { fits_get_num_cols(f, &count, s); });
+  std::vector<Column> result;
+  for (int c = 1; c <= count; ++c) {
+    int type = 0;
+    LONGLONG repeat = 0;
+    checked([&](fitsfile* f, int* s) { fits_get_coltypell(f, c, &type, &repeat, nullptr, s); });
+    bool const is_integer = type == TBYTE || type == TSHORT || type == TLONG || type == TLONGLONG || type == TLOGICAL;
+    char const real = type == TFLOAT || type == TDOUBLE ? 'D' : 'A';
+    result.push_back({text_key(fmt::format("TTYPE{}", c).c_str()), text_key(fmt::format("TUNIT{}", c).c_str()), repeat,
+                      is_integer ? 'J' : real});
+  }
+  return result;
+}
+
+std::int64_t File::rows() const {
+  LONGLONG count = 0;
+  checked([&](fitsfile* f, int* s) { fits_get_num_rowsll(f, &count, s); });
+  return count;
+}
+
+std::int64_t File::rows_at_once() const {
+  long count = 0;
+  checked([&](fitsfile* f, int* s) { fits_get_rowsize(f, &count, s); });
+  return std::max(count, 1L);
+}
+
+void File::read(int column, std::int64_t first, std::span<double> out, double null) const {
+  checked([&](fitsfile* f, int* s) {
+    int type = 0;
+    int any_null = 0;
+    LONGLONG repeat = 1;
+    if (fits_get_coltypell(f, column + 1, &type, &repeat, nullptr, s) != 0 || out.empty()) return;
+    if (type == TLOGICAL) {
+      std::vector<char> flags(out.size());
+      fits_read_col_log(f, column + 1, first / repeat + 1, first % repeat + 1, std::ssize(out), 0, flags.data(),
+                        &any_null, s);
+      std::ranges::copy(flags, out.begin());
+      return;
+    }
+    // With a null of 0, CFITSIO leaves NaN as it is.
+    fits_read_col_dbl(f, column + 1, first / repeat + 1, first % repeat + 1, std::ssize(out),
+                      type == TFLOAT || type == TDOUBLE ? 0 : null, out.data(), &any_null, s);
+  });
+}
+
+std::vector<std::int64_t> File::image_shape() const {
+  int count = 0;
+  checked([&](fitsfile* f, int* s) { fits_get_img_dim(f, &count, s); });
+  std::vector<LONGLONG> sizes(count);
+  checked([&](fitsfile* f, int* s) { fits_get_img_sizell(f, count, sizes.data(), s); });
+  return {sizes.rbegin(), sizes.rend()};
+}
+
+void File::read_image(std::span<double> out) const {
+  int any_null = 0;
+  checked([&](fitsfile* f, int* s) { fits_read_img_dbl(f, 0, 1, std::ssize(out), 0, out.data(), &any_null, s); });
+}
+
+void File::add_table(std::vector<Column> const& columns, std::int64_t rows) {
+  std::vector<std::array<std::string, 3>> texts;
+  std::array<std::vector<char*>, 3> pointers;
+  texts.reserve(columns.size());
+  for (Column const& column : columns) {
+    texts.push_back({column.name, fmt::format("{}{}", column.repeat, column.type), column.unit});
+    for (std::size_t i = 0; i < 3; ++i) pointers[i].push_back(texts.back()[i].data());
+  }
+  checked([&](fitsfile* f, int* s) {
+    fits_create_tbl(f, BINARY_TBL, rows, static_cast<int>(columns.size()), pointers[0].data(), pointers[1].data(),
+                    pointers[2].data(), nullptr, s);
+  });
+}
+
+void File::set_key(char const* name, std::variant<std::int64_t, double, std::string> const& value) {
+  checked([&](fitsfile* f, int* s) {
+    if (auto const* const integer = std::get_if<std::int64_t>(&value))
+      fits_write_key_lng(f, name, *integer, nullptr, s);
+    if (auto const* const real = std::get_if<double>(&value)) fits_write_key_dbl(f, name, *real, -17, nullptr, s);
+    if (auto const* const text = std::get_if<std::string>(&value))
+      fits_write_key_longstr(f, name, text->c_str(), nullptr, s);
+  });
+}
+
+void File::write(int column, std::int64_t first, std::span<double const> values) {
+  checked([&](fitsfile* f, int* s) {
+    LONGLONG repeat = 1;
+    fits_get_coltypell(f, column + 1, nullptr, &repeat, nullptr, s);
+    // CFITSIO may swap the bytes where they lie.
+    std::vector<double> own(values.begin(), values.end());
+    fits_write_col_dbl(f, column + 1, first / repeat + 1, first % repeat + 1, std::ssize(own), own.data(), s);
+  });
+}
+
+void File::close() {
+  checked([&](fitsfile* f, int* s) { fits_flush_file(f, s); });
+  checked([&](fitsfile* /*f*/, int* s) { fits_close_file(static_cast<fitsfile*>(handle_.release()), s); });
+}
+
+}  // namespace thresher::io::fits

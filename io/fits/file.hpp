@@ -1,0 +1,78 @@
+#pragma once
+
+#include <thresher/io/input_name.hpp>
+#include <thresher/io/output_file.hpp>
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace thresher::io::fits {
+
+struct Column {
+  std::string name;
+  std::string unit{};
+  /// Values in a row.
+  std::int64_t repeat = 1;
+  /// FITS's letter: D, E or J. When read, D stands for any real type, J for any integer, and A for all else.
+  char type = 'D';
+};
+
+/// A FITS file through CFITSIO, standing at one of its header-data units. Names are never taken as filters or
+/// addresses.
+class File {
+ public:
+  /// Stands at the unit that `input` names, by number or EXTNAME; otherwise at the first table, or else at the first
+  /// unit.
+  static File open(InputName const& input);
+  static File create(OutputFile const& output);
+
+  /// "FILE:/unit", for messages.
+  std::string where() const;
+  /// Moves to the next table, if there is one.
+  bool next_table();
+  bool is_table() const;
+
+  /// Trimmed, from this unit or else the primary one. Empty if it is absent.
+  std::string text_key(char const* name) const;
+  std::optional<double> number_key(char const* name) const;
+
+  std::vector<Column> columns() const;
+  std::int64_t rows() const;
+  /// Values count through the rows. An integer column's null gives `null`.
+  void read(int column, std::int64_t first, std::span<double> out, double null) const;
+  /// How many rows of all columns to take at a time.
+  std::int64_t rows_at_once() const;
+
+  /// The slowest dimension first.
+  std::vector<std::int64_t> image_shape() const;
+  void read_image(std::span<double> out) const;
+
+  void add_table(std::vector<Column> const& columns, std::int64_t rows);
+  void set_key(char const* name, std::variant<std::int64_t, double, std::string> const& value);
+  void write(int column, std::int64_t first, std::span<double const> values);
+  /// Must be called after writing: only here does a full disk surely show.
+  void close();
+
+ private:
+  struct Close {
+    void operator()(void* handle) const;
+  };
+
+  explicit File(std::string name, bool writing) : name_(std::move(name)), writing_(writing) {}
+  template <class Call>
+  int attempt(Call const& call) const;
+  template <class Call>
+  void checked(Call const& call) const;
+  void check_length() const;
+
+  std::string name_;
+  bool writing_;
+  std::unique_ptr<void, Close> handle_;
+};
+
+}  // namespace thresher::io::fits

@@ -1,0 +1,54 @@
+#include <thresher/io/input_file.hpp>
+#include <thresher/io/letter_case.hpp>
+#include <thresher/io/sky/format.hpp>
+
+#include <algorithm>
+
+namespace thresher::io::sky {
+namespace {
+
+template <class Get>
+auto attribute_about(hdf5::Node const& dataset, std::string const& name, Get const& get)
+    -> std::optional<decltype(get(dataset, ""))> {
+  for (hdf5::Node const& node :
+       {dataset, dataset.child(dataset.path().substr(0, std::max<std::size_t>(dataset.path().rfind('/'), 1)))}) {
+    if (auto const spelling = node.find_attribute(name)) return get(node, spelling->c_str());
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Format format_of(std::filesystem::path const& path) {
+  InputFile const file(path);
+  std::string start(std::clamp<std::int64_t>(file.size(), 0, 9), ' ');
+  file.read(0, std::as_writable_bytes(std::span(start)));
+  if (start.starts_with("SIMPLE  =") || start.starts_with("\x1f\x8b")) return Format::fits;
+  if (start.starts_with("\x93NUMPY")) return Format::npy;
+  hdf5::Lock const lock;
+  return H5Fis_hdf5(path.c_str()) > 0 ? Format::hdf5 : Format::other;
+}
+
+bool is_fits_name(std::filesystem::path const& path) {
+  std::string const ending = lowercase(path.extension().string());
+  return ending == ".fits" || ending == ".fit" || ending == ".fts";
+}
+
+std::string plain_name(std::string const& name) {
+  std::string result = lowercase(name.substr(0, name.find_first_of("[(")));
+  std::erase_if(result, [](char c) { return (c < 'a' || c > 'z') && (c < '0' || c > '9'); });
+  return result;
+}
+
+std::string text_about(hdf5::Node const& dataset, std::string const& name) {
+  return attribute_about(dataset, name,
+                         [](hdf5::Node const& node, char const* own) { return node.text_attribute(own); })
+      .value_or("");
+}
+
+std::optional<std::int64_t> integer_about(hdf5::Node const& dataset, std::string const& name) {
+  return attribute_about(dataset, name,
+                         [](hdf5::Node const& node, char const* own) { return node.integer_attribute(own); });
+}
+
+}  // namespace thresher::io::sky

@@ -1,0 +1,29 @@
+#pragma once
+
+// What the columns of a table mean.
+
+#include <thresher/io/sky/table.hpp>
+
+#include <array>
+
+namespace thresher::io::sky {
+
+/// C_l, or D_l = l (l + 1) C_l / (2 pi).
+enum class Power : std::uint8_t { as_marked, cl, dl };
+
+struct Spectra {
+  /// `names` take the place of the table's own.
+  static Spectra of(Table table, std::vector<std::string> const& names, Power power);
+
+  std::string where;
+  /// C_l of TT, EE, BB and TE from l = 0, all of one length. Those that the table lacks are 0.
+  std::array<std::vector<double>, 4> cl{};
+  bool polarised = false;
+  /// How the table was read, in words.
+  std::string reading{};
+};
+
+/// b_l of T, E and B from l = 0, for a beam or a pixel window. A missing one repeats the one before.
+std::array<std::vector<double>, 3> window_of(Table table);
+
+}  // namespace thresher::io::sky

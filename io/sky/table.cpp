@@ -1,0 +1,149 @@
+#include <thresher/io/array.hpp>
+#include <thresher/io/fits/file.hpp>
+#include <thresher/io/input_file.hpp>
+#include <thresher/io/sky/format.hpp>
+#include <thresher/io/sky/table.hpp>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+namespace thresher::io::sky {
+namespace {
+
+std::vector<std::string> words_of(std::string_view line, std::string_view separators) {
+  std::vector<std::string> words;
+  for (auto begin = line.find_first_not_of(separators);
+       begin != std::string_view::npos && std::ssize(words) <= Table::max_columns;) {
+    auto const end = line.find_first_of(separators, begin);
+    words.emplace_back(line.substr(begin, end - begin));
+    begin = line.find_first_not_of(separators, end);
+  }
+  return words;
+}
+
+/// Also as Fortran writes it.
+std::optional<double> number_in(std::string word) {
+  std::ranges::replace_if(word, [](char c) { return c == 'D' || c == 'd'; }, 'e');
+  double value = 0;
+  char const* const end = word.data() + word.size();
+  auto const parsed = std::from_chars(word.data() + (word.starts_with('+') ? 1 : 0), end, value);
+  return parsed.ptr == end && parsed.ec == std::errc{} ? std::optional(value) : std::nullopt;
+}
+
+/// A comma separates only where nothing else does, so that a decimal comma is refused and not misread.
+std::vector<std::string> fields_of(std::string_view line) {
+  auto words = words_of(line, " \t;\"");
+  bool const has_inner_comma = std::ranges::any_of(
+      words, [](std::string const& word) { return word.size() > 1 && word.find(',', 1) < word.size() - 1; });
+  return words.size() > 1 && has_inner_comma && line.find('"') == std::string_view::npos ? words
+                                                                                         : words_of(line, " \t;\",");
+}
+
+std::vector<std::string> names_in(std::string const& heading, std::size_t count) {
+  std::vector<std::string> found;
+  for (std::size_t begin = 0; begin < heading.size(); begin = heading.find('\n', begin) + 1) {
+    auto words = words_of(std::string_view(heading).substr(begin, heading.find('\n', begin) - begin), " \t;\",#");
+    std::erase_if(words,
+                  [](std::string const& word) { return word.starts_with('[') || word.starts_with('('); });  // units
+    if (words.size() == count &&
+        std::ranges::any_of(words, [](std::string const& word) { return !plain_name(word).empty(); }))
+      found = words;
+  }
+  for (std::string& name : found) name.erase(0, name.find(':') + 1);  // CLASS numbers them.
+  return found;
+}
+
+Table of_array(Array const& array) {
+  auto const& shape = array.shape;
+  if (shape.empty() || shape.size() > 2 || array.values.empty() ||
+      (shape.size() == 2 && std::ranges::min(shape) > Table::max_columns)) {
+    throw Error(array.where,
+                fmt::format("has the shape [{}], but one or two dimensions are needed", fmt::join(shape, ", ")));
+  }
+  Table table{.where = array.where,
+              .is_transposed = shape.size() == 2 && shape[0] > std::max<std::int64_t>(shape[1], 6)};
+  std::size_t const count = shape.size() == 1 ? 1 : shape[table.is_transposed ? 1 : 0];
+  table.columns.resize(count);
+  for (std::size_t i = 0; i < array.values.size(); ++i) {
+    table.columns[table.is_transposed ? i % count : i / (array.values.size() / count)].push_back(array.values[i]);
+  }
+  return table;
+}
+
+Table of_fits(fits::File const& file) {
+  Table table{file.where()};
+  double values = 0;
+  auto const afford = [&](double more) {
+    if ((values += more) > Table::max_values) throw Error(table.where, "has more than the limit of 2^26 values");
+    return static_cast<std::size_t>(more);
+  };
+  if (!file.is_table()) {
+    Array array{table.where, file.image_shape(), {}};
+    double count = array.shape.empty() ? 0 : 1;
+    for (std::int64_t const size : array.shape) count *= static_cast<double>(size);
+    array.values.resize(afford(count));
+    if (count > 0) file.read_image(array.values);
+    return of_array(array);
+  }
+  for (fits::Column const& column : file.columns()) {
+    if (column.type == 'A') throw Error(table.where, fmt::format("its column '{}' does not hold numbers", column.name));
+    table.names.push_back(column.name);
+    table.columns.emplace_back(afford(static_cast<double>(file.rows()) * static_cast<double>(column.repeat)));
+    file.read(static_cast<int>(table.columns.size()) - 1, 0, table.columns.back(), NAN);
+    if (table.columns.back().size() != table.columns.front().size())
+      throw Error(table.where, "its columns differ in length");
+  }
+  if (values == 0) throw Error(table.where, "is empty");
+  return table;
+}
+
+}  // namespace
+
+Table Table::parse(std::string const& where, std::string_view text) {
+  Table table{.where = where, .is_text = true};
+  if (text.find('\0') != std::string_view::npos) throw Error(where, "is not FITS, HDF5 or text in ASCII or UTF-8");
+  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  for (std::int64_t number = 1; !text.empty(); ++number) {
+    std::string_view const line = text.substr(0, text.find_first_of("\r\n"));
+    text.remove_prefix(std::min(text.size(), line.size() + (text.substr(line.size()).starts_with("\r\n") ? 2 : 1)));
+    auto const fields = fields_of(line.substr(0, line.find('#')));
+    bool const starts_with_number = !fields.empty() && number_in(fields.front().substr(0, fields.front().find(',')));
+    if (table.columns.empty() && !starts_with_number) (table.heading += line) += '\n';
+    if (fields.empty() || (table.columns.empty() && !starts_with_number)) continue;
+    if (std::ssize(fields) > max_columns)
+      throw Error(where, fmt::format("line {} has more than the limit of {} columns", number, max_columns));
+    if (table.columns.empty()) table.columns.resize(fields.size());
+    if (fields.size() != table.columns.size()) {
+      throw Error(where, fmt::format("line {} has {} values, but those before it {}", number, fields.size(),
+                                     table.columns.size()));
+    }
+    for (std::size_t c = 0; c < fields.size(); ++c) {
+      auto const value = number_in(fields[c]);
+      if (!value)
+        throw Error(where,
+                    fmt::format("line {} has '{:.40}', which is not a number with a decimal point", number, fields[c]));
+      table.columns[c].push_back(*value);
+    }
+  }
+  if (table.columns.empty()) throw Error(where, "has no lines of numbers");
+  table.names = names_in(table.heading, table.columns.size());
+  return table;
+}
+
+Table Table::read(InputName const& input, std::string const& usual_name) {
+  Format const format = format_of(input.file);
+  if (format == Format::fits) return of_fits(fits::File::open(input));
+  if (format != Format::other) return of_array(Array::read(input, usual_name));
+  InputFile const file(input.file);
+  if (file.size() > max_text_bytes)
+    throw Error(input.file, "is not FITS or HDF5, and over the limit of 64 MiB for text");
+  std::string text(std::max<std::int64_t>(file.size(), 0), ' ');
+  file.read(0, std::as_writable_bytes(std::span(text)));
+  return parse(input.file, text);
+}
+
+}  // namespace thresher::io::sky

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <thresher/io/input_name.hpp>
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace thresher::io::sky {
+
+/// Columns of numbers, read whole: spectra, beams or weights.
+struct Table {
+  static constexpr std::int64_t max_text_bytes = 64 << 20;
+  static constexpr std::int64_t max_values = 1 << 26;
+  static constexpr std::int64_t max_columns = 1024;
+
+  /// A FITS table or image; an array in HDF5 or a .npy file, whose longer side runs down the columns; or text.
+  static Table read(InputName const& input, std::string const& usual_name);
+  /// Numbers between blanks, commas or semicolons. The names come from the last line before them that has as many
+  /// words.
+  static Table parse(std::string const& where, std::string_view text);
+
+  std::string where;
+  /// Empty if the file has none.
+  std::vector<std::string> names{};
+  std::vector<std::vector<double>> columns{};
+  /// The lines before the numbers of a text.
+  std::string heading{};
+  bool is_text = false;
+  /// Whether an array had a row for each l, as CAMB's have, and not for each spectrum, as healpy's.
+  bool is_transposed = false;
+};
+
+}  // namespace thresher::io::sky

@@ -1,0 +1,83 @@
+#include <thresher/io/error.hpp>
+#include <thresher/io/sky/spectra.hpp>
+#include <thresher/tests/support/expect.hpp>
+
+#include <gmock/gmock.h>
+
+#include <numbers>
+#include <random>
+
+namespace thresher::tests {
+namespace {
+
+using io::sky::Power;
+using io::sky::Spectra;
+using io::sky::Table;
+using testing::DoubleEq;
+using testing::ElementsAre;
+
+Spectra spectra_in(std::string_view text, std::vector<std::string> const& names = {}, Power power = Power::as_marked) {
+  return Spectra::of(Table::parse("t.txt", text), names, power);
+}
+
+TEST(SpectraTables, AreReadAsEachProgramWritesThem) {
+  constexpr double pi = std::numbers::pi;
+  for (char const* const text : {
+           "#    L    TT    EE    BB    TE\n  2  0.30000E+01  6  9  3\n  3  12  6  6  -6\n",
+           "# dimensionless total [l(l+1)/2pi] C_l's\n# for l=2 to 3\n#\n#  1:l  2:TT  3:EE  4:TE  5:BB 6:phiphi\n 2 3 "
+           "6 3 9 7\n 3 12 6 -6 6 7",
+           "#  L  TT  TE  EE  BB  PP\r\n2\t3\t3\t6\t9\t1\r\n3\t12\t-6\t6\t6\t1\r\n\r\n",
+           "\xEF\xBB\xBF\"ell\",\"Dl_te\",\"D_l^TT\",\"DlEE "
+           "[uK^2]\",\"dl_bb\"\r0,5,5,5,5\r1,0,0,0,0\r2,3,3,6,9\r3,-6,+1.2D+01,6,6 # end\r",
+           "l; TxT; ExE; BxB; TxE\n2.0; 3; 6; 9; 3\n3.0; 12; 6; 6; -6\n",
+       }) {
+    SCOPED_TRACE(text);
+    Spectra const spectra = spectra_in(text);
+    EXPECT_THAT(spectra.cl[0], ElementsAre(0, 0, DoubleEq(pi), DoubleEq(2 * pi)));
+    EXPECT_THAT(spectra.cl[1], ElementsAre(0, 0, DoubleEq(2 * pi), DoubleEq(pi)));
+    EXPECT_THAT(spectra.cl[2], ElementsAre(0, 0, DoubleEq(3 * pi), DoubleEq(pi)));
+    EXPECT_THAT(spectra.cl[3], ElementsAre(0, 0, DoubleEq(pi), DoubleEq(-pi)));
+  }
+  Spectra const planck = spectra_in("# l Dl -dDl +dDl\n2.00000000e+00 3 1 1\n");
+  EXPECT_THAT(planck.cl[0], ElementsAre(0, 0, DoubleEq(pi)));
+  EXPECT_FALSE(planck.polarised);
+  EXPECT_THAT(spectra_in("# ell Cl_TT\n2 3\n").cl[0], ElementsAre(0, 0, 3));
+  EXPECT_THAT(spectra_in("1\n2\n3\n", {"TT"}, Power::cl).cl[0], ElementsAre(1, 2, 3));
+}
+
+TEST(SpectraTables, NameWhatIsWrongOrAmbiguous) {
+  for (auto const& fault : std::vector<std::pair<std::string, std::string>>{
+           {"2 3\n3 4\n", "--columns"},
+           {"# l TT\n0 3\n1 4\n", "C_l or D_l"},
+           {"# l TT\n2 3\n4 4\n", "l = 4 after 2"},
+           {"# l Dl\n47.7 3\n", "l = 47.7 first"},
+           {"# l TT\n2 3,5\n", "line 2 has '3,5'"},
+           {"l;TT\n2,0;3,5\n", "line 2 has '2,0'"},
+           {"# l TT\n2 3\n3\n", "line 3 has 1 values"},
+           {"# l TT tt\n2 3 4\n", "TT"},
+           {"# l PP\n2 3\n", "none of the columns"},
+           {"# l TT\n", "no lines of numbers"},
+           {std::string("l\0 \0", 4), "UTF-8"},
+       }) {
+    EXPECT_TRUE(throws<io::Error>([&] { spectra_in(fault.first); }, {"t.txt", fault.second}));
+  }
+}
+
+TEST(SpectraTables, GiveWholeSpectraOrAnErrorWhenDamaged) {
+  std::mt19937 engine(1);
+  std::string const alphabet = "0123456789 \n\r,;#.eE-+lTB:[(\"";
+  for (int trial = 0; trial < 300; ++trial) {
+    std::string text = "# L TT EE BB TE\n2 1.5 2 3 1\n3 1e1 2 3 -1\n";
+    for (int edits = 0; edits < 1 + trial % 4; ++edits)
+      text[engine() % text.size()] = alphabet[engine() % alphabet.size()];
+    try {
+      Spectra const spectra = spectra_in(text);
+      for (auto const& cl : spectra.cl) EXPECT_TRUE(!cl.empty() && cl.size() == spectra.cl[0].size()) << text;
+    } catch (io::Error const& refusal) {
+      EXPECT_THAT(refusal.what(), testing::StartsWith("t.txt: "));
+    }
+  }
+}
+
+}  // namespace
+}  // namespace thresher::tests
