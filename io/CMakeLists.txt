@@ -29,7 +29,8 @@ add_library(thresher_io STATIC
   sky/format.cpp
   sky/map_file.cpp
   sky/spectra.cpp
-  sky/table.cpp)
+  sky/table.cpp
+  sky/window.cpp)
 target_include_directories(thresher_io PUBLIC "${THRESHER_INCLUDE_DIR}")
 target_link_libraries(thresher_io
   PUBLIC HDF5::HDF5 Threads::Threads

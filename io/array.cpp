@@ -90,7 +90,9 @@ hdf5::Node find_dataset(InputName const& input, std::string const& usual_name) {
   };
   if (auto const usual = events::find_one(names, is_usual, start.where(), "the " + usual_name))
     return start.child(names[*usual]);
-  if (names.size() == 1) return start.child(names.front());
+  if (names.size() == 1 && start.child(names.front()).is_dataset()) return start.child(names.front());
+  if (names.size() == 1 && names.front() == "inputs")
+    throw Error(start.where(), "holds several results; name one as FILE:/inputs/0");
   throw Error(start.where(), fmt::format("has no dataset '{}'; name one as FILE:/path. It holds {}", usual_name,
                                          events::list_names(names)));
 }

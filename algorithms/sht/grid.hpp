@@ -32,7 +32,8 @@ class Grid {
   /// Analysis on it is exact up to lmax = rings - 1 and mmax = (ring_pixels - 1) / 2.
   static Grid gauss_legendre(int rings, int ring_pixels);
 
-  std::span<Ring const> rings() const { return rings_; }
+  std::span<Ring const> rings() const& { return rings_; }
+  void rings() const&& = delete;
   std::int64_t pixels() const { return rings_.back().first_pixel + rings_.back().pixels; }
   /// 0 unless it is HEALPix.
   int nside() const { return nside_; }

@@ -20,6 +20,11 @@ void print_spectrum(std::vector<double> spectrum) {
   print_curve(spectrum, "l (l + 1) C_l / 2 pi", "l");
 }
 
+char const* advice_on(sht::Fit const& fit) {
+  if (fit.residual > 1) return "; the iteration diverged, so lower --lmax or give --tolerance";
+  return fit.converged ? "" : "; not converged, so raise --max-iter or lower --lmax";
+}
+
 void print_summary(ShtOptions const& options, jobs::ShtResult const& result) {
   auto const backend = options.execution.backend;
   fmt::print("nside {}, lmax {}, mmax {}, {} on {} ({}) in {:.3f} s\n", result.nside, result.band.lmax,
@@ -31,7 +36,7 @@ void print_summary(ShtOptions const& options, jobs::ShtResult const& result) {
     for (std::size_t map = 0; map < fits.size(); ++map) {
       fmt::print("{}: after {} iterations the a_lm miss {:.3g} of the map's norm{}\n",
                  printable(map == 0 ? options.inputs[i] : options.second_map), fits[map].iterations, fits[map].residual,
-                 fits[map].converged ? "" : "; not converged, so raise --max-iter or lower --lmax");
+                 advice_on(fits[map]));
     }
     if (fractions.empty() || options.operation != SkyOperation::anafast) continue;
     fmt::print("{}: pseudo-spectra, not corrected for the mask; sky fraction {:.4f}{}\n", printable(options.inputs[i]),
@@ -53,6 +58,7 @@ void add_map_input_options(CLI::App& command, ShtOptions& options) {
       {{"stated", jobs::Ordering::as_stated}, {"ring", jobs::Ordering::ring}, {"nested", jobs::Ordering::nested}},
       "For files that do not state theirs");
   command.add_option("--mask", options.mask, "A map that multiplies the input; 0 leaves a pixel out");
+  command.add_option("--mask-column", options.mask_column, "By name, or by number from 0")->needs("--mask");
   command.add_flag("--nan-unseen", options.nan_is_unseen, "Take NaN and infinite pixels as unseen");
   command.add_flag("--remove-monopole", options.remove_monopole, "Subtract the mean of T over the pixels that count");
   command.add_option("--iter", options.iterations, "Iterations of the analysis")

@@ -112,10 +112,36 @@ bool File::next_table() {
     int const status = attempt([&](fitsfile* f, int* s) { fits_movrel_hdu(f, 1, &type, s); });
     if (status == 0) continue;
     checked([&](fitsfile* f, int* s) { status == END_OF_FILE ? fits_movabs_hdu(f, start, nullptr, s) : * s = status; });
+    check_nothing_follows();
     return false;
   }
   check_length();
   return true;
+}
+
+/// To CFITSIO, a file that ends inside a header ends before it.
+void File::check_nothing_follows() const {
+  LONGLONG end = 0;
+  checked([&](fitsfile* f, int* s) {
+    int units = 0;
+    int const own = unit_of(f);
+    fits_get_num_hdus(f, &units, s);
+    fits_movabs_hdu(f, units, nullptr, s);
+    fits_get_hduaddrll(f, nullptr, nullptr, &end, s);
+    fits_movabs_hdu(f, own, nullptr, s);
+  });
+  InputFile const file(name_);
+  std::string next(std::clamp<std::int64_t>(file.size() - end, 0, 8), ' ');
+  file.read(end, std::as_writable_bytes(std::span(next)));
+  if (next == "XTENSION") throw Error(name_, "is cut short");
+}
+
+void File::check_sum() const {
+  int data_is_right = 0;
+  int header_is_right = 0;  // Editors often leave that one stale.
+  if (text_key("DATASUM").empty()) return;
+  checked([&](fitsfile* f, int* s) { fits_verify_chksum(f, &data_is_right, &header_is_right, s); });
+  if (data_is_right < 0) throw Error(where(), "is damaged: its data do not give its DATASUM");
 }
 
 /// Reading the last byte shows at once whether a table is all there.

@@ -36,6 +36,8 @@ class File {
   /// Moves to the next table, if there is one.
   bool next_table();
   bool is_table() const;
+  /// Throws if the unit has a DATASUM that its data do not give.
+  void check_sum() const;
 
   /// Trimmed, from this unit or else the primary one. Empty if it is absent.
   std::string text_key(char const* name) const;
@@ -69,6 +71,7 @@ class File {
   template <class Call>
   void checked(Call const& call) const;
   void check_length() const;
+  void check_nothing_follows() const;
 
   std::string name_;
   bool writing_;

@@ -205,7 +205,7 @@ bool Node::has_attribute(char const* name) const {
 
 std::string Node::text_attribute(char const* name) const { return Attribute(*this, name).text(); }
 
-std::int64_t Node::integer_attribute(char const* name) const {
+double Node::number_attribute(char const* name) const {
   Attribute const attribute(*this, name);
   double value = 0;
   if (attribute.is_text()) {
@@ -215,8 +215,13 @@ std::int64_t Node::integer_attribute(char const* name) const {
   } else {
     check(H5Aread(attribute.handle, H5T_NATIVE_DOUBLE, &value), attribute.where, unreadable);
   }
+  return value;
+}
+
+std::int64_t Node::integer_attribute(char const* name) const {
+  double const value = number_attribute(name);
   if (!(std::abs(value) < 0x1p53) || value != std::trunc(value)) {
-    throw Error(attribute.where, "must be a whole number below 2^53");
+    throw Error(Attribute(*this, name).where, "must be a whole number below 2^53");
   }
   return static_cast<std::int64_t>(value);
 }

@@ -50,7 +50,8 @@ class Node {
   bool has_attribute(char const* name) const;
   /// A single string, of fixed or variable length.
   std::string text_attribute(char const* name) const;
-  /// A single whole number, stored as any type of number or as text.
+  /// A single number, stored as any type of number or as text. Other text gives NaN.
+  double number_attribute(char const* name) const;
   std::int64_t integer_attribute(char const* name) const;
 
  private:

@@ -14,6 +14,8 @@
 namespace thresher::io::sky {
 namespace {
 
+std::int64_t size_of(std::int64_t l, std::int64_t m) { return (m + 1) * (2 * l + 2 - m) / 2; }
+
 std::complex<double> finite(std::complex<double> value, std::string const& where, int l, int m) {
   if (std::isfinite(value.real()) && std::isfinite(value.imag())) return value;
   throw Error(where, fmt::format("its coefficient at l = {}, m = {} is NaN or infinite", l, m));
@@ -26,22 +28,53 @@ class FitsAlm : public AlmFile {
     auto file = fits::File::open(input_);
     where = file.where();
     nside = file.number_key("NSIDE");
+    coordinates = file.text_key("COORDSYS");
     for (bool more = true; more && components < 3; more = input_.inside.empty() && file.next_table()) {
-      scan(file, 1, [&](int l, int m, std::complex<double> /*value*/) {
-        lmax = std::max(lmax, l);
-        mmax = std::max(mmax, m);
-      });
-      ++components;
+      check_table(file);
+      if (components++ == 0) unit = file.columns()[1].unit;
+      if (unit == "unknown") unit.clear();  // as healpy has it
     }
   }
 
   void read(int component, Take const& take) const override {
     auto file = fits::File::open(input_);
     for (int c = 0; c < component; ++c) file.next_table();
+    file.check_sum();
     scan(file, 3, take);
   }
 
  private:
+  /// It must have every coefficient of its band once. Those below l = 2 may be left out.
+  void check_table(fits::File const& file) {
+    std::int64_t own_lmax = 0;
+    std::int64_t own_mmax = 0;
+    std::int64_t count = 0;
+    scan(file, 1, [&](std::int64_t l, std::int64_t m, std::complex<double> /*value*/) {
+      own_lmax = std::max(own_lmax, l);
+      own_mmax = std::max(own_mmax, m);
+      count += l >= 2 ? 1 : 0;
+    });
+    std::int64_t const size = size_of(own_lmax, own_mmax);
+    std::int64_t const expected =
+        size - size_of(std::min<std::int64_t>(own_lmax, 1), std::min<std::int64_t>(own_mmax, 1));
+    if (count != expected) {
+      throw Error(file.where(),
+                  fmt::format("has the wrong length: {} a_lm from l = 2 on, but its lmax {} and mmax {} make {}", count,
+                              own_lmax, own_mmax, expected));
+    }
+    if (auto const stated = file.number_key("MAX-MPOL"); stated > own_mmax && *stated <= static_cast<double>(own_lmax))
+      throw Error(file.where(),
+                  fmt::format("has the wrong length: it ends at m = {}, but MAX-MPOL is {}", own_mmax, *stated));
+    std::vector<bool> seen(size);
+    scan(file, 1, [&](std::int64_t l, std::int64_t m, std::complex<double> /*value*/) {
+      auto here = seen[m * (2 * own_lmax + 1 - m) / 2 + l];
+      if (here) throw Error(file.where(), fmt::format("has the coefficient at l = {}, m = {} twice", l, m));
+      here = true;
+    });
+    lmax = std::max(lmax, static_cast<int>(own_lmax));
+    mmax = std::max(mmax, static_cast<int>(own_mmax));
+  }
+
   static void scan(fits::File const& file, int wanted, Take const& take) {
     std::string const name = file.where();
     auto const columns = file.is_table() ? file.columns() : std::vector<fits::Column>();
@@ -89,10 +122,13 @@ class Hdf5Alm : public AlmFile {
     if (auto const stated = integer_about(dataset_, "nside")) nside = *stated;
     auto const own_lmax = integer_about(dataset_, "lmax");
     auto const own_mmax = integer_about(dataset_, "mmax");
-    // Where a given lmax needs more than there are, that is the fault to report.
-    bool const too_few =
-        !own_mmax && given_mmax < 0 && given_lmax >= 0 && size_of(given_lmax, given_lmax) > shape_.back();
-    set_band(own_lmax.value_or(too_few ? given_lmax : -1), own_mmax.value_or(own_lmax ? -1 : given_mmax));
+    coordinates = text_about(dataset_, "coordsys");
+    unit = text_about(dataset_, "units");
+    // A lower lmax alone cuts the input. With mmax, or where it needs more than there are, it describes the input.
+    bool const describes =
+        given_lmax >= 0 && !own_mmax && (given_mmax >= 0 || size_of(given_lmax, given_lmax) > shape_.back());
+    bool const is_triangle = own_lmax && *own_lmax <= max_degree && size_of(*own_lmax, *own_lmax) == shape_.back();
+    set_band(own_lmax.value_or(describes ? given_lmax : -1), own_mmax.value_or(is_triangle ? -1 : given_mmax));
   }
 
   void read(int component, Take const& take) const override {
@@ -115,8 +151,6 @@ class Hdf5Alm : public AlmFile {
   }
 
  private:
-  static std::int64_t size_of(std::int64_t l, std::int64_t m) { return (m + 1) * (2 * l + 2 - m) / 2; }
-
   /// What is -1 follows from the length, and mmax is then lmax.
   void set_band(std::int64_t l, std::int64_t m) {
     std::int64_t const length = shape_.back();

@@ -34,6 +34,8 @@ class AlmFile {
   int mmax = 0;
   /// Of the map that they came from, if the file says.
   std::optional<double> nside;
+  std::string coordinates;
+  std::string unit;
 };
 
 }  // namespace thresher::io::sky

@@ -46,6 +46,11 @@ std::string text_about(hdf5::Node const& dataset, std::string const& name) {
       .value_or("");
 }
 
+std::optional<double> number_about(hdf5::Node const& dataset, std::string const& name) {
+  return attribute_about(dataset, name,
+                         [](hdf5::Node const& node, char const* own) { return node.number_attribute(own); });
+}
+
 std::optional<std::int64_t> integer_about(hdf5::Node const& dataset, std::string const& name) {
   return attribute_about(dataset, name,
                          [](hdf5::Node const& node, char const* own) { return node.integer_attribute(own); });

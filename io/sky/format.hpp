@@ -23,6 +23,7 @@ std::string plain_name(std::string const& name);
 
 /// An attribute of a dataset or else of its group, in any letter case. Empty if there is none.
 std::string text_about(hdf5::Node const& dataset, std::string const& name);
+std::optional<double> number_about(hdf5::Node const& dataset, std::string const& name);
 std::optional<std::int64_t> integer_about(hdf5::Node const& dataset, std::string const& name);
 
 }  // namespace thresher::io::sky

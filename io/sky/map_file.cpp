@@ -50,6 +50,7 @@ class FitsMap : public MapFile {
       if (columns_[c + skipped].type != 'A' && columns_[c + skipped].repeat == repeat) continue;
       throw Error(where, fmt::format("its column '{}' does not hold one number for each pixel", names[c]));
     }
+    file_.check_sum();
     if (partial_) std::ranges::fill(out, unseen);
     std::vector<bool> seen(partial_ ? pixels : 0);
     std::int64_t const stored = file_.rows() * repeat;
@@ -111,6 +112,7 @@ class Hdf5Map : public MapFile {
     ordering = text_about(dataset, "ordering");
     polarisation_convention = text_about(dataset, "polcconv");
     coordinates = text_about(dataset, "coordsys");
+    bad_value = number_about(dataset, "bad_data").value_or(unseen);
   }
 
   void read(std::vector<int> const& chosen, std::span<double> out) const override {
@@ -145,7 +147,8 @@ class Hdf5Map : public MapFile {
 };
 
 bool is_stokes(std::string const& name, char letter) {
-  return std::regex_match(plain_name(name), std::regex(fmt::format("(stokes|map)?{}(stokes|map|pol[a-z]*)?", letter)));
+  return plain_name(name.substr(0, name.find('_'))) == std::string{letter} ||
+         std::regex_match(plain_name(name), std::regex(fmt::format("(stokes|map)?{}(stokes|map|pol[a-z]*)?", letter)));
 }
 
 }  // namespace
@@ -169,6 +172,9 @@ std::vector<int> MapFile::choose(std::vector<std::string> const& wanted) const {
                   fmt::format("has no column '{}'; from number 0 on, it has {}", name, events::list_names(names)));
     chosen.push_back(static_cast<int>(*column));
   }
+  if (chosen.size() == 2 && (is_stokes(names[chosen[0]], 'i') || is_stokes(names[chosen[0]], 't') ||
+                             plain_name(names[chosen[0]]) == "temperature"))
+    throw Error(where, fmt::format("two columns must be Q and U, but the first is '{}'", names[chosen[0]]));
   if (!chosen.empty()) return chosen;
   auto const has_pair_at = [&](std::size_t c) {
     return c + 1 < names.size() && is_stokes(names[c], 'q') && is_stokes(names[c + 1], 'u');

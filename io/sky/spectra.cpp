@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numbers>
 #include <regex>
 
@@ -30,34 +31,43 @@ std::optional<std::string> marking_of(std::string const& name, std::size_t spect
   return match.str(1) + match.str(2) + match.str(3);
 }
 
-bool names_degree(std::string const& name) {
-  std::string const plain = plain_name(name);
-  return plain == "l" || plain == "ell" || plain == "multipole";
+/// A name that the user gave says C_l or D_l if the file's own did.
+std::string marking_in(std::string const& own_name) {
+  static std::regex const marked("([cd])(?:l|ell).*|.*([cd])(?:l|ell)");
+  std::string const plain = plain_name(own_name);
+  std::smatch match;
+  return plain.size() < 40 && std::regex_match(plain, match, marked) ? match.str(1) + match.str(2) : "";
 }
 
-/// Takes the column of l out of the table, and returns its first value.
-std::size_t take_degrees(Table& table, std::size_t column) {
-  std::vector<double> const& l = table.columns[column];
-  for (std::size_t i = 0; i < l.size(); ++i) {
-    if (i == 0 ? l[0] == 0 || l[0] == 1 || l[0] == 2 : l[i] == l[i - 1] + 1) continue;
-    throw Error(table.where, fmt::format("has l = {} {}, but needs every l from 0, 1 or 2 on, in order", l[i],
-                                         i == 0 ? "first" : fmt::format("after {}", l[i - 1])));
-  }
-  auto const first = static_cast<std::size_t>(l.front());
-  table.columns.erase(table.columns.begin() + static_cast<std::ptrdiff_t>(column));
-  if (!table.names.empty()) table.names.erase(table.names.begin() + static_cast<std::ptrdiff_t>(column));
-  return first;
-}
-
-/// For columns whose own names do not say.
-Power convention_of(Table const& table, std::size_t first_degree) {
-  std::string heading = lowercase(table.heading);
-  std::erase_if(heading, [](char c) { return c == ' ' || c == '*'; });
-  if (heading.find("l(l+1)") != std::string::npos || heading.find("ell(ell+1)") != std::string::npos) return Power::dl;
-  // CAMB and Planck write D_l under bare names, from l = 2.
-  if (table.is_text && first_degree == 2 && heading.find("c_l") == std::string::npos) return Power::dl;
+/// For columns whose names do not say.
+Power convention_of(Table const& table, bool looks_like_camb) {
   if (!table.is_text && !table.is_transposed) return Power::cl;
+  std::string heading = lowercase(table.heading.substr(0, 1 << 16));
+  auto const mentions = [&](char const* pattern) { return std::regex_search(heading, std::regex(pattern)); };
+  bool const is_denied = mentions(R"(\b(without|no|not|raw)\b)");
+  bool const names_cl = mentions(R"(\bc_?\{?\\?(l|ell)s?\b)");
+  std::erase_if(heading, [](char c) { return c == ' ' || c == '*'; });
+  if (!is_denied && (mentions(R"(l\((l|ell)\+1\))") || (looks_like_camb && !names_cl))) return Power::dl;
   throw Error(table.where, "does not say whether it holds C_l or D_l; give --spectrum cl or --spectrum dl");
+}
+
+std::optional<std::size_t> column_of(Table const& table, std::size_t spectrum) {
+  // CAMB's covariances have both TxE and ExT.
+  bool const has_txe = std::ranges::count(table.names, "txe", plain_name) > 0;
+  auto const matches = [&](std::string const& name) {
+    return marking_of(name, spectrum) && !(has_txe && plain_name(name) == "ext");
+  };
+  return events::find_one(table.names, matches, table.where, labels[spectrum]);
+}
+
+/// Without a column of l, one that was not recognised would shift the spectra.
+void refuse_unknown_degrees(Table const& table, bool has_own_names) {
+  for (std::size_t c = 0; c < table.columns.size(); ++c) {
+    auto const is_spectrum = [&](std::size_t s) { return marking_of(table.names[c], s).has_value(); };
+    if (!table.counts_up(c) || (has_own_names && std::ranges::any_of(std::array{0U, 1U, 2U, 3U}, is_spectrum)))
+      continue;
+    throw Error(table.where, fmt::format("its column {} looks like l; name the columns, as in --columns l,TT", c));
+  }
 }
 
 void name_columns(Table& table, std::vector<std::string> const& given) {
@@ -80,25 +90,32 @@ void name_columns(Table& table, std::vector<std::string> const& given) {
 }  // namespace
 
 Spectra Spectra::of(Table table, std::vector<std::string> const& names, Power power) {
+  std::vector<std::string> const own = table.names;
   name_columns(table, names);
   std::string const listed = events::list_names(table.names);
-  auto const degrees = events::find_one(table.names, names_degree, table.where, "l");
-  std::size_t const first = degrees ? take_degrees(table, *degrees) : 0;
+  std::map<std::string, std::string> own_markings;
+  for (std::size_t c = 0; c < own.size(); ++c) own_markings[table.names[c]] = marking_in(own[c]);
+  auto const degrees = table.take_degrees(false);
+  if (!degrees) refuse_unknown_degrees(table, !own.empty() || !names.empty());
+  std::size_t const first = degrees.value_or(0);
+  // CAMB and Planck write D_l under bare names, from l = 2.
+  bool const looks_like_camb = table.is_text && first == 2 && !own.empty();
   Spectra spectra{table.where};
   std::vector<std::string> readings;
   for (std::size_t s = 0; s < labels.size(); ++s) {
-    auto const column = events::find_one(
-        table.names, [&](std::string const& name) { return marking_of(name, s).has_value(); }, table.where, labels[s]);
+    auto const column = column_of(table, s);
     if (!column) continue;
-    std::string const marking = marking_of(table.names[*column], s).value_or("");
+    std::string const marking = marking_of(table.names[*column], s).value_or("") + own_markings[table.names[*column]];
     Power const marked = marking.starts_with('d') ? Power::dl : Power::cl;
-    Power const kind = power != Power::as_marked ? power : marking.empty() ? convention_of(table, first) : marked;
+    Power const kind = power != Power::as_marked ? power
+                       : marking.empty()         ? convention_of(table, looks_like_camb)
+                                                 : marked;
     if (kind == Power::dl && !degrees && table.is_text) throw Error(table.where, "holds D_l, but has no column of l");
     std::vector<double>& cl = spectra.cl[s] = std::move(table.columns[*column]);
     cl.insert(cl.begin(), first, 0);
     for (std::size_t l = 0; kind == Power::dl && l < cl.size(); ++l)
       cl[l] *= l == 0 ? 0 : 2 * std::numbers::pi / static_cast<double>(l * (l + 1));
-    spectra.polarised = s > 0;
+    (s == 0 ? spectra.has_temperature : spectra.polarised) = true;
     readings.push_back(fmt::format("{} as {}_l", labels[s], kind == Power::dl ? 'D' : 'C'));
   }
   if (readings.empty())
@@ -108,20 +125,6 @@ Spectra Spectra::of(Table table, std::vector<std::string> const& names, Power po
   for (auto& cl : spectra.cl) cl.resize(length);
   spectra.reading = fmt::format("{}", fmt::join(readings, ", "));
   return spectra;
-}
-
-std::array<std::vector<double>, 3> window_of(Table table) {
-  std::vector<double> const& leading = table.columns.front();
-  bool const counts = table.columns.size() > 1 && leading.size() > 1 && leading[1] == leading[0] + 1;
-  std::size_t const first = counts ? take_degrees(table, 0) : 0;
-  std::array<std::vector<double>, 3> window;
-  for (std::size_t row = 0; row < window.size(); ++row) {
-    window[row] = table.columns[std::min(row, table.columns.size() - 1)];
-    if (!std::ranges::all_of(window[row], [](double b) { return std::isfinite(b); }))
-      throw Error(table.where, "has a value that is NaN or infinite");
-  }
-  if (first > 0) throw Error(table.where, fmt::format("begins at l = {}, but a window is needed from l = 0", first));
-  return window;
 }
 
 }  // namespace thresher::io::sky

@@ -1,7 +1,5 @@
 #pragma once
 
-// What the columns of a table mean.
-
 #include <thresher/io/sky/table.hpp>
 
 #include <array>
@@ -18,12 +16,10 @@ struct Spectra {
   std::string where;
   /// C_l of TT, EE, BB and TE from l = 0, all of one length. Those that the table lacks are 0.
   std::array<std::vector<double>, 4> cl{};
+  bool has_temperature = false;
   bool polarised = false;
   /// How the table was read, in words.
   std::string reading{};
 };
-
-/// b_l of T, E and B from l = 0, for a beam or a pixel window. A missing one repeats the one before.
-std::array<std::vector<double>, 3> window_of(Table table);
 
 }  // namespace thresher::io::sky

@@ -1,6 +1,8 @@
 #include <thresher/io/array.hpp>
+#include <thresher/io/events/names.hpp>
 #include <thresher/io/fits/file.hpp>
 #include <thresher/io/input_file.hpp>
+#include <thresher/io/letter_case.hpp>
 #include <thresher/io/sky/format.hpp>
 #include <thresher/io/sky/table.hpp>
 
@@ -10,9 +12,12 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <regex>
 
 namespace thresher::io::sky {
 namespace {
+
+constexpr char const* is_a_map = "is a map, but a table of spectra, a beam or weights is needed";
 
 std::vector<std::string> words_of(std::string_view line, std::string_view separators) {
   std::vector<std::string> words;
@@ -28,6 +33,11 @@ std::vector<std::string> words_of(std::string_view line, std::string_view separa
 /// Also as Fortran writes it.
 std::optional<double> number_in(std::string word) {
   std::ranges::replace_if(word, [](char c) { return c == 'D' || c == 'd'; }, 'e');
+  // An exponent of three digits has no letter.
+  if (std::size_t const sign = word.find_last_of("+-"); sign != std::string::npos && sign + 4 == word.size() &&
+                                                        word.find('.') < sign && word[sign - 1] >= '0' &&
+                                                        word[sign - 1] <= '9')
+    word.insert(sign, "e");
   double value = 0;
   char const* const end = word.data() + word.size();
   auto const parsed = std::from_chars(word.data() + (word.starts_with('+') ? 1 : 0), end, value);
@@ -43,13 +53,23 @@ std::vector<std::string> fields_of(std::string_view line) {
                                                                                          : words_of(line, " \t;\",");
 }
 
+bool is_unit(std::string const& word) {
+  static std::regex const squared_kelvin("(mu|u|m|micro)?k(cmb)?2");
+  return word.size() < 20 && std::regex_match(plain_name(word), squared_kelvin);
+}
+
+bool names_degree(std::string const& name) {
+  static std::regex const degree("(l|ll|ell|multipole)s?(eff|val|value|values)?");
+  return name.size() < 40 && std::regex_match(plain_name(name), degree);
+}
+
 std::vector<std::string> names_in(std::string const& heading, std::size_t count) {
   std::vector<std::string> found;
   for (std::size_t begin = 0; begin < heading.size(); begin = heading.find('\n', begin) + 1) {
     auto words = words_of(std::string_view(heading).substr(begin, heading.find('\n', begin) - begin), " \t;\",#");
     std::erase_if(words,
                   [](std::string const& word) { return word.starts_with('[') || word.starts_with('('); });  // units
-    if (words.size() == count &&
+    if (words.size() == count && std::ranges::none_of(words, is_unit) &&
         std::ranges::any_of(words, [](std::string const& word) { return !plain_name(word).empty(); }))
       found = words;
   }
@@ -89,6 +109,7 @@ Table of_fits(fits::File const& file) {
     if (count > 0) file.read_image(array.values);
     return of_array(array);
   }
+  file.check_sum();
   for (fits::Column const& column : file.columns()) {
     if (column.type == 'A') throw Error(table.where, fmt::format("its column '{}' does not hold numbers", column.name));
     table.names.push_back(column.name);
@@ -98,6 +119,9 @@ Table of_fits(fits::File const& file) {
       throw Error(table.where, "its columns differ in length");
   }
   if (values == 0) throw Error(table.where, "is empty");
+  double const nside = file.number_key("NSIDE").value_or(0);
+  if (!file.text_key("ORDERING").empty() && static_cast<double>(table.columns.front().size()) == 12 * nside * nside)
+    throw Error(table.where, is_a_map);
   return table;
 }
 
@@ -134,9 +158,36 @@ Table Table::parse(std::string const& where, std::string_view text) {
   return table;
 }
 
+bool Table::counts_up(std::size_t column) const {
+  std::vector<double> const& values = columns[column];
+  return values.size() > 2 && std::ranges::adjacent_find(values, std::greater_equal{}) == values.end() &&
+         std::ranges::all_of(values,
+                             [](double value) { return value >= 0 && value == std::trunc(value) && value < 1e6; });
+}
+
+std::optional<std::size_t> Table::take_degrees(bool may_be_nameless) {
+  auto column = events::find_one(names, names_degree, where, "l");
+  if (!column && may_be_nameless && columns.size() > 1 && counts_up(0)) column = 0;
+  if (!column) return std::nullopt;
+  std::vector<double> const& l = columns[*column];
+  for (std::size_t i = 0; i < l.size(); ++i) {
+    if (i == 0 ? l[0] == 0 || l[0] == 1 || l[0] == 2 : l[i] == l[i - 1] + 1) continue;
+    throw Error(where, fmt::format("has l = {} {}, but needs every l from 0, 1 or 2 on, in order", l[i],
+                                   i == 0 ? "first" : fmt::format("after {}", l[i - 1])));
+  }
+  auto const first = static_cast<std::size_t>(l.front());
+  columns.erase(columns.begin() + static_cast<std::ptrdiff_t>(*column));
+  if (!names.empty()) names.erase(names.begin() + static_cast<std::ptrdiff_t>(*column));
+  return first;
+}
+
 Table Table::read(InputName const& input, std::string const& usual_name) {
   Format const format = format_of(input.file);
+  if (format == Format::fits && lowercase(input.file.extension().string()) == ".gz" && !is_fits_name(input.file.stem()))
+    throw Error(input.file, "is compressed, which only .fits.gz may be; unpack it");
   if (format == Format::fits) return of_fits(fits::File::open(input));
+  if (format == Format::hdf5 && !text_about(find_dataset(input, usual_name), "ordering").empty())
+    throw Error(input.file, is_a_map);
   if (format != Format::other) return of_array(Array::read(input, usual_name));
   InputFile const file(input.file);
   if (file.size() > max_text_bytes)

@@ -3,6 +3,7 @@
 #include <thresher/io/input_name.hpp>
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,12 @@ struct Table {
   /// Numbers between blanks, commas or semicolons. The names come from the last line before them that has as many
   /// words.
   static Table parse(std::string const& where, std::string_view text);
+
+  /// Removes the column that is named as l, or else, with `may_be_nameless`, a first one of rising whole numbers.
+  /// Returns the first l, if there was such a column.
+  std::optional<std::size_t> take_degrees(bool may_be_nameless);
+  /// Whether a column holds rising whole numbers, as no spectrum or beam does.
+  bool counts_up(std::size_t column) const;
 
   std::string where;
   /// Empty if the file has none.

@@ -1,5 +1,6 @@
 #include <thresher/io/error.hpp>
 #include <thresher/io/sky/spectra.hpp>
+#include <thresher/io/sky/window.hpp>
 #include <thresher/tests/support/expect.hpp>
 
 #include <gmock/gmock.h>
@@ -29,6 +30,7 @@ TEST(SpectraTables, AreReadAsEachProgramWritesThem) {
            "#  L  TT  TE  EE  BB  PP\r\n2\t3\t3\t6\t9\t1\r\n3\t12\t-6\t6\t6\t1\r\n\r\n",
            "\xEF\xBB\xBF\"ell\",\"Dl_te\",\"D_l^TT\",\"DlEE "
            "[uK^2]\",\"dl_bb\"\r0,5,5,5,5\r1,0,0,0,0\r2,3,3,6,9\r3,-6,+1.2D+01,6,6 # end\r",
+           "# ells TxT TxE ExT ExE BxB\n# - muK^2 muK^2 muK^2 muK^2 muK^2\n2 300.0-002 3 3 6 9\n3 12 -6 -6 6 6\n",
            "l; TxT; ExE; BxB; TxE\n2.0; 3; 6; 9; 3\n3.0; 12; 6; 6; -6\n",
        }) {
     SCOPED_TRACE(text);
@@ -42,6 +44,8 @@ TEST(SpectraTables, AreReadAsEachProgramWritesThem) {
   EXPECT_THAT(planck.cl[0], ElementsAre(0, 0, DoubleEq(pi)));
   EXPECT_FALSE(planck.polarised);
   EXPECT_THAT(spectra_in("# ell Cl_TT\n2 3\n").cl[0], ElementsAre(0, 0, 3));
+  EXPECT_THAT(spectra_in("# n Cl_100\n2 3\n", {"l", "TT"}).cl[0], ElementsAre(0, 0, 3));
+  EXPECT_TRUE(throws<io::Error>([] { spectra_in("2 3\n", {"l", "TT"}); }, {"C_l or D_l"}));
   EXPECT_THAT(spectra_in("1\n2\n3\n", {"TT"}, Power::cl).cl[0], ElementsAre(1, 2, 3));
 }
 
@@ -49,6 +53,9 @@ TEST(SpectraTables, NameWhatIsWrongOrAmbiguous) {
   for (auto const& fault : std::vector<std::pair<std::string, std::string>>{
            {"2 3\n3 4\n", "--columns"},
            {"# l TT\n0 3\n1 4\n", "C_l or D_l"},
+           {"# Cl of the model\n# l TT\n2 3\n", "C_l or D_l"},
+           {"# without l(l+1)/2pi\n# l TT\n2 3\n", "C_l or D_l"},
+           {"# n Cl_TT\n2 3\n3 1\n4 1\n", "column 0 looks like l"},
            {"# l TT\n2 3\n4 4\n", "l = 4 after 2"},
            {"# l Dl\n47.7 3\n", "l = 47.7 first"},
            {"# l TT\n2 3,5\n", "line 2 has '3,5'"},
@@ -61,6 +68,18 @@ TEST(SpectraTables, NameWhatIsWrongOrAmbiguous) {
        }) {
     EXPECT_TRUE(throws<io::Error>([&] { spectra_in(fault.first); }, {"t.txt", fault.second}));
   }
+}
+
+TEST(SpectraTables, GiveBeamsByTheirNames) {
+  auto const at_two = [](std::string_view text) {
+    auto const b = io::sky::Window::of(Table::parse("t.txt", text), true).b;
+    return std::vector{b[0].at(2), b[1].at(2), b[2].at(2)};
+  };
+  EXPECT_THAT(at_two("# ell b error\n0 1 0\n1 1 0\n2 0.9 0.01\n"), ElementsAre(0.9, 0.9, 0.9));
+  EXPECT_THAT(at_two("# B E T ELL\n1 1 1 0\n1 1 1 1\n0.1 0.2 0.3 2\n"), ElementsAre(0.3, 0.2, 0.1));
+  EXPECT_THAT(at_two("0 0\n1 1\n1 0.9\n"), ElementsAre(1, 0.9, 0.9));
+  EXPECT_TRUE(throws<io::Error>([&] { at_two("0 1 0\n1 1 0\n2 0.9 0.01\n"); }, {"unlike the first"}));
+  EXPECT_TRUE(throws<io::Error>([&] { at_two("0 1\n5 1\n9 0.9\n"); }, {"l = 5 after 0"}));
 }
 
 TEST(SpectraTables, GiveWholeSpectraOrAnErrorWhenDamaged) {

@@ -1,7 +1,7 @@
 #pragma once
 
-// Between a_lm and the terms of a series, a row for each order. With e_l^2 = (l^2 - m^2) / (4 l^2 - 1), and the rest of
-// the formulas, in docs/sht.md.
+// Between a_lm and the terms of a series, a row for each order. With e_l^2 = (l^2 - m^2) / (4 l^2 - 1) and l = m + 2 k,
+// spin 0 has h_k P_k = lambda_{l+1} / x, so that lambda_l = e_{l+1} h_k P_k + e_l h_{k-1} P_{k-1}.
 
 #include <thresher/sht/detail/series.hpp>
 

@@ -1,5 +1,6 @@
 #include <thresher/io/error.hpp>
 #include <thresher/io/sky/alm_file.hpp>
+#include <thresher/io/sky/window.hpp>
 #include <thresher/jobs/sht/inputs.hpp>
 #include <thresher/jobs/sht/model.hpp>
 #include <thresher/sht/beam.hpp>
@@ -105,6 +106,10 @@ MapReader SkyInputs::open_map(std::string const& name) const {
   return {name, options_.columns, options_.ordering, options_.temperature_only};
 }
 
+MapReader SkyInputs::open_mask() const {
+  return {options_.mask, {options_.mask_column.empty() ? "0" : options_.mask_column}, options_.ordering, false};
+}
+
 void SkyInputs::look_at_maps() {
   auto const expect_nside = [&](MapReader const& map) {
     if (task.nside == 0) task.nside = map.nside();
@@ -113,11 +118,18 @@ void SkyInputs::look_at_maps() {
                       fmt::format("has nside {}, but {} {}", map.nside(),
                                   first_input_.empty() ? "--nside is" : first_input_ + " has", task.nside));
   };
+  auto const mask = options_.mask.empty() ? std::nullopt : std::optional(open_mask());
+  auto const second = options_.second_map.empty() ? std::nullopt : std::optional(open_map(options_.second_map));
   auto const look_at = [&](std::string const& name) {
     MapReader const map = open_map(name);
     expect_nside(map);
+    if (options_.ordering != Ordering::as_stated && map.nested() != (options_.ordering == Ordering::nested))
+      notices.push_back(
+          fmt::format("{}: states ORDERING {}, so --ordering does not apply", map.file().where, map.file().ordering));
     expect_components(map.file().where, map.components());
     std::ranges::copy(map.notices(), std::back_inserter(notices));
+    if (mask) map.expect_coordinates_of(*mask);
+    if (second) map.expect_coordinates_of(*second);
     return map.nested();
   };
   for (std::size_t i = 0; i < task.skies.size(); ++i) {
@@ -130,9 +142,12 @@ void SkyInputs::look_at_maps() {
     bool const nested = look_at(options_.second_map);
     for (auto& sky : task.skies) sky.nested_inputs.push_back(nested);
   }
-  if (!options_.mask.empty()) {
+  if (mask) {
     note_file(options_.mask);
-    expect_nside(MapReader(options_.mask, {"0"}, options_.ordering, false));
+    expect_nside(*mask);
+    if (std::size_t const columns = mask->file().names.size(); columns > 1 && options_.mask_column.empty())
+      notices.push_back(
+          fmt::format("{}: took the first of {} columns; --mask-column chooses another", mask->file().where, columns));
   }
   set_band(3 * task.nside - 1, sht::Band::max_degree);
   std::int64_t const nside = task.nside;
@@ -186,6 +201,8 @@ Spectra SkyInputs::open_spectra(std::int64_t sky) const {
 void SkyInputs::look_at_spectra() {
   for (std::int64_t sky = 0; sky < std::ssize(task.skies); ++sky) {
     Spectra const spectra = open_spectra(sky);
+    if (options_.temperature_only && !spectra.has_temperature)
+      throw io::Error(spectra.where, "has no TT, but --no-pol was given");
     expect_components(spectra.where, spectra.polarised && !options_.temperature_only ? 3 : 1);
     if (sky == 0)
       set_band(static_cast<int>(std::min<std::int64_t>(3 * std::int64_t{task.nside}, std::ssize(spectra.cl[0]))) - 1,
@@ -205,9 +222,10 @@ void SkyInputs::make_filter() {
   for (std::string const& name : {options_.beam, options_.pixel_window}) {
     if (name.empty()) continue;
     Table const table = Table::read(note_file(name), "beam");
-    auto const window = io::sky::window_of(table);
-    require_degrees(table.where, "window", window.front().size(), task.band.lmax);
-    for (std::size_t i = 0; i < task.filter.size(); ++i) task.filter[i] *= window[i / degrees][i % degrees];
+    auto const window = io::sky::Window::of(table, task.components == 3);
+    require_degrees(table.where, "window", window.b.front().size(), task.band.lmax);
+    if (table.columns.size() > 1) notices.push_back(fmt::format("{}: took {}", table.where, window.reading));
+    for (std::size_t i = 0; i < task.filter.size(); ++i) task.filter[i] *= window.b[i / degrees][i % degrees];
   }
 }
 
@@ -221,8 +239,7 @@ SkyNotes SkyInputs::read_maps(std::int64_t sky, std::span<double> input) {
     if (map.nside() != task.nside || map.components() != task.components || map.nested() != nested[i])
       throw io::Error(map.file().where, "changed while it was being read");
     std::vector<double>& mask = masks_[nested[i] ? 1 : 0];
-    if (mask.empty() && !options_.mask.empty())
-      mask = MapReader(options_.mask, {"0"}, options_.ordering, false).as_mask(nested[i]);
+    if (mask.empty() && !options_.mask.empty()) mask = open_mask().as_mask(nested[i]);
     hidden.push_back(map.read(options_, mask, input.subspan(pixels * task.components * i, pixels * task.components)));
     if (i == 0) notes = {map.unit(), map.file().coordinates, map.is_iau(), map.has_temperature(), {}, {}};
   }
@@ -236,7 +253,7 @@ SkyNotes SkyInputs::read_maps(std::int64_t sky, std::span<double> input) {
   return notes;
 }
 
-void SkyInputs::read_alm(std::int64_t sky, std::span<double> input) const {
+SkyNotes SkyInputs::read_alm(std::int64_t sky, std::span<double> input) const {
   auto const file = AlmFile::open(InputName::parse(options_.inputs[sky]), options_.lmax, options_.mmax);
   std::ranges::fill(input, 0);
   int const first_row = file->components == 2 ? 1 : 0;
@@ -248,14 +265,12 @@ void SkyInputs::read_alm(std::int64_t sky, std::span<double> input) const {
       input[place + 1] = m == 0 ? 0 : value.imag();
     });
   }
+  return {file->unit, file->coordinates, false, true, {}, {}};
 }
 
 SkyNotes SkyInputs::read(std::int64_t sky, std::span<double> input) {
   if (reads_maps(task.operation)) return read_maps(sky, input);
-  if (task.operation == SkyOperation::alm2map) {
-    read_alm(sky, input);
-    return {};
-  }
+  if (task.operation == SkyOperation::alm2map) return read_alm(sky, input);
   Spectra const spectra = open_spectra(sky);
   check_spectra(spectra, task.band.lmax, task.components);
   std::size_t const degrees = task.band.lmax + 1;

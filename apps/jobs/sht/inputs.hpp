@@ -34,6 +34,7 @@ class SkyInputs {
 
  private:
   MapReader open_map(std::string const& name) const;
+  MapReader open_mask() const;
   io::sky::Spectra open_spectra(std::int64_t sky) const;
   void look_at_maps();
   void look_at_alm();
@@ -43,7 +44,7 @@ class SkyInputs {
   std::vector<double> read_weights(std::string const& name, std::int64_t size, char const* kind);
   void make_filter();
   SkyNotes read_maps(std::int64_t sky, std::span<double> input);
-  void read_alm(std::int64_t sky, std::span<double> input) const;
+  SkyNotes read_alm(std::int64_t sky, std::span<double> input) const;
   io::InputName note_file(std::string const& name);
 
   ShtOptions const& options_;

@@ -36,6 +36,7 @@ struct ShtOptions {
   std::string second_map{};
   Ordering ordering = Ordering::as_stated;
   std::string mask{};
+  std::string mask_column{};
   bool nan_is_unseen = false;
   bool remove_monopole = false;
   int iterations = 3;

@@ -44,6 +44,14 @@ bool is_nested(MapFile const& file, Ordering given, int nside) {
   return nested;
 }
 
+/// G, E or C, and 0 for any other.
+char frame_of(MapFile const& file) {
+  std::string const name = io::sky::plain_name(file.coordinates);
+  if (name == "g" || name.starts_with("gal")) return 'G';
+  if (name == "e" || name.starts_with("ecl")) return 'E';
+  return name == "c" || name == "q" || name.starts_with("cel") || name.starts_with("equ") || name == "icrs" ? 'C' : 0;
+}
+
 /// Takes the weighted mean out of what is not hidden, and then applies the mask.
 void finish_row(std::span<double> row, std::vector<bool>::const_iterator hidden, std::span<double const> mask,
                 bool remove_mean) {
@@ -91,6 +99,12 @@ std::vector<std::string> MapReader::notices() const {
   return notices;
 }
 
+void MapReader::expect_coordinates_of(MapReader const& other) const {
+  if (frame_of(*file_) == 0 || frame_of(other.file()) == 0 || frame_of(*file_) == frame_of(other.file())) return;
+  throw io::Error(other.file().where, fmt::format("has COORDSYS {}, but {} has {}; rotate one",
+                                                  other.file().coordinates, file_->where, file_->coordinates));
+}
+
 bool MapReader::is_unseen(double value) const {
   auto const matches = [&](double mark) { return std::abs(value - mark) <= 1e-5 * std::abs(mark); };
   return matches(io::sky::unseen) || matches(file_->bad_value);
@@ -101,7 +115,8 @@ std::vector<double> MapReader::as_mask(bool nested) const {
   file_->read({chosen_.front()}, mask);
   for (double& weight : mask) {
     if (is_unseen(weight)) weight = 0;
-    if (!(weight >= 0) || std::isinf(weight))
+    // A mask that was smoothed rings a little below 0.
+    if (!(weight > -0.1) || std::isinf(weight))
       throw io::Error(file_->where, fmt::format("has the value {}, but a mask's are finite and not negative", weight));
   }
   if (nested == nested_) return mask;

@@ -18,6 +18,8 @@ class MapReader {
   bool has_temperature() const { return chosen_.size() != 2; }
   std::string unit() const { return file_->units[chosen_.front()]; }
   std::vector<std::string> notices() const;
+  /// Throws if both state their coordinates, and those differ.
+  void expect_coordinates_of(MapReader const& other) const;
 
   /// The first column as weights, in the order asked for, with 0 where it is unseen.
   std::vector<double> as_mask(bool nested) const;

@@ -10,7 +10,7 @@ namespace thresher::jobs {
 /// A toy with the look of the microwave background, in µK^2: a plateau, damped acoustic peaks, and E out of phase with
 /// T.
 inline io::sky::Spectra model_spectra(int lmax) {
-  io::sky::Spectra spectra{"the model", {}, true};
+  io::sky::Spectra spectra{"the model", {}, true, true};
   for (int degree = 0; degree <= lmax; ++degree) {
     double const l = degree;
     double const to_cl = l < 2 ? 0 : 2 * std::numbers::pi / (l * (l + 1));

@@ -67,7 +67,7 @@ class Hdf5Output : public SkyOutput {
     writer.matrix(group + name, stored, is_map || is_alm ? task_.components : task_.spectra(), values, is_alm);
     for (Fact const& fact : facts_of(task_, sky, notes, fits))
       writer.attribute(group + name, fact.attribute, fact.value);
-    if (is_map && !notes.unit.empty()) writer.attribute(group + name, "units", notes.unit);
+    if ((is_map || is_alm) && !notes.unit.empty()) writer.attribute(group + name, "units", notes.unit);
     if (task_.operation == SkyOperation::simulate) {
       add_model();
     } else {
@@ -117,7 +117,8 @@ class FitsOutput : public SkyOutput {
            std::vector<sht::Fit> const& fits) override {
     std::vector<Fact> facts = facts_of(task_, sky, notes, fits);
     if (task_.operation == SkyOperation::map2alm) {
-      for (int row = 0; row < task_.components; ++row) add_alm(values.subspan(2 * task_.band.size() * row), facts);
+      for (int row = 0; row < task_.components; ++row)
+        add_alm(values.subspan(2 * task_.band.size() * row), notes.unit, facts);
       return;
     }
     std::vector<io::fits::Column> columns;
@@ -156,9 +157,9 @@ class FitsOutput : public SkyOutput {
     for (Fact const& fact : facts) file_.set_key(fact.key, fact.value);
   }
 
-  void add_alm(std::span<double const> values, std::vector<Fact> const& facts) {
+  void add_alm(std::span<double const> values, std::string const& unit, std::vector<Fact> const& facts) {
     sht::Band const band = task_.band;
-    add_table({{"INDEX", "l*l+l+m+1", 1, 'J'}, {"REAL", "", 1, type_}, {"IMAG", "", 1, type_}}, band.size(), facts);
+    add_table({{"INDEX", "l*l+l+m+1", 1, 'J'}, {"REAL", unit, 1, type_}, {"IMAG", unit, 1, type_}}, band.size(), facts);
     auto const block = static_cast<int>(file_.rows_at_once());
     for (int m = 0; m <= band.mmax; ++m) {
       for (int first = m; first <= band.lmax; first += block) {

@@ -72,7 +72,12 @@ def test_unseen_pixels_of_any_kind_count_as_zero_and_come_back():
     hp.write_map("partial.fits", holes, partial=True, dtype=np.float32)
     hp.write_map("mask.fits", holes[0] != hp.UNSEEN, dtype=np.uint8)
     nan = write_map("nan.h5", np.where(holes == hp.UNSEEN, np.nan, holes))
-    for source in (["partial.fits"], [nan, "--nan-unseen"], [nan, "--mask", "mask.fits"]):
+    marked = write_hdf5(
+        "marked.h5", "map", np.where(holes == hp.UNSEEN, -999.5, holes), ORDERING="RING", BAD_DATA=-999.5
+    )
+    write_table("masks.fits", {"A": np.ones(192), "B": holes[0] != hp.UNSEEN}, ORDERING="RING")
+    chosen = [nan, "--mask", "masks.fits", "--mask-column", "b"]
+    for source in (["partial.fits"], [marked], chosen, [nan, "--nan-unseen"], [nan, "--mask", "mask.fits"]):
         np.testing.assert_allclose(sht("smooth", *source, "--fwhm-arcmin", 600)[0], expected, atol=1e-12)
     fail("sht", "anafast", nan, "-o", "x.h5", says=["nan.h5:/map", "pixel 10", "NaN", "--nan-unseen"])
 
@@ -84,6 +89,17 @@ def test_a_smoothed_map_keeps_its_conventions():
     found, header = hp.read_map("out.fits", (0, 1, 2), h=True)
     assert_close(found * [[1], [1], [-1]], hp.smoothing(MAPS, np.radians(10)))
     assert [dict(header)[key] for key in ("POLCCONV", "COORDSYS", "TUNIT3")] == ["IAU", "G", "K_CMB"]
+    for alm in ("alm.fits", "alm.h5"):
+        succeed("sht", "map2alm", "in.fits", "-o", alm)
+        attributes = sht("alm2map", alm)[1]
+        assert (attributes["COORDSYS"], attributes["units"]) == ("G", "K_CMB")
+    write_table("other.fits", columns, ORDERING="RING", COORDSYS="EQUATORIAL")
+    for option in ("--mask", "--map2"):
+        fail("sht", "anafast", "in.fits", option, "other.fits", "-o", "x.h5", says=["other.fits", "COORDSYS"])
+
+
+def test_an_iteration_that_diverges_says_so():
+    assert "diverged" in sht("map2alm", write_map("map.h5", MAPS), "--lmax", 40)[1]["summary"]
 
 
 def test_alm_give_the_same_however_they_are_stored():
@@ -107,6 +123,27 @@ def cut_short(path):
     Path(path).write_bytes(Path(path).read_bytes()[:30000])
 
 
+def damaged(path):
+    table = fits.BinTableHDU(np.rec.fromarrays([MAPS[0]], names=["T"]), fits.Header({"ORDERING": "RING"}))
+    table.writeto(path, checksum=True)
+    contents = bytearray(Path(path).read_bytes())
+    contents[2 * 2880 + 3] ^= 1
+    Path(path).write_bytes(contents)
+
+
+def alm_table(change):
+    ell, m = hp.Alm.getlm(11)
+    return lambda path: write_table(
+        path, {"index": change(ell**2 + ell + m + 1)} | dict.fromkeys("ri", change(m) * 1.0)
+    )
+
+
+def alm_cut_in_a_header(path):
+    hp.write_alm(path, ALM)
+    contents = Path(path).read_bytes()
+    Path(path).write_bytes(contents[: contents.rindex(b"XTENSION") + 800])
+
+
 def huge(path):
     with h5py.File(path, "w") as file:
         file.create_dataset("map", (3, 12 * 2**36), "f4", fillvalue=1)
@@ -125,6 +162,14 @@ FAULTS = [
     ("map2alm", lambda path: write_map(path, MAPS), ["--columns", "V"], "no column 'V'"),
     ("anafast", lambda path: write_map(path, MAPS * 1e200), [], "overflows"),
     ("map2alm", cut_short, [], "cut short"),
+    ("map2alm", damaged, [], "DATASUM"),
+    ("map2alm", planck, ["--columns", "0,1"], "must be Q and U"),
+    ("synfast", planck, ["--nside", 4], "is a map"),
+    ("synfast", text("# L EE\n2 1\n"), ["--nside", 4, "--no-pol"], "no TT"),
+    ("alm2map", lambda path: write_hdf5(path, "alm", ALM), ["--nside", 4, "--lmax", 8, "--mmax", 2], "wrong length"),
+    ("alm2map", alm_table(lambda column: column[:-2]), ["--nside", 4], "wrong length"),
+    ("alm2map", alm_table(lambda column: np.r_[column[:5], column[4], column[6:]]), ["--nside", 4], "twice"),
+    ("alm2map", alm_cut_in_a_header, ["--nside", 4], "cut short"),
     ("map2alm", huge, [], "limit of nside 8192"),
     ("map2alm", text("hello"), [], "neither FITS nor HDF5"),
     (

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <thresher/io/sky/table.hpp>
+
+#include <array>
+
+namespace thresher::io::sky {
+
+/// A beam or a pixel window.
+struct Window {
+  /// Unless `polarised`, only T is looked for.
+  static Window of(Table table, bool polarised);
+
+  /// b_l of T, E and B from l = 0. A missing one repeats the one before.
+  std::array<std::vector<double>, 3> b{};
+  /// Which columns were taken, in words.
+  std::string reading{};
+};
+
+}  // namespace thresher::io::sky
