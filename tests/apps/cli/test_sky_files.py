@@ -198,11 +198,12 @@ def test_a_fault_is_named_and_leaves_nothing(operation, write, options, says):
 
 def test_wrong_usage_and_a_full_disk_leave_nothing():
     source = write_map("map.h5", random_maps(32))
+    weights = write_hdf5("weights.h5", "weight", np.zeros(8))
     fail("sht", "smooth", source, "-o", "out.h5", status=2, says=["--fwhm-arcmin"])
     fail("sht", "map2alm", source, source, "-o", "out.fits", status=2, says=["one result"])
     fail("sht", "map2alm", source, "-o", source, "--overwrite", says=["is an input"])
     fail("sht", "anafast", source, "--map2", write_map("small.h5", MAPS), "-o", "out.h5", says=["small.h5", "nside 4"])
-    fail("sht", "map2alm", source, "-o", "out.h5", "--ring-weights", "small.h5", says=["ring weights of nside 32"])
+    fail("sht", "map2alm", source, "-o", "out.h5", "--ring-weights", weights, says=["ring weights of nside 32"])
     for output in ("out.h5", "out.fits"):
         fail(
             "sht",
