@@ -28,7 +28,7 @@ template <class Exec>
 constexpr RegionShape region_shape(int size, Mean mean) {
   if (!is_gpu<Exec>) return {224, 116, 8, 1, 1};
   if (mean == Mean::fresh) return size < 8 ? RegionShape{52, 44, 6, 4, 1} : RegionShape{56, 48, 8, 4, 1};
-  return size < 5 ? RegionShape{42, 20, 4, 4, 2} : RegionShape{48, 24, 4, 4, 2};
+  return size < 5 ? RegionShape{42, 18, 4, 3, 2} : RegionShape{48, 24, 4, 4, 2};
 }
 
 struct Tiling {
