@@ -42,7 +42,7 @@ include(cmake/FindOrBuildKokkos.cmake)
 # Headers lie beside their sources. Links give them one include root, as <thresher/NAME/...>.
 set(THRESHER_INCLUDE_DIR "${PROJECT_BINARY_DIR}/include")
 configure_file(core/version.hpp.in "${THRESHER_INCLUDE_DIR}/thresher/version.hpp")
-set(THRESHER_LIBRARY_FOLDERS core algorithms/clusters algorithms/events algorithms/sht algorithms/vector)
+set(THRESHER_LIBRARY_FOLDERS core algorithms/clusters algorithms/events algorithms/jagged algorithms/sht algorithms/vector)
 foreach(folder ${THRESHER_LIBRARY_FOLDERS} io apps/jobs apps/cli apps/profile benchmarks tests)
   cmake_path(GET folder FILENAME name)
   file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${folder}" "${THRESHER_INCLUDE_DIR}/thresher/${name}" SYMBOLIC)
@@ -60,6 +60,13 @@ add_library(thresher STATIC
   algorithms/clusters/detail/tracker_float32.cpp
   algorithms/clusters/detail/tracker_float64.cpp
   algorithms/events/dilepton.cpp
+  algorithms/events/detail/adl.cpp
+  algorithms/events/detail/interpreter.cpp
+  algorithms/jagged/exact_pairs.cpp
+  algorithms/jagged/histogram.cpp
+  algorithms/jagged/lists.cpp
+  algorithms/jagged/detail/ordering.cpp
+  algorithms/jagged/detail/tally.cpp
   algorithms/sht/grid.cpp
   algorithms/sht/detail/analyser.cpp
   algorithms/sht/detail/harmonics.cpp

@@ -1,17 +1,40 @@
 # A source that links Kokkos is compiled by nvcc, which is slow and rejects fmt. So only these few do.
 add_library(thresher_device_jobs OBJECT
   jobs/runtime.cpp
+  jobs/analysis/runner.cpp
   jobs/clusters/search.cpp
   jobs/events/stream.cpp
   jobs/sht/worker.cpp
   jobs/vector/job.cpp)
 target_link_libraries(thresher_device_jobs PRIVATE thresher thresher_io)
 
+add_library(thresher_language OBJECT
+  jobs/analysis/language/coder.cpp
+  jobs/analysis/language/collections.cpp
+  jobs/analysis/language/compiler.cpp
+  jobs/analysis/language/definitions.cpp
+  jobs/analysis/language/document.cpp
+  jobs/analysis/language/expressions.cpp
+  jobs/analysis/language/functions.cpp
+  jobs/analysis/language/graph.cpp
+  jobs/analysis/language/luminosity.cpp
+  jobs/analysis/language/planner.cpp
+  jobs/analysis/language/syntax.cpp
+  jobs/analysis/language/text.cpp)
+target_link_libraries(thresher_language PRIVATE thresher_io fmt::fmt nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
+target_compile_options(thresher_language PRIVATE -O1) # It runs once a job.
+
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 add_library(thresher_jobs STATIC
   $<TARGET_OBJECTS:thresher_device_jobs>
+  $<TARGET_OBJECTS:thresher_language>
   jobs/describe.cpp
   jobs/result_file.cpp
+  jobs/analysis/compiled.cpp
+  jobs/analysis/inputs.cpp
+  jobs/analysis/job.cpp
+  jobs/analysis/tables.cpp
+  jobs/analysis/verifier.cpp
   jobs/clusters/job.cpp
   jobs/clusters/output.cpp
   jobs/clusters/pedestal_file.cpp
@@ -21,6 +44,7 @@ add_library(thresher_jobs STATIC
   jobs/events/inputs.cpp
   jobs/events/job.cpp
   jobs/events/simulate.cpp
+  jobs/events/survey.cpp
   jobs/events/verifier.cpp
   jobs/sht/inputs.cpp
   jobs/sht/job.cpp
@@ -29,11 +53,12 @@ add_library(thresher_jobs STATIC
   jobs/vector/check.cpp)
 target_link_libraries(thresher_jobs
   PUBLIC thresher_io $<LINK_ONLY:thresher>
-  PRIVATE fmt::fmt nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX)
+  PRIVATE fmt::fmt nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus OpenMP::OpenMP_CXX)
 
 add_subdirectory(profile)
 
 add_executable(thresher_program
+  cli/analysis_summary.cpp
   cli/clusters.cpp
   cli/command.cpp
   cli/events.cpp

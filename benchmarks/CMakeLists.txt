@@ -1,4 +1,4 @@
-add_library(thresher_steps OBJECT clusters.cpp core.cpp events.cpp sht.cpp vector.cpp)
+add_library(thresher_steps OBJECT analysis.cpp clusters.cpp core.cpp events.cpp sht.cpp vector.cpp)
 target_link_libraries(thresher_steps PRIVATE thresher thresher_jobs)
 
 add_executable(thresher_benchmarks main.cpp $<TARGET_OBJECTS:thresher_steps>)

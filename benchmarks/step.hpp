@@ -39,6 +39,7 @@ struct Step {
 
 using Steps = std::vector<Step>;
 
+void add_analysis_steps(Steps& steps);
 void add_cluster_steps(Steps& steps);
 void add_core_steps(Steps& steps);
 void add_event_steps(Steps& steps);

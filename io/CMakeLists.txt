@@ -5,9 +5,11 @@ add_library(thresher_io STATIC
   events/awkward_layout.cpp
   events/batcher.cpp
   events/event_table.cpp
+  events/flat_contents.cpp
   events/flat_layout.cpp
   events/names.cpp
   events/offset_cursor.cpp
+  events/rows.cpp
   fits/file.cpp
   frames/clust_writer.cpp
   frames/find_stack.cpp
@@ -20,6 +22,7 @@ add_library(thresher_io STATIC
   hdf5/filters.cpp
   hdf5/handle.cpp
   hdf5/node.cpp
+  hdf5/records.cpp
   hdf5/storage.cpp
   hdf5/types.cpp
   hdf5/virtual_mappings.cpp

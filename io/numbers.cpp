@@ -44,7 +44,8 @@ bool holds(Value value) {
     return true;
   } else if constexpr (std::is_floating_point_v<Value>) {
     auto const lowest = static_cast<Value>(std::numeric_limits<T>::min());
-    return value >= lowest && value < -lowest && value == std::trunc(value);
+    auto const beyond = 2 * static_cast<Value>(T{1} << (std::numeric_limits<T>::digits - 1));
+    return value >= lowest && value < beyond && value == std::trunc(value);
   } else {
     return std::in_range<T>(value);
   }
@@ -80,6 +81,7 @@ std::optional<NumberType> NumberType::named(std::string_view name) {
 }
 
 std::string NumberType::name() const {
+  if (boolean) return "bool";
   std::string const family = kind == Kind::signed_integer ? "int" : "uint";
   return (kind == Kind::real ? "float" : family) + std::to_string(8 * bytes);
 }
@@ -97,5 +99,7 @@ template std::optional<std::size_t> convert(NumberType, std::byte const*, std::s
 template std::optional<std::size_t> convert(NumberType, std::byte const*, std::span<double>);
 template std::optional<std::size_t> convert(NumberType, std::byte const*, std::span<std::int32_t>);
 template std::optional<std::size_t> convert(NumberType, std::byte const*, std::span<std::int64_t>);
+template std::optional<std::size_t> convert(NumberType, std::byte const*, std::span<std::uint64_t>);
+template std::optional<std::size_t> convert(NumberType, std::byte const*, std::span<std::uint8_t>);
 
 }  // namespace thresher::io

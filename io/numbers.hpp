@@ -17,6 +17,7 @@ struct NumberType {
   Kind kind = Kind::unsigned_integer;
   std::size_t bytes = 1;
   bool swapped = false;  // stored in the byte order that this machine does not have
+  bool boolean = false;  // a byte that stands for true or false
 
   template <class T>
   static constexpr NumberType of() {
@@ -32,7 +33,15 @@ struct NumberType {
   bool operator==(NumberType const&) const = default;
 };
 
-/// Converts `out.size()` stored values to float, double, std::int32_t or std::int64_t. Returns the position of the
+/// Calls `use` with a float, double, std::int32_t, std::int64_t, std::uint64_t or std::uint8_t, whichever `type` is.
+template <class Use>
+void with_type(NumberType type, Use const& use) {
+  if (type.kind == NumberType::Kind::real) return type.bytes == 4 ? use(float{}) : use(double{});
+  if (type.kind == NumberType::Kind::signed_integer) return type.bytes == 4 ? use(std::int32_t{}) : use(std::int64_t{});
+  type.bytes == 1 ? use(std::uint8_t{}) : use(std::uint64_t{});
+}
+
+/// Converts `out.size()` stored values to a type that `with_type` knows. Returns the position of the
 /// first that an integer `T` cannot hold exactly, if there is one.
 template <class T>
 std::optional<std::size_t> convert(NumberType type, std::byte const* stored, std::span<T> out);

@@ -12,6 +12,8 @@ add_library(thresher_kernel_tests OBJECT
   core/timing_test.cpp
   algorithms/clusters/finder_test.cpp
   algorithms/events/dilepton_test.cpp
+  algorithms/jagged/objects_test.cpp
+  algorithms/jagged/reduce_test.cpp
   algorithms/sht/analysis_test.cpp
   algorithms/sht/plan_test.cpp
   algorithms/vector/arithmetic_test.cpp
@@ -31,6 +33,8 @@ add_executable(thresher_tests
   io/numbers_test.cpp
   io/output_file_test.cpp
   io/sky_table_test.cpp
+  fuzz/analysis.cpp
+  apps/jobs/analysis_test.cpp
   apps/jobs/events_test.cpp
   apps/profile/exports_test.cpp)
 target_link_libraries(thresher_tests PRIVATE thresher_jobs thresher_profile GTest::gmock nlohmann_json::nlohmann_json PkgConfig::codecs)

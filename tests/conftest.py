@@ -1,6 +1,6 @@
 import pytest
 
-pytest.register_assert_rewrite("program", "event_files", "frame_files", "profiles", "sky_files")
+pytest.register_assert_rewrite("program", "analyses", "event_files", "frame_files", "profiles", "sky_files")
 
 import program  # noqa: E402
 

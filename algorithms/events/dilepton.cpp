@@ -1,7 +1,5 @@
-#include <thresher/core/detail/scan.hpp>
-#include <thresher/core/detail/stream.hpp>
-#include <thresher/events/detail/dilepton_kernels.hpp>
 #include <thresher/events/dilepton.hpp>
+#include <thresher/jagged/exact_pairs.hpp>
 
 #include <cmath>
 
@@ -13,6 +11,53 @@ using detail::length;
 using detail::require;
 
 namespace {
+
+template <class Real, bool TestEta>
+struct LeptonCut {
+  using Lane = std::conditional_t<sizeof(Real) == 4, std::uint32_t, std::uint64_t>;
+  Real const* pt;
+  Real const* eta;
+  Real min_pt;
+  Real max_abs_eta;
+
+  KOKKOS_FORCEINLINE_FUNCTION bool operator()(Index i) const {
+    bool const hard = pt[i] > min_pt;
+    bool const central = !TestEta || detail::math::fabs(eta[i]) < max_abs_eta;
+    return hard && central;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void prefetch_line(Index i) const {
+    detail::prefetch(pt + i);
+    if constexpr (TestEta) detail::prefetch(eta + i);
+  }
+};
+
+struct ChargeTest {
+  std::int32_t const* charge;  // null when charges are not tested
+
+  KOKKOS_FORCEINLINE_FUNCTION bool operator()(Index a, Index b) const {
+    return charge == nullptr || Index{charge[a]} * charge[b] < 0;
+  }
+};
+
+template <class Real>
+struct PairMass {
+  Real const* pt;
+  Real const* eta;
+  Real const* phi;
+
+  KOKKOS_FORCEINLINE_FUNCTION double operator()(Index a, Index b) const {
+    double const longitudinal = detail::math::sinh(0.5 * (double{eta[a]} - double{eta[b]}));
+    double const transverse = detail::math::sin(0.5 * (double{phi[a]} - double{phi[b]}));
+    return 2 *
+           detail::math::sqrt(double{pt[a]} * double{pt[b]} * (longitudinal * longitudinal + transverse * transverse));
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void prefetch_object(Index i) const {
+    detail::prefetch(eta + i);
+    detail::prefetch(phi + i);
+  }
+};
 
 /// The largest `Real` that is at most `value`. A `Real` exceeds the one exactly when it exceeds the other.
 template <class Real>
@@ -31,8 +76,6 @@ void check_arguments(Leptons<Real, Exec> const& leptons, DileptonOptions const& 
   LeptonCuts const& cuts = options.cuts;
   require(!std::isnan(cuts.min_pt), "dilepton: min_pt is NaN");
   require(cuts.max_abs_eta >= 0, "dilepton: max_abs_eta is ", cuts.max_abs_eta, ", but must be 0 or more");
-  require(options.first_event >= 0 && options.first_event <= std::numeric_limits<Index>::max() - count_events(leptons),
-          "dilepton: first_event is ", options.first_event);
   auto const same_length = [&](char const* name, Index size) {
     require(size == length(leptons.pt), "dilepton: ", name, " has ", size, " values, but pt has ", length(leptons.pt));
   };
@@ -61,81 +104,28 @@ Dileptons<Exec> analyse_once(Exec const& exec, Leptons<Real, Exec> const& lepton
 
 template <class Exec>
 struct DileptonPlan<Exec>::State {
-  static Index tiles_for(Index events) { return detail::divide_up(events, detail::DileptonTiling<Exec>::events); }
-
-  State(Exec const& exec, Index events)
-      : staged_mass(allocate<double>(exec, "thresher::dilepton::staged_mass", events)),
-        staged_event(allocate<std::uint16_t>(exec, "thresher::dilepton::staged_event", events)),
-        counts(allocate<std::int32_t>(exec, "thresher::dilepton::counts", tiles_for(events))),
-        positions(allocate<Index>(exec, "thresher::dilepton::positions", tiles_for(events) + 1)),
-        bad_event(allocate<std::uint64_t>(exec, "thresher::dilepton::bad_event", 1)),
-        chain(exec, "thresher::dilepton::chain", tiles_for(events)),
-        result{allocate<Index>(exec, "thresher::dilepton::event", events),
-               allocate<double>(exec, "thresher::dilepton::mass", events)},
-        outcome(detail::allocate_pinned<detail::DileptonOutcome, Exec>("thresher::dilepton::outcome", 1)) {
-    detail::fill(exec, "thresher::dilepton::clear", bad_event, detail::no_bad_event);
-    done.record(exec);
-  }
-
   template <class Real>
   void submit(Exec const& exec, Leptons<Real, Exec> const& leptons, DileptonOptions const& options) {
     check_arguments(leptons, options);
-    Index const events = count_events(leptons);
-    require(events <= length(result.mass), "dilepton: offsets describe ", events,
-            " events, but the plan's capacity is ", length(result.mass));
-    done.precede(exec);
-
-    Index const tiles = tiles_for(events);
-    detail::DileptonStaging const staging{staged_mass.data(), staged_event.data(), counts.data(), bad_event.data()};
-    if (std::isinf(options.cuts.max_abs_eta)) {
-      select<false>(exec, leptons, options.cuts, staging);
-    } else {
-      select<true>(exec, leptons, options.cuts, staging);
-    }
-    detail::exclusive_scan(exec, "thresher::dilepton::scan", chain, detail::slice(counts, 0, tiles),
-                           detail::slice(positions, 0, tiles + 1));
-    using Gather = detail::GatherPairsKernel<Exec>;
-    detail::launch_teams(exec, "thresher::dilepton::gather", tiles / Gather::tiles_per_team + 1,
-                         Gather{staging, positions.data(), tiles, options.first_event, result.event.data(),
-                                result.mass.data(), outcome.data()});
-    done.record(exec);
-    objects = length(leptons.pt);
-    submitted = true;
+    std::isinf(options.cuts.max_abs_eta) ? select<false>(exec, leptons, options) : select<true>(exec, leptons, options);
   }
 
   template <bool TestEta, class Real>
-  static void select(Exec const& exec, Leptons<Real, Exec> const& leptons, LeptonCuts const& cuts,
-                     detail::DileptonStaging const& staging) {
-    detail::LeptonColumns<Real> const columns{.offsets = leptons.offsets.data(),
-                                              .pt = leptons.pt.data(),
-                                              .eta = leptons.eta.data(),
-                                              .phi = leptons.phi.data(),
-                                              .charge = cuts.opposite_charge ? leptons.charge.data() : nullptr,
-                                              .events = count_events(leptons),
-                                              .objects = length(leptons.pt)};
-    detail::launch_teams(exec, "thresher::dilepton::select", tiles_for(columns.events),
-                         detail::SelectPairsKernel<Exec, Real, TestEta>{columns, round_down<Real>(cuts.min_pt),
-                                                                        -round_down<Real>(-cuts.max_abs_eta), staging});
+  void select(Exec const& exec, Leptons<Real, Exec> const& leptons, DileptonOptions const& options) {
+    LeptonCuts const& cuts = options.cuts;
+    LeptonCut<Real, TestEta> const cut{leptons.pt.data(), leptons.eta.data(), round_down<Real>(cuts.min_pt),
+                                       -round_down<Real>(-cuts.max_abs_eta)};
+    pairs.submit(exec, {leptons.offsets, length(leptons.pt)}, cut,
+                 ChargeTest{cuts.opposite_charge ? leptons.charge.data() : nullptr},
+                 PairMass<Real>{leptons.pt.data(), leptons.eta.data(), leptons.phi.data()}, options.first_event);
   }
 
-  Vector<double, Exec> staged_mass;
-  Vector<std::uint16_t, Exec> staged_event;
-  Vector<std::int32_t, Exec> counts;
-  Vector<Index, Exec> positions;
-  Vector<std::uint64_t, Exec> bad_event;
-  detail::ChainStorage<Exec> chain;
-  Dileptons<Exec> result;
-  detail::PinnedVector<detail::DileptonOutcome, Exec> outcome;
-  detail::Event<Exec> done;
-  Index objects = 0;
-  bool submitted = false;
+  jagged::ExactPairs<Exec> pairs;
 };
 
 template <class Exec>
-DileptonPlan<Exec>::DileptonPlan(Exec const& exec, std::int64_t capacity) {
-  require(capacity >= 0, "dilepton: capacity is ", capacity);
-  state_ = std::make_unique<State>(exec, capacity);
-}
+DileptonPlan<Exec>::DileptonPlan(Exec const& exec, std::int64_t capacity)
+    : state_(std::make_unique<State>(State{{exec, capacity, "dilepton"}})) {}
 
 template <class Exec>
 DileptonPlan<Exec>::DileptonPlan(DileptonPlan&&) noexcept = default;
@@ -146,7 +136,7 @@ DileptonPlan<Exec>::~DileptonPlan() = default;
 
 template <class Exec>
 std::int64_t DileptonPlan<Exec>::capacity() const {
-  return length(state_->result.mass);
+  return state_->pairs.capacity();
 }
 
 template <class Exec>
@@ -162,12 +152,8 @@ void DileptonPlan<Exec>::submit(Exec const& exec, Leptons<double, Exec> const& l
 
 template <class Exec>
 Dileptons<Exec> DileptonPlan<Exec>::collect() {
-  if (!state_->submitted) throw std::logic_error("dilepton: collect comes after submit");
-  state_->done.wait();
-  auto const outcome = state_->outcome(0);
-  require(outcome.bad_event == detail::no_bad_event, "dilepton: the offsets of event ", outcome.bad_event,
-          " decrease, or point outside the ", state_->objects, " objects");
-  return {detail::slice(state_->result.event, 0, outcome.pairs), detail::slice(state_->result.mass, 0, outcome.pairs)};
+  auto const found = state_->pairs.collect();
+  return {found.event, found.value};
 }
 
 template <class Exec>

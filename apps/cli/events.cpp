@@ -1,6 +1,7 @@
+#include <thresher/cli/analysis_summary.hpp>
 #include <thresher/cli/command.hpp>
 #include <thresher/cli/terminal.hpp>
-#include <thresher/jobs/events/job.hpp>
+#include <thresher/core/detail/check.hpp>
 #include <thresher/jobs/runtime.hpp>
 
 #include <fmt/format.h>
@@ -15,12 +16,19 @@ using jobs::EventsOptions;
 constexpr double infinity = std::numeric_limits<double>::infinity();
 constexpr std::int64_t max_index = std::int64_t{1} << 53;
 
-void print_summary(EventsOptions const& options, jobs::EventsResult const& result) {
+template <class Result, class Body>
+void print_summary(EventsOptions const& options, std::int64_t events, Result const& result, Body const& print_body) {
   auto const backend = options.execution.backend;
-  fmt::print("{} events on {} ({}) in {:.3f} s: {:.3g} GB/s of columns\n", result.events, name_of(backend),
+  fmt::print("{} events on {} ({}) in {:.3f} s: {:.3g} GB/s of columns\n", events, name_of(backend),
              jobs::describe_hardware(backend), result.seconds,
              1e-9 * static_cast<double>(result.column_bytes) / result.seconds);
   for (std::string const& notice : result.notices) print_notice(notice);
+  print_body(result);
+  print_timings(result.timings);
+  fmt::print("wrote {}\n", printable(options.output.path));
+}
+
+void print_pairs(jobs::EventsResult const& result) {
   for (std::size_t f = 0; f < jobs::flavour_count; ++f) {
     auto const& flavour = result.flavours[f];
     if (!flavour) continue;
@@ -33,12 +41,9 @@ void print_summary(EventsOptions const& options, jobs::EventsResult const& resul
     fmt::print("verified on openmp: same events; masses differ by at most {:.2g} (bound {:g}); {} changed bins\n",
                verified->largest_difference, dilepton_tolerance, verified->changed_bins);
   }
-  print_timings(result.timings);
-  fmt::print("wrote {}\n", printable(options.output.path));
 }
 
-void add_analysis_options(CLI::App& command, EventsOptions& options) {
-  command.add_option("--analysis", "The analysis to run")->check(CLI::IsMember({"dilepton"}))->default_str("dilepton");
+void add_dilepton_options(CLI::App& command, EventsOptions& options) {
   for (std::size_t f = 0; f < jobs::flavour_count; ++f) {
     std::string const name = jobs::flavour_names[f];
     command.add_option("--" + name + "-min-pt", options.cuts[f].min_pt, "Keep " + name + "s with pt above this")
@@ -79,20 +84,41 @@ void add_reading_options(CLI::App& command, EventsOptions& options) {
 }  // namespace
 
 void add_events(Program& program) {
-  auto const options = std::make_shared<EventsOptions>();
-  CLI::App& command = *program.app.add_subcommand("events", "Find the masses of lepton pairs in collider events");
-  command.add_option("inputs", options->inputs, "HDF5 files, each FILE or FILE:/path/inside")->required();
-  add_output_options(program, command, options->output);
-  add_analysis_options(command, *options);
-  add_reading_options(command, *options);
-  add_execution_options(command, options->execution);
+  auto const options = std::make_shared<jobs::AnalysisOptions>(jobs::AnalysisOptions{{}, "dilepton"});
+  EventsOptions& events = options->events;
+  CLI::App& command = *program.app.add_subcommand("events", "Analyse collider events");
+  command.add_option("inputs", events.inputs, "HDF5 files, each FILE or FILE:/path/inside")->required();
+  add_output_options(program, command, events.output);
+  command.add_option("--analysis", options->analysis, "dilepton, adl, or an analysis file FILE.toml")
+      ->capture_default_str();
+  auto* const btag =
+      command.add_option("--btag", options->btag, "The jets' b-tag for --analysis adl")->capture_default_str();
+  CLI::App& dilepton = *command.add_option_group("Of the dilepton analysis");
+  add_dilepton_options(dilepton, events);
+  add_reading_options(command, events);
+  add_execution_options(command, events.execution);
 
-  auto const run = [options] {
-    jobs::Runtime const runtime(options->execution.backend, jobs::streaming_threads());
-    auto const result = jobs::run_events(*options, Progress().callbacks());
-    print_summary(*options, result);
+  auto const check = [options, btag, &dilepton] {
+    std::string const& analysis = options->analysis;
+    options->events.axis.edges();
+    detail::require(analysis == "dilepton" || analysis == "adl" || analysis.find_first_of("./") != std::string::npos ||
+                        std::filesystem::exists(analysis),
+                    "--analysis is '", analysis, "', but must be dilepton, adl or a file");
+    detail::require(analysis == "dilepton" || dilepton.count_all() == 0,
+                    "the options for cuts and bins are only for --analysis dilepton");
+    detail::require(analysis == "adl" || btag->count() == 0, "--btag is only for --analysis adl");
   };
-  program.on(command, run, [options] { options->axis.edges(); });
+  auto const run = [options, &events] {
+    if (options->analysis == "dilepton") {
+      jobs::Runtime const runtime(events.execution.backend, jobs::streaming_threads());
+      auto const result = jobs::run_events(events, Progress().callbacks());
+      return print_summary(events, result.events, result, print_pairs);
+    }
+    jobs::Runtime const runtime(events.execution.backend, (3 * jobs::available_cores() + 3) / 4);
+    auto const result = jobs::run_analysis(*options, Progress().callbacks());
+    print_summary(events, result.cut_flow.front().passed.entries, result, print_analysis);
+  };
+  program.on(command, run, check);
 }
 
 }  // namespace thresher::cli

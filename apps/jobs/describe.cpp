@@ -54,6 +54,7 @@ void describe_events(io::InputName const& input, Lines& lines) {
     }
     lines.push_back(
         fmt::format("  {}s, as {}, in {}", requests[f].name, collection->name, real_type(*collection).name()));
+    if (collection->rows) lines.push_back("    " + collection->rows->description);
     for (auto const& boundaries : collection->boundaries) {
       bool const counts = boundaries.kind == io::events::Boundaries::Kind::counts;
       lines.push_back(describe_column(counts ? "counts" : "offsets", boundaries.column));

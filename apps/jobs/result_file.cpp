@@ -1,6 +1,7 @@
 #include <thresher/jobs/result_file.hpp>
 #include <thresher/version.hpp>
 
+#include <algorithm>
 #include <utility>
 
 namespace thresher::jobs {
@@ -18,9 +19,42 @@ void ResultFile::histogram(std::string const& name, detail::HistogramCounts cons
   writer_.attribute(path, "underflow", counts.underflow);
   writer_.attribute(path, "overflow", counts.overflow);
   writer_.attribute(path, "nan", counts.nan);
+  writer_.attribute(path, "axes", "edges");
+  mark_plottable(name, root);
+}
+
+void ResultFile::histogram(std::string const& name, jagged::HistogramOptions const& options,
+                           jagged::HistogramValues const& values) {
+  using jagged::Bin;
+  std::string const path = "/histograms/" + name;
+  bool const is_flat = options.axes.size() == 1;
+  auto const write = [&](char const* dataset, auto member) {
+    std::vector<std::decay_t<decltype(Bin().*member)>> all(values.bins.size());
+    std::ranges::transform(values.bins, all.begin(), member);
+    writer_.dataset(path + dataset, all,
+                    is_flat ? io::hdf5::Writer::Inner{} : io::hdf5::Writer::Inner{options.axes.back().size()});
+  };
+  write(options.weighted ? "/entries" : "/counts", &Bin::entries);
+  if (options.weighted) {
+    write("/counts", &Bin::weight);
+    write("/variances", &Bin::variance);
+  }
+  for (auto const& [attribute, bin] :
+       {std::pair{"underflow", values.underflow}, {"overflow", values.overflow}, {"nan", values.nan}}) {
+    options.weighted ? writer_.attribute(path, attribute, bin.weight) : writer_.attribute(path, attribute, bin.entries);
+    if (options.weighted) writer_.attribute(path, (attribute + std::string("_variance")).c_str(), bin.variance);
+  }
+  std::vector<std::string> const axes =
+      is_flat ? std::vector<std::string>{"edges"} : std::vector<std::string>{"x_edges", "y_edges"};
+  for (std::size_t a = 0; a < axes.size(); ++a) writer_.dataset(path + '/' + axes[a], options.axes[a].edges());
+  is_flat ? writer_.attribute(path, "axes", axes.front()) : writer_.texts_attribute(path, "axes", axes);
+  mark_plottable(name, "");
+}
+
+void ResultFile::mark_plottable(std::string const& name, std::string const& root) {
+  std::string const path = root + "/histograms/" + name;
   writer_.attribute(path, "NX_class", "NXdata");
   writer_.attribute(path, "signal", "counts");
-  writer_.attribute(path, "axes", "edges");
   if (!root.empty() || std::exchange(has_histogram_, true)) return;
   writer_.attribute("/", "default", "histograms");
   writer_.attribute("/histograms", "NX_class", "NXentry");

@@ -2,6 +2,7 @@
 
 #include <thresher/core/detail/axis.hpp>
 #include <thresher/io/hdf5/writer.hpp>
+#include <thresher/jagged/bins.hpp>
 #include <thresher/jobs/job.hpp>
 
 #include <span>
@@ -20,6 +21,8 @@ class ResultFile {
 
   /// The first histogram is the one that NeXus viewers show on opening the file.
   void histogram(std::string const& name, detail::HistogramCounts const& counts, std::string const& root = "");
+  void histogram(std::string const& name, jagged::HistogramOptions const& options,
+                 jagged::HistogramValues const& values);
 
   /// Completes the file under its temporary name, where it can be read back, and returns that name.
   std::filesystem::path const& close();
@@ -27,6 +30,8 @@ class ResultFile {
   void commit() { file_.commit(); }
 
  private:
+  void mark_plottable(std::string const& name, std::string const& root);
+
   io::OutputFile file_;
   io::hdf5::Writer writer_;
   std::string command_line_;

@@ -36,6 +36,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--steps", nargs="+", default=["*"], metavar="PATTERN", help="such as 'sum_*' or '*/cuda/*'")
     add("--elements", nargs="+", type=count, default=[2**28], help="lengths of the vectors; default 2^28")
     add("--events", nargs="+", type=count, default=[2**24], help="numbers of events; default 2^24, a file of 10 GB")
+    add("--collisions", nargs="+", type=count, default=[10**7], help="for ADL, a fiftieth on OpenMP; default 1e7")
     add(
         "--frames",
         nargs="+",
@@ -115,9 +116,8 @@ def present(folder: Path, environment: dict[str, Any]) -> None:
 def run_campaign(arguments: argparse.Namespace) -> int:
     build = machine.Build(arguments.build.resolve())
     build.stamp()
-    choice = Choice(
-        arguments.steps, arguments.elements, arguments.events, arguments.frames, arguments.nside, arguments.threads
-    )
+    sizes = ("elements", "events", "collisions", "frames", "nside", "threads")
+    choice = Choice(arguments.steps, *(getattr(arguments, name) for name in sizes))
     steps = choose(available(build), choice)
     if arguments.dry_run:
         print(*steps, sep="\n")

@@ -1,14 +1,17 @@
 """The files that steps read."""
 
 import json
+import os
 import struct
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 import h5py
+import numpy as np
 
-from benchmarks.campaign.steps import Step, counts_events, counts_frames, counts_pixels
+from benchmarks.campaign import ROOT
+from benchmarks.campaign.steps import Step, counts_events, counts_frames, counts_pixels, is_query
 
 DISTINCT_FRAMES = 100  # Few, since the peak memory of a step is never reported as less than that of this process.
 
@@ -38,6 +41,36 @@ def write_raw(source: Path, path: Path, frames: int) -> None:
         for f, frame in enumerate(repeated(source, frames)):
             file.writelines([struct.pack("<QII96x", f, 0, 40), frame])
     path.write_text(json.dumps(master | {"Frames in File": frames, "Max Frames Per File": 0}))
+
+
+def write_collisions(path: Path, events: int) -> None:
+    """Awkward's buffers in float32, with the multiplicities of the ADL benchmark's sample and made-up momenta."""
+    folder = Path(os.environ.get("THRESHER_DATA_DIR", ROOT.parent / "shared" / "data"))
+    table = np.genfromtxt(folder / "events" / "adl_multiplicity.csv", delimiter=",", names=True, filling_values=0)
+    rng = np.random.default_rng(1)
+    with h5py.File(path, "w") as file:
+        group = file.create_group("events")
+
+        def record(name: str, size: int, least_pt: float, more: dict[str, tuple[float, float]]) -> dict[str, object]:
+            columns = {field: low + (high - low) * rng.random(size, "f4") for field, (low, high) in more.items()}
+            columns["pt"] = least_pt + 20 * rng.standard_exponential(size, "f4")
+            columns["phi"] = np.pi * (2 * rng.random(size, "f4") - 1)
+            forms = {}
+            for field, values in columns.items():
+                group[f"{name}_{field}-data"] = np.sign(values) if field == "charge" else values
+                forms[field] = {"class": "NumpyArray", "primitive": "float32", "form_key": f"{name}_{field}"}
+            return {"class": "RecordArray", "contents": forms}
+
+        contents = {"MET": record("MET", events, 0, {})}
+        lepton = {"eta": (-2.5, 2.5), "mass": (0.1, 0.1), "charge": (-1.0, 1.0)}
+        jet = {"eta": (-4.0, 4.0), "mass": (2.0, 15.0), "btag": (0.0, 1.0)}
+        for name, least_pt, more in (("Electron", 5, lepton), ("Muon", 5, lepton), ("Jet", 15, jet)):
+            shares = table[name.lower() + "s"]
+            offsets = np.r_[0, rng.choice(table["num_particles"].astype(int), events, p=shares / shares.sum()).cumsum()]
+            group[f"{name}-offsets"] = offsets
+            content = record(name, offsets[-1], least_pt, more)
+            contents[name] = {"class": "ListOffsetArray", "offsets": "i64", "form_key": name, "content": content}
+        group.attrs.update(form=json.dumps({"class": "RecordArray", "contents": contents}), length=events)
 
 
 @dataclass
@@ -77,6 +110,11 @@ class Loads:
         return path
 
     def arguments_of(self, step: Step) -> list[str]:
+        if is_query(step.work):
+            path = self.folder / f"events_adl{step.size}.h5"
+            if not path.exists():
+                write_collisions(path, step.size)
+            return ["--events-file", str(path)]
         if counts_events(step.work):
             return ["--events-file", str(self.events(step.size))]
         if counts_pixels(step.work):

@@ -17,12 +17,20 @@ def counts_events(work: str) -> bool:
     return work.startswith("dilepton")
 
 
+def is_query(work: str) -> bool:
+    return work.startswith("adl")
+
+
 def counts_frames(work: str) -> bool:
     return work.startswith(("clusters", "ladder"))
 
 
 def counts_pixels(work: str) -> bool:
     return work.startswith(("sht", "sweep"))
+
+
+def is_bound_by_memory(work: str) -> bool:
+    return not (is_query(work) or counts_frames(work) or counts_pixels(work))
 
 
 @dataclass(frozen=True)
@@ -47,6 +55,7 @@ class Choice:
     patterns: list[str]
     elements: list[int]
     events: list[int]
+    collisions: list[int]
     frames: list[int]
     nside: list[int]
     threads: list[int] | None
@@ -58,6 +67,9 @@ class Choice:
                 return [nside for nside in self.nside if 512 <= nside <= 1024] or self.nside
             is_detail = any(word in work for word in ("sweep", "streamed", "download", "gauss"))
             return [2048] if is_detail and 2048 in self.nside else self.nside
+        if is_query(work):
+            # Awkward would need 100 GB for the triples of 10^7 events.
+            return [size if backend == "cuda" else -(-size // 50) for size in self.collisions]
         if counts_frames(work):
             # Long enough to hide the start of a job from a file, and short enough for one core.
             factor = {"file": 25, "raw": 25, "chunks": 50}.get(work.split("_")[1], 1 if backend == "cuda" else 0.1)
@@ -75,7 +87,7 @@ class Choice:
             return [1]
         if work in ON_FILES:
             return [cores()]
-        has_serial_peer = any(peer.startswith(f"{work}/openmp/") for peer in PEERS)
+        has_serial_peer = work == "adl_all" or any(peer.startswith(f"{work}/openmp/") for peer in PEERS)
         return list(self.threads or sorted({1, cores()} if has_serial_peer else {cores()}))
 
 
@@ -97,9 +109,7 @@ def choose(names: list[str], choice: Choice) -> list[Step]:
         if not any(matches(name, pattern) for name in names):
             raise RefusalError(f"no step matches '{pattern}'; --dry-run without --steps lists them")
     chosen = {name for name in names if any(matches(name, pattern) for pattern in choice.patterns)}
-    chosen |= {
-        f"copy/{name.split('/')[1]}/{CEILING}" for name in chosen if not counts_frames(name) and not counts_pixels(name)
-    }
+    chosen |= {f"copy/{name.split('/')[1]}/{CEILING}" for name in chosen if is_bound_by_memory(name)}
     if any(name.startswith("ladder") for name in chosen):
         chosen |= {f"clusters_upload/cuda/{CEILING}", *(f"clusters_{k}x{k}/cuda/{OURS}" for k in (3, 9))}
     steps = []

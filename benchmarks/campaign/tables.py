@@ -16,7 +16,7 @@ from benchmarks.campaign.layout import (
     size_text,
     where,
 )
-from benchmarks.campaign.steps import CEILING, COMMAND, Step, counts_events, counts_frames, counts_pixels
+from benchmarks.campaign.steps import CEILING, COMMAND, Step, counts_events, is_bound_by_memory, is_query
 
 NAMES = {"cub": "CUB", "cublas": "cuBLAS", "kokkos-kernels": "Kokkos Kernels", "cupy": "CuPy", "awkward": "Awkward"}
 RUNGS = [
@@ -64,6 +64,20 @@ def side_by_side(steps: list[Step], summary: Summary) -> str:
         for column in columns:
             rows[-1] += cells_of(placed.get(column), column[1])
     return markdown(rows) + footnote(steps, summary)
+
+
+def queries(steps: list[Step], summary: Summary) -> str:
+    def row_of(step: Step) -> str:
+        return step.work.removeprefix("adl_") + (", from its file" if step.implementation == "file" else "")
+
+    def column_of(step: Step) -> str:
+        return f"{NAMES.get(step.implementation, where(step))}, {step.size} events"
+
+    ordered = sorted(steps, key=lambda step: (-(step.threads or math.inf), step.implementation in NAMES))
+    columns = list(dict.fromkeys(map(column_of, ordered)))
+    cells = {(row_of(step), column_of(step)): sky_tables.time_of(step, summary) for step in steps}
+    rows = [[row, *(cells.get((row, column), "") for column in columns)] for row in dict.fromkeys(map(row_of, ordered))]
+    return markdown([["analysis", *columns], *rows]) + footnote(steps, summary)
 
 
 def commands(steps: list[Step], summary: Summary) -> str:
@@ -127,14 +141,12 @@ def sections(summary: Summary) -> dict[str, str]:
         "clusters": (frames, lambda step: step.work.startswith("clusters")),
         "ladder": (ladder, lambda step: step.work.startswith("ladder")),
         "events": (side_by_side, lambda step: counts_events(step.work) and step.work != COMMAND),
+        "adl": (queries, lambda step: is_query(step.work)),
         "command": (commands, lambda step: step.work == COMMAND),
         "sht": (sky_tables.by_size, lambda step: step.work.startswith("sht") and step.threads is None),
         "ducc": (sky_tables.against_ducc, lambda step: step.work.startswith("sht") and step.threads is not None),
         "sweep": (sky_tables.sweep, lambda step: step.work.startswith("sweep")),
-        "vector": (
-            side_by_side,
-            lambda step: not any(is_of(step.work) for is_of in (counts_events, counts_frames, counts_pixels)),
-        ),
+        "vector": (side_by_side, lambda step: is_bound_by_memory(step.work) and not counts_events(step.work)),
     }
     parts = {}
     for name, (make, belongs) in makers.items():

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from functools import partial
 
-from benchmarks.peers import clusters, dilepton, sht
+from benchmarks.peers import adl, clusters, dilepton, sht
 from benchmarks.peers.step import Prepared
 
 # Each takes a file, or a size.
 STEPS: dict[str, Callable[[str], Prepared]] = {
+    **{f"adl_{query}/openmp/awkward": partial(adl.with_awkward, query) for query in ("q5", "q6", "q7", "q8")},
     "clusters_3x3/openmp/aare": partial(clusters.with_aare, 3),
     "clusters_3x3_large/openmp/aare": partial(clusters.with_aare, 3),
     "clusters_9x9/openmp/aare": partial(clusters.with_aare, 9),

@@ -38,13 +38,19 @@ def prepared(events_file: str, masses_of: Callable[[str], Any], wait: Callable[[
     return Prepared(streamed, run, lambda: sum(float(np.sum(mass)) for mass in masses))
 
 
-def with_awkward(events_file: str) -> Prepared:
+def load_events(events_file: str) -> Any:
     import awkward as ak
 
     with h5py.File(events_file) as file:
         group = file["events"]
         buffers = {name: np.asarray(dataset) for name, dataset in group.items()}
-        events = ak.from_buffers(json.loads(group.attrs["form"]), int(group.attrs["length"]), buffers)
+        return ak.from_buffers(json.loads(group.attrs["form"]), int(group.attrs["length"]), buffers)
+
+
+def with_awkward(events_file: str) -> Prepared:
+    import awkward as ak
+
+    events = load_events(events_file)
 
     def masses_of(flavour: str) -> Any:
         leptons = events[flavour][["pt", "eta", "phi"]]

@@ -1,3 +1,4 @@
+#include <thresher/core/detail/binning.hpp>
 #include <thresher/core/detail/histogram.hpp>
 #include <thresher/core/detail/team.hpp>
 #include <thresher/core/detail/transform.hpp>
@@ -9,25 +10,6 @@ namespace thresher::detail {
 namespace {
 
 constexpr int extra_slots = 3;
-
-struct Binning {
-  double const* edges;
-  int bins;
-  double low;
-  double high;
-  double scale;
-  double margin;  // how near an edge, in bins, rounding can put a value on the wrong side
-
-  KOKKOS_FORCEINLINE_FUNCTION int slot(double value) const {
-    if (!(value >= low && value < high)) return bins + (value < low ? 0 : value >= high ? 1 : 2);
-    double const position = (value - low) * scale;
-    int bin = min(static_cast<int>(position), bins - 1);
-    if (position - bin > margin && position - bin < 1 - margin) return bin;
-    while (value < edges[bin]) --bin;
-    while (value >= edges[bin + 1]) ++bin;
-    return bin;
-  }
-};
 
 template <class Exec, class Real>
 struct FillKernel {
@@ -90,17 +72,11 @@ Histogram<Exec>::Histogram(Exec const& exec, std::string label, Axis const& axis
 template <class Exec>
 template <class Real>
 void Histogram<Exec>::fill_any(Exec const& exec, Vector<Real const, Exec> const& values) {
-  auto const bins = static_cast<int>(host_edges_.size() - 1);
-  double const low = host_edges_.front();
-  double const high = host_edges_.back();
-  double const scale = bins / (high - low);
-  double const margin = 16 * std::numeric_limits<double>::epsilon() * (max(-low, high) * scale + bins);
   using Kernel = FillKernel<Exec, Real>;
   // Small tiles spread a short input over the device. Large ones add to the shared counts less often.
   auto const tile = static_cast<int>(std::clamp<Index>(length(values) / 1024 / 2048 * 2048, 4096, 32768));
-  launch_teams(
-      exec, label_, divide_up(length(values), tile),
-      Kernel{{edges_.data(), bins, low, high, scale, margin}, values.data(), length(values), tile, slots_.data()});
+  launch_teams(exec, label_, divide_up(length(values), tile),
+               Kernel{Binning::of(host_edges_, edges_.data()), values.data(), length(values), tile, slots_.data()});
 }
 
 template <class Exec>

@@ -3,6 +3,7 @@
 // Each GPU intrinsic beside its portable twin. On the host a warp has one lane.
 
 #include <Kokkos_Core.hpp>
+#include <omp.h>
 
 #include <atomic>
 #include <bit>
@@ -11,6 +12,23 @@
 #include <thread>
 
 namespace thresher::detail {
+
+KOKKOS_FORCEINLINE_FUNCTION bool on_gpu() {
+#ifdef __CUDA_ARCH__
+  return true;
+#else
+  return false;
+#endif
+}
+
+/// The number of this team on a GPU, and of this thread on the host.
+KOKKOS_FORCEINLINE_FUNCTION int worker_index() {
+#ifdef __CUDA_ARCH__
+  return static_cast<int>(blockIdx.x);
+#else
+  return omp_get_thread_num();
+#endif
+}
 
 /// Bit k is the `flag` of lane k. Every lane of the warp must call it.
 KOKKOS_FORCEINLINE_FUNCTION std::uint32_t ballot(bool flag) {
@@ -108,6 +126,16 @@ KOKKOS_FORCEINLINE_FUNCTION T& in_scratch(void* address) {
   address = __cvta_shared_to_generic(offset);
 #endif
   return *static_cast<T*>(address);
+}
+
+/// The same for an address in global memory, which the compiler cannot trace.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T* in_global(std::uintptr_t address) {
+  T* const pointer = reinterpret_cast<T*>(address);  // NOLINT(performance-no-int-to-ptr)
+#ifdef __CUDA_ARCH__
+  __builtin_assume(__isGlobal(pointer));
+#endif
+  return pointer;
 }
 
 // These change global memory, and on a GPU do not wait for it. Kokkos's own wait, and in 3.4 the signed 64-bit one is a

@@ -1,5 +1,6 @@
 #include <thresher/io/events/layout.hpp>
 #include <thresher/io/events/names.hpp>
+#include <thresher/io/letter_case.hpp>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -40,6 +41,16 @@ Record record_of(json const& form) {
   return record;
 }
 
+bool has_lists(json const& form) {
+  std::string const kind = kind_of(form);
+  return kind.starts_with("List") || kind == "RegularArray" ||
+         (form.contains("content") && has_lists(form.at("content")));
+}
+
+bool has_lists_within(Record const& record) {
+  return !record.forms.empty() && std::ranges::all_of(record.forms, [](json const* form) { return has_lists(*form); });
+}
+
 class AwkwardLayout : public Layout {
  public:
   explicit AwkwardLayout(hdf5::Node group) : group_(std::move(group)) {
@@ -66,10 +77,10 @@ class AwkwardLayout : public Layout {
   }
 
   Collection open(CollectionRequest const& request) const override {
-    Collection collection;
-    collection.events = group_.integer_attribute("length");
-    if (collection.events < 0) fail(fmt::format("its length is {}", collection.events));
+    Collection collection{"", events()};
     explain_json([&] { find_collection(request, collection); });
+    if (collection.is_empty) collection.fields.clear();
+    if (collection.is_empty) collection.types.assign(request.fields.size(), NumberType::of<float>());
     for (Boundaries const& offsets : collection.boundaries) {
       if (offsets.column.size() > collection.events) continue;
       throw Error(offsets.column.where(), fmt::format("has {} offsets, but a length of {} needs {}",
@@ -78,7 +89,58 @@ class AwkwardLayout : public Layout {
     return collection;
   }
 
+  Contents contents() const override {
+    Contents contents;
+    explain_json([&] {
+      auto const is_momentum = [](std::string const& name) { return is_field(name, "pt") || is_field(name, "px"); };
+      if (has_lists(form_) || (has_lists_within(top_) && std::ranges::any_of(top_.names, is_momentum))) {
+        contents.collection(group_.name()).fields = top_.names;
+        return;
+      }
+      for (std::size_t i = 0; i < top_.names.size(); ++i) add_contents(top_.names[i], *top_.forms[i], contents);
+    });
+    return contents;
+  }
+
+  Collection open_scalar(std::string const& name) const override {
+    Collection collection{.name = name, .events = events(), .is_scalar = true};
+    explain_json([&] {
+      expect(is_record(form_), form_, "the array of events", "a RecordArray");
+      for (std::size_t i = 0; i < top_.names.size() && collection.fields.empty(); ++i) {
+        json const& form = *top_.forms[i];
+        if (name == top_.names[i]) add_field(form, name, collection);
+        if (!name.starts_with(top_.names[i] + ".") || !is_record(innermost(form))) continue;
+        expect(is_record(form), form, top_.names[i], "a RecordArray");
+        add_field(member_of(record_of(form), lowercase(name.substr(top_.names[i].size() + 1)), collection), name,
+                  collection);
+      }
+    });
+    if (hdf5::Column const& column = collection.fields.at(0).values; column.size() < collection.events) {
+      throw Error(column.where(), fmt::format("has {} values, but the length is {}", column.size(), collection.events));
+    }
+    return collection;
+  }
+
  private:
+  std::int64_t events() const {
+    std::int64_t const length = group_.integer_attribute("length");
+    if (length < 0) fail(fmt::format("its length is {}", length));
+    return length;
+  }
+
+  static void add_contents(std::string const& name, json const& form, Contents& contents) {
+    Record const record = record_of(innermost(form));
+    auto const separator = name.find_first_of("_.");
+    if (!has_lists(form) && !has_lists_within(record)) {
+      if (!is_record(innermost(form))) contents.scalars.push_back(name);
+      for (std::string const& field : record.names) contents.scalars.push_back(fmt::format("{}.{}", name, field));
+    } else if (is_record(innermost(form)) || kind_of(innermost(form)) == "EmptyArray") {
+      contents.collection(name).fields = record.names;
+    } else if (separator != std::string::npos) {
+      contents.collection(name.substr(0, separator)).fields.push_back(name.substr(separator + 1));
+    }
+  }
+
   [[noreturn]] void fail(std::string const& cause) const { throw Error(group_.where(), cause); }
 
   template <class Work>
@@ -130,20 +192,24 @@ class AwkwardLayout : public Layout {
     expect(is_list(form), form, collection.name, "a ListOffsetArray or a RecordArray");
     add_offsets(form, collection);
     json const& content = form.at("content");
-    if (kind_of(content) == "EmptyArray") return;
+    collection.is_empty = kind_of(content) == "EmptyArray";
+    if (collection.is_empty) return;
     expect(is_record(content), content, "the content of " + collection.name, "a RecordArray");
     Record const record = record_of(content);
-    for (std::string const& field : request.fields) add_field(member_of(record, field, collection), field, collection);
+    for (std::string const& field : request.fields)
+      add_field(member_of(record, field, collection), collection.name + "." + field, collection);
   }
 
   void open_record_of_lists(Record const& record, CollectionRequest const& request, Collection& collection) const {
-    for (std::string const& field : request.fields) {
+    for (std::string const& field :
+         request.fields.empty() ? std::vector{lowercase(record.names.at(0))} : request.fields) {
       json const& list = member_of(record, field, collection);
-      expect(is_list(list), list, collection.name + "." + field, "a ListOffsetArray");
+      std::string const what = collection.name + "." + field;
+      expect(is_list(list), list, what, "a ListOffsetArray");
       add_offsets(list, collection);
-      if (kind_of(list.at("content")) != "EmptyArray") add_field(list.at("content"), field, collection);
+      collection.is_empty = collection.is_empty || kind_of(list.at("content")) == "EmptyArray";
+      if (!collection.is_empty && !request.fields.empty()) add_field(list.at("content"), what, collection);
     }
-    if (collection.fields.size() < request.fields.size()) collection.fields.clear();
   }
 
   json const& member_of(Record const& record, std::string const& field, Collection const& collection) const {
@@ -164,15 +230,15 @@ class AwkwardLayout : public Layout {
     collection.boundaries.push_back({Boundaries::Kind::window_offsets, buffer(list, "offsets", type)});
   }
 
-  void add_field(json const& form, std::string const& field, Collection& collection) const {
-    std::string const what = collection.name + "." + field;
+  void add_field(json const& form, std::string const& what, Collection& collection) const {
     expect(kind_of(form) == "NumpyArray", form, "the content of " + what, "a NumpyArray");
     if (form.contains("inner_shape") && !form.at("inner_shape").empty()) fail(what + " has several values an object");
     auto const primitive = form.at("primitive").get<std::string>();
     auto const type = NumberType::named(primitive == "bool" ? "uint8" : primitive);
     if (!type && primitive != "float128")
       fail(fmt::format("{} holds {}, but real numbers are needed", what, primitive));
-    collection.fields.push_back({buffer(form, "data", type), collection.boundaries.size() - 1});
+    collection.add_field(buffer(form, "data", type), collection.is_scalar ? 0 : collection.boundaries.size() - 1);
+    collection.types.back().boolean = primitive == "bool" && collection.types.back().bytes == 1;
   }
 
   hdf5::Node group_;

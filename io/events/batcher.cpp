@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 namespace thresher::io::events {
 namespace {
@@ -16,36 +17,49 @@ std::span<T> array_at(std::span<std::byte> block, std::size_t position, std::int
 
 EventBlock::Part const* EventBlock::part(std::size_t collection) const {
   auto const source = std::ranges::find(sources_, collection, &Source::index);
-  return source == sources_.end() || source->part.fields.empty() ? nullptr : &source->part;
+  return source == sources_.end() ? nullptr : &source->part;
 }
 
 std::int64_t EventBlock::stored_bytes() const {
   std::size_t bytes = 0;
   for (Source const& source : sources_) {
     for (Boundaries const& each : source.collection->boundaries) bytes += events_ * each.column.type().bytes;
-    for (Field const& field : source.collection->fields) bytes += source.part.objects * field.values.type().bytes;
+    for (NumberType const type : source.collection->types) bytes += source.part.objects * type.bytes;
   }
   return static_cast<std::int64_t>(bytes);
 }
 
 void EventBlock::read(std::span<std::byte> block) const {
   for (Source const& source : sources_) {
-    check_other_boundaries(source);
+    Collection const& collection = *source.collection;
     Part const& part = source.part;
+    std::vector<std::int64_t> of_scalar(collection.is_scalar && collection.rows ? events_ + 1 : 0);
+    std::iota(of_scalar.begin(), of_scalar.end(), 0);
+    auto const offsets =
+        collection.is_scalar ? std::span(of_scalar) : array_at<std::int64_t>(block, part.offsets, events_ + 1);
     std::int64_t const first_object = source.offsets.front();
-    std::ranges::transform(source.offsets, array_at<std::int64_t>(block, part.offsets, events_ + 1).begin(),
-                           [=](std::int64_t offset) { return offset - first_object; });
-    for (std::size_t f = 0; f < part.fields.size() && part.objects > 0; ++f) {
-      Field const& field = source.collection->fields[f];
-      std::int64_t const first = source.origins[field.boundaries] + first_object;
-      if (part.types[f] == NumberType::of<float>()) {
-        field.values.read(first, array_at<float>(block, part.fields[f], part.objects));
-      } else if (part.types[f] == NumberType::of<double>()) {
-        field.values.read(first, array_at<double>(block, part.fields[f], part.objects));
-      } else {
-        field.values.read(first, array_at<std::int32_t>(block, part.fields[f], part.objects));
-      }
+    if (!collection.is_scalar) {
+      std::ranges::transform(source.offsets, offsets.begin(),
+                             [=](std::int64_t offset) { return offset - first_object; });
     }
+    if (collection.rows) {
+      std::vector<Rows::Target> targets(part.fields.size());
+      for (std::size_t f = 0; f < targets.size(); ++f) targets[f] = {part.types[f], block.data() + part.fields[f]};
+      collection.rows->read(first_event_, offsets, targets);
+    } else {
+      read_columns(source, block);
+    }
+  }
+}
+
+void EventBlock::read_columns(Source const& source, std::span<std::byte> block) const {
+  check_other_boundaries(source);
+  Part const& part = source.part;
+  for (std::size_t f = 0; f < part.fields.size() && part.objects > 0; ++f) {
+    Field const& field = source.collection->fields[f];
+    std::int64_t const first = source.origins[field.boundaries] + source.offsets.front();
+    with_type(part.types[f],
+              [&]<class T>(T /*type*/) { field.values.read(first, array_at<T>(block, part.fields[f], part.objects)); });
   }
 }
 
@@ -68,8 +82,9 @@ Batcher::Batcher(std::shared_ptr<EventTable const> table, std::vector<std::vecto
   for (std::size_t c = 0; c < table_->collections.size(); ++c) {
     auto const& collection = table_->collections[c];
     if (!collection) continue;
-    Stream& stream = streams_.emplace_back(Stream{&*collection, c, types.at(c), 0, OffsetCursor(*collection)});
-    stream.types.resize(collection->fields.size());
+    Stream& stream = streams_.emplace_back(Stream{&*collection, c, types.at(c), 0, {}});
+    if (!collection->is_scalar) stream.cursor.emplace(*collection);
+    stream.types.resize(collection->types.size());
     for (NumberType const type : stream.types) stream.object_bytes += static_cast<std::int64_t>(type.bytes);
   }
 }
@@ -79,8 +94,9 @@ void Batcher::restrict_to(std::int64_t begin, std::int64_t end) {
   while (next_event_ < std::min(begin, end_event_)) {
     std::int64_t const step = std::min<std::int64_t>(std::min(begin, end_event_) - next_event_, 1 << 16);
     for (Stream& stream : streams_) {
-      stream.cursor.peek(step);
-      stream.cursor.advance(step);
+      if (!stream.cursor) continue;
+      stream.cursor->peek(step);
+      stream.cursor->advance(step);
     }
     next_event_ += step;
   }
@@ -89,14 +105,16 @@ void Batcher::restrict_to(std::int64_t begin, std::int64_t end) {
 std::int64_t Batcher::bytes_of(std::int64_t events) {
   std::int64_t bytes = 0;
   for (Stream& stream : streams_) {
-    auto const offsets = stream.cursor.peek(events);
+    bytes += stream.cursor ? 0 : events * stream.object_bytes;
+    if (!stream.cursor) continue;
+    auto const offsets = stream.cursor->peek(events);
     bytes += std::ssize(std::as_bytes(offsets)) + (offsets.back() - offsets.front()) * stream.object_bytes;
   }
   return bytes;
 }
 
 std::int64_t Batcher::events_that_fit() {
-  std::int64_t const left = end_event_ - next_event_;
+  std::int64_t const left = std::min(end_event_ - next_event_, max_events);
   std::int64_t fits = 1;
   while (2 * fits <= left && bytes_of(2 * fits) <= block_bytes_) fits *= 2;
   for (std::int64_t step = fits / 2; step > 0; step /= 2) {
@@ -116,12 +134,18 @@ std::optional<EventBlock> Batcher::next() {
   };
 
   for (Stream& stream : streams_) {
-    auto const offsets = stream.cursor.peek(block.events_);
-    EventBlock::Part part{offsets.back() - offsets.front(), place(offsets.size_bytes()), {}, stream.types};
-    for (NumberType const type : stream.types) part.fields.push_back(place(part.objects * type.bytes));
-    block.sources_.push_back(
-        {stream.collection, stream.index, std::move(part), {offsets.begin(), offsets.end()}, stream.cursor.origins()});
-    stream.cursor.advance(block.events_);
+    EventBlock::Part const of_scalar{block.events_, 0, {}, stream.types};
+    EventBlock::Source source{stream.collection, stream.index, of_scalar, {next_event_}, {0}};
+    if (stream.cursor) {
+      auto const offsets = stream.cursor->peek(block.events_);
+      source.part.objects = offsets.back() - offsets.front();
+      source.part.offsets = place(offsets.size_bytes());
+      source.offsets.assign(offsets.begin(), offsets.end());
+      source.origins = stream.cursor->origins();
+      stream.cursor->advance(block.events_);
+    }
+    for (NumberType const type : stream.types) source.part.fields.push_back(place(source.part.objects * type.bytes));
+    block.sources_.push_back(std::move(source));
   }
   next_event_ += block.events_;
   return block;

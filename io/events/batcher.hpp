@@ -17,7 +17,7 @@ class EventBlock {
   /// Where one collection lies in the block. Positions are in bytes, and multiples of 256.
   struct Part {
     std::int64_t objects = 0;
-    std::size_t offsets = 0;  // events + 1 of std::int64_t, from 0
+    std::size_t offsets = 0;  // events + 1 of std::int64_t, from 0; none for a scalar
     std::vector<std::size_t> fields;
     std::vector<NumberType> types;
   };
@@ -27,7 +27,7 @@ class EventBlock {
   std::size_t bytes() const { return bytes_; }
   /// The bytes of the file's columns that it stands for, before any compression.
   std::int64_t stored_bytes() const;
-  /// Null where the table lacks the collection, or has no fields for it.
+  /// Null where the table lacks the collection.
   Part const* part(std::size_t collection) const;
 
   /// Fills the block. Any thread may call this, for several blocks at once.
@@ -44,6 +44,7 @@ class EventBlock {
     std::vector<std::int64_t> origins;
   };
 
+  void read_columns(Source const& source, std::span<std::byte> block) const;
   void check_other_boundaries(Source const& source) const;
 
   std::shared_ptr<EventTable const> table_;
@@ -56,8 +57,11 @@ class EventBlock {
 /// Cuts a table into blocks of at most `block_bytes` and their padding, or of one event where that is larger.
 class Batcher {
  public:
-  /// `types` has, for each collection that the table holds, the type that each field is to get: float, double or
-  /// std::int32_t.
+  /// An analysis has storage of its own for each event, however few bytes it reads.
+  static constexpr std::int64_t max_events = 1 << 19;
+
+  /// `types` has, for each collection that the table holds, the type that each field is to get, one that
+  /// `with_type` knows.
   Batcher(std::shared_ptr<EventTable const> table, std::vector<std::vector<NumberType>> const& types,
           std::size_t block_bytes);
 
@@ -73,7 +77,7 @@ class Batcher {
     std::size_t index;
     std::vector<NumberType> types;
     std::int64_t object_bytes;
-    OffsetCursor cursor;
+    std::optional<OffsetCursor> cursor;  // none for a scalar
   };
 
   std::int64_t bytes_of(std::int64_t events);

@@ -11,6 +11,15 @@
 
 namespace thresher::io::events {
 
+/// The group of an input that holds events of any kind.
+struct EventGroup {
+  /// Where several do, those without any of the collections `hints` are passed over.
+  static EventGroup find(InputName const& input, std::span<std::string const> hints);
+
+  hdf5::Node group;
+  Contents contents;
+};
+
 /// The events of one input, open for reading.
 struct EventTable {
   std::string where;
@@ -23,6 +32,11 @@ struct EventTable {
   /// Reads no data.
   static EventTable open(InputName const& input, std::span<CollectionRequest const> requests);
 
+  /// From that very group, which must have them all.
+  static EventTable open(hdf5::Node const& group, std::span<CollectionRequest const> requests);
+
+  /// Every file that the data comes from.
+  std::vector<std::filesystem::path> files() const;
   /// Visits the fields, counts and offsets that will be read.
   void for_each_column(std::function<void(hdf5::Column const&)> const& visit) const;
 };

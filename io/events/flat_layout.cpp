@@ -1,5 +1,7 @@
+#include <thresher/io/events/flat_contents.hpp>
 #include <thresher/io/events/layout.hpp>
 #include <thresher/io/events/names.hpp>
+#include <thresher/io/events/rows.hpp>
 
 #include <fmt/format.h>
 
@@ -26,23 +28,49 @@ class Columns {
     });
   }
 
+  bool has_boundaries() const {
+    auto const bounds = [&](std::string const& name) {
+      return is_counts(name) || is(name, "offsets") || is_rows(name);
+    };
+    return (own_ && group_.has_attribute("counter")) || std::ranges::any_of(names_, bounds);
+  }
+
   Collection open(std::vector<std::string> const& fields) const {
-    Collection collection;
+    std::vector<hdf5::Node> datasets;
     for (std::string const& field : fields) {
-      auto column = find([&](std::string const& name) { return is(name, field); }, field);
-      if (!column) fail(fmt::format("the {}s have no column '{}'", collection_, field));
-      collection.fields.push_back({std::move(*column)});
+      auto const dataset = find([&](std::string const& name) { return is(name, field); }, field);
+      if (!dataset) fail(fmt::format("the {}s have no column '{}'", collection_, field));
+      datasets.push_back(*dataset);
+    }
+    if (fields.empty()) {
+      auto const rows = std::ranges::find_if(names_, [&](std::string const& name) { return is_rows(name); });
+      if (rows != names_.end()) datasets.push_back(group_.child(*rows));
+    }
+    bool const has_rows = !datasets.empty() && is_variable_length(datasets.front());
+    Collection collection = has_rows ? open_variable_length(datasets, fields.size()) : open_columns(datasets);
+    collection.name = name();
+    return collection;
+  }
+
+ private:
+  Collection open_columns(std::vector<hdf5::Node> const& datasets) const {
+    Collection collection;
+    for (hdf5::Node const& dataset : datasets) {
+      collection.add_field(hdf5::Column(dataset));
       hdf5::Column const& first = collection.fields.front().values;
       if (hdf5::Column const& last = collection.fields.back().values; last.size() != first.size()) {
         throw Error(last.where(), fmt::format("has {} values, but {} has {}", last.size(), first.path(), first.size()));
       }
     }
-    collection.name = own_ ? group_.name() : spelling();
     add_boundaries(collection);
     return collection;
   }
 
- private:
+  bool is_rows(std::string const& name) const {
+    auto const dataset = group_.try_child(name);
+    return dataset && is_variable_length(*dataset);
+  }
+
   [[noreturn]] void fail(std::string const& cause) const {
     throw Error(group_.where(), fmt::format("{}; found {}", cause, list_names(names_)));
   }
@@ -53,32 +81,33 @@ class Columns {
 
   bool is_counts(std::string const& name) const { return is_count_of(name, collection_) || is(name, "counts"); }
 
-  std::string spelling() const {
+  std::string name() const {
+    if (own_) return group_.name();
     auto const name = std::ranges::find_if(names_, [&](auto const& n) { return field_of(n, collection_).has_value(); });
-    return name->substr(0, name->find_first_of("_."));
+    return name == names_.end() ? collection_ : name->substr(0, name->find_first_of("_.", collection_.size()));
   }
 
-  std::optional<hdf5::Column> find(std::function<bool(std::string const&)> const& matches,
-                                   std::string const& what) const {
+  std::optional<hdf5::Node> find(std::function<bool(std::string const&)> const& matches,
+                                 std::string const& what) const {
     auto const found = find_one(names_, matches, group_.where(), fmt::format("the {}s' {}", collection_, what));
     if (!found) return std::nullopt;
-    return hdf5::Column(group_.child(names_[*found]));
+    return group_.child(names_[*found]);
   }
 
-  std::optional<hdf5::Column> counts() const {
+  std::optional<hdf5::Node> counts() const {
     if (own_ && group_.has_attribute("counter")) {
       // hepfile gives the path from the root of the file.
       std::string const counter = std::filesystem::path(group_.text_attribute("counter")).filename();
-      return hdf5::Column(group_.child(counter));
+      return group_.child(counter);
     }
     return find([&](std::string const& name) { return is_counts(name); }, "counts");
   }
 
   void add_boundaries(Collection& collection) const {
-    auto counted = counts();
-    auto offsets = find([&](std::string const& name) { return is(name, "offsets"); }, "offsets");
+    std::optional<hdf5::Column> counted(counts());
+    std::optional<hdf5::Column> offsets(find([&](std::string const& name) { return is(name, "offsets"); }, "offsets"));
     if (!counted && !offsets) {
-      fail(fmt::format("the {}s have neither counts, such as n{}, nor offsets", collection_, collection.name));
+      fail(fmt::format("the {}s have neither counts, such as n{}, nor offsets", collection_, name()));
     }
     if (offsets && offsets->size() == 0) throw Error(offsets->where(), "is empty, but even no events have one offset");
     collection.events = counted ? counted->size() : offsets->size() - 1;
@@ -100,7 +129,7 @@ class FlatLayout : public Layout {
  public:
   explicit FlatLayout(hdf5::Node group) : group_(std::move(group)), names_(group_.children()) {}
 
-  std::string describe() const override { return "flat columns, or a group a collection"; }
+  std::string describe() const override { return "flat columns, or a group or dataset a collection"; }
 
   bool has(std::string const& collection) const override {
     if (columns_here(collection).exist()) return true;
@@ -110,17 +139,17 @@ class FlatLayout : public Layout {
   }
 
   Collection open(CollectionRequest const& request) const override {
-    if (Columns const here = columns_here(request.name); here.exist()) return here.open(request.fields);
-    auto const member = member_for(request.name);
+    Columns const here = columns_here(request.name);
+    auto const member = here.exist() ? std::nullopt : member_for(request.name);
+    if (here.exist() || (!member && here.has_boundaries())) return here.open(request.fields);
     if (!member) throw Error(group_.where(), "has no " + request.name + "s");
-    if (!member->is_group()) {
-      throw Error(member->where(), fmt::format("is a single {} dataset; a collection is read from Awkward buffers, or "
-                                               "from flat columns with counts or offsets",
-                                               hdf5::type_name(*member)));
-    }
+    if (!member->is_group()) return open_rows(*member, request.fields);
     if (is_awkward_group(*member)) return awkward_layout(*member)->open(request);
     return Columns(*member, request.name, true).open(request.fields);
   }
+
+  Contents contents() const override { return flat_contents(group_); }
+  Collection open_scalar(std::string const& name) const override { return open_flat_scalar(group_, name); }
 
  private:
   Columns columns_here(std::string const& collection) const {

@@ -22,6 +22,9 @@ class Layout {
   virtual bool has(std::string const& collection) const = 0;
   /// Throws if the collection lacks a field, or holds it in a form that cannot be read. Reads no data.
   virtual Collection open(CollectionRequest const& request) const = 0;
+  virtual Contents contents() const = 0;
+  /// One that `contents` lists.
+  virtual Collection open_scalar(std::string const& name) const = 0;
 };
 
 /// A group as `ak.to_buffers` fills it, with the attributes `form` and `length`.

@@ -9,13 +9,19 @@
 
 namespace thresher::io::events {
 
+std::string stem_of(std::string const& name) {
+  std::string plain = lowercase(name);
+  if (plain.size() > 1 && plain.ends_with('s')) plain.pop_back();
+  return plain;
+}
+
 bool is_collection(std::string const& name, std::string const& collection) {
   std::string const plain = lowercase(name);
   return plain == collection || plain == collection + "s";
 }
 
 std::optional<std::string> field_of(std::string const& name, std::string const& collection) {
-  auto const separator = name.find_first_of("_.");
+  auto const separator = name.find_first_of("_.", collection.size());
   if (separator == std::string::npos || !is_collection(name.substr(0, separator), collection)) return std::nullopt;
   return lowercase(name.substr(separator + 1));
 }

@@ -9,6 +9,9 @@
 
 namespace thresher::io::events {
 
+/// "muon" for "Muons", say.
+std::string stem_of(std::string const& name);
+
 /// `name` is "Muon" or "muons", say, for the collection "muon".
 bool is_collection(std::string const& name, std::string const& collection);
 

@@ -49,8 +49,8 @@ void OffsetCursor::load(std::int64_t events) {
   auto sum = static_cast<std::uint64_t>(offsets_.back());
   offsets_.resize(offsets_.size() + events);
   auto const fresh = std::span(offsets_).last(events);
-  if (collection_->boundaries.front().kind == Kind::counts) {
-    column().read(loaded_, fresh);
+  if (has_counts()) {
+    collection_->rows ? collection_->rows->read_sizes(loaded_, fresh) : column().read(loaded_, fresh);
     for (std::int64_t& value : fresh) value = static_cast<std::int64_t>(sum += value);
   } else {
     column().read(loaded_ + 1, fresh);
@@ -72,22 +72,23 @@ void OffsetCursor::check_sizes(std::span<std::int64_t const> offsets) const {
     auto const size = static_cast<std::int64_t>(distance(offsets[e - 1], offsets[e]));
     auto const event = loaded_ + e - 1;
     if (size > max_objects_per_event) {
-      throw Error(column().where(), fmt::format("gives event {} {} objects, more than the limit of {}", event, size,
-                                                max_objects_per_event));
+      throw Error(where(), fmt::format("gives event {} {} objects, more than the limit of {}", event, size,
+                                       max_objects_per_event));
     }
     if (size >= 0) continue;
-    if (collection_->boundaries.front().kind == Kind::counts) {
-      throw Error(column().where(), fmt::format("the count of event {} is {}", event, size));
+    if (has_counts()) {
+      throw Error(where(), fmt::format("the count of event {} is {}", event, size));
     }
-    throw Error(column().where(),
+    throw Error(where(),
                 fmt::format("the offsets decrease at event {}, from {} to {}", event, origins_.front() + offsets[e - 1],
                             static_cast<std::int64_t>(distance(-origins_.front(), offsets[e]))));
   }
 }
 
 void OffsetCursor::check_total(std::int64_t objects) const {
-  if (collection_->fields.empty() && objects > 0) {
-    throw Error(column().where(), "gives the events objects, but their content is an EmptyArray");
+  if (collection_->boundaries.empty()) return;
+  if (collection_->is_empty && objects > 0) {
+    throw Error(where(), "gives the events objects, but their content is an EmptyArray");
   }
   Kind const kind = collection_->boundaries.front().kind;
   bool const at_end = loaded_ == collection_->events;
@@ -95,9 +96,9 @@ void OffsetCursor::check_total(std::int64_t objects) const {
     std::int64_t const end = origins_[field.boundaries] + objects;
     std::int64_t const size = field.values.size();
     if (kind == Kind::window_offsets ? end <= size || objects == 0 : end == size || (end < size && !at_end)) continue;
-    throw Error(column().where(), fmt::format("the {} {}{}, but {} has {} values",
-                                              kind == Kind::counts ? "counts add up to" : "offsets reach",
-                                              at_end ? "" : "at least ", end, field.values.path(), size));
+    throw Error(where(), fmt::format("the {} {}{}, but {} has {} values",
+                                     kind == Kind::counts ? "counts add up to" : "offsets reach",
+                                     at_end ? "" : "at least ", end, field.values.path(), size));
   }
 }
 

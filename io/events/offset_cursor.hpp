@@ -28,6 +28,10 @@ class OffsetCursor {
   void check_sizes(std::span<std::int64_t const> offsets) const;
   void check_total(std::int64_t objects) const;
   hdf5::Column const& column() const { return collection_->boundaries.front().column; }
+  std::string where() const { return collection_->rows ? collection_->rows->where : column().where(); }
+  bool has_counts() const {
+    return collection_->boundaries.empty() || collection_->boundaries.front().kind == Boundaries::Kind::counts;
+  }
 
   Collection const* collection_;
   std::vector<std::int64_t> origins_;

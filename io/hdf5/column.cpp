@@ -13,6 +13,7 @@ Column::Column(Node const& dataset, std::optional<NumberType> meant) : dataset_(
   auto const delivery = delivery_of(dataset);
   if (!delivery) throw Error(where(), fmt::format("holds {} values, but plain numbers are needed", type_name(dataset)));
   type_ = delivery->type;
+  is_boolean_ = delivery->is_boolean;
   storage_ = Storage::open(dataset, *delivery);
 
   if (meant && type_ == NumberType::of<std::uint8_t>()) {
@@ -48,5 +49,7 @@ template void Column::read(std::int64_t, std::span<float>) const;
 template void Column::read(std::int64_t, std::span<double>) const;
 template void Column::read(std::int64_t, std::span<std::int32_t>) const;
 template void Column::read(std::int64_t, std::span<std::int64_t>) const;
+template void Column::read(std::int64_t, std::span<std::uint64_t>) const;
+template void Column::read(std::int64_t, std::span<std::uint8_t>) const;
 
 }  // namespace thresher::io::hdf5

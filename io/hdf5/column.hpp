@@ -18,11 +18,12 @@ class Column {
 
   std::int64_t size() const { return size_; }
   NumberType type() const { return type_; }
+  bool is_boolean() const { return is_boolean_; }
   std::string const& path() const { return dataset_.path(); }
   std::string where() const { return dataset_.where(); }
   Storage const& storage() const { return *storage_; }
 
-  /// Fills `out` from element `first` on. `T` is float, double, std::int32_t or std::int64_t; for an integer, a value
+  /// Fills `out` from element `first` on. `T` is one that `with_type` knows; for an integer, a value
   /// that it cannot hold exactly is an error.
   template <class T>
   void read(std::int64_t first, std::span<T> out) const;
@@ -31,6 +32,7 @@ class Column {
   Node dataset_;
   std::shared_ptr<Storage const> storage_;
   NumberType type_;
+  bool is_boolean_ = false;
   std::int64_t size_ = 0;
   std::int64_t stride_ = 1;  // elements of the dataset in a value
 };

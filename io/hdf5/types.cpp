@@ -6,19 +6,22 @@
 #include <memory>
 
 namespace thresher::io::hdf5 {
-namespace {
 
 using Kind = NumberType::Kind;
 
 Handle stored_type(Node const& dataset) {
+  Lock const lock;
   return Handle(check(H5Dget_type(dataset.id()), dataset.where(), "cannot be read"));
 }
-
-}  // namespace
 
 Handle datatype(NumberType type) {
   Lock const lock;
   Handle result;
+  if (type.boolean) {
+    result = Handle(H5Tenum_create(H5T_NATIVE_INT8));  // as h5py has it
+    for (std::int8_t const value : {0, 1}) H5Tenum_insert(result, value == 0 ? "FALSE" : "TRUE", &value);
+    return result;
+  }
   if (type.kind == Kind::real) {
     result = Handle(H5Tcopy(type.bytes == 8 ? H5T_NATIVE_DOUBLE : H5T_NATIVE_FLOAT));
     if (type.bytes == 2) {
@@ -33,9 +36,13 @@ Handle datatype(NumberType type) {
   return result;
 }
 
-std::optional<Delivery> delivery_of(Node const& dataset) {
+std::optional<Delivery> delivery_of(Node const& dataset) { return delivery_of(stored_type(dataset)); }
+
+std::optional<Delivery> delivery_of(Handle const& stored) {
   Lock const lock;
-  Handle const stored = stored_type(dataset);
+  // PyTables' booleans.
+  if (H5Tget_class(stored) == H5T_BITFIELD && H5Tget_size(stored) == 1)
+    return Delivery{NumberType::of<std::uint8_t>(), stored, true, true};
   Handle const number = H5Tget_class(stored) == H5T_ENUM ? Handle(H5Tget_super(stored)) : stored;
   H5T_class_t const family = H5Tget_class(number);
   if (family != H5T_INTEGER && family != H5T_FLOAT) return std::nullopt;
@@ -47,7 +54,7 @@ std::optional<Delivery> delivery_of(Node const& dataset) {
   if (NumberType::named(type.name()) && H5Tequal(number, datatype(type)) > 0) {
     bool const is_boolean = H5Tget_class(stored) == H5T_ENUM && H5Tget_member_index(stored, "TRUE") >= 0;
     if (is_boolean) type.kind = Kind::unsigned_integer;
-    return Delivery{type, stored};
+    return Delivery{type, stored, true, is_boolean && type.bytes == 1};
   }
   NumberType const wide{type.kind, 8};
   return Delivery{wide, datatype(wide), false};

@@ -15,10 +15,14 @@ struct Delivery {
   NumberType type;
   Handle memory_type;
   bool as_stored = true;  // false for odd widths, which HDF5 widens
+  bool is_boolean = false;
 };
 
 /// Empty for a dataset of anything but numbers. Enumerations, and so booleans, count as their integers.
 std::optional<Delivery> delivery_of(Node const& dataset);
+std::optional<Delivery> delivery_of(Handle const& stored);
+
+Handle stored_type(Node const& dataset);
 
 /// Two reals called r and i, as h5py stores a complex number.
 Handle complex_datatype(NumberType part, char const* real = "r", char const* imaginary = "i");

@@ -60,6 +60,15 @@ void Writer::attribute(std::string const& path, char const* name,
   put(text_type(), static_cast<void const*>(&text));
 }
 
+void Writer::texts_attribute(std::string const& path, char const* name, std::span<std::string const> values) {
+  Lock const lock;
+  std::vector<char const*> pointers(values.size());
+  std::ranges::transform(values, pointers.begin(), &std::string::c_str);
+  Handle const made(checked(H5Acreate_by_name(file_, path.c_str(), name, text_type(), space_of({values.size()}),
+                                              H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT)));
+  checked(H5Awrite(made, text_type(), static_cast<void*>(pointers.data())));
+}
+
 void Writer::texts(std::string const& path, std::span<std::string const> values) {
   Lock const lock;
   std::vector<char const*> pointers(values.size());

@@ -21,6 +21,7 @@ class Writer {
   void group(std::string const& path);
   void attribute(std::string const& path, char const* name,
                  std::variant<std::int64_t, double, std::string> const& value);
+  void texts_attribute(std::string const& path, char const* name, std::span<std::string const> values);
   void texts(std::string const& path, std::span<std::string const> values);
 
   /// The dimensions after the first, which sizes and positions below count along.

@@ -20,9 +20,7 @@ auto attribute_about(hdf5::Node const& dataset, std::string const& name, Get con
 }  // namespace
 
 Format format_of(std::filesystem::path const& path) {
-  InputFile const file(path);
-  std::string start(std::clamp<std::int64_t>(file.size(), 0, 9), ' ');
-  file.read(0, std::as_writable_bytes(std::span(start)));
+  std::string const start = InputFile(path).text(9);
   if (start.starts_with("SIMPLE  =") || start.starts_with("\x1f\x8b")) return Format::fits;
   if (start.starts_with("\x93NUMPY")) return Format::npy;
   hdf5::Lock const lock;

@@ -37,7 +37,7 @@ std::optional<double> number_in(std::string word) {
   if (std::size_t const sign = word.find_last_of("+-"); sign != std::string::npos && sign + 4 == word.size() &&
                                                         word.find('.') < sign && word[sign - 1] >= '0' &&
                                                         word[sign - 1] <= '9')
-    word.insert(sign, "e");
+    word.insert(sign, 1, 'e');
   double value = 0;
   char const* const end = word.data() + word.size();
   auto const parsed = std::from_chars(word.data() + (word.starts_with('+') ? 1 : 0), end, value);
@@ -192,9 +192,7 @@ Table Table::read(InputName const& input, std::string const& usual_name) {
   InputFile const file(input.file);
   if (file.size() > max_text_bytes)
     throw Error(input.file, "is not FITS or HDF5, and over the limit of 64 MiB for text");
-  std::string text(std::max<std::int64_t>(file.size(), 0), ' ');
-  file.read(0, std::as_writable_bytes(std::span(text)));
-  return parse(input.file, text);
+  return parse(input.file, file.text(max_text_bytes));
 }
 
 }  // namespace thresher::io::sky

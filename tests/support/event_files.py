@@ -28,6 +28,10 @@ def random_events(size=600, seed=1, dtype="f4"):
 def flat_columns(events):
     columns = {}
     for name in events.fields:
+        if events[name].ndim == 1:
+            fields = events[name].fields
+            columns |= {f"{name}_{f}": np.array(events[name, f]) for f in fields} or {name: np.array(events[name])}
+            continue
         columns[f"n{name}"] = np.array(ak.num(events[name]), "u4")
         columns |= {f"{name}_{field}": np.array(ak.flatten(events[name, field])) for field in events[name].fields}
     return columns

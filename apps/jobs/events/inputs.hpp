@@ -1,11 +1,8 @@
 #pragma once
 
-#include <thresher/io/events/batcher.hpp>
-#include <thresher/jobs/events/job.hpp>
+// What the dilepton analysis reads.
 
-#include <filesystem>
-#include <optional>
-#include <vector>
+#include <thresher/jobs/events/survey.hpp>
 
 namespace thresher::jobs {
 
@@ -15,38 +12,8 @@ std::vector<io::events::CollectionRequest> lepton_requests(PerFlavour<LeptonCuts
 /// float where that holds pt, eta and phi exactly, and else double.
 io::NumberType real_type(io::events::Collection const& leptons);
 
-/// What the inputs hold, from a look at each that reads no data, so that most faults show before any work is done.
-struct Survey {
-  explicit Survey(EventsOptions const& options);
-
-  std::vector<std::int64_t> starts;  // each input's first event, and then the total
-  std::int64_t begin = 0;            // the range of work within that total
-  std::int64_t end = 0;
-  PerFlavour<std::vector<std::string>> lacking;  // the inputs without that flavour
-  std::vector<std::filesystem::path> files;
-
-  bool has(std::size_t flavour) const { return lacking[flavour].size() + 1 < starts.size(); }
-};
-
-/// The range of work as blocks, with one input open at a time.
-class BlockSource {
- public:
-  struct Item {
-    io::events::EventBlock block;
-    std::int64_t first_event;
-  };
-
-  BlockSource(EventsOptions const& options, Survey const& survey) : options_(options), survey_(survey) {}
-
-  std::optional<Item> next();
-
- private:
-  void open(std::size_t input);
-
-  EventsOptions const& options_;
-  Survey const& survey_;
-  std::size_t next_input_ = 0;
-  std::optional<io::events::Batcher> batcher_;
-};
+/// Keeps a reference to `options`.
+OpenTable open_leptons(EventsOptions const& options);
+std::vector<std::vector<io::NumberType>> lepton_types(io::events::EventTable const& table);
 
 }  // namespace thresher::jobs

@@ -1,4 +1,3 @@
-#include <thresher/core/detail/check.hpp>
 #include <thresher/io/events/names.hpp>
 #include <thresher/jobs/events/job.hpp>
 #include <thresher/jobs/events/stream.hpp>
@@ -13,21 +12,10 @@
 namespace thresher::jobs {
 namespace {
 
-using detail::require;
-
 std::string group_of(std::size_t flavour) { return std::string("/") + flavour_names[flavour]; }
 
-void check_options(EventsOptions const& options) {
-  require(!options.inputs.empty(), "events: there are no inputs");
-  require(options.first_event >= 0, "events: first_event is ", options.first_event);
-  require(options.max_events >= 0, "events: max_events is ", options.max_events);
-  require(options.batch_bytes <= EventsOptions::max_batch_bytes, "events: batch_bytes is ", options.batch_bytes);
-  require(options.readers >= 0 && options.readers <= EventsOptions::max_readers, "events: readers is ",
-          options.readers);
-}
-
 std::vector<std::string> notices_of(EventsOptions const& options, Survey const& survey) {
-  std::vector<std::string> notices;
+  std::vector<std::string> notices = survey.notices(options);
   for (std::size_t f = 0; f < flavour_count; ++f) {
     if (!survey.has(f)) {
       notices.push_back(fmt::format("the input has no {}s, so they are left out", flavour_names[f]));
@@ -36,17 +24,11 @@ std::vector<std::string> notices_of(EventsOptions const& options, Survey const& 
                                     flavour_names[f], io::events::list_names(survey.lacking[f])));
     }
   }
-  if (options.first_event > 0 && options.first_event >= survey.starts.back()) {
-    notices.push_back(fmt::format("the input ends before event {}", options.first_event));
-  }
   return notices;
 }
 
 void write_provenance(io::hdf5::Writer& writer, EventsOptions const& options, Survey const& survey) {
-  writer.texts("/sources/name", options.inputs);
-  writer.dataset("/sources/offsets", survey.starts);
-  writer.attribute("/sources", "first_event", survey.begin);
-  writer.attribute("/sources", "events", survey.end - survey.begin);
+  survey.write_sources(writer, options);
   for (std::size_t f = 0; f < flavour_count; ++f) {
     if (!survey.has(f)) continue;
     writer.group(group_of(f));
@@ -82,10 +64,9 @@ Verification verify(EventsOptions options, Survey const& survey, std::filesystem
 
 EventsResult run_events(EventsOptions const& options, Callbacks const& callbacks) {
   detail::Stopwatch const watch;
-  check_options(options);
   detail::Timings timings;
   detail::Timings* const timed = options.execution.timings ? &timings : nullptr;
-  Survey const survey(options);
+  Survey const survey(options, open_leptons(options));
   ResultFile file(options.output, name_of(options.execution.backend), survey.files);
   write_provenance(file.writer(), options, survey);
   timings.add("open", watch.seconds());

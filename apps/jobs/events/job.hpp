@@ -28,6 +28,7 @@ struct EventsOptions {
   std::vector<std::string> inputs;
   Output output;
   Execution execution{};
+  // Of the dilepton analysis.
   PerFlavour<LeptonCuts> cuts{electron_cuts, muon_cuts};
   detail::Axis axis{};
   /// The range of work, in those indices.

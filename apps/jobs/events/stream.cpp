@@ -104,7 +104,7 @@ Streamed stream_on(Exec const& exec, Analysis<Exec> analysis, detail::Timings* t
     analysis.histograms.emplace_back(exec, detail::message("thresher::events::", flavour, "_mass"),
                                      analysis.options.axis);
   }
-  BlockSource source(analysis.options, analysis.survey);
+  BlockSource source(analysis.options, analysis.survey, open_leptons(analysis.options), lepton_types);
   int const readers = analysis.options.readers;
   detail::Pipeline<Exec> pipeline({readers > 0 ? readers : default_readers(exec), timings});
   pipeline.run(exec, [&]() -> std::unique_ptr<detail::Batch<Exec>> {

@@ -1,17 +1,17 @@
 #pragma once
 
-// A team streams the cut columns of one tile of events, and leaves that tile's masses at the start of the tile's own
+// A team streams the cut columns of one tile of events, and leaves that tile's values at the start of the tile's own
 // stretch of a staging area. A scan of the tiles' counts and a gather then close the gaps.
 
 #include <thresher/core/detail/bit_mask.hpp>
-#include <thresher/core/detail/team.hpp>
+#include <thresher/jagged/detail/object_kernel.hpp>
 
 #include <cstdint>
 
 namespace thresher::detail {
 
 template <class Exec>
-struct DileptonTiling {
+struct PairTiling {
   static constexpr int threads = tuned<Exec>(128, 1);
   static constexpr int events_per_thread = tuned<Exec>(2, 256);
   static constexpr int events = threads * events_per_thread;
@@ -19,67 +19,43 @@ struct DileptonTiling {
 
 inline constexpr std::uint64_t no_bad_event = ~std::uint64_t{0};
 
-struct DileptonStaging {
-  double* mass;
+struct PairStaging {
+  double* value;
   std::uint16_t* event;  // within the tile
   std::int32_t* counts;
   std::uint64_t* bad_event;
 };
 
-template <class Real>
-struct LeptonColumns {
-  Index const* offsets;
-  Real const* pt;
-  Real const* eta;
-  Real const* phi;
-  std::int32_t const* charge;  // null when charges are not tested
-  Index events;
-  Index objects;
+/// The cut on the objects from `base` on, as a BitMask takes it. On a CPU it runs faster if `Keep` has a type Lane, an
+/// unsigned integer as wide as its columns, and prefetch_line(object).
+template <class Keep>
+struct ShiftedCut {
+  static constexpr bool has_hints = requires { typename Keep::Lane; };
+  struct Plain {
+    using Lane = std::uint64_t;
+  };
+  using Lane = typename std::conditional_t<has_hints, Keep, Plain>::Lane;
+  static constexpr int line = 64 / sizeof(Lane);
+  /// 2 KiB, since a CPU's own prefetcher stops at each page.
+  static constexpr int ahead = 32 * line;
 
-  KOKKOS_FORCEINLINE_FUNCTION double mass(Index a, Index b) const {
-    double const longitudinal = math::sinh(0.5 * (double{eta[a]} - double{eta[b]}));
-    double const transverse = math::sin(0.5 * (double{phi[a]} - double{phi[b]}));
-    return 2 * math::sqrt(double{pt[a]} * double{pt[b]} * (longitudinal * longitudinal + transverse * transverse));
-  }
+  Keep keep;
+  Index base;
 
-  KOKKOS_FORCEINLINE_FUNCTION bool charges_pass(Index a, Index b) const {
-    return charge == nullptr || Index{charge[a]} * charge[b] < 0;
-  }
+  KOKKOS_FORCEINLINE_FUNCTION bool operator()(int i) const { return keep(base + i); }
 
-  KOKKOS_FORCEINLINE_FUNCTION bool holds(Index begin, Index end) const {
-    return 0 <= begin && begin <= end && end <= objects;
-  }
-};
-
-template <class Real, bool TestEta>
-struct LeptonTest {
-  using Lane = std::conditional_t<sizeof(Real) == 4, std::uint32_t, std::uint64_t>;
-  Real const* pt;
-  Real const* eta;
-  Real min_pt;
-  Real max_abs_eta;
-
-  KOKKOS_FORCEINLINE_FUNCTION bool operator()(int i) const {
-    bool const hard = pt[i] > min_pt;
-    bool const central = !TestEta || math::fabs(eta[i]) < max_abs_eta;
-    return hard && central;
-  }
-
-  /// Covers the 32 objects that lie 2 KiB ahead, since a CPU's own prefetcher stops at each page.
   KOKKOS_FORCEINLINE_FUNCTION void prefetch_beyond(int i) const {
-    constexpr int ahead = 2048 / sizeof(Real);
-    for (int k = 0; k < 32; k += 64 / sizeof(Real)) prefetch_line(i + ahead + k);
+    for (int k = 0; k < 32; k += line) prefetch_ahead(i + k);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void prefetch_line(Index i) const {
-    prefetch(pt + i);
-    if constexpr (TestEta) prefetch(eta + i);
+  KOKKOS_FORCEINLINE_FUNCTION void prefetch_ahead([[maybe_unused]] int i) const {
+    if constexpr (has_hints) keep.prefetch_line(base + i + ahead);
   }
 };
 
-template <class Exec, class Real, bool TestEta>
+template <class Exec, class Keep, class Accept, class Value>
 struct SelectPairsKernel {
-  using Tiling = DileptonTiling<Exec>;
+  using Tiling = PairTiling<Exec>;
   static constexpr int threads = Tiling::threads;
   static constexpr int resident = 8;
   static constexpr int per_thread = Tiling::events_per_thread;
@@ -95,17 +71,18 @@ struct SelectPairsKernel {
     bool abandon;
   };
 
-  /// The leptons of an event that have passed so far.
+  /// The objects of an event that have passed so far.
   struct Tally {
     int count;  // stops at 3
     Index first;
     Index last;
   };
 
-  LeptonColumns<Real> in;
-  Real min_pt;
-  Real max_abs_eta;
-  DileptonStaging out;
+  Span in;
+  Keep keep;
+  Accept accept;
+  Value value;
+  PairStaging out;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(TeamType const& team, Shared& shared) const {
     Index const tile_start = team.index() * Tiling::events;
@@ -117,9 +94,9 @@ struct SelectPairsKernel {
       pairs = list_pairs(team, shared, tallies);
     }
     team.barrier();
-    // Few events pass, so their masses are computed side by side rather than by the threads that found them.
+    // Few events pass, so their values are computed side by side rather than by the threads that found them.
     for (int k = team.rank(); k < pairs; k += threads) {
-      out.mass[tile_start + k] = in.mass(shared.first[k], shared.second[k]);
+      out.value[tile_start + k] = value(shared.first[k], shared.second[k]);
       out.event[tile_start + k] = shared.event[k];
     }
     if (team.rank() == 0) out.counts[team.index()] = pairs;
@@ -132,10 +109,10 @@ struct SelectPairsKernel {
     std::uint64_t sizes = 0;
     for (int e = 0; e < events; ++e) sizes |= static_cast<std::uint64_t>(offsets[e + 1]) - offsets[e];
     Index const base = offsets[0];
-    if (sizes >= 32 || !in.holds(base, offsets[events])) return -1;
+    if (sizes >= 32 || !holds(base, offsets[events])) return -1;
     auto const size = static_cast<int>(offsets[events] - base);
     if (size == 0) return 0;
-    LeptonTest<Real, TestEta> const test{in.pt + base, in.eta + base, min_pt, max_abs_eta};
+    ShiftedCut<Keep> const test{keep, base};
     shared.mask.fill(team, size, test);
 
     auto const bits_of = [&](int e) {
@@ -143,17 +120,16 @@ struct SelectPairsKernel {
     };
     int listed = 0;
     for (int e = 0; e < events; ++e) {
-      test.prefetch_line(size + 2048 / sizeof(Real) +
-                         e * 64 / sizeof(Real));  // or memory would idle until the next tile
+      test.prefetch_ahead(size + e * test.line);  // or memory would idle until the next tile
       shared.event[listed] = static_cast<std::uint16_t>(e);
       listed += count_bits(bits_of(e)) == 2 ? 1 : 0;
     }
     int pairs = 0;
     for (int k = 0; k < listed; ++k) {
       int const e = shared.event[pairs] = shared.event[k];
-      prefetch_angles(shared.first[pairs] = offsets[e] + lowest_bit(bits_of(e)));
-      prefetch_angles(shared.second[pairs] = offsets[e] + highest_bit(bits_of(e)));
-      pairs += in.charges_pass(shared.first[pairs], shared.second[pairs]) ? 1 : 0;
+      prefetch_for_value(shared.first[pairs] = offsets[e] + lowest_bit(bits_of(e)));
+      prefetch_for_value(shared.second[pairs] = offsets[e] + highest_bit(bits_of(e)));
+      pairs += accept(shared.first[pairs], shared.second[pairs]) ? 1 : 0;
     }
     return pairs;
   }
@@ -169,15 +145,15 @@ struct SelectPairsKernel {
     THRESHER_UNROLL
     for (int e = 0; e < per_thread; ++e) {
       tallies[e] = {0, 0, 0};
-      if (!in.holds(bounds[e], bounds[e + 1])) {
+      if (!holds(bounds[e], bounds[e + 1])) {
         Kokkos::atomic_fetch_min(out.bad_event, static_cast<std::uint64_t>(my_start + e));
       }
     }
-    if (!in.holds(begin, end)) return;
+    if (!holds(begin, end)) return;
 
     for (Index base = begin & ~Index{31}; base < end; base += window) {
       int const size = static_cast<int>(min<Index>(end - base, window));
-      shared.mask.fill(team, size, LeptonTest<Real, TestEta>{in.pt + base, in.eta + base, min_pt, max_abs_eta});
+      shared.mask.fill(team, size, ShiftedCut<Keep>{keep, base});
       team.barrier();
       auto const place = [&](Index object) { return static_cast<int>(min(max(object, base), base + size) - base); };
       THRESHER_UNROLL
@@ -210,7 +186,7 @@ struct SelectPairsKernel {
     int mine = 0;
     THRESHER_UNROLL
     for (Tally& tally : tallies) {
-      if (in.charge != nullptr && tally.count == 2 && !in.charges_pass(tally.first, tally.last)) tally.count = 0;
+      if (tally.count == 2 && !accept(tally.first, tally.last)) tally.count = 0;
       mine += tally.count == 2 ? 1 : 0;
     }
     auto const prefix = team.exclusive_sum(mine, shared.sums);
@@ -218,8 +194,8 @@ struct SelectPairsKernel {
     THRESHER_UNROLL
     for (int e = 0; e < per_thread; ++e) {
       if (tallies[e].count != 2) continue;
-      prefetch_angles(tallies[e].first);
-      prefetch_angles(tallies[e].last);
+      prefetch_for_value(tallies[e].first);
+      prefetch_for_value(tallies[e].last);
       shared.first[k] = tallies[e].first;
       shared.second[k] = tallies[e].last;
       shared.event[k++] = static_cast<std::uint16_t>(team.rank() * per_thread + e);
@@ -227,13 +203,16 @@ struct SelectPairsKernel {
     return prefix.total;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void prefetch_angles(Index object) const {
-    prefetch(in.phi + object);
-    if constexpr (!TestEta) prefetch(in.eta + object);
+  KOKKOS_FORCEINLINE_FUNCTION bool holds(Index begin, Index end) const {
+    return 0 <= begin && begin <= end && end <= in.objects;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void prefetch_for_value([[maybe_unused]] Index object) const {
+    if constexpr (requires { value.prefetch_object(object); }) value.prefetch_object(object);
   }
 };
 
-struct DileptonOutcome {
+struct PairOutcome {
   Index pairs;
   std::uint64_t bad_event;
 };
@@ -246,13 +225,13 @@ struct GatherPairsKernel {
   static constexpr int tiles_per_team = threads / threads_per_tile;
   struct Shared {};
 
-  DileptonStaging staged;
+  PairStaging staged;
   Index const* positions;
   Index tiles;
   Index first_event;
   Index* event;
-  double* mass;
-  DileptonOutcome* outcome;
+  double* value;
+  PairOutcome* outcome;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Team<Exec, threads> const& team, Shared& /*unused*/) const {
     if (team.index() == 0 && team.rank() == 0) {
@@ -261,12 +240,12 @@ struct GatherPairsKernel {
     }
     Index const tile = team.index() * tiles_per_team + team.rank() / threads_per_tile;
     if (tile >= tiles) return;
-    Index const from = tile * DileptonTiling<Exec>::events;
+    Index const from = tile * PairTiling<Exec>::events;
     Index const to = positions[tile];
     Index const count = positions[tile + 1] - to;
     for (Index k = team.rank() % threads_per_tile; k < count; k += threads_per_tile) {
       event[to + k] = first_event + from + staged.event[from + k];
-      mass[to + k] = staged.mass[from + k];
+      value[to + k] = staged.value[from + k];
     }
   }
 };

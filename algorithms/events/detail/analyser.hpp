@@ -1,0 +1,45 @@
+#pragma once
+
+#include <thresher/events/detail/program.hpp>
+#include <thresher/jagged/detail/tally.hpp>
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <span>
+
+namespace thresher::detail {
+
+struct Analysed {
+  /// By list, the objects or events of those that were filtered.
+  std::vector<std::int64_t> totals{};
+  /// By buffer, the device memory of those that are outputs.
+  std::vector<std::span<std::byte const>> outputs{};
+  std::optional<Fault> fault{};
+};
+
+/// Fills a program's histograms and outputs, from one run of events after another. Its storage grows to the largest.
+template <class Exec>
+class Analyser {
+ public:
+  static constexpr int lanes = 3;
+
+  /// Runs the program's steps. It keeps a reference to `program`.
+  static std::unique_ptr<Analyser> interpreting(Exec const& exec, Program const& program);
+  /// Runs the ADL queries in `queries`, a bit for each from q1 on. `program` is `adl_program`'s.
+  static std::unique_ptr<Analyser> of_adl(Exec const& exec, Program const& program, unsigned queries = 0xFF);
+
+  Analyser() = default;
+  Analyser(Analyser const&) = delete;
+  Analyser& operator=(Analyser const&) = delete;
+  virtual ~Analyser() = default;
+
+  /// Enqueues. A lane's outputs stay until its next `submit`, which must come after its `collect`.
+  virtual void submit(Exec const& exec, int lane, EventColumns const& columns) = 0;
+  /// Once those kernels have ended.
+  virtual Analysed collect(int lane) = 0;
+  /// Waits for `exec`.
+  virtual std::vector<Tally> tallies(Exec const& exec) const = 0;
+};
+
+}  // namespace thresher::detail

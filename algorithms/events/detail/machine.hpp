@@ -1,0 +1,323 @@
+#pragma once
+
+// Runs a step's code for one event, object or combination.
+
+#include <thresher/events/detail/program.hpp>
+#include <thresher/jagged/detail/bodies.hpp>
+#include <thresher/jagged/four_vector.hpp>
+#include <thresher/jagged/histogram.hpp>
+
+namespace thresher::detail {
+
+/// Added to the indices of a joined list's second part.
+inline constexpr Index second_part = Index{1} << 56;
+
+struct Faults {
+  static constexpr std::uint64_t none = ~std::uint64_t{0};
+  std::uint64_t* first;
+
+  KOKKOS_FORCEINLINE_FUNCTION void raise(Index event, int cause) const {
+    Kokkos::atomic_fetch_min(first, static_cast<std::uint64_t>(event) << Fault::bits | cause);
+  }
+};
+
+KOKKOS_FORCEINLINE_FUNCTION double missing_value() { return same_bits<double>(+Instruction::missing_bits); }
+KOKKOS_FORCEINLINE_FUNCTION bool is_missing(double value) {
+  return same_bits<std::uint64_t>(value) == Instruction::missing_bits;
+}
+
+class Machine {
+ public:
+  KOKKOS_FORCEINLINE_FUNCTION Machine(Index* frame, double* slots, Faults faults)
+      : frame_(frame), slots_(slots), faults_(faults) {}
+
+  KOKKOS_FORCEINLINE_FUNCTION double result() const { return a_; }
+
+  /// Returns false to jump.
+  KOKKOS_FORCEINLINE_FUNCTION bool execute(Instruction const& in) {
+    if (in.source != Source::none) {
+      double const x = operand(in);
+      if (in.source == Source::optional && is_missing(x)) return false;
+      a_ = in.op == Op::set ? x : combine(in.op, a_, x);
+    } else if (in.op < Op::mass) {
+      a_ = apply(in.op, a_);
+    } else if (in.op < Op::through) {
+      on_vector(in);
+    } else if (in.op < Op::keep) {
+      return (frame_[in.slot] = follow(in)) >= 0;
+    } else if (!move(in)) {
+      return false;
+    }
+    return !in.tests || a_ != 0;
+  }
+
+ private:
+  using FourVector = jagged::FourVector;
+
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION static T* address(Instruction const& in) {
+    return in_global<T>(in.operand);
+  }
+
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION T& element(Instruction const& in) const {
+    return address<T>(in)[frame_[in.from]];
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION double exactly(double value) const {
+    if (math::fabs(value) >= 0x1p53) faults_.raise(frame_[frame::event], Fault::inexact_integer);
+    return value;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION double operand(Instruction const& in) const {
+    if (in.source == Source::constant) return same_bits<double>(in.operand);
+    if (in.source == Source::f32) return element<float>(in);
+    switch (in.source) {
+      case Source::slot:
+        return slots_[in.slot];
+      case Source::i32:
+        return element<std::int32_t>(in);
+      case Source::i64:
+        return exactly(static_cast<double>(element<std::int64_t>(in)));
+      case Source::u64:
+        return exactly(static_cast<double>(element<std::uint64_t>(in)));
+      case Source::u8:
+        return element<std::uint8_t>(in);
+      case Source::boolean:
+        return element<std::uint8_t>(in) != 0 ? 1 : 0;
+      case Source::size:
+        return static_cast<double>((&element<Index>(in))[1] - element<Index>(in));
+      case Source::place:
+        return static_cast<double>(frame_[in.from]);
+      case Source::entry:
+        return static_cast<double>(frame_[in.from] + static_cast<Index>(in.operand));
+      default:
+        return element<double>(in);
+    }
+  }
+
+  /// With the divisor's sign, as in NumPy.
+  KOKKOS_FORCEINLINE_FUNCTION static double modulo(double a, double x) {
+    double const rest = ::fmod(a, x);
+    return rest != 0 && (rest < 0) != (x < 0) ? rest + x : rest;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION static Index whole(double a) {
+    return math::fabs(a) < 0x1p63 ? static_cast<Index>(a) : 0;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION static double combine(Op op, double a, double x) {
+    switch (op) {
+      case Op::add:
+        return a + x;
+      case Op::subtract:
+        return a - x;
+      case Op::multiply:
+        return a * x;
+      case Op::divide:
+        return a / x;
+      case Op::power:
+        return ::pow(a, x);
+      case Op::modulo:
+        return modulo(a, x);
+      case Op::floor_divide:
+        return x == 0 ? a / x : ::round((a - modulo(a, x)) / x);
+      case Op::minimum:
+        return x < a || math::isnan(x) ? x : a;
+      case Op::maximum:
+        return x > a || math::isnan(x) ? x : a;
+      case Op::arctan2:
+        return ::atan2(a, x);
+      case Op::dphi:
+        return jagged::dphi(a, x);
+      case Op::bit_and:
+        return static_cast<double>(whole(a) & whole(x));
+      case Op::bit_or:
+        return static_cast<double>(whole(a) | whole(x));
+      case Op::less:
+        return a < x ? 1 : 0;
+      case Op::at_most:
+        return a <= x ? 1 : 0;
+      case Op::greater:
+        return a > x ? 1 : 0;
+      case Op::at_least:
+        return a >= x ? 1 : 0;
+      case Op::equal:
+        return a == x ? 1 : 0;
+      default:
+        return a != x ? 1 : 0;
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION static double apply(Op op, double a) {
+    switch (op) {
+      case Op::negate:
+        return -a;
+      case Op::invert:
+        return a == 0 ? 1 : 0;
+      case Op::abs:
+        return ::fabs(a);
+      case Op::square:
+        return a * a;
+      case Op::sqrt:
+        return ::sqrt(a);
+      case Op::floor:
+        return ::floor(a);
+      case Op::exp:
+        return ::exp(a);
+      case Op::log:
+        return ::log(a);
+      case Op::log10:
+        return ::log10(a);
+      case Op::sin:
+        return ::sin(a);
+      case Op::cos:
+        return ::cos(a);
+      case Op::tan:
+        return ::tan(a);
+      case Op::sinh:
+        return ::sinh(a);
+      case Op::cosh:
+        return ::cosh(a);
+      case Op::tanh:
+        return ::tanh(a);
+      case Op::arcsinh:
+        return ::asinh(a);
+      default:
+        return ::atan(a);
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void on_vector(Instruction const& in) {
+    double const* const s = slots_ + in.slot;
+    switch (in.op) {
+      case Op::mass:
+        a_ = v_.mass();
+        break;
+      case Op::pt:
+        a_ = v_.pt();
+        break;
+      case Op::eta:
+        a_ = v_.eta();
+        break;
+      case Op::phi:
+        a_ = v_.phi();
+        break;
+      case Op::px:
+        a_ = v_.px;
+        break;
+      case Op::py:
+        a_ = v_.py;
+        break;
+      case Op::pz:
+        a_ = v_.pz;
+        break;
+      case Op::energy:
+        a_ = v_.energy;
+        break;
+      case Op::load_vector:
+        v_ = element<FourVector>(in);
+        break;
+      case Op::add_vector:
+        v_ = v_ + element<FourVector>(in);
+        break;
+      case Op::add_slots:
+        v_ = v_ + FourVector{s[0], s[1], s[2], s[3]};
+        break;
+      case Op::polar:
+        v_ = FourVector::of(s[0], s[1], s[2], s[3]);
+        break;
+      default:
+        v_ = {s[0], s[1], s[2], s[3]};
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Index follow(Instruction const& in) const {
+    if (in.op == Op::through) return element<Index>(in);
+    if (in.op == Op::part) return element<Index>(in) / second_part == in.small ? element<Index>(in) % second_part : -1;
+    return object_at(address<Index>(in), frame_[frame::event], in.op == Op::nth ? in.small : whole(a_));
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION bool move(Instruction const& in) {
+    double* const s = slots_ + in.slot;
+    switch (in.op) {
+      case Op::keep:
+        *s = a_;
+        break;
+      case Op::keep_vector:
+        s[0] = v_.px, s[1] = v_.py, s[2] = v_.pz, s[3] = v_.energy;
+        break;
+      case Op::jump:
+        return false;
+      case Op::store:
+        store(in);
+        break;
+      case Op::store_vector:
+        element<FourVector>(in) = v_;
+        break;
+      case Op::load_bits:
+        a_ = same_bits<double>(in.small == 8   ? element<std::uint64_t>(in)
+                               : in.small == 4 ? element<std::uint32_t>(in)
+                                               : element<std::uint8_t>(in));
+        break;
+      case Op::store_bits:
+        store_bits(in, same_bits<std::uint64_t>(a_));
+        break;
+      case Op::fill:
+        if (!(*address<jagged::Filler>(in))({s[0], s[1], s[2]})) faults_.raise(frame_[frame::event], Fault::bad_weight);
+        break;
+      default:
+        a_ = is_listed(address<std::uint64_t>(in), s[0], s[1]) ? 1 : 0;
+    }
+    return true;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void store(Instruction const& in) const {
+    if (static_cast<Source>(in.small) == Source::boolean) {
+      element<std::uint8_t>(in) = a_ != 0 ? 1 : 0;
+    } else if (static_cast<Source>(in.small) == Source::i64) {
+      element<Index>(in) = whole(exactly(a_));
+    } else {
+      element<double>(in) = a_;
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void store_bits(Instruction const& in, std::uint64_t bits) const {
+    if (in.small == 8) element<std::uint64_t>(in) = bits;
+    if (in.small == 4) element<std::uint32_t>(in) = static_cast<std::uint32_t>(bits);
+    if (in.small == 1) element<std::uint8_t>(in) = static_cast<std::uint8_t>(bits);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION static bool is_listed(std::uint64_t const* table, double run, double block) {
+    if (!(run >= 0 && run < 0x1p32 && block >= 0 && block < 0x1p32)) return false;
+    std::uint64_t const key = static_cast<std::uint64_t>(run) << 32 | static_cast<std::uint64_t>(block);
+    std::uint64_t low = 0;
+    for (std::uint64_t high = table[0]; low < high;) {
+      std::uint64_t const middle = (low + high) >> 1;
+      table[2 + 2 * middle] < key ? low = middle + 1 : high = middle;
+    }
+    return low < table[0] && table[1 + 2 * low] <= key;
+  }
+
+  Index* frame_;
+  double* slots_;
+  Faults faults_;
+  double a_ = 0;
+  FourVector v_{};
+};
+
+/// All kernels call this one copy.
+__attribute__((noinline)) KOKKOS_INLINE_FUNCTION double evaluate(Instruction const* code, int size, Index* frame,
+                                                                 Faults faults) {
+  double slots[Instruction::slots];
+  Machine machine(frame, slots, faults);
+  int next = 0;
+  // A GPU's threads all walk every instruction, and sit out those that they have jumped over.
+  for (int at = 0; next < size; at = on_gpu() ? at + 1 : next) {
+    Instruction const instruction = in_global<Instruction const>(reinterpret_cast<std::uintptr_t>(code))[at];
+    if (at == next) next = machine.execute(instruction) ? at + 1 : instruction.jump;
+  }
+  return next == size ? machine.result() : missing_value();
+}
+
+}  // namespace thresher::detail

@@ -1,0 +1,56 @@
+#pragma once
+
+// What a histogram is made from, and what it gives. This header needs no Kokkos.
+
+#include <cstdint>
+#include <vector>
+
+namespace thresher::jagged {
+
+/// Each bin is [edge, next edge), the last one too. Both makers throw std::invalid_argument unless the edges are finite
+/// and increase.
+class Bins {
+ public:
+  /// With the edges that numpy.linspace gives.
+  static Bins equal(std::int64_t count, double low, double high);
+  static Bins between(std::vector<double> edges);
+
+  std::vector<double> const& edges() const { return edges_; }
+  std::int64_t size() const { return std::ssize(edges_) - 1; }
+  bool are_equal() const { return are_equal_; }
+
+ private:
+  Bins(std::vector<double> edges, bool are_equal) : edges_(std::move(edges)), are_equal_(are_equal) {}
+
+  std::vector<double> edges_;
+  bool are_equal_;
+};
+
+struct HistogramOptions {
+  /// One or two, with at most 2^20 bins in all.
+  std::vector<Bins> axes;
+  bool weighted = false;
+};
+
+/// The sums are exact, and rounded once. Without weights they equal `entries`.
+struct Bin {
+  std::int64_t entries = 0;
+  double weight = 0;
+  /// The sum of the squared weights.
+  double variance = 0;
+
+  bool operator==(Bin const&) const = default;
+};
+
+/// An entry outside the bins goes to `nan` if either value is NaN, or else to `underflow` if either is too low.
+struct HistogramValues {
+  /// [x], or [x, y].
+  std::vector<Bin> bins;
+  Bin underflow;
+  Bin overflow;
+  Bin nan;
+
+  bool operator==(HistogramValues const&) const = default;
+};
+
+}  // namespace thresher::jagged

@@ -1,0 +1,87 @@
+#pragma once
+
+// What `reduce` can do with an event's values. Each gives its result for an empty list. The extremes pass over NaN, so
+// a functor returns `skip` for what is not to count.
+
+#include <Kokkos_Core.hpp>
+
+#include <cstdint>
+#include <limits>
+
+namespace thresher::jagged {
+
+inline constexpr double skip = std::numeric_limits<double>::quiet_NaN();
+
+/// Of numbers or four-vectors; 0. Its order depends only on the backend and the number of values.
+template <class T = double>
+struct Sum {
+  using Partial = T;
+  KOKKOS_FORCEINLINE_FUNCTION static T identity() { return {}; }
+  KOKKOS_FORCEINLINE_FUNCTION static T lift(T value, std::int64_t /*rank*/) { return value; }
+  KOKKOS_FORCEINLINE_FUNCTION static void join(T& sum, T later) { sum = sum + later; }
+};
+
+/// How many are true; 0.
+struct Count : Sum<std::int64_t> {
+  KOKKOS_FORCEINLINE_FUNCTION static std::int64_t lift(bool value, std::int64_t /*rank*/) { return value ? 1 : 0; }
+};
+
+template <bool Empty>
+struct Logical {
+  using Partial = bool;
+  KOKKOS_FORCEINLINE_FUNCTION static bool identity() { return Empty; }
+  KOKKOS_FORCEINLINE_FUNCTION static bool lift(bool value, std::int64_t /*rank*/) { return value; }
+  KOKKOS_FORCEINLINE_FUNCTION static void join(bool& result, bool later) { result = result == Empty ? later : result; }
+};
+
+/// False, and true.
+using Any = Logical<false>;
+using All = Logical<true>;
+
+template <class T, bool Least>
+struct Extreme {
+  using Partial = T;
+  using Limits = std::numeric_limits<T>;
+  static constexpr T highest = Limits::has_infinity ? Limits::infinity() : Limits::max();
+  static constexpr T lowest = Limits::has_infinity ? -Limits::infinity() : Limits::min();
+  KOKKOS_FORCEINLINE_FUNCTION static T identity() { return Least ? +highest : +lowest; }
+  KOKKOS_FORCEINLINE_FUNCTION static T lift(T value, std::int64_t /*rank*/) { return value; }
+  KOKKOS_FORCEINLINE_FUNCTION static void join(T& best, T later) {
+    best = (Least ? later < best : later > best) ? later : best;
+  }
+};
+
+/// Infinity, or the highest integer; and the opposite.
+template <class T = double>
+using Min = Extreme<T, true>;
+template <class T = double>
+using Max = Extreme<T, false>;
+
+/// The objects of the best combination, and its value. With none, they are -1 and it is NaN.
+template <int N>
+struct Best {
+  std::int64_t object[N];
+  double value;
+
+  KOKKOS_FORCEINLINE_FUNCTION bool found() const { return object[0] >= 0; }
+};
+
+template <bool Least>
+struct ArgExtreme {
+  struct Partial {
+    double value;
+    std::int64_t rank;
+  };
+  KOKKOS_FORCEINLINE_FUNCTION static Partial identity() { return {skip, -1}; }
+  KOKKOS_FORCEINLINE_FUNCTION static Partial lift(double value, std::int64_t rank) { return {value, rank}; }
+  KOKKOS_FORCEINLINE_FUNCTION static void join(Partial& best, Partial later) {
+    bool const is_no_better = Least ? later.value >= best.value : later.value <= best.value;
+    if (!is_no_better && later.value == later.value) best = later;  // NOLINT(misc-redundant-expression): not NaN
+  }
+};
+
+/// A `Best`. A tie goes to the first in stored order.
+using ArgMin = ArgExtreme<true>;
+using ArgMax = ArgExtreme<false>;
+
+}  // namespace thresher::jagged

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <thresher/jobs/analysis/runner.hpp>
+#include <thresher/jobs/events/survey.hpp>
+
+#include <map>
+
+namespace thresher::jobs::analysis {
+
+/// An analysis, compiled for its input files and checked against each. No data has been read.
+class Inputs {
+ public:
+  /// `analysis` is "adl", or a file. Keeps a reference to `options`.
+  Inputs(EventsOptions const& options, std::string const& analysis, std::string const& btag);
+
+  Compiled const& compiled() const { return compiled_; }
+  Survey const& survey() const { return *survey_; }  // NOLINT(bugprone-unchecked-optional-access): always set
+  /// Of an analysis file.
+  std::string text() const { return document_ ? document_->file->contents : ""; }
+  std::vector<std::string> notices() const;
+
+  /// Returns the range of work, block by block. `options` are the same inputs', and must outlive it.
+  std::function<std::optional<Block>()> blocks(EventsOptions const& options) const;
+
+ private:
+  /// A collection with its fields, or a scalar.
+  struct Request {
+    Compiled::Input const* head;
+    std::vector<Compiled::Input const*> fields{};
+  };
+
+  void add_contents(io::events::Contents const& contents);
+  io::NumberType type_of(ColumnKey const& key);
+  void compile();
+  io::events::EventTable open(std::size_t input) const;
+  /// Returns whether a column needs a wider type than was thought.
+  bool widen_types(io::events::EventTable const& table);
+  Block block_of(BlockSource::Item item) const;
+
+  EventsOptions const& options_;
+  std::string btag_;
+  std::optional<Document> document_;
+  std::vector<io::InputName> groups_;
+  std::optional<io::events::EventGroup> first_;
+  Schema schema_;
+  std::map<ColumnKey, io::NumberType> types_;
+  Compiled compiled_;
+  std::vector<Request> requests_;
+  std::optional<Survey> survey_;
+};
+
+/// The type that an analysis gets for a stored one.
+io::NumberType working_type(io::NumberType stored);
+
+}  // namespace thresher::jobs::analysis

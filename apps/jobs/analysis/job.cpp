@@ -1,0 +1,109 @@
+#include <thresher/jobs/analysis/inputs.hpp>
+#include <thresher/jobs/analysis/tables.hpp>
+#include <thresher/jobs/analysis/verifier.hpp>
+#include <thresher/jobs/result_file.hpp>
+
+namespace thresher::jobs {
+namespace {
+
+using namespace analysis;
+
+void write_cut_flow(io::hdf5::Writer& writer, AnalysisResult const& result) {
+  auto const column = [&](auto const& of) {
+    std::vector<std::decay_t<decltype(of(result.cut_flow.front()))>> values(result.cut_flow.size());
+    std::ranges::transform(result.cut_flow, values.begin(), of);
+    return values;
+  };
+  writer.texts("/cutflow/name", column([](auto const& stage) { return stage.name; }));
+  writer.dataset("/cutflow/events", column([](auto const& stage) { return stage.passed.entries; }));
+  if (!result.is_weighted) return;
+  writer.dataset("/cutflow/weights", column([](auto const& stage) { return stage.passed.weight; }));
+  writer.dataset("/cutflow/variances", column([](auto const& stage) { return stage.passed.variance; }));
+}
+
+void write_results(ResultFile& file, Inputs const& inputs, Totals const& totals, AnalysisResult const& result) {
+  io::hdf5::Writer& writer = file.writer();
+  write_cut_flow(writer, result);
+  for (auto const& [name, options, values] : result.histograms) file.histogram(name, options, values);
+  if (!inputs.compiled().is_adl) writer.texts("/analysis/text", std::array{inputs.text()});
+  writer.finish_appending();
+  for (auto const& table : inputs.compiled().tables) {
+    if (!table.is_skim) continue;
+    writer.attribute("/skim", "form", form_of(table, inputs.compiled().program));
+    writer.attribute("/skim", "length", totals.selected[table.rows]);
+  }
+}
+
+Totals stream(Inputs const& inputs, EventsOptions const& options, Append const& append, Callbacks const& callbacks,
+              detail::Timings* timings) {
+  return run(inputs.compiled(),
+             {options.execution.backend, inputs.blocks(options), table_sink(inputs.compiled(), append),
+              inputs.survey().end - inputs.survey().begin, callbacks, options.readers, timings});
+}
+
+AnalysisResult::Verified verify(Inputs const& inputs, EventsOptions options, std::filesystem::path const& file,
+                                Totals const& first, Callbacks const& callbacks) {
+  // The backends' sin and sinh differ in their last digits.
+  std::int64_t const allowed = options.execution.backend == Backend::openmp ? 0 : 1 + first.events / 1'000'000;
+  options.execution.backend = Backend::openmp;
+  options.batch_bytes = options.batch_bytes * 5 / 7;
+  Verifier verifier(file);
+  Totals const second = stream(inputs, options, std::bind_front(&Verifier::compare, &verifier), callbacks, nullptr);
+  return verifier.finish(first, second, allowed);
+}
+
+}  // namespace
+
+AnalysisResult analysis::result_of(Compiled const& compiled, Totals const& totals) {
+  AnalysisResult result;
+  result.is_weighted = compiled.is_weighted;
+  result.column_bytes = totals.stored_bytes;
+  for (std::size_t stage = 0; stage <= compiled.cuts.size(); ++stage) {
+    std::int64_t const events = stage == 0 ? totals.events : totals.selected[compiled.cuts[stage - 1].list];
+    jagged::Bin const counted{events, static_cast<double>(events), static_cast<double>(events)};
+    result.cut_flow.push_back({stage == 0 ? "all" : compiled.cuts[stage - 1].name,
+                               compiled.is_weighted ? totals.tallies.back().bin(stage) : counted});
+  }
+  for (std::size_t h = 0; h < compiled.histograms.size(); ++h) {
+    result.histograms.push_back({compiled.histograms[h], compiled.program.histograms[h], totals.tallies[h].values()});
+  }
+  for (auto const& table : compiled.tables) result.tables.emplace_back(table.name, totals.selected[table.rows]);
+  return result;
+}
+
+AnalysisResult run_analysis(AnalysisOptions const& options, Callbacks const& callbacks) {
+  detail::Stopwatch const watch;
+  EventsOptions const& events = options.events;
+  detail::Timings timings;
+  detail::Timings* const timed = events.execution.timings ? &timings : nullptr;
+  Inputs const inputs(events, options.analysis, options.btag);
+  ResultFile file(events.output, name_of(events.execution.backend), inputs.survey().files);
+  inputs.survey().write_sources(file.writer(), events);
+  timings.add("open", watch.seconds());
+
+  auto const append = [&](std::string const& path, io::NumberType type, auto values) {
+    file.writer().append_bytes(path, type, values);
+  };
+  Totals const totals = stream(inputs, events, append, callbacks, timed);
+  AnalysisResult result = result_of(inputs.compiled(), totals);
+  result.notices = inputs.notices();
+  write_results(file, inputs, totals, result);
+  auto const& written = file.close();
+
+  double verifying = 0;
+  if (events.execution.verify) {
+    detail::Stopwatch const verify_watch(timed, "verify");
+    result.verified = verify(inputs, events, written, totals, callbacks);
+    verifying = verify_watch.seconds();
+  }
+  callbacks.report(totals.events, totals.events);
+  {
+    detail::Stopwatch const commit_watch(timed, "sync to disk");
+    file.commit();
+  }
+  result.seconds = watch.seconds() - verifying;
+  if (timed != nullptr) result.timings = timings.entries();
+  return result;
+}
+
+}  // namespace thresher::jobs

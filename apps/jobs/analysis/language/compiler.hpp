@@ -1,0 +1,153 @@
+#pragma once
+
+// Gives a document's names their meaning. A definition is compiled where it is first used, so it runs only for the
+// events that have passed the cuts so far, and one that nothing uses reads no column.
+
+#include <thresher/jobs/analysis/compiled.hpp>
+#include <thresher/jobs/analysis/language/planner.hpp>
+
+namespace thresher::jobs::analysis {
+
+struct Value {
+  enum class Kind : std::uint8_t { real, integer, boolean, object, candidate, vector, record, string };
+
+  Kind kind = Kind::real;
+  /// One; for an object its index; for a candidate its members' indices; none for a record or a string.
+  std::vector<NodeId> nodes{};
+  std::vector<int> collections{};
+  std::vector<std::string> members{};
+  /// A string, or the name of a record.
+  std::string word{};
+
+  bool is_number() const { return kind <= Kind::boolean; }
+  NodeId node() const { return nodes.front(); }
+};
+
+struct Collection {
+  enum class Kind : std::uint8_t { input, part, joined, extended };
+
+  Kind kind;
+  std::string name;
+  int list;
+  std::vector<std::string> fields{};
+  int first = -1;
+  int second = -1;
+  /// An input's key, or the name of the field that an extension adds.
+  std::string key{};
+  /// That field, for the object `Member{own}`.
+  Value added{};
+  int own = -1;
+  /// An optional input that no file has takes any field.
+  bool is_absent = false;
+  int inputs = 1;
+  /// What its name loops over.
+  int variable = -1;
+};
+
+class Compiler {
+ public:
+  static constexpr int max_depth = 500;
+  static constexpr int max_joined = 16;
+
+  Compiler(Document const& document, Schema const& schema);
+  Compiled run();
+
+ private:
+  /// The names that an expression has to itself.
+  struct Scope {
+    std::map<std::string, Value> names{};
+    /// The variable that they stand for.
+    int variable = -1;
+    /// The collection whose fields need no prefix, and the one that it was taken from.
+    int collection = -1;
+    int from = -1;
+  };
+
+  /// What is being compiled.
+  struct Site {
+    Text const* text;
+    std::size_t offset;
+    Scope const* scope;
+  };
+
+  using Arguments = std::vector<Value>;
+
+  io::Error mistake(std::string const& cause) const { return site_.text->mistake(cause, site_.offset); }
+  /// Makes it once for this context.
+  Value remember(std::string const& key, std::function<Value()> const& make);
+  Value const* recall(std::string const& key) const;
+
+  // compiler.cpp: what the analysis gives.
+  void add_cuts();
+  void add_histogram(Document::Histogram const& histogram);
+  void enter_where(NodeId test);
+  void add_table(Document::Table const& table);
+  NodeId output(Value const& value, NodeId index, int list, Compiled::Column column, Compiled::Table& table);
+  void add_skim(Document::Table const& skim, Compiled::Table& table);
+  void add_skim_list(std::string const& group, int collection, std::vector<std::string> const& fields,
+                     Compiled::Table& table);
+
+  // definitions.cpp: names.
+  void index_names();
+  Value named(std::string const& name);
+  std::optional<Value> defined(std::string const& name);
+  std::optional<Value> from_input(std::string const& name);
+  std::vector<std::string> known_names() const;
+  Value objects(Document::Objects const& objects);
+  Value candidates(Document::Candidates const& candidates);
+  Value event_value(Expression const& expression);
+  int collection_named(Text const& name, Document::Objects const* user);
+  Value for_own_object(Expression const& expression, std::string const& name, int collection, int from, int own);
+
+  // collections.cpp: objects and their fields.
+  int add_collection(Collection collection);
+  int derive(Collection::Kind kind, int parent, int list);
+  int join(int first, int second);
+  int extend(int parent, std::string const& name, Value const& added, int own);
+  int input_collection(std::string const& name, bool is_optional);
+  Value input(ColumnKey const& key, int list, NodeId index);
+  std::optional<Value> scalar(std::string const& name);
+  std::optional<Value> field(int collection, std::string const& name, NodeId index);
+  Value each_of(int collection);
+  Value attribute(Value const& value, std::string const& name);
+  NodeId vector_of(Value const& value);
+  NodeId vector_of(int collection, NodeId index, bool is_combined);
+
+  // expressions.cpp: operators.
+  Value evaluate(Expression const& expression, Scope const& scope = {{}, -1, -1, -1});
+  Value evaluate(Syntax const& syntax);
+  Value evaluate_here(Syntax const& syntax);
+  Value unary(std::string const& word, Value const& operand);
+  Value binary(std::string const& word, Value const& left, Value const& right);
+  Value compare(std::string const& word, Value const& left, Value const& right);
+  Value subscript(Value value, Value const& index);
+  NodeId number(Value const& value) const;
+  NodeId test(Value const& value) const;
+  /// What the nodes would loop over.
+  std::vector<int> variables_in(std::span<NodeId const> nodes) const;
+  void expect_no_list(Value const& value) const;
+
+  // functions.cpp
+  Value call(std::string const& name, Arguments const& arguments);
+  Value kinematics(std::string const& name, Arguments const& arguments);
+  Value reduction(std::string const& name, Value const& argument);
+  Value reduce(Program::Step::Kind kind, NodeId node);
+  Value good_lumi(Arguments const& arguments);
+
+  Document const& document_;
+  Schema const& schema_;
+  Compiled compiled_;
+  Graph graph_;
+  Planner planner_;
+  std::deque<Collection> collections_;
+  std::map<std::string, std::function<Value()>> definitions_;
+  std::set<std::string> in_work_;
+  std::map<std::string, std::vector<std::pair<int, Value>>> remembered_;
+  std::map<std::string, int> input_collections_;
+  std::map<ColumnKey, int> input_buffers_;
+  Text whole_file_;
+  Site site_;
+  int depth_ = 0;
+};
+
+}  // namespace thresher::jobs::analysis

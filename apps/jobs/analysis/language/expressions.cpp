@@ -1,0 +1,172 @@
+#include <thresher/jobs/analysis/language/compiler.hpp>
+
+#include <fmt/format.h>
+
+#include <bit>
+
+namespace thresher::jobs::analysis {
+namespace {
+
+using Kind = Value::Kind;
+
+char const* describe(Kind kind) {
+  constexpr std::array words{"a real number", "a whole number",     "a test",  "an object", "a candidate",
+                             "a four-vector", "a record of values", "a string"};
+  return words[static_cast<int>(kind)];
+}
+
+}  // namespace
+
+Value Compiler::evaluate(Expression const& expression, Scope const& scope) {
+  Scope const* const outer = site_.scope;
+  site_ = {&expression.text, 0, &scope};
+  Value value = evaluate(expression.syntax);
+  site_ = {&expression.text, 0, outer};  // What is wrong with the result is this expression's fault.
+  return value;
+}
+
+Value Compiler::evaluate(Syntax const& syntax) {
+  Site const outer = site_;
+  site_.offset = syntax.offset;
+  if (++depth_ > max_depth)
+    throw mistake(fmt::format("with the definitions that it uses, this nests deeper than the limit of {}", max_depth));
+  Value value = evaluate_here(syntax);
+  --depth_;
+  site_ = outer;
+  return value;
+}
+
+Value Compiler::evaluate_here(Syntax const& syntax) {
+  using Form = Syntax::Kind;
+  Arguments operands;
+  for (std::size_t i = 0; i < syntax.operands.size(); i += syntax.kind == Form::comparisons ? 2 : 1)
+    operands.push_back(evaluate(syntax.operands[i]));
+  switch (syntax.kind) {
+    case Form::real:
+      return {Kind::real, {graph_.constant(syntax.number)}};
+    case Form::integer:
+      return {Kind::integer, {graph_.constant(syntax.number)}};
+    case Form::string:
+      return {.kind = Kind::string, .word = syntax.word};
+    case Form::name:
+      return named(syntax.word);
+    case Form::attribute:
+      return attribute(operands[0], syntax.word);
+    case Form::call:
+      return call(syntax.word, operands);
+    case Form::index:
+      return subscript(operands[0], operands[1]);
+    case Form::operation:
+      return operands.size() == 1 ? unary(syntax.word, operands[0]) : binary(syntax.word, operands[0], operands[1]);
+    case Form::comparisons:
+      break;
+  }
+  Value all;
+  for (std::size_t i = 1; i < operands.size(); ++i) {
+    site_.offset = syntax.operands[2 * i - 1].offset;
+    Value const one = compare(syntax.operands[2 * i - 1].word, operands[i - 1], operands[i]);
+    // Unlike `and`, a chain is missing where its first test is.
+    all = i == 1 ? one : Value{Kind::boolean, {graph_.apply(Op::minimum, all.node(), one.node())}};
+  }
+  return all;
+}
+
+NodeId Compiler::number(Value const& value) const {
+  if (!value.is_number()) throw mistake(fmt::format("a number is needed, but this is {}", describe(value.kind)));
+  return value.node();
+}
+
+NodeId Compiler::test(Value const& value) const {
+  if (value.kind != Kind::boolean && value.kind != Kind::integer)
+    throw mistake(fmt::format("a test is needed, but this is {}", describe(value.kind)));
+  return value.node();
+}
+
+std::vector<int> Compiler::variables_in(std::span<NodeId const> nodes) const {
+  std::set<int> variables;
+  for (NodeId const node : nodes) {
+    for (Member const& member : graph_.facts(node).members) variables.insert(member.variable);
+  }
+  variables.erase(site_.scope->variable);
+  return {variables.begin(), variables.end()};
+}
+
+void Compiler::expect_no_list(Value const& value) const {
+  if (!variables_in(value.nodes).empty())
+    throw mistake(
+        "one value is needed, but this is a list; reduce it, as any(...) or sum(...) do, or pick one, as [0] does");
+}
+
+Value Compiler::unary(std::string const& word, Value const& operand) {
+  if (word == "~" && operand.kind == Kind::integer) throw mistake("~ is for tests; of a whole number, write == 0");
+  if (word == "not" || word == "~") return {Kind::boolean, {graph_.apply(Op::invert, test(operand))}};
+  NodeId const node = number(operand);
+  Kind const kind = operand.kind == Kind::real ? Kind::real : Kind::integer;
+  if (word == "+") return {kind, {node}};
+  return {kind,
+          {graph_[node].kind == Node::Kind::constant ? graph_.constant(-std::bit_cast<double>(graph_[node].bits))
+                                                     : graph_.apply(Op::negate, node)}};
+}
+
+Value Compiler::binary(std::string const& word, Value const& left, Value const& right) {
+  if (word == "+" && !left.is_number() && !right.is_number())
+    return {Kind::vector, {graph_.apply(Op::add_vector, vector_of(left), vector_of(right))}};
+  bool const is_bitwise = word == "&" || word == "|";
+  if (is_bitwise && (left.kind == Kind::real || right.kind == Kind::real ||
+                     (left.kind == Kind::boolean) != (right.kind == Kind::boolean))) {
+    throw mistake(
+        fmt::format("{} takes two tests or two whole numbers, and binds tighter than a comparison; write (a > 1) {} (b "
+                    "> 2), or use {}",
+                    word, word, word == "&" ? "and" : "or"));
+  }
+  if (word == "and" || word == "or" || (is_bitwise && left.kind == Kind::boolean)) {
+    return {Kind::boolean,
+            {graph_.add({word == "and" || word == "&" ? Node::Kind::both : Node::Kind::either,
+                         Op::set,
+                         {test(left), test(right)}})}};
+  }
+  static std::map<std::string, Op> const operations{{"+", Op::add},           {"-", Op::subtract}, {"*", Op::multiply},
+                                                    {"/", Op::divide},        {"**", Op::power},   {"%", Op::modulo},
+                                                    {"//", Op::floor_divide}, {"&", Op::bit_and},  {"|", Op::bit_or}};
+  NodeId const a = number(left);
+  NodeId const b = number(right);
+  bool const is_whole = left.kind != Kind::real && right.kind != Kind::real && word != "/" && word != "**";
+  Kind const kind = is_whole ? Kind::integer : Kind::real;
+  if (word == "**" && b == graph_.constant(2)) return {kind, {graph_.apply(Op::square, a)}};
+  return {kind, {graph_.apply(operations.at(word), a, b)}};
+}
+
+Value Compiler::compare(std::string const& word, Value const& left, Value const& right) {
+  static std::map<std::string, Op> const tests{{"<", Op::less},      {"<=", Op::at_most}, {">", Op::greater},
+                                               {">=", Op::at_least}, {"==", Op::equal},   {"!=", Op::unequal}};
+  bool const is_identity = left.kind == Kind::object && right.kind == Kind::object && (word == "==" || word == "!=");
+  auto const operand = [&](Value const& value) { return number(is_identity ? attribute(value, "#") : value); };
+  return {Kind::boolean, {graph_.apply(tests.at(word), operand(left), operand(right))}};
+}
+
+Value Compiler::subscript(Value value, Value const& index) {
+  std::vector<int> const variables = variables_in(value.nodes);
+  if (variables.empty()) throw mistake("this is not a list");
+  if (index.kind == Kind::boolean) {
+    if (variables_in(index.nodes) != variables) throw mistake("a mask must be a test on the same list");
+    for (NodeId& node : value.nodes) node = graph_.guard(index.node(), node);
+    return value;
+  }
+  if (index.kind != Kind::integer)
+    throw mistake(fmt::format("an index is a whole number or a mask, but this is {}", describe(index.kind)));
+  expect_no_list(index);
+  Variable const& variable = planner_.variable(variables.front());
+  if (variables.size() > 1 || variable.loops.size() > 1 || variable.keep >= 0 || graph_.facts(value.node()).is_masked) {
+    throw mistake("only a plain collection has an index; select under [objects], or give the candidates a 'best'");
+  }
+  int const offsets = compiled_.program.lists[variable.loops.front().list].offsets;
+  auto const place = std::bit_cast<double>(graph_[index.node()].bits);
+  bool const is_small = graph_[index.node()].kind == Node::Kind::constant && std::abs(place) < 128;
+  NodeId const object =
+      is_small ? graph_.add({Node::Kind::follow, Op::nth, {}, offsets, Source::none, static_cast<int>(place)})
+               : graph_.add({Node::Kind::follow, Op::nth_of_a, {index.node()}, offsets});
+  for (NodeId& node : value.nodes) node = graph_.substitute(node, {variables.front()}, object);
+  return value;
+}
+
+}  // namespace thresher::jobs::analysis

@@ -1,0 +1,51 @@
+#include <thresher/jobs/analysis/language/graph.hpp>
+
+#include <bit>
+#include <stdexcept>
+
+namespace thresher::jobs::analysis {
+
+using Kind = Node::Kind;
+
+NodeId Graph::add(Node const& node) {
+  if (auto const known = ids_.find(node); known != ids_.end()) return known->second;
+  Facts own{.members = {},
+            .uses_event = node.kind == Kind::event || node.op == Op::nth || node.op == Op::nth_of_a,
+            .may_miss = node.kind == Kind::guard ||
+                        (node.kind == Kind::follow && (node.op != Op::through || node.small != 0)) ||
+                        node.source == Source::optional,
+            .is_masked = node.kind == Kind::guard};
+  if (node.kind == Kind::member) own.members.insert(node.member);
+  for (std::size_t i = 0; i < node.operands.size(); ++i) {
+    Facts const& operand = facts(node.operands[i]);
+    own.members.insert(operand.members.begin(), operand.members.end());
+    own.size += operand.size;
+    own.uses_event = own.uses_event || operand.uses_event;
+    own.is_masked = own.is_masked || operand.is_masked;
+    bool const is_absorbed = node.kind == Kind::both || node.kind == Kind::either ||
+                             (i == 0 && (node.kind == Kind::choose || node.kind == Kind::otherwise));
+    own.may_miss = own.may_miss || (operand.may_miss && !is_absorbed);
+  }
+  if (own.size > max_size)
+    throw std::length_error(
+        "with the fields that it uses, this passes the limit of 4096 operations; name a part of it under [values]");
+  if (nodes_.size() >= 1 << 20) throw std::length_error("with this, the analysis passes the limit of 2^20 operations");
+  auto const added = ids_.emplace(node, static_cast<NodeId>(nodes_.size())).first;
+  nodes_.push_back(&added->first);
+  facts_.push_back(std::move(own));
+  return added->second;
+}
+
+NodeId Graph::constant(double value) {
+  return add({.kind = Kind::constant, .bits = std::bit_cast<std::uint64_t>(value)});
+}
+
+NodeId Graph::substitute(NodeId id, Member member, NodeId index) {
+  if (!facts(id).members.contains(member)) return id;
+  Node node = (*this)[id];
+  if (node.kind == Kind::member) return index;
+  for (NodeId& operand : node.operands) operand = substitute(operand, member, index);
+  return add(node);
+}
+
+}  // namespace thresher::jobs::analysis

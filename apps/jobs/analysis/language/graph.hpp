@@ -1,0 +1,106 @@
+#pragma once
+
+// What an expression computes, with all names resolved. Equal nodes are one node.
+
+#include <thresher/events/detail/program.hpp>
+
+#include <compare>
+#include <deque>
+#include <map>
+#include <set>
+#include <vector>
+
+namespace thresher::jobs::analysis {
+
+using detail::Op;
+using detail::Program;
+using detail::Source;
+using NodeId = int;
+
+/// A member of what is looped over: a collection, a definition's own object, or a candidate.
+struct Member {
+  int variable;
+  int member = 0;
+
+  auto operator<=>(Member const&) const = default;
+};
+
+struct Node {
+  enum class Kind : std::uint8_t {
+    // Numbers and four-vectors.
+    constant,
+    load,  // from `buffer`, at an index
+    unary,
+    binary,
+    call,  // with its operands in slots
+    both,  // here and in the next two, a missing test is false
+    either,
+    choose,
+    otherwise,  // the second operand where the first is missing
+    store,      // a value, at an index
+    // Indices.
+    event,
+    member,
+    follow,
+    // The second operand, which is missing where the first does not hold.
+    guard,
+  };
+
+  Kind kind;
+  Op op = Op::set;
+  std::vector<NodeId> operands{};
+  int buffer = Program::none;
+  Source source = Source::none;
+  int small = 0;
+  std::uint64_t bits = 0;
+  Member member{-1};
+
+  auto operator<=>(Node const&) const = default;
+};
+
+class Graph {
+ public:
+  /// Of one expression, with the fields that it uses written out.
+  static constexpr int max_size = 4096;
+
+  struct Facts {
+    std::set<Member> members;
+    int size = 1;
+    bool uses_event = false;
+    bool may_miss = false;
+    bool is_masked = false;
+  };
+
+  /// Throws std::length_error beyond the limits.
+  NodeId add(Node const& node);
+  Node const& operator[](NodeId id) const { return *nodes_[id]; }
+  Facts const& facts(NodeId id) const { return facts_[id]; }
+
+  NodeId constant(double value);
+  NodeId missing() { return add({.kind = Node::Kind::constant, .bits = detail::Instruction::missing_bits}); }
+  NodeId event() { return add({Node::Kind::event}); }
+  NodeId member(Member member) { return add({.kind = Node::Kind::member, .member = member}); }
+  NodeId load(int buffer, Source source, NodeId index) {
+    return add({Node::Kind::load, Op::set, {index}, buffer, source});
+  }
+  NodeId through(int buffer, NodeId index, bool may_miss = false) {
+    return add({Node::Kind::follow, Op::through, {index}, buffer, Source::none, may_miss ? 1 : 0});
+  }
+  NodeId apply(Op op, NodeId a) { return add({Node::Kind::unary, op, {a}}); }
+  NodeId apply(Op op, NodeId a, NodeId b) { return add({Node::Kind::binary, op, {a, b}}); }
+  NodeId guard(NodeId test, NodeId value) { return add({Node::Kind::guard, Op::set, {test, value}}); }
+  NodeId otherwise(NodeId value, NodeId instead) { return add({Node::Kind::otherwise, Op::set, {value, instead}}); }
+  NodeId store(int buffer, Source type, NodeId value, NodeId index) {
+    return add({Node::Kind::store, Op::store, {value, index}, buffer, Source::none, static_cast<int>(type)});
+  }
+
+  /// With `index` in the place of `member`.
+  NodeId substitute(NodeId id, Member member, NodeId index);
+
+ private:
+  std::map<Node, NodeId> ids_;
+  std::vector<Node const*> nodes_;
+  std::deque<Facts> facts_;
+};
+
+}  // namespace thresher::jobs::analysis
