@@ -53,9 +53,9 @@ struct Extreme {
 
 /// Infinity, or the highest integer; and the opposite.
 template <class T = double>
-using Min = Extreme<T, true>;
+struct Min : Extreme<T, true> {};
 template <class T = double>
-using Max = Extreme<T, false>;
+struct Max : Extreme<T, false> {};
 
 /// The objects of the best combination, and its value. With none, they are -1 and it is NaN.
 template <int N>
