@@ -19,6 +19,7 @@ add_library(thresher_language OBJECT
   jobs/analysis/language/graph.cpp
   jobs/analysis/language/luminosity.cpp
   jobs/analysis/language/planner.cpp
+  jobs/analysis/language/skim.cpp
   jobs/analysis/language/syntax.cpp
   jobs/analysis/language/text.cpp)
 target_link_libraries(thresher_language PRIVATE thresher_io fmt::fmt nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)

@@ -21,6 +21,7 @@ struct Load {
     auto const& compiled = inputs.compiled();
     std::vector<std::vector<char>> whole(compiled.program.buffers.size());
     columns.objects.resize(compiled.program.lists.size());
+    for (auto const& input : compiled.inputs) whole[input.buffer].reserve(16 * inputs.survey().end);
     auto const next = inputs.blocks(options);
     while (auto const block = next()) append(*block, whole);
     for (auto const& column : whole) {
@@ -32,8 +33,8 @@ struct Load {
   }
 
   void append(analysis::Block const& block, std::vector<std::vector<char>>& whole) {
-    std::vector<char> bytes(block.bytes);
-    block.read(std::as_writable_bytes(std::span(bytes)));
+    bytes.resize(std::max(bytes.size(), block.bytes));
+    block.read(std::as_writable_bytes(std::span(bytes).first(block.bytes)));
     for (auto const& input : inputs.compiled().inputs) {
       auto const& buffer = inputs.compiled().program.buffers[input.buffer];
       char* const values = bytes.data() + block.positions[input.buffer];
@@ -52,6 +53,7 @@ struct Load {
 
   jobs::EventsOptions options;
   analysis::Inputs inputs;
+  std::vector<char> bytes;
   std::vector<Vector<char, Exec>> storage;
   detail::EventColumns columns;
 };

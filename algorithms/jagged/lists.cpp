@@ -7,7 +7,6 @@ namespace thresher::detail {
 namespace {
 
 /// Lists the marked objects, and then counts those before each offset.
-template <int Lanes>
 struct ListMarked {
   Span lists;
   std::uint32_t const* words;
@@ -24,12 +23,10 @@ struct ListMarked {
       Index const offset = lists.offsets == nullptr ? event * lists.objects : lists.offsets[event];
       Index const kept = out.offsets[event] = before(min(max<Index>(offset, 0), lists.objects));
       if (event == lists.events && out.total != nullptr) *out.total = kept;
-    } else if constexpr (Lanes == 1) {
+    } else {
       Index position = positions[item];
       for (std::uint32_t bits = words[item]; bits != 0; bits &= bits - 1)
         out.index[position++] = 32 * item + lowest_bit(bits);
-    } else if ((words[item >> 5] >> (item & 31) & 1) != 0) {
-      out.index[before(item)] = item;
     }
   }
 };
@@ -90,12 +87,11 @@ void Marks<Exec>::scan(Exec const& exec, Vector<Index const, Exec> const& sizes,
 
 template <class Exec>
 void Marks<Exec>::list(Exec const& exec, Span lists, Filtered out) {
-  constexpr int lanes = tuned<Exec>(32, 1);
   Index const words = lists.objects / 32 + 1;
   exclusive_scan(exec, "thresher::jagged::count_marks", chain_, slice(counts_, 0, words),
                  slice(positions_, 0, words + 1));
-  visit_objects(exec, "thresher::jagged::list_marks", flat(words * lanes + lists.events + 1),
-                ListMarked<lanes>{lists, words_.data(), positions_.data(), words * lanes, out});
+  visit_objects(exec, "thresher::jagged::list_marks", flat(words + lists.events + 1),
+                ListMarked{lists, words_.data(), positions_.data(), words, out});
 }
 
 template <class Exec>

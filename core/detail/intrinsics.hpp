@@ -131,11 +131,11 @@ KOKKOS_FORCEINLINE_FUNCTION T& in_scratch(void* address) {
 /// The same for an address in global memory, which the compiler cannot trace.
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION T* in_global(std::uintptr_t address) {
-  T* const pointer = reinterpret_cast<T*>(address);  // NOLINT(performance-no-int-to-ptr)
 #ifdef __CUDA_ARCH__
-  __builtin_assume(__isGlobal(pointer));
+  return static_cast<T*>(__cvta_global_to_generic(address));
+#else
+  return reinterpret_cast<T*>(address);  // NOLINT(performance-no-int-to-ptr)
 #endif
-  return pointer;
 }
 
 // These change global memory, and on a GPU do not wait for it. Kokkos's own wait, and in 3.4 the signed 64-bit one is a

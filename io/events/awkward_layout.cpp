@@ -136,8 +136,9 @@ class AwkwardLayout : public Layout {
       for (std::string const& field : record.names) contents.scalars.push_back(fmt::format("{}.{}", name, field));
     } else if (is_record(innermost(form)) || kind_of(innermost(form)) == "EmptyArray") {
       contents.collection(name).fields = record.names;
-    } else if (separator != std::string::npos) {
-      contents.collection(name.substr(0, separator)).fields.push_back(name.substr(separator + 1));
+    } else {
+      contents.collection(name.substr(0, separator))
+          .fields.push_back(separator == std::string::npos ? plain_field : name.substr(separator + 1));
     }
   }
 
@@ -193,7 +194,8 @@ class AwkwardLayout : public Layout {
     add_offsets(form, collection);
     json const& content = form.at("content");
     collection.is_empty = kind_of(content) == "EmptyArray";
-    if (collection.is_empty) return;
+    if (collection.is_empty || request.fields.empty()) return;
+    if (request.fields.front() == plain_field) return add_field(content, collection.name, collection);
     expect(is_record(content), content, "the content of " + collection.name, "a RecordArray");
     Record const record = record_of(content);
     for (std::string const& field : request.fields)

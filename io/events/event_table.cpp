@@ -95,6 +95,7 @@ EventTable open_table(hdf5::Node const& group, Requests requests, bool may_lack)
 
 EventGroup EventGroup::find(InputName const& input, std::span<std::string const> hints) {
   hdf5::Node const start = open_group(input);
+  if (start.has_attribute("thresher_format") && start.try_child("skim")) return find({input.file, "/skim"}, hints);
   // Those with a hinted collection, with any, and with scalars of their own.
   std::array<std::vector<hdf5::Node>, 3> places;
   std::set<std::string> members;

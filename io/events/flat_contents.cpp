@@ -25,12 +25,13 @@ std::vector<std::string> own_fields(Node const& group) {
   if (group.has_attribute("signal")) return {};  // a histogram, whose counts are of another kind
   std::string const stem = stem_of(group.name());
   bool is_collection = group.has_attribute("counter");
+  std::string const counter = is_collection ? std::filesystem::path(group.text_attribute("counter")).filename() : "";
   std::vector<std::string> fields;
   for (std::string const& name : group.children()) {
     auto const dataset = group.try_child(name);
     if (!dataset || (!is_column(*dataset) && !is_variable_length(*dataset))) continue;
     std::string const field = name.substr(name.size() - field_of(name, stem).value_or(name).size());
-    bool const bounds = is_boundary(field) || is_count_of(name, stem);
+    bool const bounds = is_boundary(field) || is_count_of(name, stem) || name == counter;
     is_collection =
         is_collection || bounds || (is_variable_length(*dataset) && (is_field(field, "pt") || is_field(field, "px")));
     if (!bounds) fields.push_back(field);
@@ -69,6 +70,7 @@ std::set<std::string> counted_in(std::vector<std::string> const& names) {
 
 void add_dataset(Node const& dataset, std::set<std::string> const& counted, Contents& contents) {
   std::string const name = dataset.name();
+  bool const has_rows = is_variable_length(dataset);
   if (auto const fields = fields_of_rows(dataset); !fields.empty()) {
     contents.collection(name).fields = fields;
     return;
@@ -76,12 +78,12 @@ void add_dataset(Node const& dataset, std::set<std::string> const& counted, Cont
   for (std::string const& member : scalars_of_records(dataset))
     contents.scalars.push_back(fmt::format("{}.{}", name, member));
   auto separator = name.find_first_of("_.");
-  while (separator != std::string::npos && !is_variable_length(dataset) &&
-         !counted.contains(stem_of(name.substr(0, separator)))) {
+  while (separator != std::string::npos && !has_rows && !counted.contains(stem_of(name.substr(0, separator))))
     separator = name.find_first_of("_.", separator + 1);
-  }
   if (separator == std::string::npos) {
-    if (is_column(dataset)) contents.scalars.push_back(name);
+    bool const is_list = has_rows || (is_column(dataset) && counted.contains(stem_of(name)));
+    if (is_list) contents.collection(name).fields.emplace_back(plain_field);
+    if (!is_list && is_column(dataset)) contents.scalars.push_back(name);
   } else if (!is_boundary(name.substr(separator + 1))) {
     contents.collection(name.substr(0, separator)).fields.push_back(name.substr(separator + 1));
   }

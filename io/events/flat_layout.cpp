@@ -17,7 +17,8 @@ class Columns {
   Columns(hdf5::Node group, std::string collection, bool own)
       : group_(std::move(group)), collection_(std::move(collection)), own_(own) {
     for (std::string& name : group_.children()) {
-      if (own || field_of(name, collection_) || is_count_of(name, collection_)) names_.push_back(std::move(name));
+      if (own || field_of(name, collection_) || is_count_of(name, collection_) || is_plain(name))
+        names_.push_back(std::move(name));
     }
   }
 
@@ -66,6 +67,12 @@ class Columns {
     return collection;
   }
 
+  /// A list of numbers under the collection's own name.
+  bool is_plain(std::string const& name) const {
+    auto const dataset = is_collection(name, collection_) ? group_.try_child(name) : std::nullopt;
+    return dataset && dataset->is_dataset() && dataset->shape().size() == 1 && fields_of_rows(*dataset).empty();
+  }
+
   bool is_rows(std::string const& name) const {
     auto const dataset = group_.try_child(name);
     return dataset && is_variable_length(*dataset);
@@ -76,6 +83,7 @@ class Columns {
   }
 
   bool is(std::string const& name, std::string const& field) const {
+    if (field == plain_field) return is_plain(name);
     return is_field(field_of(name, collection_).value_or(own_ ? name : ""), field);
   }
 
@@ -141,7 +149,9 @@ class FlatLayout : public Layout {
   Collection open(CollectionRequest const& request) const override {
     Columns const here = columns_here(request.name);
     auto const member = here.exist() ? std::nullopt : member_for(request.name);
-    if (here.exist() || (!member && here.has_boundaries())) return here.open(request.fields);
+    bool const is_plain = request.fields == std::vector<std::string>{plain_field} ||
+                          (request.fields.empty() && member && member->is_dataset() && fields_of_rows(*member).empty());
+    if (here.exist() || ((!member || is_plain) && here.has_boundaries())) return here.open(request.fields);
     if (!member) throw Error(group_.where(), "has no " + request.name + "s");
     if (!member->is_group()) return open_rows(*member, request.fields);
     if (is_awkward_group(*member)) return awkward_layout(*member)->open(request);

@@ -32,6 +32,10 @@ bool is_field(std::string const& name, std::string const& field) {
          (field == "counts" && (plain == "count" || plain == "n"));
 }
 
+bool is_same_field(std::string const& a, std::string const& b) {
+  return is_field(a, lowercase(b)) || is_field(b, lowercase(a));
+}
+
 bool is_count_of(std::string const& name, std::string const& collection) {
   std::string const plain = lowercase(name);
   return plain.starts_with('n') && is_collection(plain.substr(plain.starts_with("n_") ? 2 : 1), collection);

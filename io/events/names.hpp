@@ -21,6 +21,11 @@ std::optional<std::string> field_of(std::string const& name, std::string const& 
 /// `name` is `field`, or a usual other word for it.
 bool is_field(std::string const& name, std::string const& field);
 
+bool is_same_field(std::string const& a, std::string const& b);
+
+/// The one field of a collection that is a list of plain numbers, as NanoAOD's PSWeight.
+inline constexpr char const* plain_field = "*";
+
 /// `name` is "nMuon" or "n_muons", say.
 bool is_count_of(std::string const& name, std::string const& collection);
 

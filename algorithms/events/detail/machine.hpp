@@ -48,7 +48,10 @@ class Machine {
     } else if (!move(in)) {
       return false;
     }
-    return !in.tests || a_ != 0;
+    if (in.then == 0) return true;
+    a_ = (in.then & Instruction::take_abs) != 0 ? math::fabs(a_) : a_;
+    if ((in.then & Instruction::test_range) != 0) return a_ >= in.low && a_ <= in.high;
+    return (in.then & Instruction::test_nonzero) == 0 || a_ != 0;
   }
 
  private:
@@ -155,8 +158,7 @@ class Machine {
         return -a;
       case Op::invert:
         return a == 0 ? 1 : 0;
-      case Op::abs:
-        return ::fabs(a);
+
       case Op::square:
         return a * a;
       case Op::sqrt:
@@ -217,6 +219,7 @@ class Machine {
         break;
       case Op::load_vector:
         v_ = element<FourVector>(in);
+        for (int more = 1; more <= in.small; ++more) v_ = v_ + address<FourVector>(in)[frame_[in.from + more]];
         break;
       case Op::add_vector:
         v_ = v_ + element<FourVector>(in);

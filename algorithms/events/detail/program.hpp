@@ -85,7 +85,7 @@ enum class Op : std::uint8_t {
   py,
   pz,
   energy,
-  // v from a buffer, added from a buffer or four slots, or made from four slots
+  // v from a buffer, with `small` more members added; added from a buffer or four slots, or made from four slots
   load_vector,
   add_vector,
   add_slots,
@@ -127,12 +127,17 @@ struct alignas(16) Instruction {
   Source source = Source::none;
   std::uint8_t from = 0;  // the frame's index into the buffer
   std::uint8_t slot = 0;
-  /// Taken where something is missing, or with `tests` where a is 0. Beyond the code's end, its result is missing.
+  /// Taken where something is missing, or a test fails. Beyond the code's end, its result is missing.
   std::uint16_t jump = 0;
   std::int8_t small = 0;
-  bool tests = false;
+  /// Finding an operation costs more than most do, so these follow it within one instruction, in this order.
+  enum Then : std::uint8_t { take_abs = 1, test_nonzero = 2, test_range = 4 };
+  std::uint8_t then = 0;
   /// The bits of a constant, or a buffer's address.
   std::uint64_t operand = 0;
+  /// Both are in the range.
+  double low = 0;
+  double high = 0;
 };
 
 struct Program {

@@ -48,6 +48,9 @@ struct Loops {
   int cause;
 
   Index capacity() const { return most; }
+  KOKKOS_FORCEINLINE_FUNCTION int unit_bits() const {
+    return Pieces::unit_bits_for(N > 2 && offsets[N / 2] != nullptr ? 3 : 1);
+  }
   KOKKOS_FORCEINLINE_FUNCTION Index size() const { return segments == nullptr ? most : *segments; }
 
   KOKKOS_FORCEINLINE_FUNCTION Cursor<N> open(Index segment) const {

@@ -16,6 +16,7 @@ struct Combinations {
   Index events;
 
   Index capacity() const { return events; }
+  KOKKOS_FORCEINLINE_FUNCTION static constexpr int unit_bits() { return Pieces::unit_bits_for(N); }
   KOKKOS_FORCEINLINE_FUNCTION Index size() const { return events; }
 
   KOKKOS_FORCEINLINE_FUNCTION Cursor<N> open(Index event) const {

@@ -38,13 +38,18 @@ struct MarkWords {
   }
 };
 
-/// Calls body(event, object). The search for the event costs nothing where an inlined body ignores it.
+/// Calls body(event, object).
 template <class Exec, class Body, bool Marks>
 struct ObjectKernel {
   static constexpr int threads = tuned<Exec>(256, 1);
-  static constexpr int resident = 3;
-  static constexpr int tile = tuned<Exec>(2048, 1024);
-  struct Shared {};
+  static constexpr int resident = 4;
+  static constexpr int most = tuned<Exec>(2048, 1024);
+  using TeamType = Team<Exec, threads>;
+
+  struct Shared {
+    std::uint16_t owners[tuned<Exec>(most, 1)];  // counted from the first
+    Index ends[2];
+  };
 
   Span lists;
   Body body;
@@ -55,7 +60,13 @@ struct ObjectKernel {
   /// Marks reach to the word that holds the end of the last object.
   KOKKOS_FORCEINLINE_FUNCTION static Index marked(Index objects) { return (objects | 31) + 1; }
 
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(Team<Exec, threads> const& team, Shared& /*unused*/) const {
+  /// A single list is often a few chosen events, which short tiles spread over the device.
+  KOKKOS_FORCEINLINE_FUNCTION static int tile_for(Span lists) {
+    return lists.offsets != nullptr && lists.events == 1 ? 256 : most;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(TeamType const& team, Shared& shared) const {
+    int const tile = tile_for(lists);
     Index const first = lists.first();
     Index const last = lists.end();
     Index const limit = Marks ? marked(lists.objects) : last;
@@ -63,21 +74,60 @@ struct ObjectKernel {
       Index const begin = max(start, first);
       Index const end = min(start + tile, last);
       bool const searches = finds_events && lists.offsets != nullptr && begin < end;
-      Index const low = searches ? lists.event_of(begin, 0, lists.events) : -1;
       if constexpr (threads == 1) {
-        in_order(start, min(start + tile, limit), begin, end, low);
+        in_order(start, min(start + tile, limit), begin, end, searches ? lists.event_of(begin, 0, lists.events) : -1);
       } else {
-        Index const high = searches ? lists.event_of(end - 1, low, lists.events) + 1 : 0;
-        for (Index object = start + team.rank(); object - team.lane() < min(start + tile, limit); object += threads) {
-          bool const kept =
-              object >= begin && object < end && visit(searches ? lists.event_of(object, low, high) : object, object);
-          if constexpr (Marks) {
-            std::uint32_t const votes = ballot(kept);
-            if (team.lane() == 0) marks.set(object, votes);
-          }
-        }
+        side_by_side(team, shared, start, static_cast<int>(min<Index>(tile, limit - start)), begin, end, searches);
       }
     }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void side_by_side(TeamType const& team, Shared& shared, Index start, int size,
+                                                Index begin, Index end, bool searches) const {
+    Index low = 0;
+    Index high = 0;
+    if (searches) {
+      if (team.warp() < 2) {
+        Index const owner = owner_by_warp(team, team.warp() == 0 ? begin : end - 1);
+        if (team.lane() == 0) shared.ends[team.warp()] = owner;
+      }
+      team.barrier();
+      low = shared.ends[0];
+      high = shared.ends[1] + 1;
+    }
+    // Among very many empty events, each object looks for its own instead.
+    bool const is_listed = searches && high - low <= 8 * most;
+    int const from = static_cast<int>(min<Index>(begin - start, size));
+    int const to = static_cast<int>(max<Index>(end - start, 0));
+    for (int e = team.rank(); is_listed && e < high - low; e += threads) {
+      auto const place = [&](int k) { return static_cast<int>(min(max(lists.offsets[low + k], begin), end) - start); };
+      for (int i = place(e), stop = place(e + 1); i < stop; ++i) shared.owners[i] = static_cast<std::uint16_t>(e);
+    }
+    if (searches) team.barrier();
+    for (int i = team.rank(); i - team.lane() < size; i += threads) {
+      Index const object = start + i;
+      bool const kept = i >= from && i < to &&
+                        visit(is_listed  ? low + shared.owners[i]
+                              : searches ? lists.event_of(object, low, high)
+                                         : object,
+                              object);
+      if constexpr (Marks) {
+        std::uint32_t const votes = ballot(kept);
+        if (team.lane() == 0) marks.set(object, votes);
+      }
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Index owner_by_warp(TeamType const& team, Index object) const {
+    Index low = 0;
+    for (Index size = lists.events; size > 1;) {
+      Index const step = (size + 31) >> 5;
+      Index const probe = team.lane() * step;
+      Index const before = step * max(count_bits(ballot(probe < size && lists.offsets[low + probe] <= object)) - 1, 0);
+      low += before;
+      size = min(step, size - before);
+    }
+    return low;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void in_order(Index start, Index stop, Index begin, Index end, Index event) const {
@@ -107,7 +157,7 @@ template <bool Marks = false, class Exec, class Body>
 void visit_objects(Exec const& exec, std::string const& label, Span lists, Body const& body, bool finds_events = true,
                    MarkWords marks = {}) {
   using Kernel = ObjectKernel<Exec, Body, Marks>;
-  Index const tiles = divide_up(Marks ? Kernel::marked(lists.objects) : lists.objects, Kernel::tile);
+  Index const tiles = divide_up(Marks ? Kernel::marked(lists.objects) : lists.objects, Kernel::tile_for(lists));
   Index const teams = min<Index>(tiles, tuned<Exec>(8192, 1024));
   launch_teams(exec, label, teams, Kernel{lists, body, finds_events, marks, teams});
 }

@@ -10,8 +10,11 @@ struct Pieces {
   static constexpr Index capacity = 1 << 16;
   static constexpr Index most_of_one = 1024;
   static constexpr std::size_t partial_bytes = 32;
-  /// The combinations that one thread of a GPU takes in a row.
+  /// The most combinations that one thread of a GPU takes in a row.
   static constexpr int unit = 32;
+
+  /// A team waits for its longest unit, but each unit begins with a search, which is longer for more members.
+  KOKKOS_FORCEINLINE_FUNCTION static constexpr int unit_bits_for(int members) { return members < 3 ? 3 : 5; }
 
   /// It depends on the count alone, and so the order of a sum does.
   KOKKOS_FORCEINLINE_FUNCTION static Index length(Index count) {

@@ -2,7 +2,8 @@
 
 // Reductions over each segment's combinations. A segment is an event, or an object that has loops of its own.
 //
-// A domain has capacity(), on the host; size(), the segments that there are; and open(segment), a Cursor.
+// A domain has capacity(), on the host; size(), the segments that there are; open(segment), a Cursor; and
+// unit_bits(): a thread of a GPU takes 2^that combinations in a row, up to `Pieces::unit`.
 // An operation has Partial, identity(), lift(value, rank) and join(partial, later).
 
 #include <thresher/jagged/detail/cursor.hpp>
@@ -14,10 +15,9 @@ namespace thresher::detail {
 /// owns a segment then joins its units in order.
 template <class Exec, class Domain, class Op, class Value, class Finish>
 struct SegmentKernel {
-  static constexpr int threads = tuned<Exec>(256, 1);
-  static constexpr int resident = 3;
-  static constexpr int tile = 256;
-  static constexpr int unit = Pieces::unit;
+  static constexpr int threads = tuned<Exec>(128, 1);
+  static constexpr int resident = 8;
+  static constexpr int tile = tuned<Exec>(threads, 256);
   using TeamType = Team<Exec, threads>;
   using Partial = typename Op::Partial;
 
@@ -86,7 +86,8 @@ struct SegmentKernel {
       for (Index first = job.first; first < job.first + count; first += piece_length)
         op.join(total, run(segment, first, first + piece_length));
     } else {
-      Index const units = divide_up(count, unit);
+      int const unit = 1 << domain.unit_bits();
+      Index const units = (count + unit - 1) >> domain.unit_bits();
       auto const prefix = team.exclusive_sum(units, shared.sums);
       shared.starts[team.rank()] = prefix.before;
       team.barrier();
@@ -148,10 +149,10 @@ template <class Exec, class Domain, class Op, class Value, class Finish>
 void reduce_segments(Exec const& exec, std::string const& label, Pieces const& pieces, Domain const& domain,
                      Op const& op, Value const& value, Finish const& finish) {
   using Kernel = SegmentKernel<Exec, Domain, Op, Value, Finish>;
-  Index const teams = min<Index>(divide_up(domain.capacity(), Kernel::tile), tuned<Exec>(16384, 1024));
+  Index const teams = min<Index>(divide_up(domain.capacity(), Kernel::tile), tuned<Exec>(32768, 1024));
   launch_teams(exec, label, teams, Kernel{domain, op, value, finish, pieces, false, teams});
   if (teams == 0 || (!is_gpu<Exec> && *pieces.used == 0)) return;
-  Index const helpers = is_gpu<Exec> ? 1024 : min<Index>(pieces.listed(), 1024);
+  Index const helpers = is_gpu<Exec> ? 2048 : min<Index>(pieces.listed(), 1024);
   launch_teams(exec, label + "_pieces", helpers, Kernel{domain, op, value, finish, pieces, true, helpers});
   launch_teams(exec, label + "_join", 1, JoinPiecesKernel<Exec, Domain, Op, Finish>{domain, op, finish, pieces});
 }

@@ -1,6 +1,5 @@
 #include <thresher/events/detail/adl_inputs.hpp>
 #include <thresher/io/events/names.hpp>
-#include <thresher/io/letter_case.hpp>
 #include <thresher/jobs/analysis/inputs.hpp>
 
 #include <fmt/format.h>
@@ -102,9 +101,8 @@ void Inputs::add_contents(Contents const& contents) {
                                         [](auto const& other) { return io::events::stem_of(other.name); });
     auto& fields = (same == all.collections.end() ? all.collection(list.name) : *same).fields;
     std::ranges::copy_if(list.fields, std::back_inserter(fields), [&](std::string const& name) {
-      return std::ranges::none_of(fields, [&](std::string const& other) {
-        return io::events::is_field(name, io::lowercase(other)) || io::events::is_field(other, io::lowercase(name));
-      });
+      return std::ranges::none_of(fields,
+                                  [&](std::string const& other) { return io::events::is_same_field(name, other); });
     });
   }
 }

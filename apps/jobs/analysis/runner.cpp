@@ -13,8 +13,9 @@ using detail::message;
 
 std::string explain(Fault fault, Compiled const& compiled) {
   if (fault.cause == Fault::inexact_integer) {
-    return message("event ", fault.event,
-                   " has a whole number of 2^53 or more, which can be kept as a column, but not computed with");
+    return message(
+        "event ", fault.event,
+        " has a whole number that is infinite, or 2^53 or more, which can be kept as a column, but not computed with");
   }
   if (fault.cause == Fault::bad_weight)
     return message("event ", fault.event, " has a weight that is missing, NaN, or 2^64 or more in magnitude");

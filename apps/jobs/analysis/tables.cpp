@@ -1,3 +1,4 @@
+#include <thresher/io/events/names.hpp>
 #include <thresher/jobs/analysis/tables.hpp>
 
 #include <fmt/format.h>
@@ -9,6 +10,7 @@ namespace thresher::jobs::analysis {
 namespace {
 
 std::string key_of(Compiled::Column const& column) {
+  if (column.name == io::events::plain_field) return column.group;
   return column.group.empty() || column.name.empty() ? column.group + column.name
                                                      : fmt::format("{}.{}", column.group, column.name);
 }
@@ -63,10 +65,11 @@ std::string form_of(Compiled::Table const& skim, detail::Program const& program)
       continue;
     }
     Json& owner = column.group.empty() ? form : form["contents"].emplace(column.group, Json(no_fields)).first.value();
-    (owner.contains("content") ? owner["content"] : owner)["contents"][column.name] = {
-        {"class", "NumpyArray"},
-        {"primitive", type_of(program.buffers[column.buffer].type).name()},
-        {"form_key", key_of(column)}};
+    Json& record = owner.contains("content") ? owner["content"] : owner;
+    Json& leaf = column.name == io::events::plain_field ? record : record["contents"][column.name];
+    leaf = {{"class", "NumpyArray"},
+            {"primitive", type_of(program.buffers[column.buffer].type).name()},
+            {"form_key", key_of(column)}};
   }
   return form.dump(-1, ' ', false, Json::error_handler_t::replace);
 }

@@ -138,6 +138,27 @@ def test_files_may_differ_in_layout_types_and_optional_collections():
     fail("events", first, second, "--analysis", "a.toml", "-o", "x.h5", says=["a.toml:1:17", "second.h5", "no jets"])
 
 
+def test_lists_of_plain_numbers_and_joined_fields_keep_their_types():
+    weights = ak.values_astype(EVENTS.Jet.pt, "f8")
+    write_columns(
+        flat_columns(EVENTS[["Electron", "Muon"]]) | {"nPSWeight": ak.num(weights), "PSWeight": ak.flatten(weights)}
+    )
+    analyse(
+        """objects.l = { from = ["Electron", "Muon"], fields = { hard = "pt > 50" } }
+           values = { second = "fill_none(PSWeight[1], 0)", hard_pt = "l.pt[l.hard]" }
+           skim.keep = ["PSWeight", "second", "l.charge", "hard_pt"]"""
+    )
+    skim, leptons = (
+        read_skim(),
+        ak.concatenate([EVENTS.Electron[["pt", "charge"]], EVENTS.Muon[["pt", "charge"]]], axis=1),
+    )
+    assert (skim.PSWeight.tolist(), skim.hard_pt.tolist()) == (weights.tolist(), leptons.pt[leptons.pt > 50].tolist())
+    assert (skim.l.charge.tolist(), str(skim.l.charge.type.content)) == (leptons.charge.tolist(), "var * int64")
+    Path("out.h5").rename("skim.h5")
+    analyse('cuts.same = "second == fill_none(PSWeight[1], 0)"', "skim.h5")
+    assert list(read("cutflow/events")) == [len(EVENTS)] * 2
+
+
 def test_an_event_with_thousands_of_objects_is_right_or_refused(backend):
     sizes = np.array([3, 0, 1500, 2, 70000, 1], "i4")
     pt = np.random.default_rng(1).uniform(1, 2, sizes.sum())

@@ -93,8 +93,7 @@ def test_a_layout_gives_the_events_back(layout, monkeypatch):
     LAYOUTS[layout]()
     check_reads(EVENTS[list(LEPTONS)], "in.h5")
     assert "reads 300 events" in succeed("info", "in.h5")
-    kept = ", ".join(f'"Muon.{field}"' for field, _ in FIELDS)
-    analyse(f'values.n = "count(Electron)"\nskim.keep = ["run", "n", {kept}]', "in.h5", "--first-event", 7)
+    analyse('values.n = "count(Electron)"\nskim.keep = ["run", "n", "Muon"]', "in.h5", "--first-event", 7)
     expected = {"run": EVENTS.run, "n": ak.num(EVENTS.Electron), "Muon": EVENTS.Muon[[field for field, _ in FIELDS]]}
     assert read_skim().tolist() == ak.zip(expected, depth_limit=1)[7:].tolist()
 

@@ -18,10 +18,12 @@ JET, MUON, ELECTRON, MET = with_components(WIDE.Jet), with_components(WIDE.Muon)
 DEFINITIONS = """
 [objects]
 hard = { from = "Jet", keep = "Jet.pt > 0.5 * max(Jet.pt)" }
-lonely = { from = "Jet", keep = "all(dr(Jet, Muon) > 1)", fields = { pt = "2 * pt", twice = "2 * pt" } }
+lonely = { from = "Jet", keep = "all(dr(self, Muon) > 1)", fields = { pt = "2 * pt", twice = "2 * pt" } }
 apart = { from = "Jet", keep = "not any(dr(self, Jet[Jet != self]) < 1)" }
 above_met = { from = "Muon", keep = "pt > MET.pt" }
 all = { from = ["Electron", "Muon", "hard"], sort = "eta" }
+[values]
+central = "Jet[abs(Jet.eta) < 2]"
 [candidates]
 mixed = { of = { a = "Muon", b = "Muon", j = "Jet", e = "Electron" }, keep = "a.pt > j.pt" }
 close = { of = { m = "Muon", j = "Jet" }, keep = "count(Electron.pt > m.pt) == 0", best = "dr(m, j)" }
@@ -47,6 +49,7 @@ def by_awkward():
     joined = ak.concatenate([ak.zip({"eta": x.eta, "origin": i}) for i, x in enumerate([ELECTRON, MUON, hard])], axis=1)
     pair, jet, _ = ak.unzip(ak.cartesian([ak.combinations(MUON, 2), JET, ELECTRON]))
     soft = MUON[MUON.pt >= ak.max(ELECTRON.pt, axis=1, mask_identity=False)]
+    central = JET[abs(JET.eta) < 2]
     total = ak.zip({part: ak.sum(JET[part], axis=1) for part in ("e", "px", "py", "pz")})
     return {
         "count(Jet) + 10 * count(Jet.btag > 0)": ak.num(JET) + 10 * ak.sum(JET.btag > 0, axis=1),
@@ -54,6 +57,12 @@ def by_awkward():
         "any(Muon.tight & (Muon_pt > 50)) | ~HLT_mu": ak.any(EVENTS.Muon.tight & (MUON.pt > 50), axis=1)
         | ~EVENTS.HLT_mu,
         "all(-1 < Jet.eta <= 2)": ak.all((JET.eta > -1) & (JET.eta <= 2), axis=1),
+        "all((central.btag > -0.9) & (central.pt > 9))": ak.all((central.btag > -0.9) & (central.pt > 9), axis=1),
+        "sum(where(central.btag > 0, 2, 3))": ak.sum(ak.where(central.btag > 0, 2, 3), axis=1),
+        "count(central.pt[central.pt >= 50])": ak.sum(central.pt >= 50, axis=1),
+        "any(abs(fill_none(Muon[1].eta, -2)) + 0 * Jet.pt == 2)": (ak.num(MUON) < 2) & (ak.num(JET) > 0),
+        "abs(where(HLT_mu, -3, MET.phi)) > 2 and not isnan(hypot(3, 4))": EVENTS.HLT_mu | (abs(MET.phi) > 2),
+        "any(2 < Jet.id <= 4) or any(7 <= Jet.id)": ak.any((JET.id == 3) | (JET.id == 4) | (JET.id == 7), axis=1),
         "max(-Jet.pt)": ak.max(-JET.pt, axis=1),
         "min(Jet.pt[Jet.eta > 0])": ak.min(JET.pt[JET.eta > 0], axis=1),
         "argmax(Jet.btag)": ak.argmax(JET.btag, axis=1),
@@ -131,6 +140,12 @@ MISTAKES = [
     ("cuts.x = ", "1:", "not TOML"),
     ('cuts.x = "MET.pt > 1 && HLT_mu"', "1:22", "write 'and'"),
     ('cuts.x = "MET.pt > 1 & MET.phi < 2"', "1:22", "binds tighter"),
+    ('cuts.x = "run > 1 & run < 3"', "1:19", "binds tighter"),
+    ('cuts.x = "any(Jet.pt[Jet.eta > 0] > Jet.pt[Jet.eta < 0])"', "1:35", "different parts"),
+    ('cuts.x = "min(dr(Jet, Jet)) > 1"', "1:15", "with itself"),
+    ('objects.j = { from = "Jet", keep = "all(dr(Jet, Muon) > 1)" }\ncuts.x = true', "1:37", "write self"),
+    ('objects.j = { from = "Jet", sort = "MET.pt" }\ncuts.x = true', "1:37", "same for all objects"),
+    ('cuts.x = "np.abs(run) > 1"', "1:14", "write abs("),
     ('cuts.x = "(MET.pt > 1"', "1:22", "')' is needed"),
     ('cuts.x = "MET.pt > 1,5"', "1:21", "here is ','"),
     ('cuts.x = "MET.pt"', "1:11", "a test is needed"),

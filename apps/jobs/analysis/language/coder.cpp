@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
+#include <limits>
 #include <optional>
 #include <stdexcept>
 
@@ -110,13 +112,25 @@ class Coder {
     emit(op, node, node.kind == Kind::constant ? 0 : index(node.operands[0], at), at);
   }
 
+  /// The four-vectors of members that follow each other are summed by one instruction.
+  void merge_loads() {
+    Instruction& before = program_.code.end()[-2];
+    bool const is_next = program_.code.back().from == before.from + before.small + 1;
+    if (before.op != Op::load_vector || !is_next || program_.buffer_of.end()[-2] != program_.buffer_of.back()) return;
+    ++before.small;
+    program_.code.pop_back();
+    program_.buffer_of.pop_back();
+  }
+
   void binary(Op op, NodeId left, NodeId right, At at) {
     bool const on_vectors = op == Op::add_vector;
     if (auto const mirror = mirror_of(op); mirror && is_simple(left) && !is_simple(right))
       return binary(*mirror, right, left, at);
     if (is_simple(right)) {
       value(left, at);
-      return fetch(op, right, at);
+      fetch(op, right, at);
+      if (on_vectors) merge_loads();
+      return;
     }
     value(right, at);
     emit(on_vectors ? Op::keep_vector : Op::keep, at);
@@ -162,6 +176,7 @@ class Coder {
       case Kind::unary:
       case Kind::store:
         value(operands[0], at);
+        if (node.op == Op::abs) return void(last_of(operands[0], at).then |= Instruction::take_abs);
         emit(node.op, node, node.kind == Kind::store ? index(operands[1], at) : 0, at);
         return;
       case Kind::call:
@@ -176,6 +191,44 @@ class Coder {
     }
   }
 
+  /// The last instruction, as one that every path to the value of `id` ends with.
+  Instruction& last_of(NodeId id, At at) {
+    Kind const kind = graph_[id].kind;
+    return kind > Kind::call && kind != Kind::store ? emit(Op::add, {Kind::constant}, 0, at) : program_.code.back();
+  }
+
+  struct Range {
+    NodeId value;
+    double low;
+    double high;
+  };
+
+  /// Of a comparison with a finite constant, or a chain of them on one value.
+  std::optional<Range> range_of(Node const& node) const {
+    constexpr double infinity = std::numeric_limits<double>::infinity();
+    if (node.kind != Kind::binary) return std::nullopt;
+    if (node.op == Op::minimum) {
+      auto const a = range_of(graph_[node.operands[0]]);
+      auto const b = range_of(graph_[node.operands[1]]);
+      return a && b && a->value == b->value
+                 ? std::optional(Range{a->value, std::max(a->low, b->low), std::min(a->high, b->high)})
+                 : std::nullopt;
+    }
+    int const side = graph_[node.operands[0]].kind == Kind::constant ? 0 : 1;
+    auto const limit = std::bit_cast<double>(graph_[node.operands[side]].bits);
+    if (node.op < Op::less || node.op > Op::equal || graph_[node.operands[side]].kind != Kind::constant ||
+        !std::isfinite(limit))
+      return std::nullopt;
+    Op const op = side == 0 ? mirror_of(node.op).value_or(node.op) : node.op;
+    return Range{node.operands[1 - side],
+                 op == Op::greater   ? std::nextafter(limit, infinity)
+                 : op <= Op::at_most ? -infinity
+                                     : limit,
+                 op == Op::less                            ? std::nextafter(limit, -infinity)
+                 : op == Op::greater || op == Op::at_least ? infinity
+                                                           : limit};
+  }
+
   /// Goes on only where it holds.
   void test(NodeId id, At at) {
     Node const& node = graph_[id];
@@ -185,10 +238,12 @@ class Coder {
     }
     if (node.kind == Kind::either)
       return branch(at, [&](At inner) { test(node.operands[0], inner); }, [&] { test(node.operands[1], at); });
-    value(id, at);
-    if (node.kind == Kind::choose || node.kind == Kind::otherwise)
-      emit(Op::abs, at);  // Both branches must meet the test.
-    program_.code.back().tests = true;
+    auto const range = range_of(node);
+    value(range ? range->value : id, at);
+    Instruction& last = last_of(range ? range->value : id, at);
+    last.then |= range ? Instruction::test_range : Instruction::test_nonzero;
+    last.low = range ? range->low : 0;
+    last.high = range ? range->high : 0;
   }
 
   Graph const& graph_;

@@ -38,7 +38,9 @@ int Compiler::join(int first, int second) {
   joined.inputs += other.inputs;
   if (joined.is_absent) joined.fields = other.fields;
   std::erase_if(joined.fields, [&](std::string const& name) {
-    return !other.is_absent && std::ranges::count(other.fields, io::lowercase(name), io::lowercase) == 0;
+    return !other.is_absent && std::ranges::none_of(other.fields, [&](std::string const& own) {
+      return io::events::is_same_field(own, name);
+    });
   });
   joined.is_absent = joined.is_absent && other.is_absent;
   return id;
@@ -103,7 +105,7 @@ std::optional<Value> Compiler::field(int collection, std::string const& name, No
   Collection const* own = &collections_[collection];
   std::string const key = io::lowercase(name);
   for (; own->kind == Collection::Kind::part || (own->kind == Collection::Kind::extended && own->key != key);
-       own = &collections_[own->first]) {
+       own = &collections_[collection = own->first]) {
     if (own->kind == Collection::Kind::part) index = graph_.through(compiled_.program.lists[own->list].index, index);
   }
   NodeId const place = graph_.load(Program::none, Source::place, index);
@@ -116,20 +118,37 @@ std::optional<Value> Compiler::field(int collection, std::string const& name, No
         {is_tied ? added : graph_.apply(Op::add, graph_.apply(Op::multiply, place, graph_.constant(0)), added)}};
   }
   if (own->kind == Collection::Kind::joined) {
-    auto const of_part = [&](int part) {
-      NodeId const there = graph_.add(
-          {Node::Kind::follow, Op::part, {index}, compiled_.program.lists[own->list].index, Source::none, part});
-      return field(part == 0 ? own->first : own->second, name, there);
-    };
-    auto const a = of_part(0);
-    auto const b = of_part(1);
-    return a && b ? std::optional(Value{std::min(a->kind, b->kind), {graph_.otherwise(a->node(), b->node())}})
-                  : std::nullopt;
+    auto joined = joined_field(collection, key);
+    if (joined) joined->nodes = {graph_.substitute(joined->node(), {own->variable}, index)};
+    return joined;
   }
   if (key == "#") return Value{Kind::integer, {graph_.apply(Op::add, place, graph_.constant(0x1p38 * own->list))}};
   if (own->is_absent) return Value{Kind::integer, {place}};
-  if (find_field({own->name, own->fields}, key, site_.text->value) == nullptr) return std::nullopt;
-  return input({own->key, key}, own->list, index);
+  if (find_field({own->name, own->fields}, key == "q" ? "charge" : key, own->name) == nullptr) return std::nullopt;
+  return input({own->key, key == "q" ? "charge" : key}, own->list, index);
+}
+
+/// As a column of its own, since loops over joined objects would otherwise branch for each value.
+std::optional<Value> Compiler::joined_field(int collection, std::string const& name) {
+  std::string const key = fmt::format("field {} {}", collection, name);
+  if (Value const* const known = recall(key)) return *known;
+  Collection const& own = collections_[collection];
+  auto const a = field(own.first, name, each_of(own.first).node());
+  auto const b = a ? field(own.second, name, each_of(own.second).node()) : std::nullopt;
+  if (!a || !b) return std::nullopt;
+  NodeId const each = each_of(collection).node();
+  auto const of_part = [&](Value const& value, int part) {
+    NodeId const there =
+        graph_.add({Node::Kind::follow, Op::part, {each}, compiled_.program.lists[own.list].index, Source::none, part});
+    return graph_.substitute(value.node(), {collections_[part == 0 ? own.first : own.second].variable}, there);
+  };
+  bool const may_miss = graph_.facts(a->node()).may_miss || graph_.facts(b->node()).may_miss;
+  Source const type = may_miss ? Source::optional : Source::f64;
+  int const buffer = planner_.add_buffer(Storage::scratch, type, own.list);
+  NodeId const either = graph_.otherwise(of_part(*a, 0), of_part(*b, 1));
+  NodeId const store = graph_.store(buffer, type, may_miss ? graph_.otherwise(either, graph_.missing()) : either, each);
+  planner_.for_objects(own.variable, {&store, 1});
+  return remember(key, [&] { return Value{std::min(a->kind, b->kind), {graph_.load(buffer, type, each)}}; });
 }
 
 Value Compiler::each_of(int collection) {
@@ -148,7 +167,9 @@ Value Compiler::attribute(Value const& value, std::string const& name) {
     known = collections_[value.collections.front()].fields;
   } else if (value.kind != Kind::string && !value.word.empty()) {
     if (auto const found = scalar(fmt::format("{}.{}", value.word, name))) return *found;
-    if (name == "eta" || name == "mass") return {Kind::real, {graph_.constant(0)}};
+    // As for MET, which lies in the transverse plane.
+    if ((name == "eta" || name == "mass") && scalar(value.word + ".phi") && !scalar(value.word + ".eta"))
+      return {Kind::real, {graph_.constant(0)}};
     for (std::string const& other : schema_.contents.scalars) {
       if (scalar_key(other).starts_with(scalar_key(value.word) + "_"))
         known.push_back(other.substr(value.word.size() + 1));

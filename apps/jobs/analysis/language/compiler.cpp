@@ -102,7 +102,7 @@ void Compiler::enter_where(NodeId test) {
 }
 
 void Compiler::add_histogram(Document::Histogram const& histogram) {
-  NodeId const where = histogram.where ? test(evaluate(*histogram.where)) : -1;
+  NodeId const where = histogram.where ? test(masked(evaluate(*histogram.where))) : -1;
   bool const is_for_events = where >= 0 && variables_in({&where, 1}).empty();
   if (is_for_events) enter_where(where);
   Node fill{Node::Kind::call,
@@ -110,9 +110,9 @@ void Compiler::add_histogram(Document::Histogram const& histogram) {
             {},
             planner_.add_buffer(Storage::histogram, Source::none,
                                 static_cast<int>(&histogram - document_.histograms.data()))};
-  for (Expression const& expression : histogram.fill) fill.operands.push_back(number(evaluate(expression)));
+  for (Expression const& expression : histogram.fill) fill.operands.push_back(number(masked(evaluate(expression))));
   fill.operands.resize(2, graph_.constant(0));
-  fill.operands.push_back(histogram.weight   ? number(evaluate(*histogram.weight))
+  fill.operands.push_back(histogram.weight   ? number(masked(evaluate(*histogram.weight)))
                           : document_.weight ? defined("weight").value().node()
                                              : graph_.constant(1));
   NodeId const statement = where < 0 || is_for_events ? graph_.add(fill) : graph_.guard(where, graph_.add(fill));
@@ -156,61 +156,6 @@ void Compiler::add_table(Document::Table const& table) {
     expect_no_list(value);
     planner_.for_events(output(value, planner_.row(), result.rows, {"", name.value, 0}, result));
   }
-}
-
-void Compiler::add_skim_list(std::string const& group, int collection, std::vector<std::string> const& fields,
-                             Compiled::Table& table) {
-  int const kept = derive(Collection::Kind::part, collection,
-                          planner_.filter(collections_[collection].variable, graph_.constant(1)));
-  int const list = collections_[kept].list;
-  Value const size{Kind::integer, {graph_.load(compiled_.program.lists[list].offsets, Source::size, graph_.event())}};
-  planner_.for_events(output(size, planner_.row(), table.rows, {group, "", 0}, table));
-  Value const each = each_of(kept);
-  std::vector<NodeId> stores(fields.size());
-  std::ranges::transform(fields, stores.begin(), [&](std::string const& name) {
-    return output(attribute(each, name), each.node(), list, {group, name, 0}, table);
-  });
-  planner_.for_objects(collections_[kept].variable, stores);
-}
-
-void Compiler::add_skim(Document::Table const& skim, Compiled::Table& table) {
-  std::vector<std::tuple<std::string, int, std::vector<std::string>>> lists;
-  for (auto const& kept : skim.columns) {
-    Syntax const& syntax = kept.expression.syntax;
-    Syntax const& head = syntax.kind == Syntax::Kind::attribute ? syntax.operands.front() : syntax;
-    Value const whole = evaluate(kept.expression);
-    if (head.kind != Syntax::Kind::name)
-      throw mistake("a skim keeps names, as 'run', 'muons' or 'muons.pt'; name this under [values], or as a field");
-    Value const owner = evaluate(head);
-    bool const is_list = owner.kind == Kind::object && owner.node() == each_of(owner.collections.front()).node();
-    std::vector<std::string> fields = &head != &syntax             ? std::vector{syntax.word}
-                                      : owner.kind == Kind::object ? collections_[owner.collections.front()].fields
-                                                                   : std::vector<std::string>();
-    for (std::string const& name : schema_.contents.scalars) {
-      if (whole.kind == Kind::record && scalar_key(name).starts_with(scalar_key(head.word) + "_"))
-        fields.push_back(name.substr(head.word.size() + 1));
-    }
-    if (is_list) {
-      auto const known = std::ranges::find(lists, head.word, [](auto const& list) { return std::get<0>(list); });
-      auto& all = std::get<2>(known == lists.end()
-                                  ? lists.emplace_back(head.word, owner.collections.front(), std::vector<std::string>())
-                                  : *known);
-      std::ranges::copy_if(fields, std::back_inserter(all),
-                           [&](std::string const& name) { return std::ranges::count(all, name) == 0; });
-      continue;
-    }
-    expect_no_list(whole);
-    for (std::string const& name : fields.empty() ? std::vector{head.word} : fields) {
-      Compiled::Column const column{fields.empty() ? "" : head.word, name, 0};
-      auto const is_same = [&](Compiled::Column const& other) {
-        return other.group == column.group && other.name == name;
-      };
-      if (std::ranges::any_of(table.columns, is_same)) continue;
-      planner_.for_events(
-          output(fields.empty() ? whole : attribute(owner, name), planner_.row(), table.rows, column, table));
-    }
-  }
-  for (auto const& [group, collection, fields] : lists) add_skim_list(group, collection, fields, table);
 }
 
 }  // namespace thresher::jobs::analysis

@@ -18,6 +18,8 @@ struct Value {
   std::vector<std::string> members{};
   /// A string, or the name of a record.
   std::string word{};
+  /// Of a list, by its variables: the test that picks the part that counts.
+  std::map<std::vector<int>, NodeId> masks{};
 
   bool is_number() const { return kind <= Kind::boolean; }
   NodeId node() const { return nodes.front(); }
@@ -58,9 +60,8 @@ class Compiler {
     std::map<std::string, Value> names{};
     /// The variable that they stand for.
     int variable = -1;
-    /// The collection whose fields need no prefix, and the one that it was taken from.
+    /// The collection whose fields need no prefix.
     int collection = -1;
-    int from = -1;
   };
 
   /// What is being compiled.
@@ -83,8 +84,12 @@ class Compiler {
   void enter_where(NodeId test);
   void add_table(Document::Table const& table);
   NodeId output(Value const& value, NodeId index, int list, Compiled::Column column, Compiled::Table& table);
+
+  // skim.cpp
+  void add_skim_scalars(std::string const& name, Value const& owner, std::vector<std::string> const& fields,
+                        Compiled::Table& table);
   void add_skim(Document::Table const& skim, Compiled::Table& table);
-  void add_skim_list(std::string const& group, int collection, std::vector<std::string> const& fields,
+  void add_skim_list(std::string const& group, Value const& owner, std::vector<std::string> const& fields,
                      Compiled::Table& table);
 
   // definitions.cpp: names.
@@ -108,15 +113,20 @@ class Compiler {
   Value input(ColumnKey const& key, int list, NodeId index);
   std::optional<Value> scalar(std::string const& name);
   std::optional<Value> field(int collection, std::string const& name, NodeId index);
+  std::optional<Value> joined_field(int collection, std::string const& name);
   Value each_of(int collection);
   Value attribute(Value const& value, std::string const& name);
   NodeId vector_of(Value const& value);
   NodeId vector_of(int collection, NodeId index, bool is_combined);
 
   // expressions.cpp: operators.
-  Value evaluate(Expression const& expression, Scope const& scope = {{}, -1, -1, -1});
+  Value evaluate(Expression const& expression, Scope const& scope = {{}, -1, -1});
   Value evaluate(Syntax const& syntax);
-  Value evaluate_here(Syntax const& syntax);
+  Value evaluate_here(Syntax const& syntax, Arguments const& operands);
+  Value chain(Syntax const& syntax, Arguments const& operands);
+  /// Without masks, and missing where they do not hold.
+  Value masked(Value value);
+  void expect_distinct(Value const& left, Value const& right) const;
   Value unary(std::string const& word, Value const& operand);
   Value binary(std::string const& word, Value const& left, Value const& right);
   Value compare(std::string const& word, Value const& left, Value const& right);
@@ -130,6 +140,7 @@ class Compiler {
   // functions.cpp
   Value call(std::string const& name, Arguments const& arguments);
   Value kinematics(std::string const& name, Arguments const& arguments);
+  Value count(Value const& argument);
   Value reduction(std::string const& name, Value const& argument);
   Value reduce(Program::Step::Kind kind, NodeId node);
   Value good_lumi(Arguments const& arguments);

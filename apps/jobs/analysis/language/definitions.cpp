@@ -68,6 +68,9 @@ std::optional<Value> Compiler::from_input(std::string const& name) {
   for (std::size_t end = name.size(); end != std::string::npos && end > 0; end = name.rfind('_', end - 1)) {
     if (find_collection(schema_.contents, stem_of(name.substr(0, end)), name) == nullptr) continue;
     Value const each = each_of(input_collection(name.substr(0, end), false));
+    if (end == name.size() &&
+        collections_[each.collections.front()].fields == std::vector<std::string>{io::events::plain_field})
+      return attribute(each, io::events::plain_field);
     return end == name.size() ? each : attribute(each, name.substr(end + 1));
   }
   auto const is_member = [&](std::string const& other) {
@@ -143,8 +146,8 @@ int Compiler::collection_named(Text const& name, Document::Objects const* user) 
 Value Compiler::for_own_object(Expression const& expression, std::string const& name, int collection, int from,
                                int own) {
   Value const self{Kind::object, {graph_.member({own})}, {collection}};
-  Scope const scope{{{"self", self}, {name, self}}, own, collection, from};
-  Value value = evaluate(expression, scope);
+  Scope const scope{{{"self", self}, {name, self}}, own, collection};
+  Value value = masked(evaluate(expression, scope));
   value.nodes = {graph_.substitute(number(value), {collections_[from].variable}, self.node())};
   Scope const* const outer = std::exchange(site_.scope, &scope);
   expect_no_list(value);
@@ -162,6 +165,11 @@ Value Compiler::objects(Document::Objects const& objects) {
   }
   int collection = from;
   auto const own_object = [&] { return planner_.add_variable({{{collections_[collection].list, 0}}}); };
+  auto const of_each = [&](NodeId node) {
+    if (graph_.facts(node).members.empty())
+      throw mistake("this is the same for all objects of an event; use their fields, or self");
+    return node;
+  };
   for (auto const& [name, expression] : objects.fields) {
     int const own = own_object();
     collection =
@@ -170,14 +178,14 @@ Value Compiler::objects(Document::Objects const& objects) {
   if (objects.keep) {
     int const own = own_object();
     NodeId const keep = test(for_own_object(*objects.keep, objects.name.value, collection, from, own));
-    collection = derive(Collection::Kind::part, collection, planner_.filter(own, keep));
+    collection = derive(Collection::Kind::part, collection, planner_.filter(own, of_each(keep)));
   }
   if (objects.sort) {
     int const own = own_object();
     // After a filter, the objects are no longer numbered as those that they came from.
     NodeId const key =
         for_own_object(*objects.sort, objects.name.value, collection, objects.keep ? collection : from, own).node();
-    collection = derive(Collection::Kind::part, collection, planner_.sort(own, key));
+    collection = derive(Collection::Kind::part, collection, planner_.sort(own, of_each(key)));
   }
   if (collection != from || objects.from.size() > 1) collections_[collection].name = objects.name.value;
   return each_of(collection);

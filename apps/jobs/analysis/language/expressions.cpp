@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <bit>
+#include <utility>
 
 namespace thresher::jobs::analysis {
 namespace {
@@ -13,6 +14,13 @@ char const* describe(Kind kind) {
   constexpr std::array words{"a real number", "a whole number",     "a test",  "an object", "a candidate",
                              "a four-vector", "a record of values", "a string"};
   return words[static_cast<int>(kind)];
+}
+
+std::string advice_on(std::string const& word) {
+  return fmt::format(
+      "{0} takes two tests or two whole numbers, and binds tighter than a comparison; write (a > 1) {0} (b != 0), or "
+      "use {1}",
+      word, word == "&" ? "and" : "or");
 }
 
 }  // namespace
@@ -30,17 +38,37 @@ Value Compiler::evaluate(Syntax const& syntax) {
   site_.offset = syntax.offset;
   if (++depth_ > max_depth)
     throw mistake(fmt::format("with the definitions that it uses, this nests deeper than the limit of {}", max_depth));
-  Value value = evaluate_here(syntax);
+  Arguments operands;
+  for (std::size_t i = 0; i < syntax.operands.size(); i += syntax.kind == Syntax::Kind::comparisons ? 2 : 1)
+    operands.push_back(evaluate(syntax.operands[i]));
+  Value value = evaluate_here(syntax, operands);
+  // What is computed from part of a list is for that part. A reduction's result is no list any more.
+  std::vector<int> const variables = variables_in(value.nodes);
+  for (Value const& operand : syntax.kind == Syntax::Kind::index ? Arguments() : operands) {
+    for (auto const& [of, mask] : operand.masks) {
+      if (!std::ranges::includes(variables, of) || value.masks.emplace(of, mask).first->second == mask) continue;
+      throw mistake("these are different parts of one list; for their combinations, select each under [objects]");
+    }
+  }
   --depth_;
   site_ = outer;
   return value;
 }
 
-Value Compiler::evaluate_here(Syntax const& syntax) {
+Value Compiler::masked(Value value) {
+  for (auto const& entry : std::exchange(value.masks, {})) {
+    for (NodeId& node : value.nodes) node = graph_.guard(entry.second, node);
+  }
+  return value;
+}
+
+void Compiler::expect_distinct(Value const& left, Value const& right) const {
+  if (left.kind != Kind::object || left.nodes != right.nodes || variables_in(left.nodes).empty()) return;
+  throw mistake("this takes each object with itself; for pairs, use [candidates], or select each side under [objects]");
+}
+
+Value Compiler::evaluate_here(Syntax const& syntax, Arguments const& operands) {
   using Form = Syntax::Kind;
-  Arguments operands;
-  for (std::size_t i = 0; i < syntax.operands.size(); i += syntax.kind == Form::comparisons ? 2 : 1)
-    operands.push_back(evaluate(syntax.operands[i]));
   switch (syntax.kind) {
     case Form::real:
       return {Kind::real, {graph_.constant(syntax.number)}};
@@ -58,11 +86,20 @@ Value Compiler::evaluate_here(Syntax const& syntax) {
       return subscript(operands[0], operands[1]);
     case Form::operation:
       return operands.size() == 1 ? unary(syntax.word, operands[0]) : binary(syntax.word, operands[0], operands[1]);
-    case Form::comparisons:
-      break;
+    default:
+      return chain(syntax, operands);
   }
+}
+
+Value Compiler::chain(Syntax const& syntax, Arguments const& operands) {
   Value all;
   for (std::size_t i = 1; i < operands.size(); ++i) {
+    Syntax const& middle = syntax.operands[2 * i];
+    if (i + 1 < operands.size() && middle.kind == Syntax::Kind::operation &&
+        (middle.word == "&" || middle.word == "|")) {
+      site_.offset = middle.offset;
+      throw mistake(advice_on(middle.word));
+    }
     site_.offset = syntax.operands[2 * i - 1].offset;
     Value const one = compare(syntax.operands[2 * i - 1].word, operands[i - 1], operands[i]);
     // Unlike `and`, a chain is missing where its first test is.
@@ -109,15 +146,14 @@ Value Compiler::unary(std::string const& word, Value const& operand) {
 }
 
 Value Compiler::binary(std::string const& word, Value const& left, Value const& right) {
-  if (word == "+" && !left.is_number() && !right.is_number())
+  if (word == "+" && !left.is_number() && !right.is_number()) {
+    expect_distinct(left, right);
     return {Kind::vector, {graph_.apply(Op::add_vector, vector_of(left), vector_of(right))}};
+  }
   bool const is_bitwise = word == "&" || word == "|";
   if (is_bitwise && (left.kind == Kind::real || right.kind == Kind::real ||
                      (left.kind == Kind::boolean) != (right.kind == Kind::boolean))) {
-    throw mistake(
-        fmt::format("{} takes two tests or two whole numbers, and binds tighter than a comparison; write (a > 1) {} (b "
-                    "> 2), or use {}",
-                    word, word, word == "&" ? "and" : "or"));
+    throw mistake(advice_on(word));
   }
   if (word == "and" || word == "or" || (is_bitwise && left.kind == Kind::boolean)) {
     return {Kind::boolean,
@@ -149,14 +185,15 @@ Value Compiler::subscript(Value value, Value const& index) {
   if (variables.empty()) throw mistake("this is not a list");
   if (index.kind == Kind::boolean) {
     if (variables_in(index.nodes) != variables) throw mistake("a mask must be a test on the same list");
-    for (NodeId& node : value.nodes) node = graph_.guard(index.node(), node);
+    auto const [mask, is_first] = value.masks.emplace(variables, masked(index).node());
+    if (!is_first) mask->second = graph_.add({Node::Kind::both, Op::set, {mask->second, masked(index).node()}});
     return value;
   }
   if (index.kind != Kind::integer)
     throw mistake(fmt::format("an index is a whole number or a mask, but this is {}", describe(index.kind)));
-  expect_no_list(index);
+  if (!variables_in(index.nodes).empty()) throw mistake("an index is one whole number; for a mask, write != 0");
   Variable const& variable = planner_.variable(variables.front());
-  if (variables.size() > 1 || variable.loops.size() > 1 || variable.keep >= 0 || graph_.facts(value.node()).is_masked) {
+  if (variables.size() > 1 || variable.loops.size() > 1 || variable.keep >= 0 || !value.masks.empty()) {
     throw mistake("only a plain collection has an index; select under [objects], or give the candidates a 'best'");
   }
   int const offsets = compiled_.program.lists[variable.loops.front().list].offsets;

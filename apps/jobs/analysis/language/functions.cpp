@@ -3,6 +3,8 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
 namespace thresher::jobs::analysis {
 namespace {
 
@@ -22,6 +24,8 @@ std::map<std::string, Function> const& functions() {
     std::map<std::string, Function> all{{"minimum", {Family::folded, 2, Op::minimum}},
                                         {"maximum", {Family::folded, 2, Op::maximum}},
                                         {"arctan2", {Family::other, 2}},
+                                        {"hypot", {Family::other, 2}},
+                                        {"isnan", {Family::other, 1}},
                                         {"where", {Family::other, 3}},
                                         {"fill_none", {Family::other, 2}},
                                         {"good_lumi", {Family::other, 3}},
@@ -52,6 +56,10 @@ std::map<std::string, Function> const& functions() {
   return table;
 }
 
+NodeId hypot(Graph& graph, NodeId a, NodeId b) {
+  return graph.apply(Op::sqrt, graph.apply(Op::add, graph.apply(Op::square, a), graph.apply(Op::square, b)));
+}
+
 Kind common_kind(Value const& a, Value const& b) { return std::min(a.kind, b.kind); }
 
 }  // namespace
@@ -71,7 +79,8 @@ Value Compiler::call(std::string const& name, Arguments const& arguments) {
                     name == "min" || name == "max" ? fmt::format("; of several values, write {}imum", name) : ""));
   }
   if (family == Family::kinematic) return kinematics(name, arguments);
-  if (family == Family::reduction) return reduction(name, arguments[0]);
+  if (family == Family::reduction)
+    return name == "count" ? count(masked(arguments[0])) : reduction(name, masked(arguments[0]));
   if (name == "good_lumi") return good_lumi(arguments);
   if (name == "where") {
     return {
@@ -86,6 +95,8 @@ Value Compiler::call(std::string const& name, Arguments const& arguments) {
             {graph_.apply(op, first)}};
   if (name == "fill_none")
     return {common_kind(arguments[0], arguments[1]), {graph_.otherwise(first, number(arguments[1]))}};
+  if (name == "isnan") return {Kind::boolean, {graph_.apply(Op::unequal, first, first)}};
+  if (name == "hypot") return {Kind::real, {hypot(graph_, first, number(arguments[1]))}};
   if (name == "arctan2") return {Kind::real, {graph_.apply(Op::arctan2, first, number(arguments[1]))}};
   Value result = arguments[0];
   for (Value const& next : std::span(arguments).subspan(1))
@@ -101,18 +112,15 @@ Value Compiler::kinematics(std::string const& name, Arguments const& arguments) 
                          {number(arguments[0]), number(arguments[1]), number(arguments[2]), number(arguments[3])}})}};
   }
   if (arguments.size() == 1) return attribute(arguments[0], name);
+  expect_distinct(arguments[0], arguments[1]);
   auto const part = [&](int which, char const* component) {
     return number(name == "dphi" && arguments[which].is_number() ? arguments[which]
                                                                  : attribute(arguments[which], component));
   };
   NodeId const across = graph_.apply(Op::dphi, part(0, "phi"), part(1, "phi"));
   if (name == "dphi") return {Kind::real, {across}};
-  if (name == "dr") {
-    NodeId const along = graph_.apply(Op::subtract, part(0, "eta"), part(1, "eta"));
-    return {Kind::real,
-            {graph_.apply(Op::sqrt,
-                          graph_.apply(Op::add, graph_.apply(Op::square, along), graph_.apply(Op::square, across)))}};
-  }
+  if (name == "dr")
+    return {Kind::real, {hypot(graph_, graph_.apply(Op::subtract, part(0, "eta"), part(1, "eta")), across)}};
   NodeId const scale = graph_.apply(Op::sqrt, graph_.apply(Op::multiply, part(0, "pt"), part(1, "pt")));
   NodeId const sine =
       graph_.apply(Op::abs, graph_.apply(Op::sin, graph_.apply(Op::multiply, across, graph_.constant(0.5))));
@@ -122,18 +130,15 @@ Value Compiler::kinematics(std::string const& name, Arguments const& arguments) 
 /// Its nodes are the value and, for the least, that one's place.
 Value Compiler::reduce(Reduction kind, NodeId node) {
   Scope const& scope = *site_.scope;
-  auto const outer_members = [&] {
-    std::vector<Member> members;
-    std::ranges::copy_if(graph_.facts(node).members, std::back_inserter(members),
-                         [&](Member m) { return m.variable == scope.variable; });
-    return members;
-  };
-  // Beside another list, the collection that is being selected from can only mean the object in question.
-  if (scope.from >= 0 && outer_members().empty() && variables_in({&node, 1}).size() > 1) {
-    node = graph_.substitute(node, {collections_[scope.from].variable}, graph_.member({scope.variable}));
-  }
   std::vector<int> const variables = variables_in({&node, 1});
-  std::vector<Member> const outer = outer_members();
+  std::vector<Member> outer;
+  std::ranges::copy_if(graph_.facts(node).members, std::back_inserter(outer),
+                       [&](Member m) { return m.variable == scope.variable; });
+  for (int c = scope.collection; c >= 0 && outer.empty() && variables.size() > 1; c = collections_[c].first) {
+    if (std::ranges::count(variables, collections_[c].variable) == 0) continue;
+    throw mistake(
+        fmt::format("this goes through all of {}; for the object in question, write self", collections_[c].name));
+  }
   if (variables.empty()) throw mistake("a list is needed, but this is one value");
   if (outer.size() > 1)
     throw mistake(
@@ -146,29 +151,30 @@ Value Compiler::reduce(Reduction kind, NodeId node) {
   });
 }
 
+Value Compiler::count(Value const& argument) {
+  if (argument.kind == Kind::integer)
+    throw mistake("write count(x != 0) for the whole numbers that are not 0, or count their objects");
+  if (argument.kind == Kind::boolean) return {Kind::integer, {reduce(Reduction::sum, argument.node()).node()}};
+  bool const has_index = argument.kind == Kind::object || argument.kind == Kind::candidate;
+  if (has_index && argument.node() == each_of(argument.collections.front()).node()) {
+    return {Kind::integer,
+            {graph_.load(compiled_.program.lists[collections_[argument.collections.front()].list].offsets, Source::size,
+                         graph_.event())}};
+  }
+  NodeId const value = has_index ? graph_.load(Program::none, Source::place, argument.node()) : number(argument);
+  NodeId const is_there = graph_.apply(Op::unequal, value, graph_.constant(NAN));
+  return {Kind::integer,
+          {has_index && variables_in(argument.nodes).empty() ? graph_.otherwise(is_there, graph_.constant(0))
+                                                             : reduce(Reduction::sum, is_there).node()}};
+}
+
 Value Compiler::reduction(std::string const& name, Value const& argument) {
   auto const sum = [&](NodeId node) { return reduce(Reduction::sum, node).node(); };
-  auto const is_zero = [&](NodeId node) { return graph_.apply(Op::equal, node, graph_.constant(0)); };
-  if (name == "count" && (argument.kind == Kind::object || argument.kind == Kind::candidate)) {
-    if (argument.node() == each_of(argument.collections.front()).node()) {
-      return {Kind::integer,
-              {graph_.load(compiled_.program.lists[collections_[argument.collections.front()].list].offsets,
-                           Source::size, graph_.event())}};
-    }
-    NodeId const is_there =
-        graph_.apply(Op::at_least, graph_.load(Program::none, Source::place, argument.node()), graph_.constant(0));
-    return {Kind::integer,
-            {variables_in(argument.nodes).empty() ? graph_.otherwise(is_there, graph_.constant(0)) : sum(is_there)}};
-  }
-  if (name == "count")
-    return {
-        Kind::integer,
-        {sum(argument.kind == Kind::boolean ? argument.node() : graph_.apply(Op::invert, is_zero(test(argument))))}};
+  NodeId const zero = graph_.constant(0);
   if (name == "any")
-    return {
-        Kind::boolean,
-        {graph_.apply(Op::greater, reduction("count", {Kind::integer, {test(argument)}}).node(), graph_.constant(0))}};
-  if (name == "all") return {Kind::boolean, {is_zero(sum(graph_.apply(Op::invert, test(argument))))}};
+    return {Kind::boolean, {graph_.apply(Op::greater, sum(graph_.guard(test(argument), graph_.constant(1))), zero)}};
+  if (name == "all")
+    return {Kind::boolean, {graph_.apply(Op::equal, sum(graph_.apply(Op::invert, test(argument))), zero)}};
   if (name == "sum" && !argument.is_number()) {
     Node total{Node::Kind::call, Op::cartesian};
     for (Op const op : {Op::px, Op::py, Op::pz, Op::energy})

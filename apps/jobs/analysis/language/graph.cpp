@@ -13,15 +13,14 @@ NodeId Graph::add(Node const& node) {
             .uses_event = node.kind == Kind::event || node.op == Op::nth || node.op == Op::nth_of_a,
             .may_miss = node.kind == Kind::guard ||
                         (node.kind == Kind::follow && (node.op != Op::through || node.small != 0)) ||
-                        node.source == Source::optional,
-            .is_masked = node.kind == Kind::guard};
+                        node.source == Source::optional};
   if (node.kind == Kind::member) own.members.insert(node.member);
   for (std::size_t i = 0; i < node.operands.size(); ++i) {
     Facts const& operand = facts(node.operands[i]);
     own.members.insert(operand.members.begin(), operand.members.end());
     own.size += operand.size;
     own.uses_event = own.uses_event || operand.uses_event;
-    own.is_masked = own.is_masked || operand.is_masked;
+
     bool const is_absorbed = node.kind == Kind::both || node.kind == Kind::either ||
                              (i == 0 && (node.kind == Kind::choose || node.kind == Kind::otherwise));
     own.may_miss = own.may_miss || (operand.may_miss && !is_absorbed);

@@ -68,7 +68,6 @@ class Graph {
     int size = 1;
     bool uses_event = false;
     bool may_miss = false;
-    bool is_masked = false;
   };
 
   /// Throws std::length_error beyond the limits.

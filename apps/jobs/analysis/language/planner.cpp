@@ -35,7 +35,18 @@ bool Planner::is_within(int other) const {
 }
 
 NodeId Planner::gated(NodeId node) {
-  return context_ == 0 ? node : graph_.guard(graph_.load(contexts_[context_].flags, Source::u8, graph_.event()), node);
+  if (context_ == 0) return node;
+  Context& own = contexts_[context_];
+  if (own.flags == Program::none) {
+    // Its step now has to leave a flag for each event too.
+    own.flags = add_buffer(Storage::scratch, Source::u8, Program::none);
+    NodeId const flag =
+        graph_.store(own.flags, Source::boolean, graph_.otherwise(own.test, graph_.constant(0)), graph_.event());
+    program_.steps[own.step].code_begin = static_cast<int>(program_.code.size());
+    write_code(graph_, {&flag, 1}, Purpose::test, {}, program_);
+    program_.steps[own.step].code_end = static_cast<int>(program_.code.size());
+  }
+  return graph_.guard(graph_.load(own.flags, Source::u8, graph_.event()), node);
 }
 
 void Planner::add_step(Step step, std::span<NodeId const> nodes, Purpose purpose, Bindings const& bindings) {
@@ -58,12 +69,10 @@ void Planner::add_step(Step step, std::span<NodeId const> nodes, Purpose purpose
 }
 
 int Planner::select(NodeId test) {
-  int const flags = add_buffer(Storage::scratch, Source::u8, Program::none);
   int const list = add_list(Program::none, Program::none, true);
-  NodeId const flag =
-      graph_.store(flags, Source::boolean, graph_.otherwise(gated(test), graph_.constant(0)), graph_.event());
-  add_step({.kind = Step::Kind::filter, .result = list}, {&flag, 1}, Purpose::test, {});
-  contexts_.push_back({context_, list, flags});
+  test = gated(test);
+  add_step({.kind = Step::Kind::filter, .result = list}, {&test, 1}, Purpose::test, {});
+  contexts_.push_back({context_, list, test, program_.steps.size() - 1});
   return static_cast<int>(contexts_.size()) - 1;
 }
 

@@ -67,7 +67,9 @@ class Planner {
   struct Context {
     int parent;
     int list;
-    int flags;
+    NodeId test = -1;
+    std::size_t step = 0;
+    int flags = Program::none;
   };
 
   NodeId gated(NodeId node);
@@ -80,7 +82,7 @@ class Planner {
   std::vector<std::string>& places_;
   std::function<std::string()> place_;
   std::deque<Variable> variables_;
-  std::vector<Context> contexts_{{-1, Program::none, Program::none}};
+  std::vector<Context> contexts_{{-1, Program::none}};
   int context_ = 0;
 
   std::vector<NodeId> waiting_;

@@ -72,8 +72,13 @@ class Parser {
   }
 
   io::Error unexpected(char const* wanted) const {
-    static std::map<std::string_view, char const*> const remedies{
-        {"&&", "and"}, {"||", "or"}, {"!", "not"}, {"^", "**"}, {"=", "=="}, {"if", "where(test, a, b)"}};
+    static std::map<std::string_view, char const*> const remedies{{"&&", "and"},
+                                                                  {"||", "or"},
+                                                                  {"!", "not"},
+                                                                  {"^", "**"},
+                                                                  {"=", "==, and no axis"},
+                                                                  {":", "jets[0], or a mask"},
+                                                                  {"if", "where(test, a, b)"}};
     auto const remedy = remedies.find(token_);
     if (remedy != remedies.end())
       return text_.mistake(fmt::format("there is no '{}'; write '{}'", token_, remedy->second), offset_);
@@ -148,6 +153,8 @@ class Parser {
       advance();
       if (!is_identifier(token_)) throw unexpected("a name");
       left = around(Kind::attribute, std::move(left));
+      if (token_ == "(")
+        throw text_.mistake(fmt::format("there are no modules or methods; write {}(...)", left.word), left.offset);
     }
     return left;
   }
