@@ -49,10 +49,10 @@ void reduce(Exec const& exec, Workspace<Exec>& work, detail::Combinations<Exec, 
 template <class Exec, int N, bool Distinct, class Op, class Value, class T, class... Properties>
 void reduce(Exec const& exec, Workspace<Exec>& work, detail::Combinations<Exec, N, Distinct> const& combinations,
             Op const& op, Value const& value, Kokkos::View<T*, Properties...> const& out) {
-  Vector<T, Exec> const results = out;
+  static_assert(detail::VectorOn<Kokkos::View<T*, Properties...>, Exec>);
   detail::require(detail::length(out) == combinations.events, "jagged::reduce: out has ", out.size(),
                   " elements, but there are ", combinations.events, " events");
-  reduce(exec, work, combinations, op, value, detail::StoreAt<T>{results.data()});
+  reduce(exec, work, combinations, op, value, detail::StoreAt<T>{out.data()});
 }
 
 }  // namespace thresher::jagged

@@ -61,7 +61,7 @@ Grid Grid::gauss_legendre(int rings, int ring_pixels) {
     theta += 1 / (8 * n * n * std::tan(theta));
     Wide slope = 0;
     // Newton's method. After a step this small, the next would be lost in a double.
-    for (Wide step = 1; std::abs(step) * n > 1e-9; theta -= step) {
+    for (Wide step = 1; std::abs(step) * n > 1e-9; theta -= step) {  // NOLINT(bugprone-float-loop-counter): Newton's
       auto const [value, derivative] = legendre_polynomial(ratios, theta);
       step = value / derivative;
       slope = derivative * (1 + step / std::tan(theta));  // at the new theta, by Legendre's equation

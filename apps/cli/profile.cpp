@@ -94,9 +94,10 @@ void diff(ProfileOptions const& options) {
   fmt::print(row, "before", "after", "change", "", "kernel");
   for (auto const& [name, old_time, new_time, verdict] : changes) {
     bool const both = old_time && new_time && *old_time > 0;
-    fmt::print(
-        row, profile::format_value(old_time, profile::Kind::time), profile::format_value(new_time, profile::Kind::time),
-        both ? fmt::format("{:+.1f}%", 100 * (*new_time / *old_time - 1)) : "-", name_of(verdict), printable(name));
+    fmt::print(row, profile::format_value(old_time, profile::Kind::time),
+               profile::format_value(new_time, profile::Kind::time),
+               both ? fmt::format("{:+.1f}%", 100 * (new_time.value() / old_time.value() - 1)) : "-", name_of(verdict),
+               printable(name));
   }
   std::fflush(stdout);
   if (auto const slower = std::ranges::count(changes, profile::Change::Verdict::slower, &profile::Change::verdict)) {

@@ -25,7 +25,11 @@ bool is_record(json const& form) { return kind_of(form) == "RecordArray"; }
 bool is_list(json const& form) { return kind_of(form) == "ListOffsetArray"; }
 
 /// What a chain of lists, masks and indices ends in.
-json const& innermost(json const& form) { return form.contains("content") ? innermost(form.at("content")) : form; }
+json const& innermost(json const& form) {
+  json const* inner = &form;
+  while (inner->contains("content")) inner = &inner->at("content");
+  return *inner;
+}
 
 /// The fields of a form that is a record. A tuple has none.
 Record record_of(json const& form) {

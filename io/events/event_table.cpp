@@ -145,7 +145,7 @@ void EventTable::for_each_column(std::function<void(hdf5::Column const&)> const&
   for (auto const& collection : collections) {
     if (!collection) continue;
     for (Boundaries const& boundaries : collection->boundaries) visit(boundaries.column);
-    for (Field const& field : collection->fields) visit(field.values);
+    for (Field const& field : collection.value().fields) visit(field.values);
   }
 }
 

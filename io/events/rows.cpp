@@ -180,7 +180,7 @@ class VariableRows : public Rows {
         Handle const transfer(H5Pcreate(H5P_DATASET_XFER));
         H5Pset_vlen_mem_manager(
             transfer, allocate, static_cast<std::pmr::memory_resource*>(&arena), [](void*, void*) {}, nullptr);
-        auto const start = static_cast<hsize_t>(first_event + done);
+        hsize_t const start = first_event + done;
         hsize_t const count = rows.size();
         Handle const selection(hdf5::check(H5Dget_space(column.dataset.id()), own, unreadable));
         H5Sselect_hyperslab(selection, H5S_SELECT_SET, &start, nullptr, &count, nullptr);

@@ -62,9 +62,10 @@ class FitsAlm : public AlmFile {
                   fmt::format("has the wrong length: {} a_lm from l = 2 on, but its lmax {} and mmax {} make {}", count,
                               own_lmax, own_mmax, expected));
     }
-    if (auto const stated = file.number_key("MAX-MPOL"); stated > own_mmax && *stated <= static_cast<double>(own_lmax))
+    if (double const stated = file.number_key("MAX-MPOL").value_or(0);
+        stated > static_cast<double>(own_mmax) && stated <= static_cast<double>(own_lmax))
       throw Error(file.where(),
-                  fmt::format("has the wrong length: it ends at m = {}, but MAX-MPOL is {}", own_mmax, *stated));
+                  fmt::format("has the wrong length: it ends at m = {}, but MAX-MPOL is {}", own_mmax, stated));
     std::vector<bool> seen(size);
     scan(file, 1, [&](std::int64_t l, std::int64_t m, std::complex<double> /*value*/) {
       auto here = seen[m * (2 * own_lmax + 1 - m) / 2 + l];

@@ -73,7 +73,7 @@ class FitsMap : public MapFile {
     file_.read(0, first, places, -1);
     for (double const place : places) {
       if (!(place >= 0 && place < static_cast<double>(pixels)) || place != std::trunc(place)) {
-        throw Error(where, fmt::format("lists the pixel {}, but nside {} has {}", place, *nside, pixels));
+        throw Error(where, fmt::format("lists the pixel {}, but nside {} has {}", place, nside.value(), pixels));
       }
       if (seen[static_cast<std::size_t>(place)]) throw Error(where, fmt::format("lists the pixel {} twice", place));
       seen[static_cast<std::size_t>(place)] = true;

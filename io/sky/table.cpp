@@ -98,7 +98,8 @@ Table of_fits(fits::File const& file) {
   Table table{file.where()};
   double values = 0;
   auto const afford = [&](double more) {
-    if ((values += more) > Table::max_values) throw Error(table.where, "has more than the limit of 2^26 values");
+    values += more;
+    if (values > Table::max_values) throw Error(table.where, "has more than the limit of 2^26 values");
     return static_cast<std::size_t>(more);
   };
   if (!file.is_table()) {

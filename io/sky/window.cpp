@@ -49,7 +49,8 @@ Columns by_place(Table const& table) {
 
 Window Window::of(Table table, bool polarised) {
   auto const first = table.take_degrees(true);
-  if (first > 0) throw Error(table.where, fmt::format("begins at l = {}, but a window is needed from l = 0", *first));
+  if (first > 0)
+    throw Error(table.where, fmt::format("begins at l = {}, but a window is needed from l = 0", first.value()));
   if (table.columns.empty()) throw Error(table.where, "has only a column of l");
   Columns const columns = !table.names.empty() ? by_name(table) : polarised ? by_place(table) : Columns{};
   Window window;

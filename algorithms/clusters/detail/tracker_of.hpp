@@ -113,7 +113,7 @@ class TrackerOf : public Tracker<Exec> {
   /// Kokkos 3.4 would launch a kernel to destroy a View of structs.
   static std::vector<double> as_doubles(std::vector<SwitchedStages> const& stages) {
     auto const* const first = reinterpret_cast<double const*>(stages.data());
-    return {first, first + stages.size() * sizeof(SwitchedStages) / sizeof(double)};
+    return {first, reinterpret_cast<double const*>(stages.data() + stages.size())};
   }
 
   PixelArrays<Real> arrays(int which) const {

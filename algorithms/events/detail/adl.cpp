@@ -39,6 +39,7 @@ class AdlAnalyser : public Analyser<Exec> {
 
   std::vector<Tally> tallies(Exec const& exec) const override {
     std::vector<Tally> all;
+    all.reserve(histograms_.size());
     for (auto const& histogram : histograms_) all.push_back(histogram.tally(exec));
     return all;
   }

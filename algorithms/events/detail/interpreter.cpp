@@ -29,6 +29,7 @@ class Interpreter : public Analyser<Exec> {
         work_(exec, 0),
         capacities_(program.lists.size()) {
     std::vector<jagged::Filler> fillers;
+    fillers.reserve(program.histograms.size());
     for (auto const& options : program.histograms) fillers.push_back(histograms_.emplace_back(exec, options).filler());
     fillers_ = bytes_to_device(exec, "thresher::analysis::fillers", fillers);
     for (auto const& table : program.tables) tables_.push_back(to_device(exec, "thresher::analysis::table", table));
@@ -71,6 +72,7 @@ class Interpreter : public Analyser<Exec> {
 
   std::vector<Tally> tallies(Exec const& exec) const override {
     std::vector<Tally> all;
+    all.reserve(histograms_.size());
     for (auto const& histogram : histograms_) all.push_back(histogram.tally(exec));
     return all;
   }

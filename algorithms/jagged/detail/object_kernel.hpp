@@ -158,7 +158,7 @@ void visit_objects(Exec const& exec, std::string const& label, Span lists, Body 
                    MarkWords marks = {}) {
   using Kernel = ObjectKernel<Exec, Body, Marks>;
   Index const tiles = divide_up(Marks ? Kernel::marked(lists.objects) : lists.objects, Kernel::tile_for(lists));
-  Index const teams = min<Index>(tiles, tuned<Exec>(8192, 1024));
+  auto const teams = min<Index>(tiles, tuned<Exec>(8192, 1024));
   launch_teams(exec, label, teams, Kernel{lists, body, finds_events, marks, teams});
 }
 

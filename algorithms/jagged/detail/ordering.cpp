@@ -97,7 +97,7 @@ void sort_lists(Exec const& exec, Span lists, double const* keys, Index* offsets
   Index* const longest = spare + lists.objects;
   visit_objects(exec, "thresher::jagged::offsets", flat(lists.events + 1),
                 SumOffsets{lists.offsets, nullptr, offsets, longest});
-  Index const teams = min<Index>(divide_up(lists.objects, MergeKernel<Exec>::most), 1024);
+  auto const teams = min<Index>(divide_up(lists.objects, MergeKernel<Exec>::most), 1024);
   for (Index run = 0; run < lists.objects; run = max(2 * run, SortPass::first_run)) {
     launch_teams(exec, "thresher::jagged::sort", teams,
                  MergeKernel<Exec>{{lists, {lists.offsets, keys, index, spare, longest, run}, true, {}, teams}});

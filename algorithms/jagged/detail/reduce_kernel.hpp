@@ -104,7 +104,8 @@ struct SegmentKernel {
         team.barrier();
         for (Index u = max(prefix.before, round); u < min(prefix.before + units, round + threads); ++u) {
           op.join(piece, shared.partials[u - round]);
-          if ((left -= unit) > 0) continue;
+          left -= unit;
+          if (left > 0) continue;
           op.join(total, piece);
           piece = op.identity();
           left = piece_length;
@@ -149,7 +150,7 @@ template <class Exec, class Domain, class Op, class Value, class Finish>
 void reduce_segments(Exec const& exec, std::string const& label, Pieces const& pieces, Domain const& domain,
                      Op const& op, Value const& value, Finish const& finish) {
   using Kernel = SegmentKernel<Exec, Domain, Op, Value, Finish>;
-  Index const teams = min<Index>(divide_up(domain.capacity(), Kernel::tile), tuned<Exec>(32768, 1024));
+  auto const teams = min<Index>(divide_up(domain.capacity(), Kernel::tile), tuned<Exec>(32768, 1024));
   launch_teams(exec, label, teams, Kernel{domain, op, value, finish, pieces, false, teams});
   if (teams == 0 || (!is_gpu<Exec> && *pieces.used == 0)) return;
   Index const helpers = is_gpu<Exec> ? 2048 : min<Index>(pieces.listed(), 1024);

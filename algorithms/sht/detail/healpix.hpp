@@ -9,7 +9,7 @@ namespace thresher::detail {
 
 /// 0 unless there are 12 nside^2 `pixels`.
 inline int nside_of(std::int64_t pixels) {
-  auto const nside = pixels > 0 ? static_cast<std::int64_t>(std::sqrt(static_cast<double>(pixels) / 12) + 0.5) : 0;
+  auto const nside = pixels > 0 ? std::llround(std::sqrt(static_cast<double>(pixels) / 12)) : 0;
   return 12 * nside * nside == pixels ? static_cast<int>(nside) : 0;
 }
 

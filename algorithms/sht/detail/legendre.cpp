@@ -44,11 +44,11 @@ struct Legendre<Exec>::State {
   }
 
   SeriesPass scalar_pass(Modes const& modes, bool spin_two) const {
-    int const points = scalar.series().points - (spin_two ? polar->series().points / 2 : 0);
+    int const points = scalar.series().points - (spin_two ? polar.value().series().points / 2 : 0);
     return {scalar.series(), points, spin_two, modes, terms.data(), terms.size() / ways};
   }
   SeriesPass polar_pass(Modes const& modes) const {
-    return {polar->series(), polar->series().points, false, modes, terms.data(), terms.size() / ways};
+    return {polar.value().series(), polar.value().series().points, false, modes, terms.data(), terms.size() / ways};
   }
   Coefficients given(Rows const& alm) const { return {alm, band, degrees.data()}; }
   Coefficients of_sin_squared() const { return {{widened.data(), false, 2, wide.size(), 2}, wide, degrees.data()}; }
@@ -81,7 +81,7 @@ Legendre<Exec>::~Legendre() = default;
 template <class Exec>
 Index Legendre<Exec>::bytes(sht::Grid const& grid, sht::Band band, bool polarised) {
   Layouts const layouts(grid, band, polarised);
-  return layouts.scalar.bytes() + (polarised ? layouts.polar->bytes() : 0) + 8 * State::ways * layouts.terms() +
+  return layouts.scalar.bytes() + (polarised ? layouts.polar.value().bytes() : 0) + 8 * State::ways * layouts.terms() +
          16 * layouts.widened();
 }
 

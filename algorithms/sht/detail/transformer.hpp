@@ -85,6 +85,7 @@ class Transformer {
 
   template <class View>
   Modes given_modes(View const& given, Index rows) const {
+    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): it checks the type
     typename sht::RingModes<Exec>::const_type const view = given;
     Index const rings = std::ssize(grid_.rings());
     Index const orders = band_.mmax + 1;

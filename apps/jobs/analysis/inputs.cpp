@@ -63,8 +63,8 @@ NumberType working_type(NumberType stored) {
   return stored.bytes <= (is_signed ? 4 : 2) ? NumberType::of<std::int32_t>() : NumberType::of<std::int64_t>();
 }
 
-Inputs::Inputs(EventsOptions const& options, std::string const& analysis, std::string const& btag)
-    : options_(options), btag_(btag) {
+Inputs::Inputs(EventsOptions const& options, std::string const& analysis, std::string btag)
+    : options_(options), btag_(std::move(btag)) {
   std::vector<std::string> hints(detail::adl::collections.begin(), detail::adl::collections.end());
   if (analysis != "adl") {
     hints.clear();

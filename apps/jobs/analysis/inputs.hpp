@@ -11,10 +11,10 @@ namespace thresher::jobs::analysis {
 class Inputs {
  public:
   /// `analysis` is "adl", or a file. Keeps a reference to `options`.
-  Inputs(EventsOptions const& options, std::string const& analysis, std::string const& btag);
+  Inputs(EventsOptions const& options, std::string const& analysis, std::string btag);
 
   Compiled const& compiled() const { return compiled_; }
-  Survey const& survey() const { return *survey_; }  // NOLINT(bugprone-unchecked-optional-access): always set
+  Survey const& survey() const { return survey_.value(); }
   /// Of an analysis file.
   std::string text() const { return document_ ? document_->file->contents : ""; }
   std::vector<std::string> notices() const;

@@ -88,9 +88,9 @@ class WorkerOn : public SkyWorker {
 
   sht::Fit analyse(ConstMaps maps, bool nested, Alm const& alm) {
     if (nested) sht::nested_to_ring(exec(), std::exchange(maps, spare()), spare());
-    if (task_.least_squares) return analysis_->least_squares(maps, alm, *task_.least_squares).front();
-    analysis_->iterate(maps, alm, task_.iterations);
-    return {analysis_->residuals(maps, alm).front(), task_.iterations};
+    if (task_.least_squares) return analysis_.value().least_squares(maps, alm, *task_.least_squares).front();
+    analysis_.value().iterate(maps, alm, task_.iterations);
+    return {analysis_.value().residuals(maps, alm).front(), task_.iterations};
   }
 
   void work(Index sky, double const* input, double* output) {

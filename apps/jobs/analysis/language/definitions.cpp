@@ -136,6 +136,7 @@ int Compiler::collection_named(Text const& name, Document::Objects const* user) 
   int const collection = input_collection(name.value, user != nullptr && user->is_optional);
   if (collection >= 0) return collection;
   std::vector<std::string> known;
+  known.reserve(schema_.contents.collections.size() + document_.objects.size());
   for (auto const& list : schema_.contents.collections) known.push_back(list.name);
   for (auto const& each : document_.objects) {
     if (&each != user) known.push_back(each.name.value);
