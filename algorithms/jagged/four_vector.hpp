@@ -2,7 +2,7 @@
 
 // Kinematics, in double, with angles in radians. All work in kernels and on the host.
 
-#include <thresher/core/detail/compat.hpp>
+#include <thresher/core/detail/elementary.hpp>
 
 #include <numbers>
 
@@ -33,7 +33,7 @@ struct alignas(16) FourVector {
     // Half the work of sinh, and as exact beside pt.
     double const rising = detail::math::exp(eta);
     double const pz = 0.5 * pt * (rising - 1 / rising);
-    return {pt * detail::math::cos(phi), pt * detail::math::sin(phi), pz,
+    return {pt * detail::sine(0.5 * std::numbers::pi - phi), pt * detail::sine(phi), pz,
             detail::math::sqrt(pt * pt + pz * pz + mass * mass)};
   }
 
@@ -45,7 +45,7 @@ struct alignas(16) FourVector {
   KOKKOS_FORCEINLINE_FUNCTION double eta() const { return detail::math::asinh(pz / pt()); }
   KOKKOS_FORCEINLINE_FUNCTION double phi() const { return ::atan2(py, px); }
 
-  /// Its square has an error of about 1e-15 of the energy's square, and counts as 0 if negative.
+  /// Its square has an error of about 3e-15 of the energy's square, and counts as 0 if negative.
   KOKKOS_FORCEINLINE_FUNCTION double mass() const {
     double const square = energy * energy - px * px - py * py - pz * pz;
     return detail::math::sqrt(square < 0 ? 0 : square);

@@ -87,7 +87,8 @@ void q5(Exec const& exec, Scratch<Exec>& scratch, Particles<Exec> muons, Met met
       });
   auto const is_z = KOKKOS_LAMBDA(Index, Index a, Index b) {
     double const mass = (p(a) + p(b)).mass();
-    return muons.charge(a) != muons.charge(b) && mass > 60 && mass < 120;
+    bool const is_neutral = muons.charge(a) != muons.charge(b);
+    return mass > 60 && mass < 120 && is_neutral;
   };
   jagged::reduce(
       exec, scratch.work, pairs(muons.lists), jagged::Any(), is_z, KOKKOS_LAMBDA(Index e, bool has_z) {

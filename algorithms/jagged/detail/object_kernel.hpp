@@ -130,12 +130,18 @@ struct ObjectKernel {
     return low;
   }
 
+  /// `event` is the first object's, or -1 if none is wanted.
   KOKKOS_FORCEINLINE_FUNCTION void in_order(Index start, Index stop, Index begin, Index end, Index event) const {
+    // Counting the lists that end before each object saves a branch for each event, which no CPU would predict.
+    Index ended[most] = {};
+    for (Index e = event; event >= 0 && lists.offsets[e + 1] < end; ++e)
+      ++ended[max(lists.offsets[e + 1], begin) - start];
+    bool const searches = event >= 0;
     for (Index word = start; word < stop; word += 32) {
       std::uint32_t bits = 0;
       for (Index object = max(word, begin); object < min(word + 32, end); ++object) {
-        while (event >= 0 && lists.offsets[event + 1] <= object) ++event;
-        bits |= std::uint32_t{visit(event < 0 ? object : event, object)} << (object & 31);
+        event += ended[object - start];
+        bits |= std::uint32_t{visit(searches ? event : object, object)} << (object & 31);
       }
       if constexpr (Marks) marks.set(word, bits);
     }
