@@ -38,6 +38,7 @@ add_library(thresher_jobs STATIC
   jobs/analysis/verifier.cpp
   jobs/clusters/job.cpp
   jobs/clusters/output.cpp
+  jobs/clusters/part.cpp
   jobs/clusters/pedestal_file.cpp
   jobs/clusters/setup.cpp
   jobs/clusters/simulate.cpp
@@ -69,8 +70,14 @@ add_executable(thresher_program
   cli/sht.cpp
   cli/simulate.cpp
   cli/terminal.cpp
-  cli/vector.cpp)
+  cli/vector.cpp
+  cli/world.cpp)
 set_target_properties(thresher_program PROPERTIES OUTPUT_NAME thresher INSTALL_RPATH_USE_LINK_PATH ON)
 target_link_libraries(thresher_program PRIVATE thresher_jobs thresher_profile CLI11::CLI11 fmt::fmt)
 target_compile_options(thresher_program PRIVATE -O1) # CLI11 is slow to optimise, and none of this needs it.
+if(MPI_C_FOUND)
+  target_sources(thresher_program PRIVATE cli/mpi_world.cpp)
+  target_compile_definitions(thresher_program PRIVATE THRESHER_MPI OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+  target_link_libraries(thresher_program PRIVATE MPI::MPI_C)
+endif()
 install(TARGETS thresher_program)

@@ -21,8 +21,8 @@ struct Load {
     auto const& compiled = inputs.compiled();
     std::vector<std::vector<char>> whole(compiled.program.buffers.size());
     columns.objects.resize(compiled.program.lists.size());
-    for (auto const& input : compiled.inputs) whole[input.buffer].reserve(16 * inputs.survey().end);
-    auto const next = inputs.blocks(options);
+    for (auto const& input : compiled.inputs) whole[input.buffer].reserve(16 * inputs.survey().range.end);
+    auto const next = inputs.blocks(options, inputs.survey().range);
     while (auto const block = next()) append(*block, whole);
     for (auto const& column : whole) {
       auto const& view =

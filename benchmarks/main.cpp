@@ -90,7 +90,7 @@ int run(int argc, char** argv) {
   app.add_flag("--streaming", streaming);
   CLI11_PARSE(app, argc, argv);
 
-  jobs::Runtime const runtime(jobs::default_backend(), streaming ? jobs::streaming_threads() : 0);
+  jobs::Runtime const runtime(jobs::default_backend(), streaming ? jobs::Threads::few : jobs::Threads::all);
   Steps steps;
   add_core_steps(steps);
   add_event_steps(steps);

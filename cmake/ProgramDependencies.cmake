@@ -25,6 +25,13 @@ endif()
 _thresher_need(codecs_FOUND "LZ4, LibLZF and libdeflate, through pkg-config (liblz4-dev, liblzf-dev, libdeflate-dev, pkgconf)")
 _thresher_need(cfitsio_FOUND "CFITSIO, through pkg-config (libcfitsio-dev)")
 
+if(THRESHER_ENABLE_MPI)
+  find_package(MPI 3 QUIET COMPONENTS C)
+  if(NOT MPI_C_FOUND)
+    message(STATUS "No MPI was found (libopenmpi-dev): the program runs as one process")
+  endif()
+endif()
+
 if(THRESHER_BUILD_TESTS)
   find_package(GTest CONFIG QUIET)
   _thresher_need("TARGET;GTest::gmock" "GoogleTest with GoogleMock (libgmock-dev), or -DTHRESHER_BUILD_TESTS=OFF")

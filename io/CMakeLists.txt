@@ -2,11 +2,13 @@ add_library(thresher_io STATIC
   array.cpp
   numbers.cpp
   output_file.cpp
+  spool.cpp
   events/awkward_layout.cpp
   events/batcher.cpp
   events/event_table.cpp
   events/flat_contents.cpp
   events/flat_layout.cpp
+  events/foreign.cpp
   events/names.cpp
   events/offset_cursor.cpp
   events/rows.cpp
@@ -33,6 +35,7 @@ add_library(thresher_io STATIC
   sky/map_file.cpp
   sky/spectra.cpp
   sky/table.cpp
+  sky/weights.cpp
   sky/window.cpp)
 target_include_directories(thresher_io PUBLIC "${THRESHER_INCLUDE_DIR}")
 target_link_libraries(thresher_io

@@ -21,7 +21,7 @@ void print_summary(ClustersOptions const& options, jobs::ClustersResult const& r
   std::int64_t frames = 0;
   for (auto const& acquisition : result.acquisitions) frames += acquisition.counts.searched;
   fmt::print("{} frames on {} ({}) in {:.3f} s: {:.3g} GB/s of frames and darks\n", frames, name_of(backend),
-             jobs::describe_hardware(backend), result.seconds,
+             describe_hardware(options.execution), result.seconds,
              1e-9 * static_cast<double>(result.frame_bytes) / result.seconds);
   for (std::string const& notice : result.notices) print_notice(notice);
   for (std::size_t i = 0; i < result.acquisitions.size(); ++i) {
@@ -115,11 +115,9 @@ void add_clusters(Program& program) {
   add_execution_options(command, options->execution);
 
   auto const run = [options] {
-    // These kernels are slower than the readers, and so get most of the cores.
-    int const cores = jobs::available_cores();
-    jobs::Runtime const runtime(options->execution.backend, cores - cores / 4);
-    auto const result = jobs::run_clusters(*options, Progress().callbacks());
-    print_summary(*options, result);
+    run_job(options->output, options->execution, jobs::Threads::most, [&](jobs::Callbacks const& callbacks) {
+      return [&, result = jobs::run_clusters(*options, callbacks)] { print_summary(*options, result); };
+    });
   };
   program.on(command, run, [options, &command] {
     bool const in_kev = !options->maps.gain.empty() || !options->maps.gain_stages.empty();

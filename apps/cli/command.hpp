@@ -2,7 +2,7 @@
 
 // What the subcommands share. Each `add_` function declares one, and the work that runs once it has been parsed.
 
-#include <thresher/jobs/job.hpp>
+#include <thresher/jobs/runtime.hpp>
 
 #include <CLI/CLI.hpp>
 
@@ -21,6 +21,18 @@ struct Program {
   /// Calls `check` while parsing, where std::invalid_argument counts as wrong usage, and `run` afterwards.
   void on(CLI::App& command, std::function<void()> run, std::function<void()> check = {});
 };
+
+/// What standard error is told.
+std::string message_of(std::exception const& error);
+
+/// For a summary. Needs a Runtime.
+std::string describe_hardware(jobs::Execution const& execution);
+
+/// Runs a job with Kokkos started and signals caught, among any other ranks that were given the same command. `job`
+/// returns what prints its summary.
+using Summary = std::function<void()>;
+void run_job(jobs::Output const& output, jobs::Execution& execution, jobs::Threads threads,
+             std::function<Summary(jobs::Callbacks const&)> const& job);
 
 void add_clusters(Program& program);
 void add_events(Program& program);

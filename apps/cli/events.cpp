@@ -20,7 +20,7 @@ template <class Result, class Body>
 void print_summary(EventsOptions const& options, std::int64_t events, Result const& result, Body const& print_body) {
   auto const backend = options.execution.backend;
   fmt::print("{} events on {} ({}) in {:.3f} s: {:.3g} GB/s of columns\n", events, name_of(backend),
-             jobs::describe_hardware(backend), result.seconds,
+             describe_hardware(options.execution), result.seconds,
              1e-9 * static_cast<double>(result.column_bytes) / result.seconds);
   for (std::string const& notice : result.notices) print_notice(notice);
   print_body(result);
@@ -109,14 +109,19 @@ void add_events(Program& program) {
     detail::require(analysis == "adl" || btag->count() == 0, "--btag is only for --analysis adl");
   };
   auto const run = [options, &events] {
-    if (options->analysis == "dilepton") {
-      jobs::Runtime const runtime(events.execution.backend, jobs::streaming_threads());
-      auto const result = jobs::run_events(events, Progress().callbacks());
-      return print_summary(events, result.events, result, print_pairs);
-    }
-    jobs::Runtime const runtime(events.execution.backend, (3 * jobs::available_cores() + 3) / 4);
-    auto const result = jobs::run_analysis(*options, Progress().callbacks());
-    print_summary(events, result.cut_flow.front().passed.entries, result, print_analysis);
+    // Readers are several times slower than the dilepton kernels.
+    bool const is_dilepton = options->analysis == "dilepton";
+    auto const threads = is_dilepton ? jobs::Threads::few : jobs::Threads::most;
+    run_job(events.output, events.execution, threads, [&](jobs::Callbacks const& callbacks) -> Summary {
+      if (is_dilepton) {
+        return [&, result = jobs::run_events(events, callbacks)] {
+          print_summary(events, result.events, result, print_pairs);
+        };
+      }
+      return [&, result = jobs::run_analysis(*options, callbacks)] {
+        print_summary(events, result.cut_flow.front().passed.entries, result, print_analysis);
+      };
+    });
   };
   program.on(command, run, check);
 }

@@ -1,5 +1,6 @@
 #include <thresher/cli/command.hpp>
 #include <thresher/cli/terminal.hpp>
+#include <thresher/cli/world.hpp>
 #include <thresher/jobs/describe.hpp>
 
 #include <fmt/format.h>
@@ -16,6 +17,7 @@ void add_info(Program& program) {
     for (std::string const& line : *given ? jobs::describe_file(*file) : jobs::describe_platform()) {
       fmt::print("{}\n", printable(line));
     }
+    if (!*given) fmt::print("MPI       {}\n", World::has_mpi() ? "yes" : "no");
   });
 }
 

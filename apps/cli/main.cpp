@@ -75,9 +75,7 @@ int main(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size then fails the write, as a full disk does.
   try {
     return run({argv, static_cast<std::size_t>(argc)});
-  } catch (std::bad_alloc const&) {
-    return fail(failure, "out of memory");
   } catch (std::exception const& error) {
-    return fail(failure, error.what());
+    return fail(failure, cli::message_of(error));
   }
 }

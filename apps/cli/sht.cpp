@@ -29,7 +29,7 @@ void print_summary(ShtOptions const& options, jobs::ShtResult const& result) {
   auto const backend = options.execution.backend;
   fmt::print("nside {}, lmax {}, mmax {}, {} on {} ({}) in {:.3f} s\n", result.nside, result.band.lmax,
              result.band.mmax, result.components == 1 ? "T" : "T and polarisation", name_of(backend),
-             jobs::describe_hardware(backend), result.seconds);
+             describe_hardware(options.execution), result.seconds);
   for (std::string const& notice : result.notices) print_notice(notice);
   for (std::size_t i = 0; i < result.skies.size(); ++i) {
     auto const& [fits, fractions] = result.skies[i];
@@ -108,8 +108,9 @@ std::shared_ptr<ShtOptions> add_operation(Program& program, CLI::App& command, S
   if (operation >= SkyOperation::synfast) add_seed_option(command, options->seed);
   add_execution_options(command, options->execution);
   auto const run = [options] {
-    jobs::Runtime const runtime(options->execution.backend);
-    print_summary(*options, jobs::run_sht(*options, Progress().callbacks()));
+    run_job(options->output, options->execution, jobs::Threads::all, [&](jobs::Callbacks const& callbacks) {
+      return [&, result = jobs::run_sht(*options, callbacks)] { print_summary(*options, result); };
+    });
   };
   program.on(command, run, [options] { jobs::check_usage(*options); });
   return options;

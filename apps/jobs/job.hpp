@@ -7,6 +7,7 @@
 #include <functional>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 namespace thresher::jobs {
 
@@ -20,10 +21,27 @@ struct Output {
   std::string command_line{};
 };
 
+/// The processes that share a job. Each runs it with the same options, and only rank 0 gets the whole result.
+struct Ranks {
+  int rank = 0;
+  int count = 1;
+  /// Waits until all have called it, and returns each one's text. Throws if one has failed instead.
+  std::function<std::vector<std::string>(std::string const&)> exchange{};
+};
+
 struct Execution {
   Backend backend = Backend::openmp;
   bool verify = false;
   bool timings = false;
+  Ranks ranks{};
+};
+
+/// From `begin` to `end` - 1.
+struct Range {
+  std::int64_t begin = 0;
+  std::int64_t end = 0;
+
+  std::int64_t size() const { return end - begin; }
 };
 
 class Cancelled : public std::runtime_error {

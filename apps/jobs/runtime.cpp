@@ -15,6 +15,8 @@ namespace {
 
 using detail::message;
 
+int core_sharers = 1;
+
 #ifdef KOKKOS_ENABLE_CUDA
 constexpr bool has_cuda = true;
 
@@ -45,19 +47,21 @@ std::string gpu_name() { return {}; }
 void require_gpu_memory(std::int64_t /*bytes*/) {}
 #endif
 
-/// Kokkos with CUDA needs a GPU to start, even to run on OpenMP.
-void require_usable_gpu() {
+/// Kokkos with CUDA needs a GPU to start, even to run on OpenMP. Returns the one for `place`.
+int usable_gpu(Place place) {
   Platform const platform = Platform::query();
   if (platform.devices.empty()) {
     throw std::runtime_error(message("this is a CUDA build, and no GPU is usable here (", platform.why_no_device,
                                      "); run it on a GPU node, or build with the openmp preset"));
   }
-  Device const& device = platform.devices.front();
+  int const gpu = place.number < 0 ? -1 : place.number % static_cast<int>(platform.devices.size());
+  Device const& device = platform.devices[std::max(gpu, 0)];
   int const built = platform.cuda_architecture;
   if (built != 0 && (built / 10 != device.compute_capability / 10 || built > device.compute_capability)) {
     throw std::runtime_error(message("this build is for sm_", built, ", but the GPU is ", device.name,
                                      "; configure with -DTHRESHER_CUDA_ARCH=", device.compute_capability));
   }
+  return gpu;
 }
 
 }  // namespace
@@ -73,16 +77,24 @@ Platform Platform::query() {
 
 Backend default_backend() { return has_cuda ? Backend::cuda : Backend::openmp; }
 
-int available_cores() { return std::max(omp_get_num_procs(), 1); }
+int available_cores() { return std::max(omp_get_num_procs() / core_sharers, 1); }
 
-Runtime::Runtime(Backend backend, int threads) : owns_kokkos_(!Kokkos::is_initialized()) {
+bool is_out_of_memory(std::exception const& error) {
+  // Kokkos throws std::runtime_error, in these words.
+  std::string_view const text = error.what();
+  return dynamic_cast<std::bad_alloc const*>(&error) != nullptr ||
+         (text.starts_with("Kokkos") && text.find("failed to allocate") != std::string_view::npos);
+}
+
+Runtime::Runtime(Backend backend, Threads threads, Place place) : owns_kokkos_(!Kokkos::is_initialized()) {
   if (backend == Backend::cuda && !has_cuda) {
     throw std::runtime_error("this build has no CUDA backend; use --backend openmp, or build with the cuda preset");
   }
   if (!owns_kokkos_) return;
-  if (has_cuda) require_usable_gpu();
+  int const gpu = has_cuda ? usable_gpu(place) : -1;
+  core_sharers = place.sharers;
   bool const named = std::getenv("OMP_NUM_THREADS") != nullptr || std::getenv("KOKKOS_NUM_THREADS") != nullptr;
-  detail::initialize_kokkos(named ? 0 : threads);
+  detail::initialize_kokkos(named ? 0 : (available_cores() * static_cast<int>(threads) + 3) / 4, gpu);
 }
 
 Runtime::~Runtime() {

@@ -29,19 +29,29 @@ struct Platform {
 /// CUDA where it is built.
 Backend default_backend();
 
-/// The cores that this process may use.
+/// The cores that this process may use, or its part of them once a Runtime knows that others do too.
 int available_cores();
 
-/// OpenMP threads for a job that streams from files. They spin between kernels, and a reader is several times slower
-/// than a kernel, so most cores are better left to the readers.
-inline int streaming_threads() { return (available_cores() + 3) / 4; }
+/// The quarters of those cores that OpenMP gets. Its threads spin between kernels, so the readers of files need others.
+enum class Threads : std::uint8_t { few = 1, most = 3, all = 4 };
+
+/// A process among the others on its node.
+struct Place {
+  /// Chooses its GPU. With -1, Kokkos does.
+  int number = -1;
+  /// Those that may run on its cores, with itself.
+  int sharers = 1;
+};
+
+/// Whether Kokkos or the C++ library threw `error` for lack of memory.
+bool is_out_of_memory(std::exception const& error);
 
 /// Keeps Kokkos running, unless the program already does. Jobs run on the thread that made it.
 class Runtime {
  public:
   /// Throws, instead of letting Kokkos abort, where this build cannot run `backend` on this machine.
-  /// `threads` is for OpenMP, unless it is 0 or the environment names a number.
-  explicit Runtime(Backend backend, int threads = 0);
+  /// A number in the environment overrides `threads`.
+  explicit Runtime(Backend backend, Threads threads = Threads::all, Place place = {});
   Runtime(Runtime const&) = delete;
   Runtime& operator=(Runtime const&) = delete;
   ~Runtime();

@@ -7,6 +7,11 @@
 
 namespace thresher::detail {
 
+/// Work was refused before its memory was asked for.
+struct TooLarge : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 template <class... Parts>
 std::string message(Parts const&... parts) {
   std::ostringstream text;

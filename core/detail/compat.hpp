@@ -44,18 +44,20 @@ void fence(Exec const& exec, [[maybe_unused]] char const* label) {
 }
 
 /// Starts Kokkos without its advice on standard error. Callbacks that the program sets later add no fence.
-/// With `threads` 0, OpenMP chooses.
-inline void initialize_kokkos(int threads = 0) {
+/// With `threads` 0, OpenMP chooses; with `gpu` -1, Kokkos does.
+inline void initialize_kokkos(int threads = 0, int gpu = -1) {
 #if KOKKOS_VERSION >= 40000
   namespace tools = Kokkos::Tools::Experimental;
   tools::set_request_tool_settings_callback(
       [](std::uint32_t, tools::ToolSettings* settings) { settings->requires_global_fencing = false; });
   Kokkos::InitializationSettings settings;
   if (threads > 0) settings.set_num_threads(threads);
+  if (gpu >= 0) settings.set_device_id(gpu);
   Kokkos::initialize(settings.set_disable_warnings(true));
 #else
   Kokkos::InitArguments arguments;
   if (threads > 0) arguments.num_threads = threads;
+  arguments.device_id = gpu;
   arguments.disable_warnings = true;
   Kokkos::initialize(arguments);
 #endif

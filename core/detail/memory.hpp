@@ -22,10 +22,9 @@ void require_memory(Index bytes, std::string const& purpose = "this") {
   }
 #endif
   if (bytes <= available) return;
-  throw std::runtime_error(message(std::fixed, std::setprecision(1), purpose, " needs ",
-                                   0x1p-30 * static_cast<double>(bytes), " GiB, but the ",
-                                   is_gpu<Exec> ? "GPU" : "host", " has ", 0x1p-30 * static_cast<double>(available),
-                                   is_gpu<Exec> ? " GiB free" : " GiB"));
+  throw TooLarge(message(std::fixed, std::setprecision(1), purpose, " needs ", 0x1p-30 * static_cast<double>(bytes),
+                         " GiB, but the ", is_gpu<Exec> ? "GPU" : "host", " has ",
+                         0x1p-30 * static_cast<double>(available), is_gpu<Exec> ? " GiB free" : " GiB"));
 }
 
 }  // namespace thresher::detail

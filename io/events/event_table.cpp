@@ -1,4 +1,5 @@
 #include <thresher/io/events/event_table.hpp>
+#include <thresher/io/events/foreign.hpp>
 #include <thresher/io/events/layout.hpp>
 #include <thresher/io/events/names.hpp>
 
@@ -121,14 +122,18 @@ EventGroup EventGroup::find(InputName const& input, std::span<std::string const>
   if (complete && best == places.end())
     throw Error(start.where(), "has no events in a layout that can be read; it holds " + list_names(start.children()));
   hdf5::Node const group = only_place(start, complete ? *best : places.front(), complete);
-  return {group, layout_of(group)->contents()};
+  return {{input.file, group.path()}, group.where(), layout_of(group)->contents(), [group](Requests requests) {
+            return open_table(group, requests, false);
+          }};
+}
+
+EventGroup EventGroup::of(ForeignEvents const& events) {
+  return {{}, events.where, events.contents(), [&events](Requests requests) { return events.open(requests); }};
 }
 
 EventTable EventTable::open(InputName const& input, Requests requests) {
   return open_table(find_events(input, requests), requests, true);
 }
-
-EventTable EventTable::open(hdf5::Node const& group, Requests requests) { return open_table(group, requests, false); }
 
 std::vector<std::filesystem::path> EventTable::files() const {
   std::set<std::filesystem::path> distinct;

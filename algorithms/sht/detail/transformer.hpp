@@ -5,6 +5,8 @@
 #include <thresher/sht/detail/legendre.hpp>
 #include <thresher/sht/detail/ring_fft.hpp>
 
+#include <functional>
+
 namespace thresher::detail {
 
 /// A plan's stages, its checks, and the way of a batch through them.
@@ -71,6 +73,9 @@ class Transformer {
     }
   }
 
+  /// Called on the host before each pass over one or two rows. It may throw, to end a long call.
+  std::function<void()> before_pass;
+
  private:
   static sht::Band affordable(sht::Grid const& grid, sht::Band band, bool polarised) {
     require_memory<Exec>(bytes(grid, band, polarised),
@@ -110,8 +115,9 @@ class Transformer {
 
   /// Two scalar rows share their recurrences.
   template <class Pass>
-  static void each_pass(Index rows, sht::Fields fields, Pass const& pass) {
+  void each_pass(Index rows, sht::Fields fields, Pass const& pass) const {
     for (Index first = 0; first < rows;) {
+      if (before_pass) before_pass();
       bool const is_t = fields == sht::Fields::tqu && first % 3 == 0;
       int const count = is_t || first + 1 == rows ? 1 : 2;
       pass(first, count, fields != sht::Fields::scalar && !is_t);

@@ -24,7 +24,7 @@ NumberType common_type(NumberType a, NumberType b) {
 
 /// Empty if the group lacks it.
 std::optional<CollectionRequest> request_for(ColumnKey const& key, EventGroup const& events) {
-  std::string const where = events.group.where();
+  std::string const& where = events.where;
   if (key.collection.empty()) {
     auto const* const name = find_scalar(events.contents, key.field, where);
     return name == nullptr ? std::nullopt : std::optional(CollectionRequest{*name, {}, true});
@@ -37,7 +37,7 @@ std::optional<CollectionRequest> request_for(ColumnKey const& key, EventGroup co
 
 io::Error lack_of(Compiled::Input const& input, EventGroup const& events) {
   auto const& [collection, field] = input.key;
-  std::string const where = events.group.where();
+  std::string const& where = events.where;
   std::vector<std::string> known = events.contents.scalars;
   if (!collection.empty() && !field.empty()) known = find_collection(events.contents, collection, where)->fields;
   if (field.empty()) known.clear();
@@ -71,10 +71,11 @@ Inputs::Inputs(EventsOptions const& options, std::string const& analysis, std::s
     for (auto const& objects : document_.emplace(Document::read(analysis)).objects)
       std::ranges::transform(objects.from, std::back_inserter(hints), &Text::value);
   }
-  for (std::string const& input : options.inputs) {
-    auto const name = io::InputName::parse(input);
-    EventGroup const events = EventGroup::find(name, hints);
-    groups_.push_back({name.file, events.group.path()});
+  for (std::size_t i = 0; i < options.inputs.size(); ++i) {
+    EventGroup const events = options.foreign.contains(i)
+                                  ? EventGroup::of(*options.foreign.at(i))
+                                  : EventGroup::find(io::InputName::parse(options.inputs[i]), hints);
+    groups_.push_back(events.name);
     if (!first_) schema_.contents = first_.emplace(events).contents;
     add_contents(events.contents);
   }
@@ -107,11 +108,17 @@ void Inputs::add_contents(Contents const& contents) {
   }
 }
 
+EventGroup Inputs::group(std::size_t input) const {
+  if (input == 0) return first_.value();
+  return options_.foreign.contains(input) ? EventGroup::of(*options_.foreign.at(input))
+                                          : EventGroup::find(groups_[input], {});
+}
+
 NumberType Inputs::type_of(ColumnKey const& key) {
   for (std::size_t i = 0; i < groups_.size() && !types_.contains(key); ++i) {
-    EventGroup const events = i == 0 ? first_.value() : EventGroup::find(groups_[i], {});
+    EventGroup const events = group(i);
     auto const request = request_for(key, events);
-    auto const found = request ? EventTable::open(events.group, {&*request, 1}).collections.front() : std::nullopt;
+    auto const found = request ? events.open({&*request, 1}).collections.front() : std::nullopt;
     if (found && !found->is_empty) types_[key] = working_type(found->types.front());
   }
   return types_.try_emplace(key, NumberType::of<float>()).first->second;
@@ -140,7 +147,7 @@ void Inputs::compile() {
 }
 
 EventTable Inputs::open(std::size_t input) const {
-  EventGroup const events = input == 0 ? first_.value() : EventGroup::find(groups_[input], {});
+  EventGroup const events = group(input);
   std::vector<CollectionRequest> present;
   std::vector<bool> is_present;
   for (auto const& [head, fields] : requests_) {
@@ -155,7 +162,7 @@ EventTable Inputs::open(std::size_t input) const {
     present.push_back(*request);
   }
   if (present.empty()) throw lack_of(*requests_.front().head, events);
-  EventTable table = EventTable::open(events.group, present);
+  EventTable table = events.open(present);
   for (std::size_t r = 0; r < is_present.size(); ++r) {
     if (!is_present[r]) table.collections.emplace(table.collections.begin() + static_cast<std::ptrdiff_t>(r));
   }
@@ -214,7 +221,7 @@ Block Inputs::block_of(BlockSource::Item item) const {
   return block;
 }
 
-std::function<std::optional<Block>()> Inputs::blocks(EventsOptions const& options) const {
+std::function<std::optional<Block>()> Inputs::blocks(EventsOptions const& options, Range range) const {
   std::vector<std::vector<NumberType>> types;
   for (Request const& request : requests_) {
     types.emplace_back();
@@ -222,7 +229,7 @@ std::function<std::optional<Block>()> Inputs::blocks(EventsOptions const& option
       types.back().push_back(analysis::type_of(compiled_.program.buffers[field->buffer].type));
   }
   auto const source = std::make_shared<BlockSource>(
-      options, survey(), [this](std::size_t input) { return open(input); },
+      options, survey(), range, [this](std::size_t input) { return open(input); },
       [types](EventTable const& /*table*/) { return types; });
   return [this, source]() -> std::optional<Block> {
     auto item = source->next();

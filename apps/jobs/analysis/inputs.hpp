@@ -19,8 +19,8 @@ class Inputs {
   std::string text() const { return document_ ? document_->file->contents : ""; }
   std::vector<std::string> notices() const;
 
-  /// Returns the range of work, block by block. `options` are the same inputs', and must outlive it.
-  std::function<std::optional<Block>()> blocks(EventsOptions const& options) const;
+  /// Returns a range of events, block by block. `options` are the same inputs', and must outlive it.
+  std::function<std::optional<Block>()> blocks(EventsOptions const& options, Range range) const;
 
  private:
   /// A collection with its fields, or a scalar.
@@ -32,6 +32,7 @@ class Inputs {
   void add_contents(io::events::Contents const& contents);
   io::NumberType type_of(ColumnKey const& key);
   void compile();
+  io::events::EventGroup group(std::size_t input) const;
   io::events::EventTable open(std::size_t input) const;
   /// Returns whether a column needs a wider type than was thought.
   bool widen_types(io::events::EventTable const& table);

@@ -1,6 +1,8 @@
 #include <thresher/jobs/analysis/inputs.hpp>
 #include <thresher/jobs/analysis/tables.hpp>
 #include <thresher/jobs/analysis/verifier.hpp>
+#include <thresher/jobs/clock.hpp>
+#include <thresher/jobs/parts.hpp>
 #include <thresher/jobs/result_file.hpp>
 
 namespace thresher::jobs {
@@ -34,11 +36,39 @@ void write_results(ResultFile& file, Inputs const& inputs, Totals const& totals,
   }
 }
 
-Totals stream(Inputs const& inputs, EventsOptions const& options, Append const& append, Callbacks const& callbacks,
-              detail::Timings* timings) {
-  return run(inputs.compiled(),
-             {options.execution.backend, inputs.blocks(options), table_sink(inputs.compiled(), append),
-              inputs.survey().end - inputs.survey().begin, callbacks, options.readers, timings});
+Totals stream(Inputs const& inputs, EventsOptions const& options, Range range, TableSink const& sink,
+              Callbacks const& callbacks, detail::Timings* timings) {
+  return run(inputs.compiled(), {options.execution.backend, inputs.blocks(options, range), sink, range.size(),
+                                 callbacks, options.readers, timings});
+}
+
+// A record is one block's columns. After the last comes an empty one, and then a rank's totals.
+
+void send_part(Inputs const& inputs, EventsOptions const& options, Parts& parts, Callbacks const& callbacks) {
+  auto const send = [&](Parts::Record columns) {
+    if (!columns.empty()) parts.send_record(columns);
+  };
+  Totals const totals = stream(inputs, options, parts.share(inputs.survey().range), send, callbacks, nullptr);
+  std::vector<std::int64_t> words;
+  for (detail::Tally const& tally : totals.tallies) words.insert(words.end(), tally.words.begin(), tally.words.end());
+  parts.send_record({});
+  parts.send(totals.events, totals.stored_bytes, totals.selected, words);
+  parts.merge({});
+}
+
+void take_parts(Parts& parts, TableSink const& sink, Totals& totals) {
+  parts.merge([&, totals_follow = false](Parts::Record record) mutable {
+    if (!std::exchange(totals_follow, record.empty())) return record.empty() ? void() : sink(record);
+    totals.events += Parts::value<std::int64_t>(record[0]);
+    totals.stored_bytes += Parts::value<std::int64_t>(record[1]);
+    std::ranges::transform(totals.selected, Parts::values<std::int64_t>(record[2]), totals.selected.begin(),
+                           std::plus{});
+    auto words = Parts::values<std::int64_t>(record[3]);
+    for (detail::Tally& tally : totals.tallies) {
+      tally.add(words.first(tally.words.size()));
+      words = words.subspan(tally.words.size());
+    }
+  });
 }
 
 AnalysisResult::Verified verify(Inputs const& inputs, EventsOptions options, std::filesystem::path const& file,
@@ -48,7 +78,8 @@ AnalysisResult::Verified verify(Inputs const& inputs, EventsOptions options, std
   options.execution.backend = Backend::openmp;
   options.batch_bytes = options.batch_bytes * 5 / 7;
   Verifier verifier(file);
-  Totals const second = stream(inputs, options, std::bind_front(&Verifier::compare, &verifier), callbacks, nullptr);
+  TableSink const compare = table_sink(inputs.compiled(), std::bind_front(&Verifier::compare, &verifier));
+  Totals const second = stream(inputs, options, inputs.survey().range, compare, callbacks, nullptr);
   return verifier.finish(first, second, allowed);
 }
 
@@ -72,37 +103,33 @@ AnalysisResult analysis::result_of(Compiled const& compiled, Totals const& total
 }
 
 AnalysisResult run_analysis(AnalysisOptions const& options, Callbacks const& callbacks) {
-  detail::Stopwatch const watch;
   EventsOptions const& events = options.events;
-  detail::Timings timings;
-  detail::Timings* const timed = events.execution.timings ? &timings : nullptr;
+  JobClock clock(events.execution);
   Inputs const inputs(events, options.analysis, options.btag);
+  Parts parts(events.execution.ranks, events.output, callbacks);
+  if (!parts.leads()) {
+    send_part(inputs, events, parts, callbacks);
+    return {};
+  }
   ResultFile file(events.output, name_of(events.execution.backend), inputs.survey().files);
   inputs.survey().write_sources(file.writer(), events);
-  timings.add("open", watch.seconds());
+  clock.opened();
 
-  auto const append = [&](std::string const& path, io::NumberType type, auto values) {
-    file.writer().append_bytes(path, type, values);
-  };
-  Totals const totals = stream(inputs, events, append, callbacks, timed);
+  TableSink const append =
+      table_sink(inputs.compiled(), [&](std::string const& path, io::NumberType type, auto values) {
+        file.writer().append_bytes(path, type, values);
+      });
+  // By reference, since the sink counts the offsets on.
+  Totals totals =
+      stream(inputs, events, parts.share(inputs.survey().range), std::cref(append), callbacks, clock.timings());
+  take_parts(parts, append, totals);
   AnalysisResult result = result_of(inputs.compiled(), totals);
   result.notices = inputs.notices();
   write_results(file, inputs, totals, result);
   auto const& written = file.close();
-
-  double verifying = 0;
-  if (events.execution.verify) {
-    detail::Stopwatch const verify_watch(timed, "verify");
-    result.verified = verify(inputs, events, written, totals, callbacks);
-    verifying = verify_watch.seconds();
-  }
-  callbacks.report(totals.events, totals.events);
-  {
-    detail::Stopwatch const commit_watch(timed, "sync to disk");
-    file.commit();
-  }
-  result.seconds = watch.seconds() - verifying;
-  if (timed != nullptr) result.timings = timings.entries();
+  if (events.execution.verify)
+    clock.verify([&] { result.verified = verify(inputs, events, written, totals, callbacks); });
+  clock.finish(file, callbacks, result);
   return result;
 }
 

@@ -1,5 +1,6 @@
 #include <thresher/core/detail/check.hpp>
-#include <thresher/jobs/clusters/output.hpp>
+#include <thresher/jobs/clock.hpp>
+#include <thresher/jobs/clusters/part.hpp>
 
 #include <fmt/format.h>
 
@@ -50,66 +51,60 @@ double largest_difference(std::vector<double> const& a, std::vector<double> cons
 class Run {
  public:
   Run(ClustersOptions const& options, Callbacks const& callbacks)
-      : options_(options), callbacks_(callbacks), setup_(options) {}
+      : options_(options), callbacks_(callbacks), clock_(options.execution), setup_(options) {}
 
   ClustersResult operator()() {
-    auto const output = ClusterOutput::open(options_, setup_);
-    timings_.add("open", watch_.seconds());
-    result_.notices = setup_.notices;
-    Pedestal const start = starting_pedestal(false);
-    Pedestal const second_start = options_.execution.verify ? starting_pedestal(true) : Pedestal{};
-    for (std::size_t i = 0; i < options_.inputs.size(); ++i) {
-      FrameRange const frames = setup_.input(i);
-      Digest digest;
-      Searched const searched =
-          search_frames(pass_over(frames, false), start, frames, [&](auto numbers, auto const& clusters) {
-            output->add(numbers, clusters);
-            if (options_.execution.verify) digest.add(numbers, clusters);
-          });
-      output->end_acquisition(searched, result_.acquisitions.emplace_back(sum_up(frames, searched)));
-      if (options_.execution.verify) verify(frames, second_start, searched, digest);
-    }
-    callbacks_.report(1, 1);
-    {
-      detail::Stopwatch const watch(&timings_, "sync to disk");
-      output->commit();
-    }
-    result_.seconds = watch_.seconds() - verifying_;
-    if (options_.execution.timings) result_.timings = timings_.entries();
+    Parts parts(options_.execution.ranks, options_.output, callbacks_);
+    auto const output = parts.leads() ? ClusterOutput::open(options_, setup_) : part_output(parts, result_);
+    clock_.opened();
+    if (Range const own = parts.share({0, std::ssize(options_.inputs)}); own.size() > 0) search(own, *output);
+    if (!parts.leads()) output->commit();
+    parts.merge([&](Parts::Record record) { take_part(record, *output, result_); });
+    if (parts.leads()) clock_.finish(*output, callbacks_, result_);
     return result_;
   }
 
  private:
+  void search(Range inputs, ClusterOutput& output) {
+    bool const verifies = options_.execution.verify;
+    to_read_ = setup_.frames_in(inputs) * (verifies ? 2 : 1);
+    result_.notices = setup_.notices;
+    Pedestal const start = starting_pedestal(false);
+    if (inputs.begin > 0) result_ = {};  // The first rank reports on the darks.
+    Pedestal second_start;
+    if (verifies) clock_.verify([&] { second_start = starting_pedestal(true); });
+    for (std::int64_t i = inputs.begin; i < inputs.end; ++i) {
+      FrameRange const frames = setup_.input(i);
+      Digest digest;
+      Searched const searched =
+          search_frames(pass_over(frames, false), start, frames, [&](auto numbers, auto const& clusters) {
+            output.add(numbers, clusters);
+            if (verifies) digest.add(numbers, clusters);
+          });
+      output.end_acquisition(searched, result_.acquisitions.emplace_back(sum_up(frames, searched)));
+      if (verifies) clock_.verify([&] { verify(frames, second_start, searched, digest); });
+    }
+  }
+
   /// With `again`, as --verify makes it.
   Pass pass_over(FrameRange const& range, bool again) {
     constexpr std::int64_t usual_bytes = 5 << 20;
     std::int64_t const usual = std::clamp<std::int64_t>(usual_bytes / range.file->frame_bytes(), 1, 1024);
     std::int64_t const batch = options_.batch_frames > 0 ? options_.batch_frames : usual;
-    auto const progress = [this](std::int64_t frames) {
-      callbacks_.report(done_ += frames, setup_.frames * (options_.execution.verify ? 2 : 1));
-    };
+    auto const progress = [this](std::int64_t frames) { callbacks_.report(done_ += frames, to_read_); };
     if (again)
       return {Backend::openmp,  setup_.finder, options_.payload, batch * 5 / 7 + (batch < 4 ? 2 : 0),
               options_.readers, nullptr,       progress};
     result_.frame_bytes += (range.end - range.begin) * range.file->frame_bytes();
-    return {options_.execution.backend,
-            setup_.finder,
-            options_.payload,
-            batch,
-            options_.readers,
-            options_.execution.timings ? &timings_ : nullptr,
-            progress};
+    return {options_.execution.backend, setup_.finder,    options_.payload, batch,
+            options_.readers,           clock_.timings(), progress};
   }
 
   Pedestal starting_pedestal(bool again) {
     if (setup_.saved) return *setup_.saved;
-    detail::Stopwatch const watch;
     FrameRange const darks = setup_.darks();
     Searched taken = take_darks(pass_over(darks, again), darks);
-    if (again) {
-      verifying_ += watch.seconds();
-      return std::move(taken.pedestal);
-    }
+    if (again) return std::move(taken.pedestal);
     note_skipped(darks, taken.counts);
     auto const lacking = std::ranges::count_if(taken.pedestal.sum, [](double sum) { return std::isnan(sum); }) -
                          std::ranges::count(setup_.finder.mask, 1);
@@ -146,7 +141,6 @@ class Run {
   }
 
   void verify(FrameRange const& frames, Pedestal const& start, Searched const& first, Digest const& digest) {
-    detail::Stopwatch const watch(&timings_, "verify");
     Digest again;
     Searched const second = search_frames(pass_over(frames, true), start, frames,
                                           [&](auto numbers, auto const& clusters) { again.add(numbers, clusters); });
@@ -160,17 +154,15 @@ class Run {
                       frames.file->where, first.counts.clusters, second.counts.clusters, difference));
     }
     result_.largest_difference = std::max(result_.largest_difference.value_or(0), difference);
-    verifying_ += watch.seconds();
   }
 
   ClustersOptions const& options_;
   Callbacks const& callbacks_;
-  detail::Stopwatch watch_;
+  JobClock clock_;
   ClusterSetup setup_;
-  detail::Timings timings_;
   ClustersResult result_;
   std::int64_t done_ = 0;
-  double verifying_ = 0;
+  std::int64_t to_read_ = 0;
 };
 
 }  // namespace

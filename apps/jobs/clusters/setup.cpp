@@ -7,6 +7,7 @@
 #include <fmt/ranges.h>
 
 #include <cmath>
+#include <numeric>
 
 namespace thresher::jobs {
 namespace {
@@ -61,17 +62,17 @@ ClusterSetup::ClusterSetup(ClustersOptions const& options) : finder(options.find
   if (map) std::ranges::copy(cut_out(*map, whole_, roi), std::back_inserter(finder.pixel_map));
 
   auto const count_in = [&](FrameRange const& range) {
-    frames += range.end - range.begin;
     files.insert(files.end(), range.file->files.begin(), range.file->files.end());
     if (range.file->type.kind == io::NumberType::Kind::real && range.file->type.bytes == 8) {
       notices.push_back(range.file->where + " holds float64, which is rounded to float32");
     }
+    return range.end - range.begin;
   };
-  for (std::size_t i = 0; i < options.inputs.size(); ++i) count_in(input(i));
+  for (std::size_t i = 0; i < options.inputs.size(); ++i) input_frames_.push_back(count_in(input(i)));
   read_maps();
   if (options.pedestal.empty()) {
     FrameRange const range = darks();
-    count_in(range);
+    dark_frames_ = count_in(range);
     if (range.file->where == shape_from_) notices.push_back(shape_from_ + " serves as both darks and input");
   } else {
     saved = read_pedestal(InputName::parse(options.pedestal), finder, roi);
@@ -137,6 +138,10 @@ FrameRange ClusterSetup::open(std::string const& name, bool darks) const {
   return {file,
           {mapped ? own : roi, options_.keep_incomplete && !darks, file->is_jungfrau && has_words && !calibrated,
            mapped ? std::span<std::uint8_t const>() : finder.mask}};
+}
+
+std::int64_t ClusterSetup::frames_in(Range inputs) const {
+  return std::reduce(input_frames_.begin() + inputs.begin, input_frames_.begin() + inputs.end, dark_frames_);
 }
 
 FrameRange ClusterSetup::darks() const {

@@ -21,6 +21,8 @@ class ClusterSetup {
 
   FrameRange darks() const;
   FrameRange input(std::size_t i) const;
+  /// With the darks.
+  std::int64_t frames_in(Range inputs) const;
 
   ClusterOptions finder;
   /// Of the detector's frame, or of the pixel map.
@@ -28,8 +30,6 @@ class ClusterSetup {
   std::optional<Pedestal> saved;
   std::vector<std::filesystem::path> files;
   std::vector<std::string> notices;
-  /// To be read in all.
-  std::int64_t frames = 0;
 
  private:
   FrameRange open(std::string const& name, bool darks) const;
@@ -40,6 +40,8 @@ class ClusterSetup {
   io::frames::Rectangle stored_;
   io::frames::Rectangle whole_;
   std::string shape_from_;
+  std::int64_t dark_frames_ = 0;
+  std::vector<std::int64_t> input_frames_;
 };
 
 }  // namespace thresher::jobs

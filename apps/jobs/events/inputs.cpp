@@ -1,3 +1,4 @@
+#include <thresher/io/events/foreign.hpp>
 #include <thresher/jobs/events/inputs.hpp>
 
 #include <algorithm>
@@ -29,7 +30,9 @@ NumberType real_type(io::events::Collection const& leptons) {
 
 OpenTable open_leptons(EventsOptions const& options) {
   return [&options](std::size_t input) {
-    auto table = EventTable::open(InputName::parse(options.inputs[input]), lepton_requests(options.cuts));
+    auto const requests = lepton_requests(options.cuts);
+    auto table = options.foreign.contains(input) ? options.foreign.at(input)->open(requests)
+                                                 : EventTable::open(InputName::parse(options.inputs[input]), requests);
     for (auto const& leptons : table.collections) {
       if (!leptons || leptons->types.size() <= real_fields ||
           leptons->types.back().kind != NumberType::Kind::unsigned_integer)

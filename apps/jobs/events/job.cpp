@@ -1,9 +1,10 @@
 #include <thresher/io/events/names.hpp>
+#include <thresher/jobs/clock.hpp>
 #include <thresher/jobs/events/job.hpp>
 #include <thresher/jobs/events/stream.hpp>
 #include <thresher/jobs/events/verifier.hpp>
+#include <thresher/jobs/parts.hpp>
 #include <thresher/jobs/result_file.hpp>
-#include <thresher/jobs/runtime.hpp>
 
 #include <fmt/format.h>
 
@@ -48,7 +49,7 @@ Verification verify(EventsOptions options, Survey const& survey, std::filesystem
     if (survey.has(f)) verifiers[f].emplace(root.child(flavour_names[f]), first.flavours[f].histogram);
   }
   auto const compare = [&](std::size_t f, auto events, auto masses) { verifiers[f].value().compare(events, masses); };
-  Streamed const second = stream_events(options, survey, compare, callbacks, nullptr);
+  Streamed const second = stream_events(options, survey, survey.range, compare, callbacks, nullptr);
 
   Verification all;
   for (std::size_t f = 0; f < flavour_count; ++f) {
@@ -60,25 +61,54 @@ Verification verify(EventsOptions options, Survey const& survey, std::filesystem
   return all;
 }
 
+enum class Sent : std::uint8_t { pairs, totals };
+
+void send_part(EventsOptions const& options, Survey const& survey, Parts& parts, Callbacks const& callbacks) {
+  auto const send = [&](std::size_t f, auto events, auto masses) { parts.send(Sent::pairs, f, events, masses); };
+  Streamed streamed = stream_events(options, survey, parts.share(survey.range), send, callbacks, nullptr);
+  for (std::size_t f = 0; f < flavour_count; ++f) {
+    auto const& [pairs, histogram] = streamed.flavours[f];
+    std::array const totals{std::exchange(streamed.column_bytes, 0), pairs, histogram.underflow, histogram.overflow,
+                            histogram.nan};
+    parts.send(Sent::totals, f, totals, histogram.counts);
+  }
+  parts.merge({});
+}
+
+void take_part(Parts::Record record, PairSink const& sink, Streamed& streamed) {
+  auto const f = Parts::value<std::size_t>(record[1]);
+  auto const numbers = Parts::values<std::int64_t>(record[2]);
+  if (Parts::value<Sent>(record[0]) == Sent::pairs) return sink(f, numbers, Parts::values<double>(record[3]));
+  auto& [pairs, histogram] = streamed.flavours[f];
+  std::array const totals{&streamed.column_bytes, &pairs, &histogram.underflow, &histogram.overflow, &histogram.nan};
+  for (std::size_t i = 0; i < totals.size(); ++i) *totals[i] += numbers[i];
+  std::ranges::transform(histogram.counts, Parts::values<std::int64_t>(record[3]), histogram.counts.begin(),
+                         std::plus{});
+}
+
 }  // namespace
 
 EventsResult run_events(EventsOptions const& options, Callbacks const& callbacks) {
-  detail::Stopwatch const watch;
-  detail::Timings timings;
-  detail::Timings* const timed = options.execution.timings ? &timings : nullptr;
+  JobClock clock(options.execution);
   Survey const survey(options, open_leptons(options));
+  Parts parts(options.execution.ranks, options.output, callbacks);
+  if (!parts.leads()) {
+    send_part(options, survey, parts, callbacks);
+    return {};
+  }
   ResultFile file(options.output, name_of(options.execution.backend), survey.files);
   write_provenance(file.writer(), options, survey);
-  timings.add("open", watch.seconds());
+  clock.opened();
 
-  auto const append = [&](std::size_t f, std::span<std::int64_t const> events, std::span<double const> masses) {
+  PairSink const append = [&](std::size_t f, std::span<std::int64_t const> events, std::span<double const> masses) {
     file.writer().append(group_of(f) + "/event", events);
     file.writer().append(group_of(f) + "/mass", masses);
   };
-  Streamed const streamed = stream_events(options, survey, append, callbacks, timed);
+  Streamed streamed = stream_events(options, survey, parts.share(survey.range), append, callbacks, clock.timings());
+  parts.merge([&](Parts::Record record) { take_part(record, append, streamed); });
 
   EventsResult result;
-  result.events = survey.end - survey.begin;
+  result.events = survey.range.size();
   result.column_bytes = streamed.column_bytes;
   result.notices = notices_of(options, survey);
   for (std::size_t f = 0; f < flavour_count; ++f) {
@@ -88,20 +118,9 @@ EventsResult run_events(EventsOptions const& options, Callbacks const& callbacks
     result.flavours[f] = streamed.flavours[f];
   }
   auto const& written = file.close();
-
-  double verifying = 0;
-  if (options.execution.verify) {
-    detail::Stopwatch const verify_watch(timed, "verify");
-    result.verification = verify(options, survey, written, streamed, callbacks);
-    verifying = verify_watch.seconds();
-  }
-  callbacks.report(result.events, result.events);
-  {
-    detail::Stopwatch const commit_watch(timed, "sync to disk");
-    file.commit();
-  }
-  result.seconds = watch.seconds() - verifying;
-  if (timed != nullptr) result.timings = timings.entries();
+  if (options.execution.verify)
+    clock.verify([&] { result.verification = verify(options, survey, written, streamed, callbacks); });
+  clock.finish(file, callbacks, result);
   return result;
 }
 

@@ -8,9 +8,15 @@
 #include <array>
 #include <cstdint>
 #include <limits>
+#include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
+
+namespace thresher::io::events {
+struct ForeignEvents;
+}
 
 namespace thresher::jobs {
 
@@ -37,6 +43,8 @@ struct EventsOptions {
   std::size_t batch_bytes = 4 << 20;
   /// 0 chooses by the number of cores.
   int readers = 0;
+  /// By their place among `inputs`, those that the caller reads.
+  std::map<std::size_t, std::shared_ptr<io::events::ForeignEvents const>> foreign{};
 };
 
 struct FlavourResult {

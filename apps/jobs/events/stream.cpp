@@ -32,6 +32,7 @@ template <class Exec>
 struct Analysis {
   EventsOptions const& options;
   Survey const& survey;
+  Range range;
   PairSink const& sink;
   Callbacks const& callbacks;
   std::array<PerFlavour<std::optional<DileptonPlan<Exec>>>, detail::Pipeline<Exec>::lanes> plans{};
@@ -78,8 +79,7 @@ class EventBatch : public detail::Batch<Exec> {
       outputs.push_back(detail::bytes_of(pairs.mass));
     }
     analysis_.totals.column_bytes += block_.stored_bytes();
-    Survey const& survey = analysis_.survey;
-    analysis_.callbacks.report(first_event_ + block_.events() - survey.begin, survey.end - survey.begin);
+    analysis_.callbacks.report(first_event_ + block_.events() - analysis_.range.begin, analysis_.range.size());
     return outputs;
   }
 
@@ -104,7 +104,7 @@ Streamed stream_on(Exec const& exec, Analysis<Exec> analysis, detail::Timings* t
     analysis.histograms.emplace_back(exec, detail::message("thresher::events::", flavour, "_mass"),
                                      analysis.options.axis);
   }
-  BlockSource source(analysis.options, analysis.survey, open_leptons(analysis.options), lepton_types);
+  BlockSource source(analysis.options, analysis.survey, analysis.range, open_leptons(analysis.options), lepton_types);
   int const readers = analysis.options.readers;
   detail::Pipeline<Exec> pipeline({readers > 0 ? readers : default_readers(exec), timings});
   pipeline.run(exec, [&]() -> std::unique_ptr<detail::Batch<Exec>> {
@@ -121,11 +121,11 @@ Streamed stream_on(Exec const& exec, Analysis<Exec> analysis, detail::Timings* t
 
 }  // namespace
 
-Streamed stream_events(EventsOptions const& options, Survey const& survey, PairSink const& sink,
+Streamed stream_events(EventsOptions const& options, Survey const& survey, Range range, PairSink const& sink,
                        Callbacks const& callbacks, detail::Timings* timings) {
   return on_backend(options.execution.backend, [&](auto const& exec) {
     using Exec = std::decay_t<decltype(exec)>;
-    return stream_on(exec, Analysis<Exec>{options, survey, sink, callbacks}, timings);
+    return stream_on(exec, Analysis<Exec>{options, survey, range, sink, callbacks}, timings);
   });
 }
 

@@ -16,8 +16,8 @@ struct Streamed {
   PerFlavour<FlavourResult> flavours;
 };
 
-/// Runs the range of work through the pipeline. `timings` may be null.
-Streamed stream_events(EventsOptions const& options, Survey const& survey, PairSink const& sink,
+/// Runs a range of events through the pipeline. `timings` may be null.
+Streamed stream_events(EventsOptions const& options, Survey const& survey, Range range, PairSink const& sink,
                        Callbacks const& callbacks, detail::Timings* timings);
 
 }  // namespace thresher::jobs

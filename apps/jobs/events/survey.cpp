@@ -27,8 +27,8 @@ Survey::Survey(EventsOptions const& options, OpenTable const& open) : starts{0} 
     for (auto& file : table.files()) distinct.insert(std::move(file));
   }
   files.assign(distinct.begin(), distinct.end());
-  begin = std::min(options.first_event, starts.back());
-  end = begin + std::min(options.max_events, starts.back() - begin);
+  range.begin = std::min(options.first_event, starts.back());
+  range.end = range.begin + std::min(options.max_events, starts.back() - range.begin);
 }
 
 std::vector<std::string> Survey::notices(EventsOptions const& options) const {
@@ -39,29 +39,46 @@ std::vector<std::string> Survey::notices(EventsOptions const& options) const {
 void Survey::write_sources(io::hdf5::Writer& writer, EventsOptions const& options) const {
   writer.texts("/sources/name", options.inputs);
   writer.dataset("/sources/offsets", starts);
-  writer.attribute("/sources", "first_event", begin);
-  writer.attribute("/sources", "events", end - begin);
+  writer.attribute("/sources", "first_event", range.begin);
+  writer.attribute("/sources", "events", range.size());
 }
 
 std::optional<BlockSource::Item> BlockSource::next() {
-  for (;; open(next_input_++)) {
+  do {
     if (auto block = batcher_ ? batcher_->next() : std::nullopt) {
-      std::int64_t const first_event = survey_.starts[next_input_ - 1] + block->first_event();
+      std::int64_t const first_event = first_event_ + block->first_event();
       return Item{std::move(*block), first_event};
     }
     batcher_.reset();
-    if (next_input_ == options_.inputs.size()) return std::nullopt;
-  }
+  } while (advance());
+  return std::nullopt;
 }
 
-void BlockSource::open(std::size_t input) {
-  std::int64_t const start = survey_.starts[input];
-  std::int64_t const stop = survey_.starts[input + 1];
-  if (stop < survey_.begin || start > survey_.end) return;
+bool BlockSource::advance() {
+  if (unloaded_.size() > 0) {
+    auto stretch = load_(unloaded_.begin, unloaded_.end);
+    std::int64_t const first = std::exchange(unloaded_.begin, unloaded_.begin + stretch.events);
+    begin_batches(std::move(stretch), survey_.starts[next_input_ - 1] + first);
+    return true;
+  }
+  if (next_input_ == options_.inputs.size()) return false;
+  std::int64_t const start = survey_.starts[next_input_];
+  std::int64_t const stop = survey_.starts[++next_input_];
+  if (stop < range_.begin || start > range_.end) return true;
 
-  auto const table = std::make_shared<io::events::EventTable const>(open_(input));
-  if (table->events != stop - start) throw io::Error(table->where, "changed while it was being read");
-  batcher_.emplace(table, types_(*table), options_.batch_bytes).restrict_to(survey_.begin - start, survey_.end - start);
+  auto table = open_(next_input_ - 1);
+  if (table.events != stop - start) throw io::Error(table.where, "changed while it was being read");
+  load_ = table.load;
+  if (load_) unloaded_ = {std::max(range_.begin, start) - start, std::min(range_.end, stop) - start};
+  if (!load_) begin_batches(std::move(table), start);
+  return true;
+}
+
+void BlockSource::begin_batches(io::events::EventTable table, std::int64_t first_event) {
+  first_event_ = first_event;
+  auto const shared = std::make_shared<io::events::EventTable const>(std::move(table));
+  batcher_.emplace(shared, types_(*shared), options_.batch_bytes)
+      .restrict_to(range_.begin - first_event, range_.end - first_event);
 }
 
 }  // namespace thresher::jobs

@@ -1,5 +1,6 @@
 #include <thresher/io/error.hpp>
 #include <thresher/io/sky/alm_file.hpp>
+#include <thresher/io/sky/weights.hpp>
 #include <thresher/io/sky/window.hpp>
 #include <thresher/jobs/sht/inputs.hpp>
 #include <thresher/jobs/sht/model.hpp>
@@ -150,26 +151,13 @@ void SkyInputs::look_at_maps() {
           fmt::format("{}: took the first of {} columns; --mask-column chooses another", mask->file().where, columns));
   }
   set_band(3 * task.nside - 1, sht::Band::max_degree);
-  std::int64_t const nside = task.nside;
-  task.ring_weights = read_weights(options_.ring_weights, 2 * nside, "ring");
-  task.pixel_weights = read_weights(options_.pixel_weights, (3 * nside + 1) * (nside + 1) / 4, "pixel");
+  auto const weights = [&](std::string const& name, io::sky::Weights kind) {
+    return name.empty() ? std::vector<double>() : io::sky::read_weights(note_file(name), kind, task.nside);
+  };
+  task.ring_weights = weights(options_.ring_weights, io::sky::Weights::ring);
+  task.pixel_weights = weights(options_.pixel_weights, io::sky::Weights::pixel);
   task.iterations = task.pixel_weights.empty() ? options_.iterations : 0;
   if (options_.tolerance) task.least_squares = {*options_.tolerance, options_.max_iterations};
-}
-
-std::vector<double> SkyInputs::read_weights(std::string const& name, std::int64_t size, char const* kind) {
-  if (name.empty()) return {};
-  Table table = Table::read(note_file(name), "weight");
-  std::vector<double>& weights = table.columns.front();
-  if (std::ssize(weights) != size) {
-    throw io::Error(table.where, fmt::format("has {} values, but the {} weights of nside {} are {}", weights.size(),
-                                             kind, task.nside, size));
-  }
-  if (!std::ranges::all_of(weights, [](double w) { return w > -1 && std::isfinite(w); }) ||
-      std::ranges::min(weights) > 0.5) {
-    throw io::Error(table.where, "does not hold weights less 1, as HEALPix's files do");
-  }
-  return std::move(weights);
 }
 
 void SkyInputs::look_at_alm() {

@@ -41,7 +41,6 @@ class SkyInputs {
   void look_at_spectra();
   void set_band(int usual_lmax, int usual_mmax);
   void expect_components(std::string const& where, int components);
-  std::vector<double> read_weights(std::string const& name, std::int64_t size, char const* kind);
   void make_filter();
   SkyNotes read_maps(std::int64_t sky, std::span<double> input);
   SkyNotes read_alm(std::int64_t sky, std::span<double> input) const;

@@ -2,6 +2,8 @@
 #include <thresher/io/error.hpp>
 #include <thresher/io/letter_case.hpp>
 #include <thresher/io/sky/format.hpp>
+#include <thresher/jobs/clock.hpp>
+#include <thresher/jobs/parts.hpp>
 #include <thresher/jobs/sht/output.hpp>
 
 #include <fmt/format.h>
@@ -30,37 +32,66 @@ class Run {
   Run(ShtOptions const& options, Callbacks const& callbacks)
       : options_(options),
         callbacks_(callbacks),
+        clock_(options.execution),
         inputs_(options),
         task_(inputs_.task),
         notes_(task_.skies.size()),
-        output_(SkyOutput::open(options, inputs_)) {}
+        parts_(options.execution.ranks, options.output, callbacks),
+        own_(parts_.share({0, std::ssize(task_.skies)})),
+        output_(parts_.leads() ? SkyOutput::open(options, inputs_) : nullptr) {}
 
   ShtResult operator()() {
-    timings_.add("open", watch_.seconds());
+    clock_.opened();
     result_ = {task_.nside, task_.band, task_.components, {}, {}, inputs_.notices, 0, {}, {}};
-    auto const worker =
-        SkyWorker::make(options_.execution.backend, task_, options_.execution.timings ? &timings_ : nullptr);
-    std::int64_t const skies = std::ssize(task_.skies);
-    SkyHandlers const handlers{
-        [&](std::int64_t sky, std::span<double> input) { notes_[sky] = inputs_.read(sky, input); },
-        [&](std::int64_t sky) { callbacks_.report(sky, skies); },
-        [&](std::int64_t sky, auto output, auto const& fits) { write(sky, output, fits); }};
-    if (!options_.execution.verify) worker->run(0, skies, handlers);
-    for (std::int64_t sky = 0; options_.execution.verify && sky < skies; ++sky) {
-      worker->run(sky, sky + 1, handlers);
-      verify(sky);
-    }
-    callbacks_.report(1, 1);
-    {
-      detail::Stopwatch const watch(&timings_, "sync to disk");
-      output_->commit();
-    }
-    result_.seconds = watch_.seconds() - verifying_;
-    if (options_.execution.timings) result_.timings = timings_.entries();
+    if (own_.size() > 0) transform();
+    if (!parts_.leads()) parts_.send(difference_);
+    parts_.merge([&](Parts::Record record) { take_part(record); });
+    if (options_.execution.verify) result_.largest_difference = {difference_, bound()};
+    if (parts_.leads()) clock_.finish(*output_, callbacks_, result_);
     return result_;
   }
 
  private:
+  void transform() {
+    auto const worker = SkyWorker::make(options_.execution.backend, task_, clock_.timings());
+    SkyHandlers const handlers{
+        [&](std::int64_t sky, std::span<double> input) { notes_[sky] = inputs_.read(sky, input); },
+        [&](std::int64_t sky) { report(sky); },
+        [&](std::int64_t sky, auto output, auto const& fits) { write(sky, output, fits); }};
+    if (!options_.execution.verify) return worker->run(own_.begin, own_.end, handlers);
+    for (std::int64_t sky = own_.begin; sky < own_.end; ++sky) {
+      worker->run(sky, sky + 1, handlers);
+      clock_.verify([&] { verify(sky); });
+    }
+  }
+
+  void report(std::int64_t sky) const { callbacks_.report(sky - own_.begin, own_.size()); }
+
+  void add(std::int64_t sky, std::span<double const> values, SkyNotes const& notes, std::vector<sht::Fit> const& fits) {
+    if (!parts_.leads()) {
+      return parts_.send(sky, values, fits, notes.unit, notes.coordinates, notes.iau, notes.has_temperature,
+                         notes.sky_fractions);
+    }
+    output_->add(sky, values, notes, fits);
+    result_.skies.push_back({fits, notes.sky_fractions});
+  }
+
+  /// A sky, or a rank's largest difference.
+  void take_part(Parts::Record record) {
+    if (record.size() == 1) {
+      difference_ = std::max(difference_, Parts::value<double>(record[0]));
+      return;
+    }
+    SkyNotes const notes{Parts::copy<std::string>(record[3]),
+                         Parts::copy<std::string>(record[4]),
+                         Parts::value<bool>(record[5]),
+                         Parts::value<bool>(record[6]),
+                         {},
+                         Parts::copy<std::vector<double>>(record[7])};
+    add(Parts::value<std::int64_t>(record[0]), Parts::values<double>(record[1]), notes,
+        Parts::copy<std::vector<sht::Fit>>(record[2]));
+  }
+
   std::span<double const> values_in(std::span<double const> output) const {
     return task_.operation == SkyOperation::anafast ? output : output.first(task_.values_size());
   }
@@ -83,48 +114,46 @@ class Run {
         restored[i] = notes.hidden[i] ? io::sky::unseen : restored[i];
       values = restored;
     }
-    output_->add(sky, values, notes, fits);
-    result_.skies.push_back({fits, notes.sky_fractions});
+    add(sky, values, notes, fits);
     if (sky > 0) return;
     std::size_t const degrees = task_.band.lmax + 1;
     auto const spectrum = output.subspan(task_.values_size() + (notes.has_temperature ? 0 : degrees), degrees);
     result_.spectrum.assign(spectrum.begin(), spectrum.end());
   }
 
+  /// Least squares may stop an iteration apart.
+  double bound() const { return std::max(1e-10, 100 * options_.tolerance.value_or(0)); }
+
   void verify(std::int64_t sky) {
-    detail::Stopwatch const watch(&timings_, "verify");
     if (!verifier_) verifier_ = SkyWorker::make(Backend::openmp, task_, nullptr);
     double difference = 0;
     verifier_->run(sky, sky + 1,
                    {[&](std::int64_t /*sky*/, std::span<double> input) { inputs_.read(sky, input); },
-                    [&](std::int64_t /*sky*/) { callbacks_.report(sky, std::ssize(task_.skies)); },
+                    [&](std::int64_t /*sky*/) { report(sky); },
                     [&](std::int64_t /*sky*/, auto output, auto const& /*fits*/) {
                       difference = relative_difference(kept_, values_in(output));
                     }});
-    // Least squares may stop an iteration apart.
-    double const bound = std::max(1e-10, 100 * options_.tolerance.value_or(0));
-    if (!(difference <= bound)) {
+    if (!(difference <= bound())) {
       throw std::runtime_error(
           fmt::format("verification failed: the result differs from that on openmp by {:.3g} of its norm (bound {:g})",
-                      difference, bound));
+                      difference, bound()));
     }
-    result_.largest_difference = {
-        std::max(difference, result_.largest_difference ? result_.largest_difference->first : 0), bound};
-    verifying_ += watch.seconds();
+    difference_ = std::max(difference_, difference);
   }
 
   ShtOptions const& options_;
   Callbacks const& callbacks_;
-  detail::Stopwatch watch_;
+  JobClock clock_;
   SkyInputs inputs_;
   SkyTask const& task_;
   std::vector<SkyNotes> notes_;
+  Parts parts_;
+  Range own_;
   std::unique_ptr<SkyOutput> output_;
-  detail::Timings timings_;
   ShtResult result_;
   std::unique_ptr<SkyWorker> verifier_;
   std::vector<double> kept_;
-  double verifying_ = 0;
+  double difference_ = 0;
 };
 
 }  // namespace
