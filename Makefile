@@ -8,7 +8,9 @@ endif
 demo: build
 	scripts/demo build/$(PRESET)
 
-test: venv build
+# The Python package is built only once the venv is there, so each of these builds after that.
+test: venv
+	$(MAKE) build PRESET=$(PRESET)
 	ctest --preset $(PRESET)
 
 lint: venv
@@ -16,7 +18,8 @@ lint: venv
 	cmake --preset openmp
 	scripts/lint
 
-bench: venv build
+bench: venv
+	$(MAKE) build PRESET=$(PRESET)
 	build/venv/bin/python -m benchmarks.campaign --build build/$(PRESET) $(BENCH_ARGS)
 
 build: deps

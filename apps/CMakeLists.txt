@@ -81,3 +81,7 @@ if(MPI_C_FOUND)
   target_link_libraries(thresher_program PRIVATE MPI::MPI_C)
 endif()
 install(TARGETS thresher_program)
+
+if(nanobind_FOUND)
+  add_subdirectory(python)
+endif()

@@ -72,6 +72,7 @@ std::optional<std::size_t> convert_by_size(NumberType type, std::byte const* sto
 }  // namespace
 
 std::optional<NumberType> NumberType::named(std::string_view name) {
+  if (name == "bool") return NumberType{.boolean = true};
   for (Kind const kind : {Kind::signed_integer, Kind::unsigned_integer, Kind::real}) {
     for (std::size_t bytes = kind == Kind::real ? 2 : 1; bytes <= 8; bytes *= 2) {
       if (NumberType const type{kind, bytes}; type.name() == name) return type;

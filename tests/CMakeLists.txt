@@ -1,6 +1,4 @@
 set(THRESHER_DATA_DIR "${PROJECT_SOURCE_DIR}/../shared/data" CACHE PATH "Reference data; tests skip what is absent")
-# Not cached, since build/venv may be made after the first configuring. -DTHRESHER_PYTHON names another.
-find_program(THRESHER_PYTHON python3 HINTS "${PROJECT_SOURCE_DIR}/build/venv/bin" NO_CACHE)
 
 string(REPLACE -O3 -O1 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}") # quicker to compile
 
@@ -67,9 +65,16 @@ foreach(threads 1 2 5)
     ENVIRONMENT "${_environment};OMP_NUM_THREADS=${threads};OMP_WAIT_POLICY=passive")
 endforeach()
 
-add_test(NAME program COMMAND "${THRESHER_PYTHON}" -m pytest -q -rs -p no:cacheprovider tests
-         WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
-set_tests_properties(program PROPERTIES ENVIRONMENT "${_environment};THRESHER_BUILD_DIR=${PROJECT_BINARY_DIR}")
+function(add_pytest name)
+  add_test(NAME ${name} COMMAND "${THRESHER_PYTHON}" -m pytest -q -rs -p no:cacheprovider ${ARGN}
+           WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${_environment};THRESHER_BUILD_DIR=${PROJECT_BINARY_DIR}")
+endfunction()
+add_pytest(program tests --ignore tests/apps/python --ignore tests/package)
+if(TARGET thresher_python)
+  add_pytest(python tests/apps/python)
+  add_pytest(wheel tests/package)
+endif()
 
 option(THRESHER_RUN_EXAMPLES "Run the examples in the package test; OFF for a CUDA build without a GPU" ON)
 add_test(NAME package COMMAND "${CMAKE_COMMAND}"

@@ -240,7 +240,7 @@ class AwkwardLayout : public Layout {
     expect(kind_of(form) == "NumpyArray", form, "the content of " + what, "a NumpyArray");
     if (form.contains("inner_shape") && !form.at("inner_shape").empty()) fail(what + " has several values an object");
     auto const primitive = form.at("primitive").get<std::string>();
-    auto const type = NumberType::named(primitive == "bool" ? "uint8" : primitive);
+    auto const type = NumberType::named(primitive);
     if (!type && primitive != "float128")
       fail(fmt::format("{} holds {}, but real numbers are needed", what, primitive));
     collection.add_field(buffer(form, "data", type), collection.is_scalar ? 0 : collection.boundaries.size() - 1);

@@ -2,11 +2,13 @@
 
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 BUILD = Path(os.environ.get("THRESHER_BUILD_DIR", ROOT / "build" / "openmp")).resolve()
 DATA = Path(os.environ.get("THRESHER_DATA_DIR", ROOT.parent / "shared" / "data")).resolve()
+sys.path.insert(0, str(BUILD / "python"))
 PROGRAM = BUILD / "bin" / "thresher"
 
 

@@ -1,0 +1,39 @@
+add_library(thresher_python_kernels OBJECT
+  kernels/array.cpp
+  kernels/finder.cpp
+  kernels/sky.cpp
+  kernels/vector.cpp)
+target_link_libraries(thresher_python_kernels PRIVATE thresher thresher_io)
+
+nanobind_add_module(thresher_python NB_SUPPRESS_WARNINGS
+  $<TARGET_OBJECTS:thresher_python_kernels>
+  kernel_thread.cpp
+  bindings/call.cpp
+  bindings/clusters.cpp
+  bindings/events.cpp
+  bindings/module.cpp
+  bindings/sht.cpp
+  bindings/vector.cpp)
+target_link_libraries(thresher_python PRIVATE thresher_jobs)
+# Another module of the same process may bring its own Kokkos.
+set_target_properties(thresher_python_kernels PROPERTIES CXX_VISIBILITY_PRESET hidden)
+target_link_options(thresher_python PRIVATE -Wl,--exclude-libs,ALL)
+
+# BUILD/python can be put on PYTHONPATH.
+set(_package "${PROJECT_BINARY_DIR}/python/thresher")
+set_target_properties(thresher_python PROPERTIES
+  OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY "${_package}" INSTALL_RPATH_USE_LINK_PATH ON)
+file(MAKE_DIRECTORY "${_package}")
+file(GLOB _sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/thresher" thresher/*)
+list(REMOVE_ITEM _sources __pycache__)
+foreach(source ${_sources})
+  file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/thresher/${source}" "${_package}/${source}" SYMBOLIC)
+endforeach()
+
+if(SKBUILD)
+  install(TARGETS thresher_python DESTINATION thresher COMPONENT wheel)
+  install(TARGETS thresher_program DESTINATION "${SKBUILD_SCRIPTS_DIR}" COMPONENT wheel)
+  if(TARGET thresher_nvtx)
+    install(TARGETS thresher_nvtx DESTINATION "${SKBUILD_DATA_DIR}/${CMAKE_INSTALL_LIBDIR}" COMPONENT wheel)
+  endif()
+endif()

@@ -1,0 +1,104 @@
+#include <thresher/io/events/foreign.hpp>
+#include <thresher/jobs/analysis/job.hpp>
+#include <thresher/python/bindings/arrays.hpp>
+#include <thresher/python/bindings/call.hpp>
+
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+namespace thresher::python {
+namespace {
+
+using io::events::ForeignEvents;
+using jobs::AnalysisOptions;
+using Names = std::pair<std::string, std::string>;
+
+/// Keeps the arrays of the stretches in use. Readers drop those, but only Python's threads may drop its objects.
+class Loans {
+ public:
+  ForeignEvents::Stretch load(nb::handle source, std::vector<ForeignEvents::Column> const& columns, std::int64_t begin,
+                              std::int64_t end) {
+    std::erase_if(loans_, [](Loan const& loan) { return loan.borrower.expired(); });
+    std::vector<Names> names(columns.size());
+    std::ranges::transform(columns, names.begin(), [](auto const& c) { return Names{c.collection, c.field}; });
+    auto [events, arrays] = nb::cast<std::pair<std::int64_t, Arrays>>(source.attr("load")(names, begin, end));
+    ForeignEvents::Stretch stretch{events, {}, std::make_shared<char>()};
+    for (auto const& array : arrays) stretch.columns.push_back(std::as_bytes(std::span(array.data(), array.size())));
+    loans_.push_back({stretch.owner, std::move(arrays)});
+    return stretch;
+  }
+
+ private:
+  using Arrays = std::vector<Values<std::uint8_t>>;
+
+  struct Loan {
+    std::weak_ptr<void const> borrower;
+    Arrays arrays;
+  };
+
+  std::vector<Loan> loans_;
+};
+
+std::shared_ptr<ForeignEvents const> foreign_events(nb::handle source, std::string where, Loans& loans) {
+  auto events = std::make_shared<ForeignEvents>(std::move(where), nb::cast<std::int64_t>(source.attr("events")));
+  for (auto const [column, type] : nb::cast<nb::dict>(source.attr("types"))) {
+    auto const [collection, field] = nb::cast<Names>(column);
+    events->types[{collection, field}] = io::NumberType::named(nb::cast<std::string>(type)).value();
+  }
+  events->load = [source, &loans](auto const& columns, std::int64_t begin, std::int64_t end) {
+    ForeignEvents::Stretch stretch;
+    ask_caller([&] { stretch = loans.load(source, columns, begin, end); });
+    return stretch;
+  };
+  return events;
+}
+
+/// Each input is its name, and None or what reads it. Returns the notices.
+std::vector<nb::bytes> run(Where const& where, AnalysisOptions options,
+                           std::vector<std::pair<std::filesystem::path, nb::object>> const& inputs) {
+  Loans loans;
+  options.events.execution.backend = where.backend;
+  for (auto const& [name, source] : inputs) {
+    if (!source.is_none()) options.events.foreign[options.events.inputs.size()] = foreign_events(source, name, loans);
+    options.events.inputs.push_back(name);
+  }
+  auto const notices = call_for(where, [&] {
+    jobs::Callbacks const callbacks{.cancelled = is_cancelled};
+    return options.analysis == "dilepton" ? jobs::run_events(options.events, callbacks).notices
+                                          : jobs::run_analysis(options, callbacks).notices;
+  });
+  std::vector<nb::bytes> result;
+  result.reserve(notices.size());
+  for (std::string const& notice : notices) result.emplace_back(notice.data(), notice.size());
+  return result;
+}
+
+void construct(AnalysisOptions* self, std::filesystem::path const& analysis, std::filesystem::path const& output,
+               bool overwrite, bool verify, std::int64_t first_event, std::int64_t max_events, std::string btag) {
+  new (self) AnalysisOptions{{.inputs = {},
+                              .output = {output, overwrite, "thresher.events"},
+                              .execution = {.verify = verify},
+                              .first_event = first_event,
+                              .max_events = max_events},
+                             analysis,
+                             std::move(btag)};
+}
+
+}  // namespace
+
+void bind_events(nb::module_& module) {
+  nb::class_<AnalysisOptions>(module, "EventsJob")
+      .def("__init__", construct)
+      .def("set_cuts",
+           [](AnalysisOptions& self, std::size_t flavour, double min_pt, double max_abs_eta, bool opposite_charge) {
+             self.events.cuts.at(flavour) = {min_pt, max_abs_eta, opposite_charge};
+           })
+      .def("set_axis", [](AnalysisOptions& self, std::int64_t bins, double low, double high) {
+        self.events.axis = {bins, low, high};
+      });
+  module.def("run_events", run);
+}
+
+}  // namespace thresher::python

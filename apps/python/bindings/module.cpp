@@ -1,0 +1,76 @@
+#include <thresher/io/error.hpp>
+#include <thresher/jobs/runtime.hpp>
+#include <thresher/python/bindings/call.hpp>
+#include <thresher/python/kernels/array.hpp>
+#include <thresher/version.hpp>
+
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/vector.h>
+
+#include <cstring>
+
+namespace thresher::python {
+namespace {
+
+using Lent = nb::ndarray<nb::ro, nb::c_contig>;
+
+Array lend(Lent const& lent) {
+  using Code = nb::dlpack::dtype_code;
+  auto const code = static_cast<Code>(lent.dtype().code);
+  char const whole = code == Code::Int ? 'i' : 'u';
+  return {const_cast<void*>(lent.data()),
+          code == Code::Float     ? 'f'
+          : code == Code::Complex ? 'c'
+                                  : whole,
+          static_cast<std::int64_t>(lent.itemsize()),
+          {lent.shape_ptr(), lent.shape_ptr() + lent.ndim()},
+          std::make_shared<Lent>(lent)};
+}
+
+/// Messages quote file names and contents, which need not be UTF-8.
+void raise(PyObject* type, char const* text) {
+  PyErr_SetObject(type, nb::steal(PyUnicode_DecodeUTF8(text, std::strlen(text), "backslashreplace")).ptr());
+}
+
+void translate(std::exception_ptr const& thrown, void* /*payload*/) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (io::Error const& error) {
+    raise(PyExc_OSError, error.what());
+  } catch (std::invalid_argument const& error) {
+    raise(PyExc_ValueError, error.what());
+  } catch (std::overflow_error const& error) {
+    raise(PyExc_OverflowError, error.what());
+  } catch (detail::TooLarge const& error) {
+    raise(PyExc_MemoryError, error.what());
+  } catch (std::runtime_error const& error) {
+    raise(jobs::is_out_of_memory(error) ? PyExc_MemoryError : PyExc_RuntimeError, error.what());
+  }
+}
+
+void bind(nb::module_& module) {
+  nb::set_leak_warnings(false);  // Plans may be alive as Python exits.
+  nb::register_exception_translator(translate);
+  nb::module_::import_("atexit").attr("register")(nb::cpp_function(shut_out_other_threads));
+  Py_AtExit(stop_kernel_thread);
+
+  module.attr("version") = version;
+  module.attr("has_cuda") = jobs::default_backend() == jobs::Backend::cuda;
+  nb::class_<Where>(module, "Where").def("__init__", [](Where* self, bool cuda, int gpu, std::uintptr_t stream) {
+    new (self) Where{cuda ? jobs::Backend::cuda : jobs::Backend::openmp, gpu, stream};
+  });
+  nb::class_<Array> const array(module, "Array");
+  module.def("lend", lend, nb::arg().noconvert());
+  module.def("allocate", handed_over(allocate));
+  module.def("upload", handed_over(upload));
+  module.def("download", handed_over(download));
+  bind_clusters(module);
+  bind_events(module);
+  bind_sht(module);
+  bind_vector(module);
+}
+
+}  // namespace
+}  // namespace thresher::python
+
+NB_MODULE(_core, module) { thresher::python::bind(module); }

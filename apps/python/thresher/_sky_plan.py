@@ -1,0 +1,114 @@
+"""Plans for repeated spherical harmonic transforms."""
+
+import operator
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+import numpy as np
+
+from . import _core
+from ._call import COMPLEX, REAL, Buffer, Call
+from ._libraries import Array, to_numpy
+
+Fields: TypeAlias = Literal["scalar", "qu", "tqu"]
+
+ROWS = {"scalar": 1, "qu": 2, "tqu": 3}
+
+
+class Fit(NamedTuple):
+    """How a sky's least squares ended."""
+
+    residual: float
+    """|map - synthesis| / |map|"""
+    iterations: int
+    converged: bool
+
+
+def band_of(lmax: int, mmax: int | None = None) -> _core.Band:
+    lmax, mmax = operator.index(lmax), operator.index(lmax if mmax is None else mmax)
+    if not 0 <= mmax <= lmax <= _core.Band.max_degree:
+        raise ValueError(f"lmax is {lmax} and mmax {mmax}, but 0 <= mmax <= lmax <= {_core.Band.max_degree} must hold")
+    return _core.Band(lmax, mmax)
+
+
+def _weights(values: Any) -> Array:
+    return np.empty(0) if values is None else np.ascontiguousarray(to_numpy(values), np.float64)
+
+
+class Plan:
+    """The tables and workspace for one grid and band, on the backend that is chosen as it is made.
+
+    Maps are [..., pixel] in RING order, and are taken as they are, UNSEEN too. a_lm are [..., index] in healpy's order.
+    float32 gives complex64 and the reverse; the arithmetic is always in double. `fields` says what the rows are: each a
+    scalar, pairs of Q and U (E and B), or triples of T, Q and U.
+
+    Args:
+        nside: Of a HEALPix grid. It need not be a power of 2.
+        lmax: By default 3 nside - 1, or one less than the rings of a Gauss-Legendre grid.
+        mmax: By default lmax.
+        pol: Lets it take Q and U.
+        gauss_legendre: Instead of `nside`, that grid's rings and the pixels of each.
+        ring_weights, pixel_weights: For the analysis, as HEALPix's files hold them.
+    """
+
+    def __init__(
+        self,
+        nside: int | None = None,
+        lmax: int | None = None,
+        mmax: int | None = None,
+        *,
+        pol: bool = False,
+        gauss_legendre: tuple[int, int] | None = None,
+        ring_weights: Array = None,
+        pixel_weights: Array = None,
+    ) -> None:
+        if nside is not None and gauss_legendre is None:
+            grid, usual = _core.Grid.healpix(operator.index(nside)), 3 * nside - 1
+        elif gauss_legendre is not None and nside is None:
+            grid, usual = _core.Grid.gauss_legendre(*gauss_legendre), gauss_legendre[0] - 1
+        else:
+            raise ValueError("give either nside or gauss_legendre")
+        band = band_of(usual if lmax is None else lmax, mmax)
+        self.pixels, self.lmax, self.mmax, self.alm_size = grid.pixels, band.lmax, band.mmax, band.size
+        call = Call()
+        self._backend = call.backend
+        self._plan = _core.SkyPlan.make(
+            call.where, grid, band, bool(pol), _weights(ring_weights), _weights(pixel_weights)
+        )
+
+    def _begin(self, values: Array, is_alm: bool, fields: Fields) -> tuple[Call, _core.Fields, Buffer, Buffer]:
+        if fields not in ROWS:
+            raise ValueError(f"fields is {fields!r}, but must be 'scalar', 'qu' or 'tqu'")
+        call = Call(values, self._backend)
+        name, own, other = ("alm", COMPLEX, REAL) if is_alm else ("maps", REAL, COMPLEX)
+        array = call.adopt(values, name, own)
+        if fields != "scalar" and tuple(array.shape[-2:-1]) != (ROWS[fields],):
+            raise ValueError(f"{name} has the shape {tuple(array.shape)}, but {fields} needs {ROWS[fields]} rows a sky")
+        given = call.take(array)
+        shape = (*given.shape[:-1], self.pixels if is_alm else self.alm_size)
+        return call, _core.Fields[fields], given, call.empty(shape, other[own.index(given.dtype)])
+
+    def synthesis(self, alm: Array, fields: Fields = "scalar") -> Array:
+        """The maps of these a_lm."""
+        call, kind, given, maps = self._begin(alm, True, fields)
+        self._plan.synthesis(call.where, kind, given.core, maps.core)
+        return call.give(maps)
+
+    def adjoint(self, maps: Array, fields: Fields = "scalar") -> Array:
+        """The exact adjoint of the synthesis, without weights."""
+        call, kind, given, alm = self._begin(maps, False, fields)
+        self._plan.adjoint(call.where, kind, given.core, alm.core)
+        return call.give(alm)
+
+    def map2alm(self, maps: Array, fields: Fields = "scalar", *, iter: int = 3) -> Array:
+        """healpy's analysis. On a Gauss-Legendre grid `iter=0` is exact."""
+        call, kind, given, alm = self._begin(maps, False, fields)
+        self._plan.iterate(call.where, kind, given.core, alm.core, iter)
+        return call.give(alm)
+
+    def least_squares(
+        self, maps: Array, fields: Fields = "scalar", *, tolerance: float = 1e-10, max_iterations: int = 20
+    ) -> tuple[Array, list[Fit]]:
+        """The a_lm whose synthesis is nearest to the maps, and a fit for each sky."""
+        call, kind, given, alm = self._begin(maps, False, fields)
+        fits = self._plan.least_squares(call.where, kind, given.core, alm.core, tolerance, max_iterations)
+        return call.give(alm), [Fit(fit.residual, fit.iterations, fit.converged) for fit in fits]

@@ -1,0 +1,222 @@
+"""The steps of healpy's functions, between which the data stays on the device."""
+
+import math
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core
+from ._call import COMPLEX, REAL, Buffer, Call
+from ._libraries import Array, to_numpy
+from ._sky_plan import band_of
+
+UNSEEN = -1.6375e30
+
+_NO_WEIGHTS = np.empty(0)
+
+
+def _check_rows(array: Array, name: str) -> None:
+    if array.ndim not in (1, 2) or len(array) == 0:
+        raise TypeError(f"{name} has the shape {tuple(array.shape)}, but must be one row or a sequence of them")
+
+
+def fields_of(rows: Buffer, pol: bool) -> _core.Fields:
+    count = math.prod(rows.shape[:-1])
+    if pol and count not in (1, 3):
+        raise ValueError(f"there are {count} rows, but pol=True needs T alone, or T with Q and U (E and B)")
+    return _core.Fields.tqu if pol and count == 3 else _core.Fields.scalar
+
+
+def adopt_alm(call: Call, alms: Any) -> Array:
+    array = call.adopt(alms, "the a_lm", COMPLEX[:1])
+    _check_rows(array, "the a_lm")
+    return array
+
+
+def band_of_alm(size: int, lmax: int | None, mmax: int | None) -> _core.Band:
+    """Works out what is None or negative."""
+    mmax = None if mmax is None or mmax < 0 else mmax
+    if lmax is None or lmax < 0:
+        lmax = (
+            (math.isqrt(8 * size + 1) - 3) // 2 if mmax is None else (size + mmax * (mmax + 1) // 2) // (mmax + 1) - 1
+        )
+    if lmax < (mmax or 0) or band_of(lmax, mmax).size != size:
+        raise ValueError(f"there are {size} a_lm, which does not fit lmax {lmax} and mmax {mmax}; give both")
+    return band_of(lmax, mmax)
+
+
+def take_maps(call: Call, maps: Any) -> Buffer:
+    if isinstance(maps, list | tuple) and any(map(np.ma.isMaskedArray, maps)):
+        maps = np.ma.stack(maps)
+    if np.ma.isMaskedArray(maps):
+        maps = (maps if maps.dtype.kind == "f" and maps.itemsize > 2 else maps + np.float64(0)).filled(UNSEEN)
+    array = call.adopt(maps, "the map", REAL)
+    _check_rows(array, "the map")
+    return call.take(array)
+
+
+def nside_of(maps: Buffer) -> int:
+    nside = math.isqrt(maps.shape[-1] // 12)
+    if nside == 0 or 12 * nside**2 != maps.shape[-1]:
+        raise ValueError(f"a map has {maps.shape[-1]} pixels, which is not 12 nside^2")
+    return nside
+
+
+def may_have_unseen(call: Call, maps: Buffer) -> bool:
+    return not _core.reduce(call.where, _core.Reduction.min, maps.core, maps.core)[0] > UNSEEN / 2
+
+
+def reordered(call: Call, maps: Buffer, to_ring: bool) -> Buffer:
+    result = call.empty(maps.shape, maps.dtype)
+    _core.reorder(call.where, maps.core, result.core, to_ring)
+    return result
+
+
+def _healpy(purpose: str) -> Any:
+    try:
+        import healpy
+    except ImportError as error:
+        raise ImportError(f"{purpose} needs healpy") from error
+    return healpy
+
+
+@dataclass
+class Quadrature:
+    """How healpy's arguments say to analyse a map."""
+
+    iterations: int = 3
+    use_weights: bool = False
+    use_pixel_weights: bool = False
+    datapath: str | os.PathLike[str] | None = None
+
+    def weights(self, call: Call, nside: int) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """Those of the rings and of the pixels."""
+        if self.use_weights and self.use_pixel_weights:
+            raise ValueError("give either use_weights or use_pixel_weights")
+        if self.use_weights:
+            folder = self.datapath or _healpy("use_weights without a datapath").sphtfunc.DATAPATH
+            return _core.read_weights(
+                call.where, Path(folder, f"weight_ring_n{nside:05}.fits"), False, nside
+            ), _NO_WEIGHTS
+        if not self.use_pixel_weights:
+            return _NO_WEIGHTS, _NO_WEIGHTS
+        name = f"full_weights/healpix_full_weights_nside_{nside:04}.fits"
+        if self.datapath is None:
+            raise ValueError(f"use_pixel_weights needs a datapath with {name}, since thresher downloads nothing")
+        return _NO_WEIGHTS, _core.read_weights(call.where, Path(self.datapath, name), True, nside)
+
+
+@dataclass
+class Transform:
+    """One call's plan."""
+
+    call: Call
+    nside: int
+    band: _core.Band
+    fields: _core.Fields
+    quadrature: Quadrature = field(default_factory=Quadrature)
+
+    def __post_init__(self) -> None:
+        grid, polarised = _core.Grid.healpix(self.nside), self.fields == _core.Fields.tqu
+        weights = self.quadrature.weights(self.call, self.nside)
+        self.plan = _core.SkyPlan.make(self.call.where, grid, self.band, polarised, *weights)
+
+    @classmethod
+    def for_maps(
+        cls, call: Call, maps: Buffer, lmax: int | None, mmax: int | None, pol: bool, quadrature: Quadrature
+    ) -> "Transform":
+        nside = nside_of(maps)
+        return cls(
+            call, nside, band_of(3 * nside - 1 if lmax is None else lmax, mmax), fields_of(maps, pol), quadrature
+        )
+
+    def analyse(self, maps: Buffer) -> Buffer:
+        """UNSEEN counts as 0. A single row gives a_lm of one dimension."""
+        call = self.call
+        if may_have_unseen(call, maps):
+            given, maps = maps, call.empty(maps.shape, maps.dtype)
+            _core.clear_unseen(call.where, given.core, maps.core)
+        rows = () if maps.shape[:-1] == (1,) else maps.shape[:-1]
+        alm = call.empty((*rows, self.band.size), np.complex128)
+        iterations = 0 if self.quadrature.use_pixel_weights else self.quadrature.iterations
+        self.plan.iterate(call.where, self.fields, maps.core, alm.core, iterations)
+        return alm
+
+    def synthesise(self, alm: Buffer) -> Buffer:
+        maps = self.call.empty((*alm.shape[:-1], 12 * self.nside**2), np.float64)
+        self.plan.synthesis(self.call.where, self.fields, alm.core, maps.core)
+        return maps
+
+
+def padded(values: Any, name: str, lmax: int) -> NDArray[np.float64]:
+    """A function of l up to `lmax`, and 0 beyond its end."""
+    given = to_numpy(values)
+    if given.dtype.kind == "c":
+        raise NotImplementedError(f"{name} is complex, which is not supported")
+    if given.ndim != 1:
+        raise ValueError(f"{name} has the shape {given.shape}, but must have one value for each l")
+    return np.pad(given[: lmax + 1].astype(np.float64), (0, max(lmax + 1 - len(given), 0)))
+
+
+def beam(lmax: int, fwhm: float, sigma: float | None, window: Any = None) -> NDArray[np.float64] | None:
+    """b_l for spin 0 and spin 2, or None if that changes nothing."""
+    if window is not None:
+        return np.tile(padded(window, "beam_window", lmax), (2, 1))
+    width = abs(float(fwhm if sigma is None else sigma * math.sqrt(8 * math.log(2))))
+    return _core.gaussian_beam(width, lmax, _core.Fields.tqu).reshape(3, -1)[:2] if width != 0 else None
+
+
+def with_pixel_window(spins: NDArray[np.float64] | None, nside: int, lmax: int) -> NDArray[np.float64]:
+    window = np.stack([padded(row, "the pixel window", lmax) for row in _healpy("pixwin").pixwin(nside, True)])
+    return window if spins is None else spins * window
+
+
+def apply_filter(call: Call, band: _core.Band, spins: NDArray[np.float64] | None, pol: bool, alm: Buffer) -> None:
+    """With `pol`, each row after the first has spin 2."""
+    if spins is not None:
+        rows = spins[[0] + [1] * (math.prod(alm.shape[:-1]) - 1 if pol else 0)]
+        _core.filter(call.where, band, call.take(call.adopt(rows, "the filter", REAL)).core, alm.core)
+
+
+def spectra(call: Call, band: _core.Band, first: Buffer, second: Buffer, nspec: int | None) -> Array:
+    if first.shape != second.shape:
+        raise ValueError(f"the a_lm have the shapes {first.shape} and {second.shape}")
+    rows = tuple(count * (count + 1) // 2 for count in first.shape[:-1])
+    result = call.empty((*rows, band.lmax + 1), np.float64)
+    _core.spectra(call.where, band, first.core, second.core, result.core)
+    return call.give(result)[:nspec]
+
+
+def power_table(cls: Any, new: bool) -> tuple[NDArray[np.float64], int]:
+    """TT, or TT, EE, BB and TE, from spectra in one of healpy's orders; and how many axes the a_lm have."""
+    if len(cls) > 0 and cls[0] is not None and np.ndim(cls[0]) == 0:
+        return padded(cls, "the spectrum", len(cls) - 1)[None], 1
+    orders = {
+        1: "TT",
+        4: "TT EE BB TE" if new else "TT TE EE BB",
+        6: "TT EE BB TE EB TB" if new else "TT TE TB EE EB BB",
+    }
+    if len(cls) not in orders:
+        raise NotImplementedError(f"there are {len(cls)} spectra, but only 1, 4 or 6 are supported")
+    lmax = max(len(row) for row in cls if row is not None) - 1
+    rows = [np.zeros(lmax + 1) if row is None else padded(row, "a spectrum", lmax) for row in cls]
+    named = dict(zip(orders[len(cls)].split(), rows, strict=True))
+    if any(named[name].any() for name in ("EB", "TB") if name in named):
+        raise NotImplementedError("EB and TB other than 0 are not supported")
+    return np.stack([named[name] for name in ("TT", "EE", "BB", "TE") if name in named]), 2
+
+
+def draw(call: Call, band: _core.Band, table: NDArray[np.float64], axes: int) -> Buffer:
+    power = np.stack([padded(row, "a spectrum", band.lmax) for row in table])
+    if not np.isfinite(power).all() or (power[:3] < 0).any():
+        raise ValueError("the spectra must be finite, and TT, EE and BB not negative")
+    if len(power) == 4 and (power[3] ** 2 > power[0] * power[1] * (1 + 1e-6))[2:].any():
+        raise ValueError("TE^2 is above TT EE, which no sky has; is `new` right for the order of these spectra?")
+    alm = call.empty((min(len(power), 3), band.size)[-axes:], np.complex128)
+    seed = int(np.random.randint(2**63, dtype=np.uint64))
+    _core.draw(call.where, band, call.take(call.adopt(power, "the spectra", REAL)).core, alm.core, seed)
+    return alm

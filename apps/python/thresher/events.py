@@ -1,0 +1,141 @@
+"""Runs analyses of collider events on HDF5 files, ROOT files and Awkward arrays."""
+
+import json
+import keyword
+import os
+import re
+import sys
+import tempfile
+import warnings
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
+
+from . import _core
+from ._call import Call
+from ._event_results import Result, Stage
+from ._event_sources import PLAIN_FIELD, ArraySource, RootSource, Source
+
+__all__ = ["Dilepton", "Result", "Stage", "convert", "run"]
+
+_File: TypeAlias = str | os.PathLike[str]
+_Input: TypeAlias = tuple[str, Source | None]
+
+
+class Dilepton(NamedTuple):
+    """The dilepton analysis with other cuts or bins. Each cut is strict."""
+
+    electron_min_pt: float = 40
+    electron_max_eta: float = float("inf")
+    muon_min_pt: float = 20
+    muon_max_eta: float = 2.4
+    opposite_charge: bool = False
+    bins: int = 100
+    range: tuple[float, float] = (0, 200)
+
+
+def _is_array(source: Any) -> bool:
+    return "awkward" in sys.modules and isinstance(source, sys.modules["awkward"].Array)
+
+
+def _input_of(source: Any, number: int, decoders: Executor) -> _Input:
+    if _is_array(source):
+        return f"array {number}", ArraySource(source, f"array {number}")
+    name = os.fsdecode(source)
+    root = re.fullmatch(r"(.*\.root(?:\.\d+)?)(?::(.*))?", name, re.IGNORECASE)
+    return name, RootSource(name, root[1], root[2], decoders) if root else None
+
+
+@contextmanager
+def _opened(sources: Any, output: _File | None) -> Iterator[list[_Input]]:
+    is_one = isinstance(sources, str | bytes | os.PathLike) or _is_array(sources)
+    with ExitStack() as stack:
+        decoders = stack.enter_context(ThreadPoolExecutor(len(os.sched_getaffinity(0))))
+        inputs = [_input_of(source, i, decoders) for i, source in enumerate([sources] if is_one else sources)]
+        for _, source in inputs:
+            if isinstance(source, RootSource):
+                stack.enter_context(closing(source))
+                if output is not None and source.is_in(output):
+                    raise OSError(f"{output}: is an input, so it cannot be the output")
+        yield inputs
+
+
+def _run(job: _core.EventsJob, inputs: list[_Input]) -> None:
+    for notice in _core.run_events(Call().where, job, inputs):
+        warnings.warn(os.fsdecode(notice), stacklevel=3)
+
+
+def run(
+    sources: Any,
+    analysis: _File | Dilepton = "dilepton",
+    output: _File | None = None,
+    *,
+    overwrite: bool = False,
+    verify: bool = False,
+    first_event: int = 0,
+    max_events: int | None = None,
+    btag: str = "btag",
+) -> Result:
+    """Analyses events in one pass, reading only the columns that the analysis uses.
+
+    Args:
+        sources: One or several of: an HDF5 file, as `FILE` or `FILE:/path`; a ROOT file, as `FILE.root` or
+            `FILE.root:TREE`; an Awkward array with one record an event.
+        analysis: `"dilepton"` or a `Dilepton`, `"adl"`, or an analysis file.
+        output: Keeps the result as the file that the command would write. Without it, all of it is read into memory.
+        overwrite: Replaces an output that exists.
+        verify: Runs again on OpenMP, and raises if the results differ.
+        first_event, max_events: A stretch of the events, counted across the sources.
+        btag: The jets' field for `"adl"`.
+    """
+    with _opened(sources, output) as inputs, tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "result.h5") if output is None else output
+        name = "dilepton" if isinstance(analysis, Dilepton) else analysis
+        most = sys.maxsize if max_events is None else max_events
+        job = _core.EventsJob(name, file, bool(overwrite), bool(verify), first_event, most, btag)
+        if isinstance(analysis, Dilepton):
+            job.set_cuts(0, analysis.electron_min_pt, analysis.electron_max_eta, bool(analysis.opposite_charge))
+            job.set_cuts(1, analysis.muon_min_pt, analysis.muon_max_eta, bool(analysis.opposite_charge))
+            job.set_axis(analysis.bins, *analysis.range)
+        _run(job, inputs)
+        return Result(file)._read_all() if output is None else Result(file)
+
+
+def _names_to_keep(sources: list[Source], patterns: list[str]) -> list[str]:
+    """As a skim spells them."""
+    spellings = {name: [name] for source in sources for name in source.unusable}
+    unusable = set(spellings)
+    for collection, field in (column for source in sources for column in source.types):
+        words = [word for word in (collection, field) if word not in ("", PLAIN_FIELD)]
+        name = ".".join(words)
+        spellings[name] = [name, name.replace(".", "_"), name.split(".")[0]]
+        if not all(word.isascii() and word.isidentifier() and not keyword.iskeyword(word) for word in name.split(".")):
+            unusable.add(name)
+    kept: set[str] = set()
+    for pattern in patterns:
+        found = {name for name, others in spellings.items() if any(fnmatchcase(other, pattern) for other in others)}
+        if not found:
+            raise ValueError(f"no branch matches {pattern!r}")
+        kept |= found
+    if kept & unusable:
+        warnings.warn(f"left out, for their types or names: {', '.join(sorted(kept & unusable))}", stacklevel=3)
+    return [name for name in spellings if name in kept - unusable]
+
+
+def convert(sources: Any, output: _File, keep: str | Iterable[str] = "*", *, overwrite: bool = False) -> None:
+    """Writes ROOT files or Awkward arrays as one HDF5 file, which analyses read many times faster.
+
+    `keep` names branches or whole collections, with `*` and `?`. Every source must have those that match in any.
+    """
+    with _opened(sources, output) as inputs, tempfile.TemporaryDirectory() as folder:
+        foreign = [source for _, source in inputs if source]
+        if not inputs or len(foreign) < len(inputs):
+            raise ValueError("convert takes ROOT files and Awkward arrays; a [skim] joins and trims HDF5 files")
+        skim = Path(folder, "convert.toml")
+        skim.write_text(
+            f"skim.keep = {json.dumps(_names_to_keep(foreign, [keep] if isinstance(keep, str) else [*keep]))}"
+        )
+        _run(_core.EventsJob(skim, output, bool(overwrite), False, 0, sys.maxsize, ""), inputs)
