@@ -1,7 +1,10 @@
 import pytest
 
-pytest.register_assert_rewrite("program", "analyses", "event_files", "frame_files", "profiles", "sky_files")
+pytest.register_assert_rewrite(
+    "program", "analyses", "array_kinds", "event_files", "frame_files", "profiles", "sky_files"
+)
 
+import array_kinds  # noqa: E402
 import program  # noqa: E402
 
 
@@ -20,3 +23,9 @@ def data():
     if not program.DATA.exists():
         pytest.skip(f"{program.DATA} is absent")
     return program.DATA
+
+
+@pytest.fixture(params=array_kinds.NAMES)
+def kind(request, monkeypatch):
+    with array_kinds.kind_named(request.param, monkeypatch) as chosen:
+        yield chosen

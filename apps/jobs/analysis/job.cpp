@@ -119,9 +119,7 @@ AnalysisResult run_analysis(AnalysisOptions const& options, Callbacks const& cal
       table_sink(inputs.compiled(), [&](std::string const& path, io::NumberType type, auto values) {
         file.writer().append_bytes(path, type, values);
       });
-  // By reference, since the sink counts the offsets on.
-  Totals totals =
-      stream(inputs, events, parts.share(inputs.survey().range), std::cref(append), callbacks, clock.timings());
+  Totals totals = stream(inputs, events, parts.share(inputs.survey().range), append, callbacks, clock.timings());
   take_parts(parts, append, totals);
   AnalysisResult result = result_of(inputs.compiled(), totals);
   result.notices = inputs.notices();

@@ -39,9 +39,11 @@ TableSink table_sink(Compiled const& compiled, Append append) {
       append(path, datasets.back().type, std::as_bytes(std::span(start)));
     }
   }
-  return [datasets, append = std::move(append)](auto columns) mutable {
-    for (std::size_t c = 0; c < datasets.size(); ++c) {
-      auto& [path, type, last_offset] = datasets[c];
+  // Copies of the sink go on from the same offsets.
+  auto const shared = std::make_shared<std::vector<Dataset>>(std::move(datasets));
+  return [shared, append = std::move(append)](auto columns) {
+    for (std::size_t c = 0; c < shared->size(); ++c) {
+      auto& [path, type, last_offset] = (*shared)[c];
       if (!last_offset || columns[c].empty()) {
         append(path, type, columns[c]);
         continue;

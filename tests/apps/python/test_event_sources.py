@@ -1,0 +1,185 @@
+from importlib.metadata import distribution
+from pathlib import Path
+
+import awkward as ak
+import numpy as np
+import pytest
+import thresher
+import uproot
+from analyses import rich_events
+from event_files import awkward_pairs, flat_columns, write_awkward
+from program import succeed
+from thresher import events
+
+EVENTS = rich_events()
+ANALYSIS = """
+weight = "genWeight"
+objects.muons = { from = "Muon", keep = "pt > 20 and tight" }
+cuts.trigger = "HLT_mu"
+histograms.pt = { fill = "muons.pt", bins = [20, 0, 80] }
+histograms.two = { fill = ["MET.pt", "count(Jet)"], bins = [[3, 0, 90], { edges = [0, 2, 5] }] }
+columns.kept = { entry = "entry", event = "event" }
+skim.keep = ["muons.pt", "Jet.id", "MET.pt"]
+"""
+HZZ = """
+objects.muons = { from = "Muon", fields = { pt = "hypot(Px, Py)" }, keep = "pt > 30" }
+cuts.trigger = "triggerIsoMu24"
+histograms.pt = { fill = "muons.pt", bins = [20, 0, 200] }
+"""
+
+
+@pytest.fixture(autouse=True)
+def short_stretches(monkeypatch):
+    monkeypatch.setattr("thresher._event_sources.FIRST_STRETCH_EVENTS", 50)
+    monkeypatch.setattr("thresher._event_sources.STRETCH_BYTES", 9000)
+    Path("a.toml").write_text(ANALYSIS)
+
+
+def write_root(array, name="in.root", tree="Events", ntuple=False):
+    lists = [field for field in array.fields if array[field].ndim == 2]
+    branches = {field: array[field] for field in lists}
+    branches |= flat_columns(array[[field for field in array.fields if field not in lists]])
+    with uproot.update(name) if Path(name).exists() else uproot.recreate(name) as file:
+        if ntuple:
+            file.mkrntuple(tree, array)
+        else:
+            file.mktree(tree, {key: ak.Array(values).type.content for key, values in branches.items()}).extend(branches)
+    return name
+
+
+def summary(result):
+    histograms = {name: (each.values().tolist(), each.flow) for name, each in result.histograms.items()}
+    columns = {name: {key: values.tolist() for key, values in table.items()} for name, table in result.columns.items()}
+    return histograms, result.cutflow, columns, ak.to_list(result.skim)
+
+
+SOURCES = {
+    "array": lambda: EVENTS,
+    "indexed": lambda: EVENTS[::-1][np.arange(700)[::-1]],
+    "optional": lambda: ak.mask(EVENTS, np.ones(700, bool)),
+    "hdf5": lambda: Path("in.h5"),
+    "tree": lambda: write_root(EVENTS),
+    "rntuple": lambda: write_root(EVENTS, "IN.ROOT", ntuple=True),
+    "mixed": lambda: [
+        write_root(EVENTS[:300]) + ":Events",
+        EVENTS[:0],
+        EVENTS[300:310],
+        write_awkward(EVENTS[310:], "b"),
+    ],
+}
+
+
+@pytest.mark.parametrize("analysis", ["dilepton", "adl", "a.toml"])
+@pytest.mark.parametrize("source", SOURCES)
+def test_each_source_gives_what_the_command_does(source, analysis, backend):
+    succeed("events", write_awkward(EVENTS), "-o", "out.h5", "--analysis", analysis, "--backend", backend)
+    with thresher.backend(backend):
+        found = events.run(SOURCES[source](), analysis, verify=True)
+    assert summary(found) == summary(events.Result("out.h5"))
+
+
+def test_the_results_are_awkwards():
+    result = events.run(EVENTS, "a.toml", "out.h5", first_event=70, max_events=500)
+    chosen = EVENTS[70:570]
+    kept = chosen[chosen.HLT_mu]
+    muons = kept.Muon[(kept.Muon.pt > 20) & kept.Muon.tight]
+    assert result.skim.muons.pt.to_list() == muons.pt.to_list()
+    assert result.columns["kept"]["event"].tolist() == kept.event.to_list()
+    weights = ak.to_numpy(kept.genWeight).astype("f8")
+    assert result.cutflow["trigger"] == pytest.approx((len(kept), weights.sum(), (weights**2).sum()))
+
+    pairs = events.run(EVENTS, events.Dilepton(muon_min_pt=30, muon_max_eta=2, opposite_charge=True, bins=7))
+    event, mass = awkward_pairs(EVENTS.Muon, 30, 2, True)
+    np.testing.assert_array_equal(pairs.columns["muon"]["event"], event)
+    np.testing.assert_array_equal(pairs.histograms["muon_mass"].values(), np.histogram(mass, 7, (0, 200))[0])
+
+
+@pytest.mark.parametrize("name", ["uproot-HZZ.root", "uproot-HZZ-lzma.root", "uproot-HZZ-lz4.root"])
+def test_files_that_root_wrote(name):
+    path = distribution("scikit-hep-testdata").locate_file(f"skhep_testdata/data/{name}")
+    Path("hzz.toml").write_text(HZZ)
+    with uproot.open(path) as file:
+        arrays = file["events"].arrays(["Muon_Px", "Muon_Py"], cut="triggerIsoMu24")
+    pt = np.hypot(*(ak.to_numpy(ak.flatten(arrays[field])).astype("f8") for field in arrays.fields))
+    expected = np.histogram(pt[pt > 30], 20, (0, 200))[0]
+    np.testing.assert_array_equal(events.run([path, path], "hzz.toml").histograms["pt"].values(), 2 * expected)
+    events.convert(path, "hzz.h5")
+    np.testing.assert_array_equal(events.run("hzz.h5", "hzz.toml").histograms["pt"].values(), expected)
+
+
+def test_only_the_branches_in_use_are_read(monkeypatch):
+    read, original = set(), uproot.TBranch.array
+    monkeypatch.setattr(uproot.TBranch, "array", lambda self, **how: read.add(self.name) or original(self, **how))
+    events.run(write_root(EVENTS))
+    assert read == {f"{flavour}_{field}" for flavour in ("Electron", "Muon") for field in ("pt", "eta", "phi")}
+
+
+def test_conversion_keeps_every_value():
+    events.convert([write_root(EVENTS[:300]), EVENTS[300:]], "all.h5")
+    assert summary(events.run("all.h5", "a.toml")) == summary(events.run(EVENTS, "a.toml"))
+    events.convert("in.root", "some.h5", ["Muon", "Jet_p*", "event"])
+    some = events.Result("some.h5").skim
+    assert (sorted(some.fields), sorted(some.Jet.fields)) == (["Jet", "Muon", "event"], ["phi", "pt"])
+    assert some.Muon.to_list() == EVENTS.Muon[:300].to_list()
+    with pytest.warns(UserWarning, match="left out.*: label$"):
+        events.convert(ak.Array({"x": [1], "label": ["a"], "weights": [[1.0, 2.0]]}), "odd.h5")
+    assert events.Result("odd.h5").skim.to_list() == [{"x": 1, "weights": [1, 2]}]
+
+
+def test_hist_and_mplhep_take_the_histograms():
+    import hist
+    import mplhep
+    from matplotlib.figure import Figure
+    from uhi.typing.plottable import PlottableHistogram
+
+    flat, two = map(events.run(EVENTS, "a.toml").histograms.get, ["pt", "two"])
+    for histogram in (flat, two, events.run(EVENTS).histograms["muon_mass"]):
+        assert isinstance(histogram, PlottableHistogram)
+        theirs = hist.Hist(histogram)
+        for name in ("values", "variances", "counts"):
+            np.testing.assert_allclose(getattr(theirs, name)(), getattr(histogram, name)(), rtol=1e-15)
+        np.testing.assert_allclose(list(theirs.axes[-1]), list(histogram.axes[-1]))
+    assert hist.Hist(flat).values(flow=True)[-1] == flat.flow.overflow != 0
+    drawn = mplhep.histplot(flat, ax=Figure().add_subplot(), yerr=False, flow="none")
+    np.testing.assert_array_equal(drawn[0].stairs.get_data().values, flat.values())
+
+
+def cut_short(name):
+    Path(name).write_bytes(Path(name).read_bytes()[:20000])
+    return name
+
+
+@pytest.mark.parametrize(
+    ("source", "error", "says"),
+    [
+        (lambda: "absent.root", FileNotFoundError, "absent.root"),
+        (lambda: "absent.h5", OSError, "absent.h5"),
+        (lambda: b"\xff.h5", OSError, r"\\xff.h5"),
+        (lambda: cut_short(write_root(EVENTS)), OSError, "in.root"),
+        (lambda: write_root(EVENTS, write_root(EVENTS, tree="a"), "b"), ValueError, "the trees a, b"),
+        (lambda: EVENTS.Muon, TypeError, "one record an event"),
+        (lambda: ak.mask(EVENTS, np.arange(700) != 600), ValueError, "missing values"),
+        (lambda: ak.without_field(EVENTS, "HLT_mu"), OSError, "a.toml:4"),
+        (lambda: [], ValueError, "no inputs"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_bad_sources_leave_no_output(source, error, says):
+    with pytest.raises(error, match=says):
+        events.run(source(), "a.toml", "out.h5")
+    assert not list(Path().glob("*out.h5*"))
+
+
+def test_lists_of_one_collection_that_differ():
+    array = ak.Array({"Muon_pt": [[1.0], []], "Muon_eta": [[], [1.0]], "Muon_phi": [[1.0], []]})
+    with pytest.raises(ValueError, match="other lengths"):
+        events.run(array)
+
+
+def test_an_input_is_never_replaced():
+    with pytest.raises(OSError, match="is an input"):
+        events.convert(write_root(EVENTS) + ":Events", "in.root", overwrite=True)
+    with pytest.warns(UserWarning, match="no electrons"):
+        assert events.run(EVENTS[["Muon"]], output="out.h5").cutflow["all"].events == 700
+    with pytest.raises(OSError, match="exists"):
+        events.run("in.root", output="out.h5")

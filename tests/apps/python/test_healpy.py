@@ -1,0 +1,155 @@
+"""thresher.sht beside healpy."""
+
+import inspect
+
+import numpy as np
+import pytest
+import thresher.sht as ours
+from sky_files import assert_close, random_alm, random_maps
+
+healpy = pytest.importorskip("healpy")
+
+MAPS = random_maps(8)
+HOLES = np.where(np.random.default_rng(2).random(MAPS.shape) < 0.1, healpy.UNSEEN, MAPS)
+ALM = random_alm(12)
+ALM[1:, [0, 1, 13]] = 0
+CUT_ALM = random_alm(12, 1, mmax=5)[0]
+WINDOW = np.linspace(1, 0.2, 10)
+
+CASES = [
+    ("map2alm", MAPS[0], {}),
+    ("map2alm", MAPS[:1], {"lmax": 9}),
+    ("map2alm", MAPS, {"lmax": 14, "mmax": 6, "iter": 1}),
+    ("map2alm", MAPS[:2], {"pol": False, "iter": 0}),
+    ("map2alm", HOLES, {"lmax": 12}),
+    ("map2alm", HOLES[0].astype("f4"), {"lmax": 12, "use_weights": True}),
+    ("alm2map", ALM[0], {"nside": 3}),
+    ("alm2map", ALM, {"nside": 8, "fwhm": 0.3}),
+    ("alm2map", ALM[:2], {"nside": 4, "pol": False, "sigma": 0.1}),
+    ("alm2map", CUT_ALM, {"nside": 4, "lmax": 12, "mmax": 5}),
+    ("alm2map", ALM[0].astype("c8"), {"nside": 4}),
+    ("anafast", MAPS[0], {}),
+    ("anafast", HOLES, {"lmax": 16, "nspec": 4}),
+    ("anafast", MAPS, {"map2": HOLES, "lmax": 16, "mmax": 3}),
+    ("anafast", MAPS[:2], {"pol": False, "lmax": 10}),
+    ("anafast", MAPS[0], {"map2": random_maps(4)[0], "lmax": 8}),
+    ("alm2cl", ALM[0], {}),
+    ("alm2cl", ALM, {"alms2": ALM[::-1], "lmax_out": 7, "nspec": 5}),
+    ("alm2cl", ALM[:2], {"lmax_out": 15}),
+    ("alm2cl", CUT_ALM, {"lmax": 12, "mmax": 5}),
+    ("almxfl", ALM[0], {"fl": WINDOW}),
+    ("almxfl", CUT_ALM, {"fl": list(range(30)), "mmax": 5}),
+    ("smoothalm", ALM, {"fwhm": 0.2}),
+    ("smoothalm", ALM, {"sigma": 0.2, "pol": False, "inplace": False}),
+    ("smoothalm", ALM[0], {"beam_window": WINDOW}),
+    ("smoothing", MAPS[0], {"fwhm": 0.4}),
+    ("smoothing", HOLES, {"fwhm": 0.4, "lmax": 16, "iter": 2}),
+    ("smoothing", HOLES[:2], {"beam_window": WINDOW, "pol": False}),
+    ("smoothing", MAPS, {"sigma": 0.1, "nest": True, "lmax": 16}),
+]
+
+
+@pytest.mark.parametrize(("name", "first", "options"), CASES, ids=[case[0] for case in CASES])
+def test_healpys_answers(kind, name, first, options):
+    expected = getattr(healpy, name)(first.copy(), **options)
+    given = kind.make(first)
+    found = kind.back(getattr(ours, name)(given, **options))
+    assert (found.shape, found.dtype) == (expected.shape, expected.dtype)
+    np.testing.assert_array_equal(found == healpy.UNSEEN, expected == healpy.UNSEEN)
+    assert_close(*(np.where(values == healpy.UNSEEN, 0, values) for values in (found, expected)))
+    changes = name == "smoothalm" and "inplace" not in options
+    np.testing.assert_array_equal(kind.back(given), found if changes else first)
+
+
+@pytest.mark.parametrize("name", sorted({case[0] for case in CASES} | {"synalm", "synfast"}))
+def test_healpys_arguments_and_defaults(name):
+    def listed(module):
+        return [(each.name, each.default) for each in inspect.signature(getattr(module, name)).parameters.values()]
+
+    assert getattr(ours, name) is not getattr(healpy, name)
+    assert listed(ours) == listed(healpy)
+
+
+def test_other_names_are_healpys():
+    assert (ours.read_map, ours.Alm, ours.UNSEEN) == (healpy.read_map, healpy.Alm, healpy.UNSEEN)
+    with pytest.raises(AttributeError, match="frobnicate"):
+        ours.frobnicate  # noqa: B018
+
+
+def test_lists_of_rows_and_masked_arrays(kind):
+    rows = [kind.make(row) for row in ALM]
+    assert ours.smoothalm(rows, 0.3) is rows
+    assert_close(np.array([kind.back(row) for row in rows]), healpy.smoothalm(ALM.copy(), 0.3))
+    masked = healpy.ma(HOLES)
+    assert_close(ours.map2alm(list(masked), 12), healpy.map2alm(HOLES, 12))
+    smooth = ours.smoothing(masked[0], 0.3)
+    np.testing.assert_array_equal(smooth.mask, masked[0].mask)
+    assert_close(smooth.filled(0), healpy.smoothing(masked[0], 0.3).filled(0))
+
+
+def test_unseen_pixels_of_a_nested_map_stay_in_their_place():
+    expected = healpy.reorder(healpy.smoothing(healpy.reorder(HOLES[0], n2r=True), 0.3), r2n=True)
+    np.testing.assert_allclose(ours.smoothing(HOLES[0], 0.3, nest=True), expected, atol=1e-12)
+
+
+def test_a_real_sky_with_weights_and_a_pixel_window(data, monkeypatch):
+    folder = str(data / "sky")
+    maps = ours.read_map(f"{folder}/wmap_band_iqumap_r9_7yr_W_v4_udgraded32_masked.fits", (0, 1, 2))
+    for weights in ("use_weights", "use_pixel_weights"):
+        options = {"lmax": 48, "alm": True, "datapath": folder, weights: True}
+        for found, expected in zip(ours.anafast(maps, **options), healpy.anafast(maps, **options), strict=True):
+            assert_close(found, expected)
+    window = healpy.pixwin(32, True, datapath=folder)
+    for module in (healpy, healpy.sphtfunc):
+        monkeypatch.setattr(module, "pixwin", lambda nside, pol: window)
+    assert_close(ours.alm2map(ALM, 32, pixwin=True, fwhm=0.1), healpy.alm2map(ALM, 32, pixwin=True, fwhm=0.1))
+
+
+TT, EE, BB, TE = np.outer([4, 2, 1, -1.5], np.ones(200))
+
+
+@pytest.mark.parametrize(
+    ("cls", "new"), [([TT, TE, EE, BB], False), ([TT, EE, BB, TE], True), ([TT, TE, None, EE, 0 * TT, BB], False)]
+)
+def test_random_skies_have_their_spectra(kind, cls, new):
+    cls = [row if row is None else kind.make(row) for row in cls]
+    np.random.seed(1)
+    alm = kind.back(ours.synalm(cls, new=new))
+    assert healpy.alm2cl(alm)[:, 50:].mean(axis=1) == pytest.approx([4, 2, 1, -1.5, 0, 0], abs=0.1)
+    np.random.seed(1)
+    maps, smooth = map(kind.back, ours.synfast(cls, 128, new=new, alm=True, fwhm=0.02))
+    assert_close(smooth, healpy.smoothalm(alm, 0.02))
+    assert_close(maps, healpy.alm2map(smooth, 128))
+    assert not np.array_equal(kind.back(ours.synalm(cls, new=new)), alm)
+
+
+def test_random_skies_have_healpys_shapes():
+    for name, arguments in [("synalm", (TT,)), ("synalm", ([TT], 300, 4)), ("synfast", (list(TT), 4))]:
+        assert getattr(ours, name)(*arguments).shape == getattr(healpy, name)(*arguments).shape
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "says"),
+    [
+        (lambda: ours.map2alm(MAPS, gal_cut=10), NotImplementedError, "gal_cut"),
+        (lambda: ours.almxfl(ALM[0], 1j * WINDOW), NotImplementedError, "complex"),
+        (lambda: ours.synalm([TT] * 6), NotImplementedError, "EB and TB"),
+        (lambda: ours.synalm([TT] * 3), NotImplementedError, "3 spectra"),
+        (lambda: ours.synalm([TT, EE, BB, TE]), ValueError, "not negative"),
+        (lambda: ours.synalm([TT, TT, BB, BB]), ValueError, "`new`"),
+        (lambda: ours.map2alm(np.ones(50)), ValueError, "50 pixels"),
+        (lambda: ours.map2alm(MAPS[:2]), ValueError, "2 rows"),
+        (lambda: ours.map2alm(1.0), TypeError, "shape"),
+        (lambda: ours.map2alm(MAPS, lmax=2**40), ValueError, "lmax"),
+        (lambda: ours.map2alm(MAPS, iter=-1), ValueError, "iterations"),
+        (lambda: ours.map2alm(MAPS, use_pixel_weights=True), ValueError, "datapath"),
+        (lambda: ours.map2alm(MAPS, use_weights=True, datapath="."), OSError, "weight_ring_n00008"),
+        (lambda: ours.alm2map(ALM[0, :-1], 4), ValueError, "90 a_lm"),
+        (lambda: ours.alm2map(ALM, 0), ValueError, "nside"),
+        (lambda: ours.smoothing(MAPS, fwhm=30), ValueError, "fwhm"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_what_is_refused(call, error, says):
+    with pytest.raises(error, match=says):
+        call()

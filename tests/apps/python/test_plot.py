@@ -1,0 +1,59 @@
+from pathlib import Path
+
+import h5py
+import matplotlib as mpl
+import numpy as np
+import pytest
+import thresher
+from analyses import EXAMPLES
+from frame_files import LIT, arguments, write_stack
+from program import succeed
+
+mpl.use("agg")
+
+
+def panels(name, **options):
+    figure = thresher.plot(name, "picture.png", **options)
+    assert Path("picture.png").read_bytes().startswith(b"\x89PNG")
+    return {axes.get_title(): axes for axes in figure.axes if axes.get_title()}
+
+
+def test_events():
+    succeed("simulate", "events", "-o", "in.h5", "-n", 2000)
+    assert list(panels("in.h5")) == ["electron_mass", "muon_mass"]
+    Path("z.toml").write_text((EXAMPLES / "z.toml").read_text().replace("a hard one", r"$^{$"))
+    succeed("events", "in.h5", "--analysis", "z.toml", "-o", "z.h5")
+    drawn = panels("z.h5")
+    assert list(drawn) == ["muons", "z_mass", "cut flow"]
+    with h5py.File("z.h5") as file:
+        np.testing.assert_array_equal(drawn["z_mass"].patches[0].get_data().values, file["histograms/z_mass/counts"])
+
+
+def test_clusters():
+    command = arguments(write_stack(LIT))
+    succeed(*command)
+    succeed(*command[:-1], "out.clust")
+    succeed("clusters", "in.h5", *command[1:-1], "two.h5")
+    succeed("simulate", "frames", "-o", "frames.h5", "-n", 2, "--rows", 8, "--cols", 8)
+    whole, bare = panels("out.h5"), panels("out.clust")
+    assert list(whole) == ["spectrum", "hit map", "pedestal", "noise"]
+    assert whole["hit map"].images[0].get_array().sum() == bare["hit map"].images[0].get_array().sum() > 0
+    assert "1: noise" in panels("two.h5")
+    assert list(panels("frames.h5")) == ["first frame"]
+    with pytest.raises(ValueError, match="give its size"):
+        panels("out.clust", size=5)
+
+
+@pytest.mark.parametrize("ending", ["h5", "fits"])
+def test_skies(ending):
+    succeed("simulate", "sky", "-o", f"sky.{ending}", "--nside", 8)
+    assert next(iter(panels(f"sky.{ending}"))) == "T"
+    for operation in ("map2alm", "anafast"):
+        succeed("sht", operation, f"sky.{ending}", "-o", f"{operation}.{ending}", "--mmax", 20)
+    of_alm, of_spectra = (panels(f"{name}.{ending}")["TT"].lines[0].get_ydata() for name in ("map2alm", "anafast"))
+    np.testing.assert_allclose(of_alm, of_spectra, rtol=1e-12)
+
+
+def test_a_file_of_anothers():
+    with pytest.raises(ValueError, match="not written by thresher"):
+        thresher.plot(write_stack(LIT))
