@@ -8,6 +8,7 @@ add_library(thresher_kernel_tests OBJECT
   core/pipeline_test.cpp
   core/scan_test.cpp
   core/timing_test.cpp
+  algorithms/size_test.cpp
   algorithms/clusters/finder_test.cpp
   algorithms/events/dilepton_test.cpp
   algorithms/jagged/objects_test.cpp
@@ -32,7 +33,12 @@ add_executable(thresher_tests
   io/output_file_test.cpp
   io/sky_table_test.cpp
   fuzz/analysis.cpp
-  apps/jobs/analysis_test.cpp
+  fuzz/awkward_forms.cpp
+  fuzz/chunks.cpp
+  fuzz/damage_test.cpp
+  fuzz/ncu_exports.cpp
+  fuzz/raw_masters.cpp
+  fuzz/spectra.cpp
   apps/jobs/events_test.cpp
   apps/profile/exports_test.cpp)
 target_link_libraries(thresher_tests PRIVATE thresher_jobs thresher_profile GTest::gmock nlohmann_json::nlohmann_json PkgConfig::codecs)
@@ -53,9 +59,9 @@ if(NOT THRESHER_ENABLE_CUDA)
   target_link_libraries(thresher_header_tests PRIVATE thresher)
 endif()
 
-# Never built here: it only tells clang-tidy how the examples compile.
+# Never built here: it only tells clang-tidy how these compile.
 file(GLOB _examples "${PROJECT_SOURCE_DIR}/docs/examples/*.cpp")
-add_library(thresher_examples OBJECT EXCLUDE_FROM_ALL ${_examples})
+add_library(thresher_examples OBJECT EXCLUDE_FROM_ALL ${_examples} fuzz/main.cpp)
 target_link_libraries(thresher_examples PRIVATE thresher)
 
 set(_environment "THRESHER_DATA_DIR=${THRESHER_DATA_DIR}")

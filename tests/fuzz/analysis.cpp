@@ -3,9 +3,22 @@
 #include <thresher/jobs/analysis/compiled.hpp>
 #include <thresher/tests/fuzz/targets.hpp>
 
-namespace thresher::tests {
+namespace thresher::tests::fuzz {
+namespace {
 
-bool fuzz_analysis(std::string const& text) {
+constexpr char const* sample = R"toml(weight = "run / 2"
+objects.l = { from = ["Electron", "Muon"], fields = { x = "pt * 2" }, keep = "x > 1 and not eta < 0", sort = "-x" }
+objects.j = { from = "Jet", keep = "all(dr(self, l[l.pt > 10]) >= 0.4)" }
+candidates.z = { of = { a = "l", b = "l" }, keep = "a.charge != b.charge", best = "abs(mass(a + b) - 91.2)" }
+candidates.p = { of = { a = "j", b = "l" }, keep = "b != z.a" }
+values = { h = "sum(j.pt)", k = "j[argmax(j.btag)]" }
+cuts.c = "count(l) >= 2 or 1 < h < 9"
+histograms.h = { fill = ["p.mass", "mt(k, MET)"], bins = [[2, 0, 1], { edges = [1, 2] }], where = "p.a.pt > h" }
+columns.t = { where = "h > 1", a = "where(run & 1, l[0].origin, entry)" }
+skim.keep = ["j", "MET", "h"]
+)toml";
+
+bool compile(std::string const& text) {
   using namespace jobs::analysis;
   std::vector<std::string> const fields{"pt", "eta", "phi", "mass", "charge", "btag"};
   Schema const schema{{{{"Electron", fields}, {"Muon", fields}, {"Jet", fields}}, {"MET_pt", "MET_phi", "run"}},
@@ -17,7 +30,7 @@ bool fuzz_analysis(std::string const& text) {
     detail::Program const program = Compiled::of(Document::parse("a.toml", text), schema).program;
     for (auto const& step : program.steps) {
       for (int at = step.code_begin; at < step.code_end; ++at) {
-        if (program.code[at].jump <= at - step.code_begin) throw std::logic_error("a jump goes backwards");
+        expect(program.code[at].jump > at - step.code_begin, "a jump goes backwards");
       }
     }
     return true;
@@ -27,4 +40,8 @@ bool fuzz_analysis(std::string const& text) {
   }
 }
 
-}  // namespace thresher::tests
+}  // namespace
+
+Target analyses() { return {"analyses", compile, {sample}}; }
+
+}  // namespace thresher::tests::fuzz

@@ -1,11 +1,34 @@
 #pragma once
 
-// Each takes any bytes, and returns whether they were accepted. Any exception is a fault.
+// One target for each parser of our own. scripts/fuzz gives them to libFuzzer, and the tests damage their samples.
 
+#include <stdexcept>
 #include <string>
+#include <vector>
 
-namespace thresher::tests {
+namespace thresher::tests::fuzz {
 
-bool fuzz_analysis(std::string const& text);
+struct Target {
+  char const* name;
+  /// Takes any bytes, and returns whether they were accepted. Any exception is a fault.
+  bool (*run)(std::string const& bytes);
+  /// Sound inputs.
+  std::vector<std::string> samples;
+};
 
-}  // namespace thresher::tests
+Target analyses();
+Target awkward_forms();
+Target chunks();
+Target ncu_exports();
+Target raw_masters();
+Target spectra();
+
+inline std::vector<Target> targets() {
+  return {analyses(), awkward_forms(), chunks(), ncu_exports(), raw_masters(), spectra()};
+}
+
+inline void expect(bool holds, char const* otherwise) {
+  if (!holds) throw std::logic_error(otherwise);
+}
+
+}  // namespace thresher::tests::fuzz

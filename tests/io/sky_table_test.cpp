@@ -6,8 +6,6 @@
 #include <gmock/gmock.h>
 
 #include <numbers>
-#include <random>
-
 namespace thresher::tests {
 namespace {
 
@@ -80,22 +78,6 @@ TEST(SpectraTables, GiveBeamsByTheirNames) {
   EXPECT_THAT(at_two("0 0\n1 1\n1 0.9\n"), ElementsAre(1, 0.9, 0.9));
   EXPECT_TRUE(throws<io::Error>([&] { at_two("0 1 0\n1 1 0\n2 0.9 0.01\n"); }, {"unlike the first"}));
   EXPECT_TRUE(throws<io::Error>([&] { at_two("0 1\n5 1\n9 0.9\n"); }, {"l = 5 after 0"}));
-}
-
-TEST(SpectraTables, GiveWholeSpectraOrAnErrorWhenDamaged) {
-  std::mt19937 engine(1);
-  std::string const alphabet = "0123456789 \n\r,;#.eE-+lTB:[(\"";
-  for (int trial = 0; trial < 300; ++trial) {
-    std::string text = "# L TT EE BB TE\n2 1.5 2 3 1\n3 1e1 2 3 -1\n";
-    for (int edits = 0; edits < 1 + trial % 4; ++edits)
-      text[engine() % text.size()] = alphabet[engine() % alphabet.size()];
-    try {
-      Spectra const spectra = spectra_in(text);
-      for (auto const& cl : spectra.cl) EXPECT_TRUE(!cl.empty() && cl.size() == spectra.cl[0].size()) << text;
-    } catch (io::Error const& refusal) {
-      EXPECT_THAT(refusal.what(), testing::StartsWith("t.txt: "));
-    }
-  }
 }
 
 }  // namespace

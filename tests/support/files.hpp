@@ -1,6 +1,7 @@
 #pragma once
 
 #include <thresher/io/hdf5/column.hpp>
+#include <thresher/tests/support/scratch_dir.hpp>
 
 #include <gtest/gtest.h>
 
@@ -16,27 +17,6 @@ inline std::filesystem::path data_dir() {
   char const* const named = std::getenv("THRESHER_DATA_DIR");
   return named == nullptr ? "../shared/data" : named;
 }
-
-class ScratchDir {
- public:
-  ScratchDir() {
-    std::string pattern = std::filesystem::temp_directory_path() / "thresher-test-XXXXXX";
-    if (::mkdtemp(pattern.data()) == nullptr) throw io::Error(pattern, io::errno_text());
-    path_ = pattern;
-  }
-  ScratchDir(ScratchDir const&) = delete;
-  ScratchDir& operator=(ScratchDir const&) = delete;
-  ~ScratchDir() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
-  }
-
-  std::filesystem::path operator/(std::string const& name) const { return path_ / name; }
-  auto entries() const { return std::distance(std::filesystem::directory_iterator(path_), {}); }
-
- private:
-  std::filesystem::path path_;
-};
 
 template <class T>
 std::vector<T> read_all(std::filesystem::path const& file, std::string const& dataset) {

@@ -10,6 +10,7 @@ BUILD = Path(os.environ.get("THRESHER_BUILD_DIR", ROOT / "build" / "openmp")).re
 DATA = Path(os.environ.get("THRESHER_DATA_DIR", ROOT.parent / "shared" / "data")).resolve()
 sys.path.insert(0, str(BUILD / "python"))
 PROGRAM = BUILD / "bin" / "thresher"
+IS_SANITIZED = "ASAN_OPTIONS" in os.environ
 
 
 def run(*arguments, **options):

@@ -1,3 +1,4 @@
+#include <thresher/core/detail/check.hpp>
 #include <thresher/events/detail/adl_inputs.hpp>
 #include <thresher/io/events/names.hpp>
 #include <thresher/jobs/analysis/inputs.hpp>
@@ -65,6 +66,7 @@ NumberType working_type(NumberType stored) {
 
 Inputs::Inputs(EventsOptions const& options, std::string const& analysis, std::string btag)
     : options_(options), btag_(std::move(btag)) {
+  detail::require(!options.inputs.empty(), "events: there are no inputs");
   std::vector<std::string> hints(detail::adl::collections.begin(), detail::adl::collections.end());
   if (analysis != "adl") {
     hints.clear();

@@ -30,11 +30,12 @@ class Numpy:
         return np.asarray(value)
 
     def dtype(self, array: Array) -> np.dtype[Any]:
-        return np.dtype(array.dtype)
+        dtype: np.dtype[Any] = array.dtype
+        return dtype
 
     def plain(self, array: Array, dtype: np.dtype[Any]) -> Array:
         """Contiguous, aligned and of `dtype`: `array` itself if it is so."""
-        array = np.require(array, dtype, "CA")
+        array = np.require(array, dtype, ["C", "A"])
         # NumPy aligns a complex number only as its parts.
         return array.copy() if dtype.kind == "c" and array.ctypes.data % dtype.itemsize else array
 

@@ -162,7 +162,8 @@ class ClusterFinder:
 
     def restore(self, pedestal: Pedestal) -> None:
         """Takes the place of the darks."""
-        saved = _core.Pedestal(*pedestal.mean.shape, *pedestal._counters)
+        rows, cols = pedestal.mean.shape
+        saved = _core.Pedestal(rows, cols, *pedestal._counters)
         for name in _SUMS:
             setattr(saved, name, pedestal._sums[name])
         with self._lock:

@@ -114,6 +114,9 @@ def _names_to_keep(sources: list[Source], patterns: list[str]) -> list[str]:
         spellings[name] = [name, name.replace(".", "_"), name.split(".")[0]]
         if not all(word.isascii() and word.isidentifier() and not keyword.iskeyword(word) for word in name.split(".")):
             unusable.add(name)
+    for count in {"n" + collection for source in sources for collection, _ in source.types}:
+        if not all(("", count) in source.types for source in sources):
+            spellings.pop(count, None)  # The lists tell as much.
     kept: set[str] = set()
     for pattern in patterns:
         found = {name for name, others in spellings.items() if any(fnmatchcase(other, pattern) for other in others)}

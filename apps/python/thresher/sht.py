@@ -135,13 +135,9 @@ def alm2cl(
     first = call.take(_steps.adopt_alm(call, alms1))
     second = first if alms2 is None else call.take(_steps.adopt_alm(call, alms2))
     band = _steps.band_of_alm(first.shape[-1], lmax, mmax)
-    spectra = _steps.spectra(call, band, first, second, None)
-    if lmax_out is not None and lmax_out != band.lmax:
-        if lmax_out < 0:
-            raise ValueError(f"lmax_out is {lmax_out}")
-        whole, spectra = spectra, call.library.array(np.zeros((*spectra.shape[:-1], lmax_out + 1)))
-        spectra[..., : band.lmax + 1] = whole[..., : lmax_out + 1]
-    return spectra[:nspec]
+    if lmax_out is not None and lmax_out < 0:
+        raise ValueError(f"lmax_out is {lmax_out}")
+    return _steps.spectra(call, band, first, second, nspec)[..., : None if lmax_out is None else lmax_out + 1]
 
 
 def _filtered(

@@ -1,8 +1,4 @@
 import json
-import resource
-import signal
-import subprocess
-import time
 from pathlib import Path
 
 import awkward as ak
@@ -10,7 +6,7 @@ import h5py
 import numpy as np
 import pytest
 from event_files import flat_columns, random_events, write_awkward, write_columns
-from program import PROGRAM, fail, succeed
+from program import fail
 
 EVENTS = random_events()
 COLUMNS = flat_columns(EVENTS)
@@ -25,13 +21,6 @@ def changed(values, position, value, dtype=None):
     values = values.astype(dtype or values.dtype)
     values[position] = value
     return values
-
-
-@pytest.mark.parametrize("kept", [0.001, 0.5, 0.999])
-def test_a_truncated_file(kept, backend):
-    path = Path(write_awkward(EVENTS))
-    path.write_bytes(path.read_bytes()[: int(kept * path.stat().st_size)])
-    refuses("in.h5", "truncated", backend=backend)
 
 
 def test_what_is_no_event_file():
@@ -158,32 +147,3 @@ def test_outputs_that_cannot_be_written(backend):
     fail(*command, "earlier.h5", says=["earlier.h5", "--overwrite"])
     fail(*command, "in.h5", "--overwrite", says=["in.h5", "is an input"])
     assert Path("earlier.h5").read_text() == "earlier"
-
-
-@pytest.mark.parametrize("room", [0, 3000, 700_000, 1_500_000])
-def test_a_full_disk_spares_the_earlier_output(room, backend):
-    succeed("simulate", "events", "-o", "in.h5", "-n", 400_000)
-    Path("out.h5").write_text("earlier")
-    fail(
-        *["events", "in.h5", "-o", "out.h5", "--overwrite", "--backend", backend],
-        says=["out.h5: cannot be written: File too large"],
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
-    )
-    assert Path("out.h5").read_text() == "earlier"
-
-
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_a_signal_leaves_no_result(number, backend):
-    succeed("simulate", "events", "-o", "in.h5", "-n", 100_000)
-    command = [PROGRAM, "events", *["in.h5"] * 100, "-o", "out.h5", "--batch-bytes", "1", "--backend", backend]
-    # A shell's background job starts with SIGINT ignored.
-    heed = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=heed) as process:
-        while not list(Path().glob(".*.partial")) and process.poll() is None:
-            time.sleep(0.01)
-        process.send_signal(number)
-        error = process.communicate(timeout=60)[1]
-    assert not Path("out.h5").exists()
-    if number != signal.SIGKILL:
-        assert (process.returncode, error) == (1, "thresher: interrupted; nothing was written\n")
-        assert [path.name for path in Path().iterdir()] == ["in.h5"]

@@ -1,6 +1,4 @@
-#include <thresher/io/error.hpp>
 #include <thresher/profile/exports/read.hpp>
-#include <thresher/profile/report.hpp>
 
 #include <gtest/gtest.h>
 
@@ -75,36 +73,6 @@ TEST(Units, HaveDecimalPrefixes) {
   EXPECT_EQ(scale_of("thread", Kind::setting), 1);
   EXPECT_EQ(scale_of("cycle", Kind::time), none);
   EXPECT_EQ(scale_of("byte", Kind::percent), none);
-}
-
-TEST(Exports, ThatAreDamagedGiveAReportOrAnError) {
-  std::array<std::string, 4> const samples{
-      "  k (1, 1, 1)x(1, 1, 1), Context 1, Stream 7\n <0,a>\n Duration us 1 234,5\n DRAM Throughput % 3\n"
-      " Compute (SM) Throughput % 9\n OPT 7 excessive sectors (9 sectors)\n",
-      "Kernel: k\ngpu__time_duration.sum: 1.5 us\nlaunch__grid_size: 4\nlts__t_sector_hit_rate.pct: 5 %\n",
-      "ID,Push/Pop_Range,Kernel Name,gpu__time_duration.sum\n,,,us\n0,\"1 \"\"d:a:n:n:n:n:n:n\"\" \",k,\"1,234.5\"\n",
-      "ID,Kernel Name,Metric Name,Metric Unit,Metric Value\n0,k,Duration,us,4\n1,k,Grid Size,,2\n"};
-  std::string const alphabet = ",.;:\"<>()/ \t\n\r0159ex\xC2\xA0";
-  std::mt19937 engine(1);
-  int reports = 0;
-  int errors = 0;
-  for (int trial = 0; trial < 8000; ++trial) {
-    std::string text = samples[trial % samples.size()];
-    for (int edit = 0; edit < 1 + trial % 5; ++edit) {
-      text.replace(engine() % text.size(), engine() % 4, engine() % 3, alphabet[engine() % alphabet.size()]);
-    }
-    std::istringstream input(text);
-    try {
-      auto const kernels = rank_kernels(read_export(input, "in", 0));
-      ASSERT_EQ(html_report(kernels, "").find("nan"), std::string::npos) << text;
-      ASSERT_TRUE(json_report(kernels).starts_with("{\n  \"kernels\""));
-      ++reports;
-    } catch (io::Error const&) {
-      ++errors;
-    }
-  }
-  EXPECT_GT(reports, 1000);
-  EXPECT_GT(errors, 1000);
 }
 
 }  // namespace

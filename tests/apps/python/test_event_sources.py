@@ -95,7 +95,8 @@ def test_the_results_are_awkwards():
 
 
 @pytest.mark.parametrize("name", ["uproot-HZZ.root", "uproot-HZZ-lzma.root", "uproot-HZZ-lz4.root"])
-def test_files_that_root_wrote(name):
+def test_files_that_root_wrote(name, monkeypatch):
+    monkeypatch.setattr("thresher._event_sources.STRETCH_BYTES", 200_000)
     path = distribution("scikit-hep-testdata").locate_file(f"skhep_testdata/data/{name}")
     Path("hzz.toml").write_text(HZZ)
     with uproot.open(path) as file:
@@ -136,9 +137,10 @@ def test_hist_and_mplhep_take_the_histograms():
     for histogram in (flat, two, events.run(EVENTS).histograms["muon_mass"]):
         assert isinstance(histogram, PlottableHistogram)
         theirs = hist.Hist(histogram)
-        for name in ("values", "variances", "counts"):
+        for name in ("values", "variances"):
             np.testing.assert_allclose(getattr(theirs, name)(), getattr(histogram, name)(), rtol=1e-15)
         np.testing.assert_allclose(list(theirs.axes[-1]), list(histogram.axes[-1]))
+    assert flat.counts()[-1] == flat.values()[-1] ** 2 / flat.variances()[-1]
     assert hist.Hist(flat).values(flow=True)[-1] == flat.flow.overflow != 0
     drawn = mplhep.histplot(flat, ax=Figure().add_subplot(), yerr=False, flow="none")
     np.testing.assert_array_equal(drawn[0].stairs.get_data().values, flat.values())

@@ -124,7 +124,7 @@ def test_random_skies_have_their_spectra(kind, cls, new):
 
 
 def test_random_skies_have_healpys_shapes():
-    for name, arguments in [("synalm", (TT,)), ("synalm", ([TT], 300, 4)), ("synfast", (list(TT), 4))]:
+    for name, arguments in [("synalm", (TT,)), ("synalm", ([TT], 100, 4)), ("synfast", (list(TT), 4))]:
         assert getattr(ours, name)(*arguments).shape == getattr(healpy, name)(*arguments).shape
 
 

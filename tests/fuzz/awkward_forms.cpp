@@ -1,0 +1,64 @@
+// A form of any text, beside sound buffers, leads to events or to an error.
+
+#include <thresher/io/events/batcher.hpp>
+#include <thresher/io/events/names.hpp>
+#include <thresher/io/hdf5/writer.hpp>
+#include <thresher/io/letter_case.hpp>
+#include <thresher/tests/fuzz/targets.hpp>
+#include <thresher/tests/support/scratch_dir.hpp>
+
+namespace thresher::tests::fuzz {
+namespace {
+
+using namespace io::events;
+
+constexpr char const* list_of_records = R"({"class":"RecordArray","fields":["Muon","run"],"contents":[
+{"class":"ListOffsetArray","offsets":"i64","form_key":"a","content":{"class":"RecordArray","fields":["pt"],
+"contents":[{"class":"NumpyArray","primitive":"float64","inner_shape":[],"form_key":"b"}]}},
+{"class":"NumpyArray","primitive":"int32","form_key":"c"}]})";
+constexpr char const* record_of_lists = R"({"class":"RecordArray","contents":{"Muon":{"class":"RecordArray",
+"contents":{"pt":{"class":"ListOffsetArray","offsets":"i64","form_key":"a","content":{"class":"UnmaskedArray",
+"content":{"class":"NumpyArray","primitive":"float64","form_key":"b"}}}}}}})";
+
+void read_all(EventGroup const& group) {
+  std::vector<CollectionRequest> requests;
+  for (auto const& [name, fields] : group.contents.collections) {
+    requests.push_back({stem_of(name), fields});
+    std::ranges::transform(fields, requests.back().fields.begin(), io::lowercase);
+  }
+  for (std::string const& name : group.contents.scalars) requests.push_back({name, {}, true});
+  if (requests.empty()) return;
+  auto const table = std::make_shared<EventTable const>(group.open(requests));
+  std::vector<std::vector<io::NumberType>> types;
+  for (auto const& each : table->collections)
+    types.emplace_back(each ? each->types.size() : 0, io::NumberType::of<double>());
+  Batcher batcher(table, types, 64);
+  while (auto const block = batcher.next()) {
+    std::vector<std::byte> bytes(block->bytes());
+    block->read(bytes);
+  }
+}
+
+bool read(std::string const& form) {
+  static ScratchDir const folder;
+  io::OutputFile const file(folder / "in.h5", true, {});
+  io::hdf5::Writer writer(file);
+  writer.dataset<std::int64_t>("/a-offsets", {0, 2, 2, 3});
+  writer.dataset<double>("/b-data", {1, 2, 3});
+  writer.dataset<std::int32_t>("/c-data", {4, 5, 6});
+  writer.attribute("/", "length", std::int64_t{3});
+  writer.attribute("/", "form", form);
+  writer.close();
+  try {
+    read_all(EventGroup::find({file.temporary(), ""}, {}));
+    return true;
+  } catch (io::Error const&) {
+    return false;
+  }
+}
+
+}  // namespace
+
+Target awkward_forms() { return {"awkward_forms", read, {list_of_records, record_of_lists}}; }
+
+}  // namespace thresher::tests::fuzz

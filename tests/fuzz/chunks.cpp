@@ -1,0 +1,53 @@
+// The first byte chooses the filters and the second the size. Any chunk after them decodes or is refused.
+
+#include <thresher/io/hdf5/filters.hpp>
+#include <thresher/tests/fuzz/targets.hpp>
+
+#include <lz4.h>
+
+#include <array>
+
+namespace thresher::tests::fuzz {
+namespace {
+
+using io::hdf5::Filter;
+
+constexpr int block_bytes = 64;
+
+bool decode(std::string const& bytes) {
+  std::array<std::vector<Filter>, 6> const choices{{{{32004, {}}},
+                                                    {{32008, {0, 3, 4, 0, 2}}},
+                                                    {{32008, {0, 3, 2, 16, 2}}},
+                                                    {{32008, {0, 3, 8, 0, 0}}},
+                                                    {{2, {4}}, {32000, {}}},
+                                                    {{2, {3}}, {1, {}}}}};
+  if (bytes.size() < 2) return false;
+  // Copies of their own, so that a sanitizer sees both ends.
+  auto const stored = std::as_bytes(std::span(bytes)).subspan(2);
+  std::vector<std::byte> const chunk(stored.begin(), stored.end());
+  std::vector<std::byte> out(4 * static_cast<unsigned char>(bytes[1]));
+  try {
+    io::hdf5::decode(choices[static_cast<unsigned char>(bytes[0]) % choices.size()], 0, chunk, out);
+    return true;
+  } catch (std::runtime_error const&) {
+    return false;
+  }
+}
+
+std::string big_endian(int value, int bytes) { return std::string(bytes - 1, '\0') + static_cast<char>(value); }
+
+/// Two blocks, which suit either LZ4 filter.
+std::string sample(char filters) {
+  std::string const block(block_bytes, 'a');
+  std::string packed(LZ4_compressBound(block_bytes), ' ');
+  int const size = LZ4_compress_default(block.data(), packed.data(), block_bytes, static_cast<int>(packed.size()));
+  std::string const framed = big_endian(size, 4) + packed.substr(0, size);
+  return std::string{filters, block_bytes / 2} + big_endian(2 * block_bytes, 8) + big_endian(block_bytes, 4) + framed +
+         framed;
+}
+
+}  // namespace
+
+Target chunks() { return {"chunks", decode, {sample(0), sample(1), sample(2)}}; }
+
+}  // namespace thresher::tests::fuzz
