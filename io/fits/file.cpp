@@ -277,7 +277,17 @@ void File::write(int column, std::int64_t first, std::span<double const> values)
 }
 
 void File::close() {
-  checked([&](fitsfile* f, int* s) { fits_flush_file(f, s); });
+  int flush_error = 0;
+  LONGLONG end = 0;
+  std::array<char, FLEN_FILENAME> path{};
+  checked([&](fitsfile* f, int* s) {
+    fits_flush_file(f, s);
+    flush_error = errno;
+    fits_get_hduaddrll(f, nullptr, nullptr, &end, s);
+    fits_file_name(f, path.data(), s);
+  });
+  // CFITSIO does not report a failure to write the last buffer.
+  if (InputFile(path.data()).size() < end) throw Error(name_, "cannot be written: " + errno_text(flush_error));
   checked([&](fitsfile* /*f*/, int* s) { fits_close_file(static_cast<fitsfile*>(handle_.release()), s); });
 }
 

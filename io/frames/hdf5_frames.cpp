@@ -16,6 +16,8 @@ namespace {
 using hdf5::Node;
 using hdf5::Storage;
 
+constexpr std::int64_t max_frames = std::int64_t{1} << 32;
+
 hdf5::Delivery numbers_of(Node const& dataset) {
   if (auto delivery = hdf5::delivery_of(dataset)) return std::move(*delivery);
   throw Error(dataset.where(), fmt::format("holds {} values, but plain numbers are needed", hdf5::type_name(dataset)));
@@ -145,6 +147,7 @@ class Hdf5Frames : public FrameFile {
       if (shape != std::vector{shape[0], rows, cols} || numbers_of(node).type != type) {
         throw Error(node.where(), fmt::format("differs from {} in the shape or type of its frames", place_.parts[0]));
       }
+      if (shape[0] > max_frames - frames) throw Error(node.where(), "has more than the limit of 2^32 frames");
       starts.push_back(frames += shape[0]);
       for (auto& file : storage->files()) distinct.insert(std::move(file));
     }

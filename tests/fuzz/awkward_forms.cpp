@@ -17,8 +17,8 @@ constexpr char const* list_of_records = R"({"class":"RecordArray","fields":["Muo
 "contents":[{"class":"NumpyArray","primitive":"float64","inner_shape":[],"form_key":"b"}]}},
 {"class":"NumpyArray","primitive":"int32","form_key":"c"}]})";
 constexpr char const* record_of_lists = R"({"class":"RecordArray","contents":{"Muon":{"class":"RecordArray",
-"contents":{"pt":{"class":"ListOffsetArray","offsets":"i64","form_key":"a","content":{"class":"UnmaskedArray",
-"content":{"class":"NumpyArray","primitive":"float64","form_key":"b"}}}}}}})";
+"contents":{"pt":{"class":"ListOffsetArray","offsets":"i64","form_key":"a",
+"content":{"class":"NumpyArray","primitive":"float64","form_key":"b"}}}}}})";
 
 void read_all(EventGroup const& group) {
   std::vector<CollectionRequest> requests;

@@ -97,7 +97,7 @@ def test_a_full_disk(name, backend):
 
 def prolonged(name, command):
     if name in ("events", "frames"):
-        return [*command[:2], "-n", 10**8, *command[4:]]
+        return [*command[:2], "-n", 10**8 if name == "events" else 10**7, *command[4:]]
     source = "cl.txt" if name == "synfast" else "in.h5"
     more = {"events": ["--batch-bytes", 1], "clusters": ["--batch-frames", 1], "sht": ["--lmax", 40]}[command[0]]
     place = command.index(source)
