@@ -11,7 +11,7 @@ import h5py
 import numpy as np
 
 from benchmarks.campaign import ROOT
-from benchmarks.campaign.steps import Step, counts_events, counts_frames, counts_pixels, is_query
+from benchmarks.campaign.steps import Step, counts_events, counts_frames, counts_pixels, is_python, is_query
 
 DISTINCT_FRAMES = 100  # Few, since the peak memory of a step is never reported as less than that of this process.
 
@@ -89,6 +89,12 @@ class Loads:
     def events(self, size: int) -> Path:
         return self.simulated(f"events{size}.h5", "events", "--model", "benchmark", "-n", str(size))
 
+    def z_events(self, size: int) -> Path:
+        return self.simulated(f"events_z{size}.h5", "events", "--layout", "flat", "--dtype", "float32", "-n", str(size))
+
+    def sky(self, nside: int) -> Path:
+        return self.simulated(f"sky{nside}.h5", "sky", "--nside", str(nside))
+
     def frames(self, size: int, rows: int = 400, cols: int = 400) -> Path:
         shape = ["--rows", str(rows), "--cols", str(cols)]
         return self.simulated(f"frames{size}x{rows}.h5", "frames", "-n", str(size), *shape)
@@ -110,6 +116,10 @@ class Loads:
         return path
 
     def arguments_of(self, step: Step) -> list[str]:
+        if step.work.startswith("python_file"):
+            return ["--events-file", str(self.z_events(step.size))]
+        if is_python(step.work):
+            return ["--calls", str(step.size)]
         if is_query(step.work):
             path = self.folder / f"events_adl{step.size}.h5"
             if not path.exists():

@@ -42,6 +42,16 @@ class Build:
     def benchmarks(self) -> Path:
         return self.folder / "bin" / "thresher_benchmarks"
 
+    @property
+    def python(self) -> Path:
+        return self.folder / "python"
+
+    def info(self) -> dict[str, str]:
+        return dict(line.split(maxsplit=1) for line in output_of(self.program, "info").splitlines())
+
+    def has_mpi(self) -> bool:
+        return self.info()["MPI"] == "yes"
+
     def stamp(self) -> dict[str, Any]:
         path = self.folder / "stamp.json"
         if not path.exists():
@@ -77,7 +87,7 @@ def cpu_name() -> str:
 
 def describe(build: Build, uses_gpu: bool) -> dict[str, Any]:
     """The contents of env.json."""
-    info = dict(line.split(maxsplit=1) for line in output_of(build.program, "info").splitlines())
+    info = build.info()
     gpus = ask_gpu("--query-gpu=name,driver_version") if uses_gpu else []
     gpu, driver = gpus[0] if gpus else (None, None)
     return {key: value for key, value in build.stamp().items() if key != "sources"} | {

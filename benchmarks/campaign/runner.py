@@ -12,11 +12,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from benchmarks.campaign import ROOT
+from benchmarks.campaign import ROOT, commands
 from benchmarks.campaign.loads import Loads
 from benchmarks.campaign.machine import Build
 from benchmarks.campaign.results import Sample
-from benchmarks.campaign.steps import COMMAND, ON_FILES, Step
+from benchmarks.campaign.steps import Step, chooses_threads, is_command, is_python
 from benchmarks.peers import STEPS as PEERS
 
 SECONDS_IN = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0}
@@ -78,23 +78,22 @@ class Runner:
 
     def command_of(self, step: Step) -> list[str]:
         data = self.loads.arguments_of(step)
-        if step.work == COMMAND:
-            output = ["-o", str(self.scratch / "masses.h5"), "--overwrite"]
-            return [str(self.build.program), "events", data[1], *output, "--backend", step.backend]
         if step.name in PEERS:
             return [sys.executable, "-m", "benchmarks.peers", step.name, *data, f"--repetitions={self.repetitions}"]
-        data += ["--streaming"] if step.work in ON_FILES else []
+        data += ["--streaming"] if chooses_threads(step.work) else []
         options = [f"filter=^{step.name}/", f"repetitions={self.repetitions}", "min_time=0.02", "format=json"]
         return [str(self.build.benchmarks), *data, *(f"--benchmark_{option}" for option in options)]
 
     def run(self, step: Step) -> list[Sample]:
         try:
-            return self.time_command(step) if step.work == COMMAND else self.time_inside(step)
+            return self.time_command(step) if is_command(step.work) else self.time_inside(step)
         except (OSError, ValueError, LookupError) as fault:
             raise StepError(f"no figures: {fault!r}") from fault
 
     def settings_of(self, step: Step) -> dict[str, str]:
-        if step.threads is None or step.work in ON_FILES:
+        if is_python(step.work):
+            return {"PYTHONPATH": f"{self.build.python}:{os.environ.get('PYTHONPATH', ROOT)}"}
+        if step.threads is None or chooses_threads(step.work):
             return {}
         if step.name in PEERS:
             return {"OMP_NUM_THREADS": str(step.threads)}
@@ -102,10 +101,10 @@ class Runner:
 
     def time_command(self, step: Step) -> list[Sample]:
         samples = []
+        command, size = commands.command_of(step, self.build.program, self.loads)
         for repetition in range(self.repetitions + 1):
-            run = execute(self.command_of(step), self.settings_of(step), self.timeout)
+            run = execute(command, {}, self.timeout)
             faults = run.usage.ru_minflt + run.usage.ru_majflt
-            size = self.loads.events(step.size).stat().st_size
             samples.append(Sample(repetition, run.seconds, size, faults, run.peak_memory_bytes, None))
         return samples
 

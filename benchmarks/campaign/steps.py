@@ -1,5 +1,6 @@
 """Which steps there are, and which of them a campaign runs."""
 
+import math
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
@@ -8,9 +9,10 @@ from benchmarks.campaign.machine import Build, cores, output_of
 from benchmarks.peers import STEPS as PEERS
 
 COMMAND = "dilepton_command"
-ON_FILES = (COMMAND, "dilepton_file")  # These share all cores out between readers and kernels themselves.
+JOBS = ("analysis", "photons", "anafast", "vector")
 CEILING = "ceiling"
 OURS = "thresher"
+CALLS = 1000
 
 
 def counts_events(work: str) -> bool:
@@ -29,8 +31,27 @@ def counts_pixels(work: str) -> bool:
     return work.startswith(("sht", "sweep"))
 
 
+def uses_ranks(work: str) -> bool:
+    return work.endswith("_ranks")
+
+
+def is_command(work: str) -> bool:
+    return work.endswith("_command") or uses_ranks(work)
+
+
+def is_python(work: str) -> bool:
+    return work.startswith("python")
+
+
+def chooses_threads(work: str) -> bool:
+    """Whether it shares all cores out between readers and kernels itself."""
+    return is_command(work) or is_python(work) or work == "dilepton_file"
+
+
 def is_bound_by_memory(work: str) -> bool:
-    return not (is_query(work) or counts_frames(work) or counts_pixels(work))
+    return counts_events(work) or not any(
+        kind(work) for kind in (is_query, counts_frames, counts_pixels, is_command, is_python)
+    )
 
 
 @dataclass(frozen=True)
@@ -39,7 +60,7 @@ class Step:
     backend: str
     implementation: str
     size: int
-    threads: int | None  # None on a GPU
+    threads: int | None  # None on a GPU; under MPI, ranks of one core
 
     @property
     def name(self) -> str:
@@ -60,7 +81,20 @@ class Choice:
     nside: list[int]
     threads: list[int] | None
 
+    def sizes_of_command(self, work: str, backend: str) -> list[int]:
+        """A tenth of the work shows how time and memory grow."""
+        job = work.split("_")[0]
+        if job == "anafast":
+            nside = max(self.sizes_of("sht", backend))
+            return [-(-nside // 2)] if uses_ranks(work) else sorted({nside, math.ceil(nside / math.sqrt(10))})
+        size = {"photons": 25 * max(self.frames), "vector": max(self.elements)}.get(job, max(self.events))
+        return [size] if uses_ranks(work) else sorted({size, -(-size // 10)})
+
     def sizes_of(self, work: str, backend: str) -> list[int]:
+        if is_command(work):
+            return self.sizes_of_command(work, backend)
+        if is_python(work):
+            return self.events if work.startswith("python_file") else [CALLS]
         if counts_pixels(work):
             # The sizes that a CPU gets through, and the one at which the GPU's details are shown.
             if backend == "openmp":
@@ -74,19 +108,18 @@ class Choice:
             # Long enough to hide the start of a job from a file, and short enough for one core.
             factor = {"file": 25, "raw": 25, "chunks": 50}.get(work.split("_")[1], 1 if backend == "cuda" else 0.1)
             return [max(round(factor * frames), 1) for frames in self.frames]
-        if not counts_events(work):
-            return self.elements
-        # A tenth of the size shows whether the command's memory grows with its input.
-        return sorted({*self.events, -(-max(self.events) // 10)}) if work == COMMAND else self.events
+        return self.events if counts_events(work) else self.elements
 
     def threads_of(self, name: str) -> list[int | None]:
         work, backend, _ = name.split("/")
         if backend != "openmp":
             return [None]
+        if uses_ranks(work):
+            return list(self.threads or [2**k for k in range(cores().bit_length())])
+        if chooses_threads(work):
+            return [cores()]
         if name in PEERS and not counts_pixels(work):
             return [1]
-        if work in ON_FILES:
-            return [cores()]
         has_serial_peer = work == "adl_all" or any(peer.startswith(f"{work}/openmp/") for peer in PEERS)
         return list(self.threads or sorted({1, cores()} if has_serial_peer else {cores()}))
 
@@ -95,8 +128,11 @@ def available(build: Build) -> list[str]:
     listed = output_of(build.benchmarks, "--benchmark_list_tests").split()
     names = [line.removesuffix("/manual_time") for line in listed]
     backends = sorted({name.split("/")[1] for name in names})
-    names += [f"{COMMAND}/{backend}/{OURS}" for backend in backends]
-    return names + [peer for peer in PEERS if peer.split("/")[1] in backends]
+    names += [f"{job}_command/{backend}/{OURS}" for job in ("dilepton", *JOBS) for backend in backends]
+    if build.has_mpi():
+        names += [f"{job}_ranks/openmp/{OURS}" for job in JOBS if job != "vector"]
+    peers = [peer for peer in PEERS if build.python.exists() or not is_python(peer)]
+    return names + [peer for peer in peers if peer.split("/")[1] in backends]
 
 
 def matches(name: str, pattern: str) -> bool:
@@ -109,7 +145,7 @@ def choose(names: list[str], choice: Choice) -> list[Step]:
         if not any(matches(name, pattern) for name in names):
             raise RefusalError(f"no step matches '{pattern}'; --dry-run without --steps lists them")
     chosen = {name for name in names if any(matches(name, pattern) for pattern in choice.patterns)}
-    chosen |= {f"copy/{name.split('/')[1]}/{CEILING}" for name in chosen if is_bound_by_memory(name)}
+    chosen |= {f"copy/{name.split('/')[1]}/{CEILING}" for name in chosen if is_bound_by_memory(name.split("/")[0])}
     if any(name.startswith("ladder") for name in chosen):
         chosen |= {f"clusters_upload/cuda/{CEILING}", *(f"clusters_{k}x{k}/cuda/{OURS}" for k in (3, 9))}
     steps = []

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from benchmarks.campaign import sky_tables
+from benchmarks.campaign import job_tables, sky_tables
 from benchmarks.campaign.layout import (
     DIFFERS,
     Summary,
@@ -16,7 +16,16 @@ from benchmarks.campaign.layout import (
     size_text,
     where,
 )
-from benchmarks.campaign.steps import CEILING, COMMAND, Step, counts_events, is_bound_by_memory, is_query
+from benchmarks.campaign.steps import (
+    CEILING,
+    COMMAND,
+    Step,
+    counts_events,
+    is_bound_by_memory,
+    is_python,
+    is_query,
+    uses_ranks,
+)
 
 NAMES = {"cub": "CUB", "cublas": "cuBLAS", "kokkos-kernels": "Kokkos Kernels", "cupy": "CuPy", "awkward": "Awkward"}
 RUNGS = [
@@ -80,16 +89,6 @@ def queries(steps: list[Step], summary: Summary) -> str:
     return markdown([["analysis", *columns], *rows]) + footnote(steps, summary)
 
 
-def commands(steps: list[Step], summary: Summary) -> str:
-    rows = [["backend", "events", "file", "first run", "later runs", "peak memory"]]
-    for step in steps:
-        figures = summary[step]
-        times = [duration(figures.cold_seconds), duration(figures.seconds)]
-        memory = f"{1e-6 * figures.peak_memory_bytes:.0f} MB"
-        rows.append([step.backend, size_text(step.size), f"{1e-9 * figures.bytes:.1f} GB", *times, memory])
-    return markdown(rows)
-
-
 def per_frame(step: Step | None, summary: Summary) -> str:
     if step is None:
         return ""
@@ -142,7 +141,10 @@ def sections(summary: Summary) -> dict[str, str]:
         "ladder": (ladder, lambda step: step.work.startswith("ladder")),
         "events": (side_by_side, lambda step: counts_events(step.work) and step.work != COMMAND),
         "adl": (queries, lambda step: is_query(step.work)),
-        "command": (commands, lambda step: step.work == COMMAND),
+        "command": (job_tables.commands, lambda step: step.work == COMMAND),
+        "growth": (job_tables.commands, lambda step: step.work.endswith("_command") and step.work != COMMAND),
+        "ranks": (job_tables.ranks, lambda step: uses_ranks(step.work)),
+        "python": (job_tables.python, lambda step: is_python(step.work)),
         "sht": (sky_tables.by_size, lambda step: step.work.startswith("sht") and step.threads is None),
         "ducc": (sky_tables.against_ducc, lambda step: step.work.startswith("sht") and step.threads is not None),
         "sweep": (sky_tables.sweep, lambda step: step.work.startswith("sweep")),

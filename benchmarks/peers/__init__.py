@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from benchmarks.peers import adl, clusters, dilepton, sht
+from benchmarks.peers import adl, clusters, dilepton, package, sht
 from benchmarks.peers.step import Prepared
 
 # Each takes a file, or a size.
@@ -14,6 +14,17 @@ STEPS: dict[str, Callable[[str], Prepared]] = {
     "clusters_9x9/openmp/aare": partial(clusters.with_aare, 9),
     "dilepton_f64/openmp/awkward": dilepton.with_awkward,
     "dilepton_f64/cuda/cupy": dilepton.with_cupy,
+    **{
+        f"python_{function}/{backend}/{library}": partial(package.small_calls, function, backend)
+        for function in ("add", "sum", "synthesis", "find")
+        for backend, library in (("cuda", "cupy"), ("openmp", "numpy"))
+    },
+    **{
+        f"python_file_{kind}/{backend}/uproot": partial(package.analysis, kind == "converted", backend)
+        for kind in ("root", "converted")
+        for backend in ("cuda", "openmp")
+    },
+    "python_file_uproot_alone/openmp/uproot": package.reading_alone,
     "sht_synthesis/openmp/ducc0": partial(sht.with_ducc, False, 0),
     "sht_adjoint/openmp/ducc0": partial(sht.with_ducc, True, 0),
     "sht_synthesis_spin2/openmp/ducc0": partial(sht.with_ducc, False, 2),

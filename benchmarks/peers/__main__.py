@@ -23,7 +23,7 @@ def measure(run: Callable[[], None]) -> tuple[float, int]:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.peers", description=__doc__)
     parser.add_argument("step", choices=STEPS)
-    parser.add_argument("--events-file", "--frames-file", "--nside", dest="load", required=True)
+    parser.add_argument("--events-file", "--frames-file", "--nside", "--calls", dest="load", required=True)
     parser.add_argument("--repetitions", type=int, default=3)
     arguments = parser.parse_args()
 

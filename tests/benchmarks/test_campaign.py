@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from program import BUILD, ROOT, backends
+from program import BUILD, HAS_MPI, ROOT, backends
 
 from benchmarks.campaign import RefusalError, layout, publish, results, tables
 
@@ -93,6 +93,23 @@ def test_aare_and_thresher_count_the_same_clusters():
     assert result.returncode == 0, result.stdout + result.stderr
     ours, peer = results.sum_up(results.load(Path("out/results.csv"))).values()
     assert ours.checksum == peer.checksum == pytest.approx(2 * 2330, rel=0.02)
+
+
+def test_each_command_runs_at_two_sizes_and_on_ranks():
+    result = campaign(*SMALL, "--repetitions", "1", "--nside", "8", "--steps", "*_command", "*_ranks")
+    assert result.returncode == 0, result.stdout + result.stderr
+    sizes = {(step.work, step.size) for step in results.load(Path("out/results.csv"))}
+    assert sizes >= {("photons_command", 50), ("photons_command", 500), ("anafast_command", 3), ("anafast_command", 8)}
+    assert (("analysis_ranks", 2**12) in sizes, "1 rank " in result.stdout) == (HAS_MPI, HAS_MPI)
+
+
+@pytest.mark.skipif(not (BUILD / "python").exists(), reason="built without the Python package")
+def test_root_and_its_conversion_fill_the_same_histogram():
+    result = campaign(*SMALL, "--steps", "python_*/openmp/*")
+    assert result.returncode == 0, result.stdout + result.stderr
+    sums = {step.work: figures.checksum for step, figures in publish.summary_of(Path("out")).items()}
+    assert 100 < sums["python_file_root"] == sums["python_file_converted"] < sums["python_file_uproot_alone"] == 2**12
+    assert "synthesis, one call" in result.stdout
 
 
 def test_ducc_and_thresher_transform_alike_and_a_later_campaign_replaces_only_its_own_tables():

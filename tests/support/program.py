@@ -38,3 +38,6 @@ def fail(*arguments, status=1, says=(), **options):
 def backends():
     line = next(line for line in succeed("info").splitlines() if line.startswith("backends"))
     return line.replace(",", "").split()[1:]
+
+
+HAS_MPI = "MPI       yes" in succeed("info")

@@ -13,10 +13,9 @@ import pytest
 from analyses import EXAMPLES, rich_events
 from event_files import flat_columns, write_awkward, write_columns
 from frame_files import DARK, DARKS, make_frames, write_stack
-from program import PROGRAM, fail, succeed
+from program import HAS_MPI, PROGRAM, fail, succeed
 from sky_files import random_maps, write_map
 
-HAS_MPI = "MPI       yes" in succeed("info")
 needs_mpi = pytest.mark.skipif(not HAS_MPI, reason="built without MPI")
 MPIRUN = [
     "mpirun",

@@ -1,0 +1,40 @@
+"""The steps that time the program from its start to its exit, alone or under MPI."""
+
+from pathlib import Path
+
+from benchmarks.campaign import ROOT
+from benchmarks.campaign.loads import DISTINCT_FRAMES, Loads
+from benchmarks.campaign.steps import Step, uses_ranks
+
+ANALYSIS = ROOT / "docs" / "examples" / "z.toml"
+INPUTS_OF_RANKS = 16
+
+
+def job_of(step: Step, loads: Loads) -> tuple[list[str], list[Path]]:
+    """The command's words, and the inputs that follow them."""
+    many = INPUTS_OF_RANKS if uses_ranks(step.work) else 1
+    match step.work.split("_")[0]:
+        case "dilepton":
+            return ["events"], [loads.events(step.size)]
+        case "analysis":
+            return ["events", "--analysis", str(ANALYSIS)], [loads.z_events(step.size)]
+        case "photons":
+            words = ["clusters", f"--dark={loads.frames(DISTINCT_FRAMES)}"]
+            return words, many * [loads.long_run("file", -(-step.size // many))]
+        case "anafast":
+            return ["sht", "anafast", "--lmax", str(2 * step.size)], many * [loads.sky(step.size)]
+        case _:
+            return ["vector", "-n", str(step.size)], []
+
+
+def command_of(step: Step, program: Path, loads: Loads) -> tuple[list[str], int]:
+    """Returns the size of its inputs too."""
+    words, inputs = job_of(step, loads)
+    launcher = (
+        ["mpirun", "--allow-run-as-root", "--use-hwthread-cpus", "--bind-to", "hwthread", "-n", str(step.threads)]
+        if uses_ranks(step.work)
+        else []
+    )
+    output = ["-o", str(loads.folder / "result.h5"), "--overwrite"] if inputs else []
+    command = [*launcher, str(program), *words, "--backend", step.backend, *output, *map(str, inputs)]
+    return command, sum(path.stat().st_size for path in inputs)

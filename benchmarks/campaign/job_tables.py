@@ -1,0 +1,40 @@
+"""The tables of whole commands, and of the Python package."""
+
+from benchmarks.campaign.layout import Summary, duration, markdown, size_text, where
+from benchmarks.campaign.steps import Step
+
+
+def megabytes(count: int) -> str:
+    return f"{1e-6 * count:.0f} MB" if count else ""
+
+
+def commands(steps: list[Step], summary: Summary) -> str:
+    rows = [["job", "backend", "size", "input", "first run", "later runs", "peak memory"]]
+    for step in steps:
+        figures = summary[step]
+        rows.append([step.work.removesuffix("_command"), step.backend, size_text(step.size), megabytes(figures.bytes)])
+        rows[-1] += [duration(figures.cold_seconds), duration(figures.seconds), megabytes(figures.peak_memory_bytes)]
+    return markdown(rows)
+
+
+def ranks(steps: list[Step], summary: Summary) -> str:
+    counts = list(dict.fromkeys(step.threads for step in steps))
+    times = {(step.work, step.size, step.threads): duration(summary[step].seconds) for step in steps}
+    rows = [["job", "size", *(f"{count} {'rank' if count == 1 else 'ranks'}" for count in counts)]]
+    for work, size in dict.fromkeys((step.work, step.size) for step in steps):
+        rows.append([work.removesuffix("_ranks"), size_text(size), *(times.get((work, size, n), "") for n in counts)])
+    return markdown(rows)
+
+
+def python(steps: list[Step], summary: Summary) -> str:
+    def row_of(step: Step) -> str:
+        name = step.work.removeprefix("python_")
+        return f"{name}, {size_text(step.size)} events" if name.startswith("file") else f"{name}, one call"
+
+    def time_of(step: Step) -> str:
+        return duration(summary[step].seconds / (1 if step.work.startswith("python_file") else step.size))
+
+    columns = list(dict.fromkeys(map(where, steps)))
+    cells = {(row_of(step), where(step)): time_of(step) for step in steps}
+    rows = [[row, *(cells.get((row, column), "") for column in columns)] for row in dict.fromkeys(map(row_of, steps))]
+    return markdown([["work", *columns], *rows])

@@ -1,0 +1,85 @@
+"""thresher's Python package, on the arrays and files of other libraries."""
+
+import importlib
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.peers.step import Prepared
+
+ANALYSIS = Path(__file__).parents[2] / "docs" / "examples" / "z.toml"
+BRANCHES = [f"Muon_{field}" for field in ("pt", "eta", "phi", "charge")]
+BASKET_EVENTS = 100_000
+
+
+def small_calls(function: str, backend: str, count: str) -> Prepared:
+    """On arrays so small that the time is that of the call."""
+    import thresher
+
+    xp = importlib.import_module("cupy" if backend == "cuda" else "numpy")
+    ones = xp.ones(16)
+    call: Callable[[], object]
+    with thresher.backend(backend):
+        if function == "synthesis":
+            call = partial(thresher.sht.Plan(1).synthesis, xp.ones(6, complex))
+        elif function == "find":
+            finder = thresher.clusters.ClusterFinder((4, 4), pedestal_frames=2)
+            finder.add_darks(xp.arange(32, dtype="u2").reshape(2, 4, 4))
+            call = partial(finder.find, xp.ones((1, 4, 4), "u2"))
+        else:
+            call = partial(thresher.vector.add, ones, ones) if function == "add" else partial(thresher.vector.sum, ones)
+
+    def run() -> None:
+        with thresher.backend(backend):
+            for _ in range(int(count)):
+                call()
+        ones[0].item()  # Waits for the device.
+
+    return Prepared(0, run, lambda: float(count))
+
+
+def as_root(flat: Path) -> Path:
+    """The muons as a TTree with zlib, under NanoAOD's names."""
+    import awkward as ak
+    import h5py
+    import uproot
+
+    path = flat.with_suffix(".root")
+    if path.exists():
+        return path
+    with h5py.File(flat) as columns, uproot.recreate(path, compression=uproot.ZLIB(1)) as file:
+        muons = ak.unflatten(ak.zip({name[5:]: columns[name][:] for name in BRANCHES}), columns["nMuon"][:])
+        tree = file.mktree("Events", {"Muon": muons.type.content})
+        for first in range(0, len(muons), BASKET_EVENTS):
+            tree.extend({"Muon": muons[first : first + BASKET_EVENTS]})
+    return path
+
+
+def analysis(is_converted: bool, backend: str, flat: str) -> Prepared:
+    import thresher
+
+    path = as_root(Path(flat))
+    if is_converted:
+        root, path = path, path.with_suffix(".converted.h5")
+        thresher.events.convert(root, path, overwrite=True)
+    filled = []
+
+    def run() -> None:
+        with thresher.backend(backend):
+            filled.append(thresher.events.run(path, ANALYSIS).histograms["z_mass"].values())
+
+    return Prepared(path.stat().st_size, run, lambda: float(np.sum(filled[-1])))
+
+
+def reading_alone(flat: str) -> Prepared:
+    import uproot
+
+    path = as_root(Path(flat))
+    lengths = []
+
+    def run() -> None:
+        lengths.append(sum(map(len, uproot.iterate({path: "Events"}, BRANCHES))))
+
+    return Prepared(path.stat().st_size, run, lambda: float(lengths[-1]))
