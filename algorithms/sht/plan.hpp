@@ -98,6 +98,7 @@ class Plan {
 
  private:
   friend class Analysis<Exec>;
+  friend struct detail::PlanAccess;
 
   template <class View>
   static detail::Rows rows(View const& view) {

@@ -114,12 +114,12 @@ void add_clusters(Program& program) {
   add_file_options(command, *options);
   add_execution_options(command, options->execution);
 
-  auto const run = [options] {
-    run_job(options->output, options->execution, jobs::Threads::most, [&](jobs::Callbacks const& callbacks) {
+  auto const run = [options, &program] {
+    program.run_job(options->execution, jobs::Threads::most, [&](jobs::Callbacks const& callbacks) {
       return [&, result = jobs::run_clusters(*options, callbacks)] { print_summary(*options, result); };
     });
   };
-  program.on(command, run, [options, &command] {
+  program.on_all_ranks(command, run, [options, &command] {
     bool const in_kev = !options->maps.gain.empty() || !options->maps.gain_stages.empty();
     if (in_kev && command.count("--range") == 0) options->finder.spectrum.high = 100;
     jobs::check_usage(*options);

@@ -1,6 +1,5 @@
 #include <thresher/cli/command.hpp>
 #include <thresher/cli/terminal.hpp>
-#include <thresher/cli/world.hpp>
 
 #include <fmt/format.h>
 
@@ -19,7 +18,7 @@ double number_in(std::string const& text) {
 
 }  // namespace
 
-void Program::on(CLI::App& command, std::function<void()> run, std::function<void()> check) {
+void Program::on_all_ranks(CLI::App& command, std::function<void()> run, std::function<void()> check) {
   command.callback([this, run = std::move(run), check = std::move(check)] {
     try {
       if (check) check();
@@ -30,6 +29,26 @@ void Program::on(CLI::App& command, std::function<void()> run, std::function<voi
   });
 }
 
+void Program::on(CLI::App& command, std::function<void()> run, std::function<void()> check) {
+  auto const on_first_rank = [this, run = std::move(run)] {
+    if (world.ranks().rank == 0) run();
+  };
+  on_all_ranks(command, on_first_rank, std::move(check));
+}
+
+void Program::run_job(jobs::Execution& execution, jobs::Threads threads, Job const& job) {
+  execution.ranks = world.ranks();
+  jobs::Runtime const runtime(execution.backend, threads, world.place());
+  Summary const summary = [&] {
+    Progress progress;
+    jobs::Callbacks callbacks = progress.callbacks();
+    if (execution.ranks.rank > 0) callbacks.progress = {};
+    callbacks.cancelled = [&, interrupted = callbacks.cancelled] { return interrupted() || world.has_failed(); };
+    return job(callbacks);
+  }();
+  if (execution.ranks.rank == 0) summary();
+}
+
 std::string message_of(std::exception const& error) {
   return jobs::is_out_of_memory(error) ? "out of memory" : error.what();
 }
@@ -37,28 +56,6 @@ std::string message_of(std::exception const& error) {
 std::string describe_hardware(jobs::Execution const& execution) {
   std::string const own = jobs::describe_hardware(execution.backend);
   return execution.ranks.count == 1 ? own : fmt::format("{} ranks, the first with {}", execution.ranks.count, own);
-}
-
-void run_job(jobs::Output const& output, jobs::Execution& execution, jobs::Threads threads,
-             std::function<Summary(jobs::Callbacks const&)> const& job) {
-  std::error_code ignored;
-  auto const world = World::join(output.command_line + std::filesystem::current_path(ignored).string());
-  execution.ranks = world->ranks();
-  std::optional<std::string> error;
-  try {
-    jobs::Runtime const runtime(execution.backend, threads, world->place());
-    Summary const summary = [&] {
-      Progress progress;
-      jobs::Callbacks callbacks = progress.callbacks();
-      if (execution.ranks.rank > 0) callbacks.progress = {};
-      callbacks.cancelled = [&, interrupted = callbacks.cancelled] { return interrupted() || world->has_failed(); };
-      return job(callbacks);
-    }();
-    if (execution.ranks.rank == 0) summary();
-  } catch (std::exception const& fault) {
-    error = message_of(fault);
-  }
-  if (auto const reported = world->end(error)) throw std::runtime_error(*reported);
 }
 
 CLI::Option& add_output_options(Program const& program, CLI::App& command, jobs::Output& output) {

@@ -2,7 +2,7 @@
 
 // What the subcommands share. Each `add_` function declares one, and the work that runs once it has been parsed.
 
-#include <thresher/jobs/runtime.hpp>
+#include <thresher/cli/world.hpp>
 
 #include <CLI/CLI.hpp>
 
@@ -11,15 +11,25 @@
 
 namespace thresher::cli {
 
+/// Prints what a job has done.
+using Summary = std::function<void()>;
+using Job = std::function<Summary(jobs::Callbacks const&)>;
+
 struct Program {
   CLI::App& app;
   /// The whole command, quoted for a shell.
   std::string command_line;
+  World& world;
   /// Set by the subcommand that was chosen.
   std::function<void()> work{};
 
   /// Calls `check` while parsing, where std::invalid_argument counts as wrong usage, and `run` afterwards.
+  void on_all_ranks(CLI::App& command, std::function<void()> run, std::function<void()> check = {});
+  /// The same for work that is not shared: only the first rank runs it.
   void on(CLI::App& command, std::function<void()> run, std::function<void()> check = {});
+
+  /// Runs this rank's share, with Kokkos started and signals caught.
+  void run_job(jobs::Execution& execution, jobs::Threads threads, Job const& job);
 };
 
 /// What standard error is told.
@@ -27,12 +37,6 @@ std::string message_of(std::exception const& error);
 
 /// For a summary. Needs a Runtime.
 std::string describe_hardware(jobs::Execution const& execution);
-
-/// Runs a job with Kokkos started and signals caught, among any other ranks that were given the same command. `job`
-/// returns what prints its summary.
-using Summary = std::function<void()>;
-void run_job(jobs::Output const& output, jobs::Execution& execution, jobs::Threads threads,
-             std::function<Summary(jobs::Callbacks const&)> const& job);
 
 void add_clusters(Program& program);
 void add_events(Program& program);

@@ -108,11 +108,11 @@ void add_events(Program& program) {
                     "the options for cuts and bins are only for --analysis dilepton");
     detail::require(analysis == "adl" || btag->count() == 0, "--btag is only for --analysis adl");
   };
-  auto const run = [options, &events] {
+  auto const run = [options, &events, &program] {
     // Readers are several times slower than the dilepton kernels.
     bool const is_dilepton = options->analysis == "dilepton";
     auto const threads = is_dilepton ? jobs::Threads::few : jobs::Threads::most;
-    run_job(events.output, events.execution, threads, [&](jobs::Callbacks const& callbacks) -> Summary {
+    program.run_job(events.execution, threads, [&](jobs::Callbacks const& callbacks) -> Summary {
       if (is_dilepton) {
         return [&, result = jobs::run_events(events, callbacks)] {
           print_summary(events, result.events, result, print_pairs);
@@ -123,7 +123,7 @@ void add_events(Program& program) {
       };
     });
   };
-  program.on(command, run, check);
+  program.on_all_ranks(command, run, check);
 }
 
 }  // namespace thresher::cli

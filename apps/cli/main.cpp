@@ -32,8 +32,7 @@ int fail(int status, std::string const& message) {
   return status;
 }
 
-int report_usage(CLI::App const& app, CLI::ParseError const& error) {
-  if (error.get_exit_code() == 0) return app.exit(error);
+std::string describe_usage(CLI::App const& app, CLI::ParseError const& error) {
   CLI::App const* command = &app;
   std::string path = "thresher";
   while (!command->get_subcommands().empty()) {
@@ -43,15 +42,25 @@ int report_usage(CLI::App const& app, CLI::ParseError const& error) {
   // CLI11 would only say that a subcommand is missing.
   bool const unknown = command->get_require_subcommand_min() > 0 && !command->remaining().empty();
   std::string const cause = unknown ? fmt::format("'{}' is not a command", command->remaining().front()) : error.what();
-  return fail(wrong_usage, fmt::format("{}; see {} --help", cause, path));
+  return fmt::format("{}; see {} --help", cause, path);
+}
+
+/// `info` describes each rank's own node, and the program that `profile` starts may join the others itself.
+std::unique_ptr<cli::World> world_for(std::string_view subcommand, std::string const& command_line) {
+  if (subcommand == "info" || subcommand == "profile") return std::make_unique<cli::World>();
+  std::error_code ignored;
+  return cli::World::join(command_line + std::filesystem::current_path(ignored).string());
 }
 
 int run(std::span<char*> arguments) {
+  std::string command_line = "thresher";
+  for (char const* const argument : arguments.subspan(1)) command_line += " " + shell_quoted(argument);
+  auto const world = world_for(arguments.size() > 1 ? arguments[1] : "", command_line);
+
   CLI::App app("Reduces experimental-physics data on GPUs.", "thresher");
   app.set_version_flag("--version", fmt::format("thresher {}", version));
   app.require_subcommand(1);
-  cli::Program program{app, "thresher"};
-  for (char const* const argument : arguments.subspan(1)) program.command_line += " " + shell_quoted(argument);
+  cli::Program program{app, command_line, *world};
   cli::add_events(program);
   cli::add_clusters(program);
   cli::add_sht(program);
@@ -60,13 +69,21 @@ int run(std::span<char*> arguments) {
   cli::add_simulate(program);
   cli::add_info(program);
 
+  std::optional<std::string> error;
+  int status = failure;
   try {
     app.parse(static_cast<int>(arguments.size()), arguments.data());
-  } catch (CLI::ParseError const& error) {
-    return report_usage(app, error);
+    program.work();
+  } catch (CLI::Success const& request) {
+    app.exit(request);
+  } catch (CLI::ParseError const& fault) {
+    error = describe_usage(app, fault);
+    status = wrong_usage;
+  } catch (std::exception const& fault) {
+    error = cli::message_of(fault);
   }
-  program.work();
-  return 0;
+  auto const reported = world->end(error);
+  return reported ? fail(status, *reported) : 0;
 }
 
 }  // namespace

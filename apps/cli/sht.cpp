@@ -107,12 +107,12 @@ std::shared_ptr<ShtOptions> add_operation(Program& program, CLI::App& command, S
   if (writes_maps(operation)) add_map_output_options(command, *options);
   if (operation >= SkyOperation::synfast) add_seed_option(command, options->seed);
   add_execution_options(command, options->execution);
-  auto const run = [options] {
-    run_job(options->output, options->execution, jobs::Threads::all, [&](jobs::Callbacks const& callbacks) {
+  auto const run = [options, &program] {
+    program.run_job(options->execution, jobs::Threads::all, [&](jobs::Callbacks const& callbacks) {
       return [&, result = jobs::run_sht(*options, callbacks)] { print_summary(*options, result); };
     });
   };
-  program.on(command, run, [options] { jobs::check_usage(*options); });
+  program.on_all_ranks(command, run, [options] { jobs::check_usage(*options); });
   return options;
 }
 

@@ -36,6 +36,9 @@ struct Execution {
   Ranks ranks{};
 };
 
+/// The batch size for a verification. Its batches end elsewhere, so that a fault at their edges shows.
+inline std::int64_t other_batch_size(std::int64_t size) { return size * 5 / 7 + (size < 4 ? 2 : 0); }
+
 /// From `begin` to `end` - 1.
 struct Range {
   std::int64_t begin = 0;

@@ -44,6 +44,7 @@ class Parts {
   void merge(std::function<void(Record)> const& visit) {
     if (ranks_.count == 1) return;
     auto const names = ranks_.exchange(spool_ ? spool_->close() : "");
+    callbacks_.report(1, 1);  // A rank may have been interrupted while it waited.
     for (int rank = 1; leads() && rank < ranks_.count; ++rank) {
       io::Spool::replay(output_.path, names[rank], [&](Record record) {
         callbacks_.report(1, 1);

@@ -39,7 +39,8 @@ bool has_any(hdf5::Node const& group, Requests requests) {
 hdf5::Node open_group(InputName const& input) {
   hdf5::Node start = hdf5::Node::open(input);
   if (!start.is_group()) throw Error(start.where(), "is not a group; name the group that holds the events");
-  return start;
+  // The histograms of a result can look like collections.
+  return start.has_attribute("thresher_format") ? start.try_child("skim").value_or(start) : start;
 }
 
 hdf5::Node only_place(hdf5::Node const& start, std::vector<hdf5::Node> const& places, bool complete) {
@@ -96,7 +97,6 @@ EventTable open_table(hdf5::Node const& group, Requests requests, bool may_lack)
 
 EventGroup EventGroup::find(InputName const& input, std::span<std::string const> hints) {
   hdf5::Node const start = open_group(input);
-  if (start.has_attribute("thresher_format") && start.try_child("skim")) return find({input.file, "/skim"}, hints);
   // Those with a hinted collection, with any, and with scalars of their own.
   std::array<std::vector<hdf5::Node>, 3> places;
   std::set<std::string> members;

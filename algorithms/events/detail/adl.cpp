@@ -9,9 +9,10 @@ template <class Exec>
 class AdlAnalyser : public Analyser<Exec> {
  public:
   AdlAnalyser(Exec const& exec, Program const& program, unsigned queries)
-      : program_(program), queries_(queries), scratch_{{exec, 0}, {}, {}, {exec, 0, 0}} {
-    for (auto const& options : program.histograms) histograms_.emplace_back(exec, options);
-  }
+      : Analyser<Exec>(exec, program),
+        program_(program),
+        queries_(queries),
+        scratch_{{exec, 0}, {}, {}, {exec, 0, 0}} {}
 
   void submit(Exec const& exec, int /*lane*/, EventColumns const& columns) override {
     auto const electrons = particles(columns, 0);
@@ -19,7 +20,7 @@ class AdlAnalyser : public Analyser<Exec> {
     auto const jets = particles(columns, 2);
     adl::Met const met{column(columns, 3 * buffers_each), column(columns, 3 * buffers_each + 1)};
     auto scratch = scratch_for(exec, columns.events, electrons.lists.objects + muons.lists.objects, jets.lists.objects);
-    auto const fill = [&](int histogram) { return histograms_[histogram].filler(); };
+    auto const fill = [&](int histogram) { return this->filler(histogram); };
     auto const query = [&](int number, auto const& run) {
       if ((queries_ >> (number - 1) & 1) == 0) return;
       Region const region(message("thresher::adl::q", number));
@@ -36,13 +37,6 @@ class AdlAnalyser : public Analyser<Exec> {
   }
 
   Analysed collect(int /*lane*/) override { return {}; }
-
-  std::vector<Tally> tallies(Exec const& exec) const override {
-    std::vector<Tally> all;
-    all.reserve(histograms_.size());
-    for (auto const& histogram : histograms_) all.push_back(histogram.tally(exec));
-    return all;
-  }
 
  private:
   static constexpr int buffers_each = 1 + static_cast<int>(adl::jet_fields.size());
@@ -75,7 +69,6 @@ class AdlAnalyser : public Analyser<Exec> {
   Program const& program_;
   unsigned queries_;
   adl::Scratch<Exec> scratch_;
-  std::vector<jagged::Histogram<Exec>> histograms_;
 };
 
 }  // namespace

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <thresher/events/detail/program.hpp>
-#include <thresher/jagged/detail/tally.hpp>
+#include <thresher/jagged/histogram.hpp>
 
 #include <cstddef>
 #include <memory>
@@ -29,7 +29,6 @@ class Analyser {
   /// Runs the ADL queries in `queries`, a bit for each from q1 on. `program` is `adl_program`'s.
   static std::unique_ptr<Analyser> of_adl(Exec const& exec, Program const& program, unsigned queries = 0xFF);
 
-  Analyser() = default;
   Analyser(Analyser const&) = delete;
   Analyser& operator=(Analyser const&) = delete;
   virtual ~Analyser() = default;
@@ -39,7 +38,21 @@ class Analyser {
   /// Once those kernels have ended.
   virtual Analysed collect(int lane) = 0;
   /// Waits for `exec`.
-  virtual std::vector<Tally> tallies(Exec const& exec) const = 0;
+  std::vector<Tally> tallies(Exec const& exec) const {
+    std::vector<Tally> all;
+    all.reserve(histograms_.size());
+    for (auto const& histogram : histograms_) all.push_back(histogram.tally(exec));
+    return all;
+  }
+
+ protected:
+  Analyser(Exec const& exec, Program const& program) {
+    for (auto const& options : program.histograms) histograms_.emplace_back(exec, options);
+  }
+  jagged::Filler filler(std::size_t histogram) const { return histograms_[histogram].filler(); }
+
+ private:
+  std::vector<jagged::Histogram<Exec>> histograms_;
 };
 
 }  // namespace thresher::detail

@@ -23,14 +23,15 @@ template <class Exec>
 class Interpreter : public Analyser<Exec> {
  public:
   Interpreter(Exec const& exec, Program const& program)
-      : program_(program),
+      : Analyser<Exec>(exec, program),
+        program_(program),
         code_(allocate<char>(exec, "thresher::analysis::code", sizeof(Instruction) * program.code.size())),
         fault_(to_device(exec, "thresher::analysis::fault", std::vector{+Faults::none})),
         work_(exec, 0),
         capacities_(program.lists.size()) {
     std::vector<jagged::Filler> fillers;
     fillers.reserve(program.histograms.size());
-    for (auto const& options : program.histograms) fillers.push_back(histograms_.emplace_back(exec, options).filler());
+    for (std::size_t h = 0; h < program.histograms.size(); ++h) fillers.push_back(this->filler(h));
     fillers_ = bytes_to_device(exec, "thresher::analysis::fillers", fillers);
     for (auto const& table : program.tables) tables_.push_back(to_device(exec, "thresher::analysis::table", table));
     for (Lane& lane : lanes_) {
@@ -68,13 +69,6 @@ class Interpreter : public Analyser<Exec> {
                       static_cast<int>(word % (1 << Fault::bits))};
     }
     return result;
-  }
-
-  std::vector<Tally> tallies(Exec const& exec) const override {
-    std::vector<Tally> all;
-    all.reserve(histograms_.size());
-    for (auto const& histogram : histograms_) all.push_back(histogram.tally(exec));
-    return all;
   }
 
  private:
@@ -209,7 +203,6 @@ class Interpreter : public Analyser<Exec> {
   Vector<char, Exec> code_;
   Vector<std::uint64_t, Exec> fault_;
   jagged::Workspace<Exec> work_;
-  std::vector<jagged::Histogram<Exec>> histograms_;
   Vector<char, Exec> fillers_;
   std::vector<Vector<std::uint64_t, Exec>> tables_;
   Vector<char, Exec> scratch_;

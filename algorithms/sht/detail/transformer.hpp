@@ -135,4 +135,11 @@ class Transformer {
   Modes modes_;
 };
 
+struct PlanAccess {
+  template <class Plan>
+  static auto& transformer(Plan const& plan) {
+    return *plan.impl_;
+  }
+};
+
 }  // namespace thresher::detail

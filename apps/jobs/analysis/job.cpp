@@ -76,7 +76,7 @@ AnalysisResult::Verified verify(Inputs const& inputs, EventsOptions options, std
   // The backends' sin and sinh differ in their last digits.
   std::int64_t const allowed = options.execution.backend == Backend::openmp ? 0 : 1 + first.events / 1'000'000;
   options.execution.backend = Backend::openmp;
-  options.batch_bytes = options.batch_bytes * 5 / 7;
+  options.batch_bytes = other_batch_size(options.batch_bytes);
   Verifier verifier(file);
   TableSink const compare = table_sink(inputs.compiled(), std::bind_front(&Verifier::compare, &verifier));
   Totals const second = stream(inputs, options, inputs.survey().range, compare, callbacks, nullptr);

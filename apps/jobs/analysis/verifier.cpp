@@ -59,9 +59,8 @@ AnalysisResult::Verified Verifier::finish(Totals const& first, Totals const& sec
     count((changed + 1) / 2);
   }
   if (verified.changed <= allowed) return verified;
-  throw std::runtime_error(
-      fmt::format("--verify failed: {} entries of one result differ, and at most {} may; nothing was written",
-                  verified.changed, allowed));
+  throw std::runtime_error(fmt::format("verification failed: {} entries of one result differ, and at most {} may",
+                                       verified.changed, allowed));
 }
 
 }  // namespace thresher::jobs::analysis

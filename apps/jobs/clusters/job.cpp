@@ -93,7 +93,7 @@ class Run {
     std::int64_t const batch = options_.batch_frames > 0 ? options_.batch_frames : usual;
     auto const progress = [this](std::int64_t frames) { callbacks_.report(done_ += frames, to_read_); };
     if (again)
-      return {Backend::openmp,  setup_.finder, options_.payload, batch * 5 / 7 + (batch < 4 ? 2 : 0),
+      return {Backend::openmp,  setup_.finder, options_.payload, other_batch_size(batch),
               options_.readers, nullptr,       progress};
     result_.frame_bytes += (range.end - range.begin) * range.file->frame_bytes();
     return {options_.execution.backend, setup_.finder,    options_.payload, batch,

@@ -42,7 +42,7 @@ void write_provenance(io::hdf5::Writer& writer, EventsOptions const& options, Su
 Verification verify(EventsOptions options, Survey const& survey, std::filesystem::path const& file,
                     Streamed const& first, Callbacks const& callbacks) {
   options.execution.backend = Backend::openmp;
-  options.batch_bytes = options.batch_bytes * 5 / 7;
+  options.batch_bytes = other_batch_size(options.batch_bytes);
   auto const root = io::hdf5::Node::open({file, ""});
   PerFlavour<std::optional<PairVerifier>> verifiers;
   for (std::size_t f = 0; f < flavour_count; ++f) {

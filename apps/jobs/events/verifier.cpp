@@ -14,7 +14,7 @@ PairVerifier::PairVerifier(io::hdf5::Node const& pairs, detail::HistogramCounts 
       expected_(std::move(histogram)) {}
 
 void PairVerifier::fail(std::string const& difference) const {
-  throw std::runtime_error(fmt::format("--verify failed on the {}s: {}; nothing was written", flavour_, difference));
+  throw std::runtime_error(fmt::format("verification failed for the {}s: {}", flavour_, difference));
 }
 
 std::int64_t& PairVerifier::bin_of(double mass) {

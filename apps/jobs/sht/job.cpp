@@ -135,7 +135,7 @@ class Run {
                     }});
     if (!(difference <= bound())) {
       throw std::runtime_error(
-          fmt::format("verification failed: the result differs from that on openmp by {:.3g} of its norm (bound {:g})",
+          fmt::format("verification failed: sky {} differs from that on openmp by {:.3g} of its norm (bound {:g})", sky,
                       difference, bound()));
     }
     difference_ = std::max(difference_, difference);

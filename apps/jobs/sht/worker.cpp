@@ -43,7 +43,7 @@ class WorkerOn : public SkyWorker {
              },
          .work =
              [&](Index sky, void const* input, void* output) {
-               handlers.begin(sky);
+               detail::PlanAccess::transformer(plan_).before_pass = std::bind_front(handlers.progress, sky);
                work(sky, static_cast<double const*>(input), static_cast<double*>(output));
              },
          .write = [&](Index sky,

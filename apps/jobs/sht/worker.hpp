@@ -48,10 +48,10 @@ struct SkyTask {
   std::int64_t output_size() const { return values_size() + std::int64_t{spectra()} * (band.lmax + 1); }
 };
 
-/// `read` and `write` run on other threads, and `begin` on the caller's.
+/// `read` and `write` run on other threads, and `progress` on the caller's, before each transform.
 struct SkyHandlers {
   std::function<void(std::int64_t sky, std::span<double> input)> read;
-  std::function<void(std::int64_t sky)> begin;
+  std::function<void(std::int64_t sky)> progress;
   std::function<void(std::int64_t sky, std::span<double const> output, std::vector<sht::Fit> const& fits)> write;
 };
 

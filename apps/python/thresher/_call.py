@@ -1,7 +1,9 @@
 """The way of a call's arrays to the kernels and back."""
 
+import sys
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from numbers import Real
+from typing import Any, NamedTuple, SupportsInt, cast
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -14,6 +16,15 @@ COMPLEX = (np.dtype("complex128"), np.dtype("complex64"))
 
 STAGED = {"cuda"}
 """The backends that cannot reach the host's arrays."""
+
+
+def whole(value: Any, name: str) -> int:
+    """Takes 1e3 too."""
+    if not (isinstance(value, Real) or hasattr(value, "__index__")) or value % 1 != 0:
+        raise TypeError(f"{name} is {value!r}, but must be a whole number")
+    if abs(number := int(cast(SupportsInt, value))) > sys.maxsize:
+        raise ValueError(f"{name} is {number}, which is too large")
+    return number
 
 
 class Buffer(NamedTuple):
@@ -57,7 +68,8 @@ class Call:
         library = self.library
         if not library.owns(value) or library.dtype(value) not in dtypes or not library.is_writable(value):
             return False
-        return library.plain(library.array(value), library.dtype(value)) is value
+        array = library.array(value)
+        return library.plain(array, library.dtype(value)) is array
 
     def take(self, array: Array) -> Buffer:
         """An adopted array, to be read."""

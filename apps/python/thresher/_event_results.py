@@ -29,6 +29,7 @@ class Result:
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self._path = Path(path).absolute()
+        self._identity = self._identify()
         with self._open() as file:
             if "thresher_format" not in file.attrs or "sources" not in file:
                 raise ValueError(f"{path} is no result of thresher events")
@@ -40,9 +41,15 @@ class Result:
             else:
                 self.cutflow = {"all": Stage(*[int(file["sources"].attrs["events"])] * 3)}
 
+    def _identify(self) -> tuple[int, int]:
+        status = self._path.stat()
+        return status.st_ino, status.st_mtime_ns
+
     def _open(self) -> Any:
         import h5py
 
+        if self._identify() != self._identity:
+            raise OSError(f"{self._path}: has changed since this result's histograms were read")
         return h5py.File(self._path)
 
     @cached_property

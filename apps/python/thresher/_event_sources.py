@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from concurrent.futures import Executor
+from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -23,6 +24,9 @@ class Leaf(NamedTuple):
     path: tuple[str, ...]
     is_list: bool = False
     dtype: str | None = None
+
+    def __str__(self) -> str:
+        return ".".join(self.path)
 
 
 def _leaves_of(kind: Any, path: tuple[str, ...] = (), is_list: bool = False) -> Iterator[Leaf]:
@@ -44,14 +48,15 @@ def _leaves_of(kind: Any, path: tuple[str, ...] = (), is_list: bool = False) -> 
 
 def _column_of(leaf: Leaf, names: set[str]) -> Column:
     if not leaf.is_list:
-        return "", ".".join(leaf.path)
+        first, dot, rest = str(leaf).partition(".")
+        return "", first + dot + rest.replace(".", "_")
     if len(leaf.path) == 2:
-        return leaf.path[0], leaf.path[1]
+        return leaf.path[0], leaf.path[1].replace(".", "_")
     # NanoAOD's nTau_iso counts Tau_iso_pt. Without such a count, the first word names the collection.
     name = leaf.path[0]
     ends = [found.start() for found in re.finditer(r"(?<=.)[_.](?=.)", name)] + [len(name)]
     end = next((end for end in reversed(ends) if "n" + name[:end] in names), ends[0])
-    return name[:end], name[end + 1 :] or PLAIN_FIELD
+    return name[:end], name[end + 1 :].replace(".", "_") or PLAIN_FIELD
 
 
 class Source:
@@ -60,9 +65,13 @@ class Source:
     def __init__(self, name: str, events: int, leaves: list[Leaf]) -> None:
         self.name, self.events = name, events
         names = {leaf.path[0] for leaf in leaves if leaf.path}
-        self._leaves = {_column_of(leaf, names): leaf for leaf in leaves if leaf.dtype and leaf.path}
+        self._leaves: dict[Column, Leaf] = {}
+        self._rivals: dict[Column, Leaf] = {}
+        for leaf in (leaf for leaf in leaves if leaf.dtype and leaf.path):
+            column = _column_of(leaf, names)
+            (self._rivals if column in self._leaves else self._leaves)[column] = leaf
         self.types = {column: leaf.dtype for column, leaf in self._leaves.items()}
-        self.unusable = [".".join(leaf.path) for leaf in leaves if not leaf.dtype]
+        self.unusable = [str(leaf) for leaf in leaves if not leaf.dtype]
         self._step = FIRST_STRETCH_EVENTS
         if not self.types:
             raise ValueError(f"{name} has no fields that are numbers or lists of them")
@@ -76,7 +85,7 @@ class Source:
 
     def _present(self, layout: Any, leaf: Leaf) -> Any:
         if layout.is_option and layout.mask_as_bool(valid_when=False).any():
-            raise ValueError(f"{self.name}: {'.'.join(leaf.path)} has missing values; fill or drop them first")
+            raise ValueError(f"{self.name}: {leaf} has missing values; fill or drop them first")
         return layout.project() if layout.is_option or layout.is_indexed else layout
 
     def _buffers(self, leaf: Leaf, begin: int, end: int) -> tuple[NDArray[np.int64] | None, NDArray[Any]]:
@@ -84,7 +93,7 @@ class Source:
 
         layout, offsets = self._present(ak.to_layout(self.read(leaf.path, begin, end)), leaf), None
         if len(layout) != end - begin:
-            raise OSError(f"{self.name}: {'.'.join(leaf.path)} has fewer than {self.events} events")
+            raise OSError(f"{self.name}: {leaf} has fewer than {self.events} events")
         if leaf.is_list:
             lists = (layout.to_RegularArray() if layout.is_numpy else layout).to_ListOffsetArray64(True)
             offsets = np.ascontiguousarray(lists.offsets.data)
@@ -99,10 +108,14 @@ class Source:
             fields[next(column for column in self._leaves if column[0] == collection)] = None
         loaded: dict[Column, NDArray[Any]] = {}
         for collection, field in fields:
-            offsets, loaded[collection, field] = self._buffers(self._leaves[collection, field], begin, stop)
+            leaf = self._leaves[collection, field]
+            if rival := self._rivals.get((collection, field)):
+                raise ValueError(f"{self.name}: {leaf} and {rival} are the same column; rename one")
+            offsets, loaded[collection, field] = self._buffers(leaf, begin, stop)
             if offsets is not None and not np.array_equal(loaded.setdefault((collection, ""), offsets), offsets):
                 raise ValueError(
-                    f"{self.name}: {collection}'s {field} has lists of other lengths than its other fields"
+                    f"{self.name}: by its name, {leaf} is a field of {collection}, but its lists have other lengths "
+                    "than the other fields'; use it without those"
                 )
         self._step = max(1, STRETCH_BYTES * (stop - begin) // sum(array.nbytes for array in loaded.values()))
         if stop == end:
@@ -134,6 +147,17 @@ def _leaf_of_branch(name: str, how: Any) -> Leaf:
     return Leaf((name,), is_list, inner.to_dtype.name if is_number else None)
 
 
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    """uproot and its decoders raise errors of many types, most without the file's name."""
+    try:
+        yield
+    except (FileNotFoundError, ImportError, MemoryError):
+        raise
+    except Exception as error:
+        raise OSError(f"{name}: cannot be read: {' '.join(str(error).split())}") from error
+
+
 class RootSource(Source):
     """A TTree or RNTuple, which is open only while it is being read."""
 
@@ -141,12 +165,13 @@ class RootSource(Source):
         self.name, self._file, self._inside, self._decoders = name, file, inside, decoders
         self._open: Any = None
         try:
-            tree = self._tree()
-            if hasattr(tree, "branches"):
-                self._branches = {branch.name: key for key, branch in tree.items() if not branch.branches}
-                leaves = [_leaf_of_branch(own, tree[key].interpretation) for own, key in self._branches.items()]
-            else:
-                leaves = list(_leaves_of(tree.arrays(entry_stop=0).type.content))
+            with _reading(name):
+                tree = self._tree()
+                if hasattr(tree, "branches"):
+                    self._branches = {branch.name: key for key, branch in tree.items() if not branch.branches}
+                    leaves = [_leaf_of_branch(own, tree[key].interpretation) for own, key in self._branches.items()]
+                else:
+                    leaves = list(_leaves_of(tree.arrays(entry_stop=0).type.content))
             super().__init__(name, tree.num_entries, leaves)
         finally:
             self.close()
@@ -160,19 +185,20 @@ class RootSource(Source):
             trees = self._open.keys(cycle=False, filter_classname=["TTree", "TNtuple*", "ROOT::RNTuple"])
             if len(trees) != 1 and "Events" not in trees:
                 found = f"the trees {', '.join(trees)}; name one as FILE:TREE" if trees else "no TTree or RNTuple"
-                raise ValueError(f"{self.name} has {found}")
+                raise ValueError(f"it has {found}")
             self._inside = "Events" if "Events" in trees else trees[0]
         tree = self._open[self._inside]
         if not hasattr(tree, "num_entries"):
-            raise ValueError(f"{self.name} is no TTree or RNTuple")
+            raise ValueError("it is no TTree or RNTuple")
         return tree
 
     def read(self, path: tuple[str, ...], begin: int, end: int) -> Any:
-        tree = self._tree()
-        if hasattr(tree, "branches"):
-            branch = tree[self._branches[path[0]]]
-            return branch.array(entry_start=begin, entry_stop=end, decompression_executor=self._decoders)
-        return tree.arrays(filter_name=".".join(path), entry_start=begin, entry_stop=end)[path]
+        with _reading(self.name):
+            tree = self._tree()
+            if hasattr(tree, "branches"):
+                branch = tree[self._branches[path[0]]]
+                return branch.array(entry_start=begin, entry_stop=end, decompression_executor=self._decoders)
+            return tree.arrays(filter_name=".".join(path), entry_start=begin, entry_stop=end)[path]
 
     def close(self) -> None:
         if self._open is not None:

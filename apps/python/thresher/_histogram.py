@@ -65,12 +65,19 @@ class Histogram:
         self._values = values
         self._weighted = weighted
 
-    def values(self) -> NDArray[Any]:
-        return self._values
+    def _with_flow(self, values: NDArray[Any], flow: Flow) -> NDArray[Any]:
+        """Only in one dimension is it known where the flow lies. There, NaN counts as overflow, as in boost."""
+        return np.concatenate([[flow.underflow], values, [flow.overflow + flow.nan]]) if values.ndim == 1 else values
 
-    def variances(self) -> NDArray[Any]:
+    def values(self, flow: bool = False) -> NDArray[Any]:
+        """In one dimension, `flow` adds the underflow and overflow at the ends."""
+        return self._with_flow(self._values, self.flow) if flow else self._values
+
+    def variances(self, flow: bool = False) -> NDArray[Any]:
         """The sums of the squared weights."""
-        return self._weighted[0] if self._weighted else self._values
+        if not self._weighted:
+            return self.values(flow)
+        return self._with_flow(*self._weighted) if flow else self._weighted[0]
 
     def counts(self) -> NDArray[Any]:
         """With weights, the effective number of entries."""
@@ -92,16 +99,10 @@ class Histogram:
                 return bh.axis.Regular(len(edges) - 1, edges[0], edges[-1], underflow=has_flow, overflow=has_flow)
             return bh.axis.Variable(edges, underflow=has_flow, overflow=has_flow)
 
-        # Only in one dimension is it known where the flow lies. There, NaN counts as overflow, as in boost.
-        is_flat = len(self.axes) == 1
-
-        def with_flow(values: NDArray[Any], flow: Flow) -> NDArray[Any]:
-            return np.concatenate([[flow.underflow], values, [flow.overflow + flow.nan]]) if is_flat else values
-
         storage = bh.storage.Weight() if self._weighted else bh.storage.Double()
-        result: Any = bh.Histogram(*(axis_of(axis.edges, is_flat) for axis in self.axes), storage=storage)
-        values = with_flow(self._values, self.flow)
-        result[...] = np.stack([values, with_flow(*self._weighted)], axis=-1) if self._weighted else values
+        result: Any = bh.Histogram(*(axis_of(axis.edges, len(self.axes) == 1) for axis in self.axes), storage=storage)
+        values = self.values(flow=True)
+        result[...] = np.stack([values, self.variances(flow=True)], axis=-1) if self._weighted else values
         return result
 
 

@@ -162,13 +162,18 @@ class Torch(Numpy):
 NUMPY = Numpy()
 
 
+def is_instance(value: object, module: str, name: str) -> bool:
+    """Without importing `module`, which another thread may be half-way through."""
+    return isinstance(value, getattr(sys.modules.get(module), name, ()))
+
+
 def library_of(value: Any) -> Numpy:
     """That of an array, or of the first in a list of them. All else is NumPy's."""
     if isinstance(value, list | tuple) and value:
         value = value[0]
-    if "cupy" in sys.modules and isinstance(value, sys.modules["cupy"].ndarray):
+    if is_instance(value, "cupy", "ndarray"):
         return Cupy(value)
-    if "torch" in sys.modules and isinstance(value, sys.modules["torch"].Tensor):
+    if is_instance(value, "torch", "Tensor"):
         return Torch(value)
     return NUMPY
 

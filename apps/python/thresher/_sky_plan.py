@@ -1,12 +1,11 @@
 """Plans for repeated spherical harmonic transforms."""
 
-import operator
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from . import _core
-from ._call import COMPLEX, REAL, Buffer, Call
+from ._call import COMPLEX, REAL, Buffer, Call, whole
 from ._libraries import Array, to_numpy
 
 Fields: TypeAlias = Literal["scalar", "qu", "tqu"]
@@ -24,7 +23,7 @@ class Fit(NamedTuple):
 
 
 def band_of(lmax: int, mmax: int | None = None) -> _core.Band:
-    lmax, mmax = operator.index(lmax), operator.index(lmax if mmax is None else mmax)
+    lmax, mmax = whole(lmax, "lmax"), whole(lmax if mmax is None else mmax, "mmax")
     if not 0 <= mmax <= lmax <= _core.Band.max_degree:
         raise ValueError(f"lmax is {lmax} and mmax {mmax}, but 0 <= mmax <= lmax <= {_core.Band.max_degree} must hold")
     return _core.Band(lmax, mmax)
@@ -62,7 +61,7 @@ class Plan:
         pixel_weights: Array = None,
     ) -> None:
         if nside is not None and gauss_legendre is None:
-            grid, usual = _core.Grid.healpix(operator.index(nside)), 3 * nside - 1
+            grid, usual = _core.Grid.healpix(whole(nside, "nside")), 3 * nside - 1
         elif gauss_legendre is not None and nside is None:
             grid, usual = _core.Grid.gauss_legendre(*gauss_legendre), gauss_legendre[0] - 1
         else:
@@ -102,7 +101,7 @@ class Plan:
     def map2alm(self, maps: Array, fields: Fields = "scalar", *, iter: int = 3) -> Array:
         """healpy's analysis. On a Gauss-Legendre grid `iter=0` is exact."""
         call, kind, given, alm = self._begin(maps, False, fields)
-        self._plan.iterate(call.where, kind, given.core, alm.core, iter)
+        self._plan.iterate(call.where, kind, given.core, alm.core, whole(iter, "iter"))
         return call.give(alm)
 
     def least_squares(

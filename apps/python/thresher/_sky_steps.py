@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._call import COMPLEX, REAL, Buffer, Call
+from ._call import COMPLEX, REAL, Buffer, Call, whole
 from ._libraries import Array, to_numpy
 from ._sky_plan import band_of
 
@@ -39,7 +39,7 @@ def adopt_alm(call: Call, alms: Any) -> Array:
 
 def band_of_alm(size: int, lmax: int | None, mmax: int | None) -> _core.Band:
     """Works out what is None or negative."""
-    mmax = None if mmax is None or mmax < 0 else mmax
+    mmax = None if mmax is None or mmax < 0 else whole(mmax, "mmax")
     if lmax is None or lmax < 0:
         lmax = (
             (math.isqrt(8 * size + 1) - 3) // 2 if mmax is None else (size + mmax * (mmax + 1) // 2) // (mmax + 1) - 1
@@ -121,6 +121,7 @@ class Transform:
     quadrature: Quadrature = field(default_factory=Quadrature)
 
     def __post_init__(self) -> None:
+        self.nside = whole(self.nside, "nside")
         grid, polarised = _core.Grid.healpix(self.nside), self.fields == _core.Fields.tqu
         weights = self.quadrature.weights(self.call, self.nside)
         self.plan = _core.SkyPlan.make(self.call.where, grid, self.band, polarised, *weights)
@@ -142,7 +143,7 @@ class Transform:
             _core.clear_unseen(call.where, given.core, maps.core)
         rows = () if maps.shape[:-1] == (1,) else maps.shape[:-1]
         alm = call.empty((*rows, self.band.size), np.complex128)
-        iterations = 0 if self.quadrature.use_pixel_weights else self.quadrature.iterations
+        iterations = 0 if self.quadrature.use_pixel_weights else whole(self.quadrature.iterations, "iter")
         self.plan.iterate(call.where, self.fields, maps.core, alm.core, iterations)
         return alm
 

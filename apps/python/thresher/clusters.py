@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _core
-from ._call import Call
+from ._call import Call, whole
 from ._histogram import Flow, Histogram
 from ._libraries import Array, to_numpy
 
@@ -87,16 +87,19 @@ class ClusterFinder:
         bins: int = 1000,
         range: tuple[float, float] | None = None,
     ) -> None:
-        self._shape, self._size, self._dtype = tuple(shape), size, np.dtype(dtype).newbyteorder("=")
+        self._shape, self._size = tuple(whole(side, "shape") for side in shape), whole(size, "size")
+        self._dtype = np.dtype(dtype).newbyteorder("=")
         if self._dtype.name not in _core.Payload.__members__:
             raise ValueError(f"dtype is {self._dtype}, but must be int32, int16 or float32")
         if np.dtype(state).name not in ("float64", "float32"):
             raise ValueError(f"state is {state}, but must be float64 or float32")
         options = _core.ClusterOptions()
-        options.rows, options.cols = shape
-        options.size, options.sigma, options.fixed_noise = size, sigma, bool(fixed_noise)
-        options.pedestal_frames, options.pedestal_interval = pedestal_frames, pedestal_interval
-        options.set_spectrum(bins, *(range or (0, 10000 if gain is None and gain_stages is None else 100)))
+        options.rows, options.cols = self._shape
+        options.size, options.sigma, options.fixed_noise = self._size, float(sigma), bool(fixed_noise)
+        options.pedestal_frames = whole(pedestal_frames, "pedestal_frames")
+        options.pedestal_interval = whole(pedestal_interval, "pedestal_interval")
+        low, high = (0, 10000 if gain is None and gain_stages is None else 100) if range is None else range
+        options.set_spectrum(whole(bins, "bins"), low, high)
         if np.dtype(state) == np.float32:
             options.use_float32()
         if mask is not None:

@@ -7,7 +7,7 @@ import re
 import sys
 import tempfile
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from fnmatch import fnmatchcase
@@ -15,9 +15,10 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 from . import _core
-from ._call import Call
+from ._call import Call, whole
 from ._event_results import Result, Stage
 from ._event_sources import PLAIN_FIELD, ArraySource, RootSource, Source
+from ._libraries import is_instance
 
 __all__ = ["Dilepton", "Result", "Stage", "convert", "run"]
 
@@ -37,24 +38,30 @@ class Dilepton(NamedTuple):
     range: tuple[float, float] = (0, 200)
 
 
-def _is_array(source: Any) -> bool:
-    return "awkward" in sys.modules and isinstance(source, sys.modules["awkward"].Array)
-
-
-def _input_of(source: Any, number: int, decoders: Executor) -> _Input:
-    if _is_array(source):
+def _input_of(source: Any, tree: str | None, number: int, decoders: Executor) -> _Input:
+    if is_instance(source, "awkward", "Array"):
         return f"array {number}", ArraySource(source, f"array {number}")
     name = os.fsdecode(source)
+    if tree is not None:
+        return f"{name}:{tree}", RootSource(f"{name}:{tree}", name, tree, decoders)
     root = re.fullmatch(r"(.*\.root(?:\.\d+)?)(?::(.*))?", name, re.IGNORECASE)
     return name, RootSource(name, root[1], root[2], decoders) if root else None
 
 
+def _listed(sources: Any) -> list[tuple[Any, str | None]]:
+    """Each source, with its tree if a mapping names one."""
+    if isinstance(sources, str | bytes | os.PathLike) or is_instance(sources, "awkward", "Array"):
+        return [(sources, None)]
+    return list(sources.items()) if isinstance(sources, Mapping) else [one for each in sources for one in _listed(each)]
+
+
 @contextmanager
-def _opened(sources: Any, output: _File | None) -> Iterator[list[_Input]]:
-    is_one = isinstance(sources, str | bytes | os.PathLike) or _is_array(sources)
+def _opened(sources: Any, output: _File | None, overwrite: bool) -> Iterator[list[_Input]]:
+    if output is not None and not overwrite and os.path.isfile(output):
+        raise FileExistsError(f"{output}: exists; pass overwrite=True to replace it")
     with ExitStack() as stack:
         decoders = stack.enter_context(ThreadPoolExecutor(len(os.sched_getaffinity(0))))
-        inputs = [_input_of(source, i, decoders) for i, source in enumerate([sources] if is_one else sources)]
+        inputs = [_input_of(source, tree, i, decoders) for i, (source, tree) in enumerate(_listed(sources))]
         for _, source in inputs:
             if isinstance(source, RootSource):
                 stack.enter_context(closing(source))
@@ -82,8 +89,8 @@ def run(
     """Analyses events in one pass, reading only the columns that the analysis uses.
 
     Args:
-        sources: One or several of: an HDF5 file, as `FILE` or `FILE:/path`; a ROOT file, as `FILE.root` or
-            `FILE.root:TREE`; an Awkward array with one record an event.
+        sources: One or several of: an HDF5 file, as `FILE` or `FILE:/path`; a ROOT file, as `FILE.root`,
+            `FILE.root:TREE` or `{FILE: TREE}`; an Awkward array with one record an event.
         analysis: `"dilepton"` or a `Dilepton`, `"adl"`, or an analysis file.
         output: Keeps the result as the file that the command would write. Without it, all of it is read into memory.
         overwrite: Replaces an output that exists.
@@ -91,15 +98,16 @@ def run(
         first_event, max_events: A stretch of the events, counted across the sources.
         btag: The jets' field for `"adl"`.
     """
-    with _opened(sources, output) as inputs, tempfile.TemporaryDirectory() as folder:
+    with _opened(sources, output, overwrite) as inputs, tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "result.h5") if output is None else output
         name = "dilepton" if isinstance(analysis, Dilepton) else analysis
-        most = sys.maxsize if max_events is None else max_events
-        job = _core.EventsJob(name, file, bool(overwrite), bool(verify), first_event, most, btag)
+        first = whole(first_event, "first_event")
+        most = sys.maxsize if max_events is None else whole(max_events, "max_events")
+        job = _core.EventsJob(name, file, bool(overwrite), bool(verify), first, most, btag)
         if isinstance(analysis, Dilepton):
             job.set_cuts(0, analysis.electron_min_pt, analysis.electron_max_eta, bool(analysis.opposite_charge))
             job.set_cuts(1, analysis.muon_min_pt, analysis.muon_max_eta, bool(analysis.opposite_charge))
-            job.set_axis(analysis.bins, *analysis.range)
+            job.set_axis(whole(analysis.bins, "bins"), *analysis.range)
         _run(job, inputs)
         return Result(file)._read_all() if output is None else Result(file)
 
@@ -115,7 +123,9 @@ def _names_to_keep(sources: list[Source], patterns: list[str]) -> list[str]:
         if not all(word.isascii() and word.isidentifier() and not keyword.iskeyword(word) for word in name.split(".")):
             unusable.add(name)
     for count in {"n" + collection for source in sources for collection, _ in source.types}:
-        if not all(("", count) in source.types for source in sources):
+        if all(("", count) in source.types for source in sources):
+            spellings[count].append(count[1:])
+        else:
             spellings.pop(count, None)  # The lists tell as much.
     kept: set[str] = set()
     for pattern in patterns:
@@ -125,7 +135,8 @@ def _names_to_keep(sources: list[Source], patterns: list[str]) -> list[str]:
         kept |= found
     if kept & unusable:
         warnings.warn(f"left out, for their types or names: {', '.join(sorted(kept & unusable))}", stacklevel=3)
-    return [name for name in spellings if name in kept - unusable]
+    # One source's MET.pt is another's MET_pt.
+    return list({name.replace(".", "_"): name for name in spellings if name in kept - unusable}.values())
 
 
 def convert(sources: Any, output: _File, keep: str | Iterable[str] = "*", *, overwrite: bool = False) -> None:
@@ -133,7 +144,7 @@ def convert(sources: Any, output: _File, keep: str | Iterable[str] = "*", *, ove
 
     `keep` names branches or whole collections, with `*` and `?`. Every source must have those that match in any.
     """
-    with _opened(sources, output) as inputs, tempfile.TemporaryDirectory() as folder:
+    with _opened(sources, output, overwrite) as inputs, tempfile.TemporaryDirectory() as folder:
         foreign = [source for _, source in inputs if source]
         if not inputs or len(foreign) < len(inputs):
             raise ValueError("convert takes ROOT files and Awkward arrays; a [skim] joins and trims HDF5 files")

@@ -57,6 +57,7 @@ def test_the_example_finds_the_z_and_its_skim_can_be_analysed_again():
     assert np.argmax(read("histograms/z_mass/counts")) in range(60, 65)
     masses = read_skim().z.mass
     Path("out.h5").rename("skim.h5")
+    assert f"{len(masses)} events" in succeed("events", "skim.h5", "-o", "pairs.h5", "--muon-min-pt", 30)
     analyse('columns.t.m = "mass(muons[0] + muons[1])"', "skim.h5")
     assert np.mean(np.isclose(read("t/m"), masses)) > 0.9
 

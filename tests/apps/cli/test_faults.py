@@ -98,6 +98,8 @@ def test_a_full_disk(name, backend):
 def prolonged(name, command):
     if name in ("events", "frames"):
         return [*command[:2], "-n", 10**8 if name == "events" else 10**7, *command[4:]]
+    if name == "anafast":
+        return [*command, "--iter", 10_000, "--lmax", 3000]
     source = "cl.txt" if name == "synfast" else "in.h5"
     more = {"events": ["--batch-bytes", 1], "clusters": ["--batch-frames", 1], "sht": ["--lmax", 40]}[command[0]]
     place = command.index(source)
@@ -106,7 +108,7 @@ def prolonged(name, command):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda number: number.name)
 @pytest.mark.parametrize(
-    "name", ["dilepton", "analysis", "clusters", "map2alm", "alm2map", "synfast", "events", "frames"]
+    "name", ["dilepton", "analysis", "clusters", "map2alm", "anafast", "alm2map", "synfast", "events", "frames"]
 )
 def test_a_signal_part_way(name, number, backend):
     command = [PROGRAM, *map(str, prolonged(name, prepare(name, backend)[0]))]

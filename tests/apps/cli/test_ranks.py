@@ -168,15 +168,27 @@ def test_an_error_that_all_or_only_the_first_have():
 
 
 @needs_mpi
-def test_a_killed_rank_leaves_no_result():
-    succeed("simulate", "events", "-o", "in.h5", "-n", 100_000)
-    command = [*MPIRUN, "-n", "2", PROGRAM, "events", *["in.h5"] * 200, "-o", "out.h5", "--batch-bytes", "1"]
-    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        while len(parts := list(Path().glob(".*.partial"))) < 2 and process.poll() is None:
-            time.sleep(0.01)
-        os.kill(max(int(part.name.split("-")[1]) for part in parts), signal.SIGKILL)
+@pytest.mark.parametrize(("number", "maps"), [(signal.SIGKILL, 2), (signal.SIGTERM, 2), (signal.SIGTERM, 1)], ids=str)
+def test_a_signal_to_the_second_rank_leaves_no_result(number, maps):
+    inputs = maps * [write_map("in.h5", random_maps(32))]
+    # An idle rank notices only when the first has ended.
+    job = ["sht", "anafast", *inputs, "--iter", "3000", "--lmax", "3000" if maps > 1 else "64", "-o", "out.h5"]
+    noting = ["sh", "-c", 'echo $$ >pid$OMPI_COMM_WORLD_RANK; exec "$0" "$@"']
+    with subprocess.Popen([*MPIRUN, "-n", "2", *noting, PROGRAM, *job], stdin=subprocess.DEVNULL) as process:
+        while len(list(Path().glob(".*.partial"))) < 2 and process.poll() is None:
+            time.sleep(0.002)
+        os.kill(int(Path("pid1").read_text()), number)
         assert process.wait(timeout=60) != 0
     assert not Path("out.h5").exists()
+    assert number == signal.SIGKILL or not list(Path().glob(".*"))
+
+
+@needs_mpi
+def test_work_that_is_not_shared_and_wrong_usage_come_once():
+    result = launch(3, "simulate", "events", "-n", 100, "-o", "out.h5")
+    assert (result.returncode, result.stdout.count("wrote")) == (0, 1)
+    result = launch(3, "events", "--frobnicate")
+    assert (result.returncode, result.stderr.count("thresher: ")) == (2, 1)
 
 
 @needs_mpi

@@ -59,6 +59,7 @@ SOURCES = {
     "optional": lambda: ak.mask(EVENTS, np.ones(700, bool)),
     "hdf5": lambda: Path("in.h5"),
     "tree": lambda: write_root(EVENTS),
+    "mapping": lambda: {write_root(EVENTS, write_root(EVENTS[:5], "in.dat"), "Other"): "Other"},
     "rntuple": lambda: write_root(EVENTS, "IN.ROOT", ntuple=True),
     "mixed": lambda: [
         write_root(EVENTS[:300]) + ":Events",
@@ -120,11 +121,13 @@ def test_conversion_keeps_every_value():
     assert summary(events.run("all.h5", "a.toml")) == summary(events.run(EVENTS, "a.toml"))
     events.convert("in.root", "some.h5", ["Muon", "Jet_p*", "event"])
     some = events.Result("some.h5").skim
-    assert (sorted(some.fields), sorted(some.Jet.fields)) == (["Jet", "Muon", "event"], ["phi", "pt"])
+    assert (sorted(some.fields), sorted(some.Jet.fields)) == (["Jet", "Muon", "event", "nMuon"], ["phi", "pt"])
     assert some.Muon.to_list() == EVENTS.Muon[:300].to_list()
     with pytest.warns(UserWarning, match="left out.*: label$"):
         events.convert(ak.Array({"x": [1], "label": ["a"], "weights": [[1.0, 2.0]]}), "odd.h5")
     assert events.Result("odd.h5").skim.to_list() == [{"x": 1, "weights": [1, 2]}]
+    events.convert(ak.Array({"hits.pos.x": [[1.0]], "beam.pos.x": [2.0]}), "dots.h5")
+    assert events.Result("dots.h5").skim.to_list() == [{"hits": [{"pos_x": 1}], "beam": {"pos_x": 2}}]
 
 
 def test_hist_and_mplhep_take_the_histograms():
@@ -144,10 +147,22 @@ def test_hist_and_mplhep_take_the_histograms():
     assert hist.Hist(flat).values(flow=True)[-1] == flat.flow.overflow != 0
     drawn = mplhep.histplot(flat, ax=Figure().add_subplot(), yerr=False, flow="none")
     np.testing.assert_array_equal(drawn[0].stairs.get_data().values, flat.values())
+    masses = events.run(EVENTS, events.Dilepton(range=(0, 50))).histograms["muon_mass"]
+    drawn = mplhep.histplot(masses, ax=Figure().add_subplot(), yerr=False, flow="sum")
+    assert drawn[0].stairs.get_data().values[-1] - masses.values()[-1] == masses.flow.overflow > 0
 
 
 def cut_short(name):
     Path(name).write_bytes(Path(name).read_bytes()[:20000])
+    return name
+
+
+def with_a_damaged_basket(name):
+    with uproot.open(name) as file:
+        place = int(file["Events/Muon_pt"].member("fBasketSeek")[0])
+    with open(name, "r+b") as file:
+        file.seek(place + 150)
+        file.write(bytes(100))
     return name
 
 
@@ -158,7 +173,10 @@ def cut_short(name):
         (lambda: "absent.h5", OSError, "absent.h5"),
         (lambda: b"\xff.h5", OSError, r"\\xff.h5"),
         (lambda: cut_short(write_root(EVENTS)), OSError, "in.root"),
-        (lambda: write_root(EVENTS, write_root(EVENTS, tree="a"), "b"), ValueError, "the trees a, b"),
+        (lambda: write_root(EVENTS, write_root(EVENTS, tree="a"), "b"), OSError, "the trees a, b"),
+        (lambda: with_a_damaged_basket(write_root(EVENTS)), OSError, "in.root: cannot be read"),
+        (lambda: write_root(EVENTS) + ":Nope", OSError, "in.root:Nope"),
+        (lambda: ak.with_field(EVENTS, 2 * EVENTS.Muon.pt, "Muon_pt"), ValueError, "Muon.pt and Muon_pt"),
         (lambda: EVENTS.Muon, TypeError, "one record an event"),
         (lambda: ak.mask(EVENTS, np.arange(700) != 600), ValueError, "missing values"),
         (lambda: ak.without_field(EVENTS, "HLT_mu"), OSError, "a.toml:4"),
@@ -183,5 +201,12 @@ def test_an_input_is_never_replaced():
         events.convert(write_root(EVENTS) + ":Events", "in.root", overwrite=True)
     with pytest.warns(UserWarning, match="no electrons"):
         assert events.run(EVENTS[["Muon"]], output="out.h5").cutflow["all"].events == 700
-    with pytest.raises(OSError, match="exists"):
+    with pytest.raises(FileExistsError, match="overwrite=True"):
         events.run("in.root", output="out.h5")
+
+
+def test_a_result_never_mixes_two_runs():
+    earlier = events.run(EVENTS, "a.toml", "out.h5")
+    events.run(EVENTS, "a.toml", "out.h5", overwrite=True, max_events=1e2)
+    with pytest.raises(OSError, match="has changed"):
+        _ = earlier.skim

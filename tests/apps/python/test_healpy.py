@@ -19,6 +19,7 @@ WINDOW = np.linspace(1, 0.2, 10)
 CASES = [
     ("map2alm", MAPS[0], {}),
     ("map2alm", MAPS[:1], {"lmax": 9}),
+    ("map2alm", MAPS[0], {"lmax": 2.5 * 8}),
     ("map2alm", MAPS, {"lmax": 14, "mmax": 6, "iter": 1}),
     ("map2alm", MAPS[:2], {"pol": False, "iter": 0}),
     ("map2alm", HOLES, {"lmax": 12}),
@@ -124,8 +125,16 @@ def test_random_skies_have_their_spectra(kind, cls, new):
 
 
 def test_random_skies_have_healpys_shapes():
-    for name, arguments in [("synalm", (TT,)), ("synalm", ([TT], 100, 4)), ("synfast", (list(TT), 4))]:
+    for name, arguments in [("synalm", (TT,)), ("synalm", ([TT], 100)), ("synfast", (list(TT), 4))]:
         assert getattr(ours, name)(*arguments).shape == getattr(healpy, name)(*arguments).shape
+    assert ours.synalm([TT], 100, 4).shape == (1, healpy.Alm.getsize(100, 4))  # healpy's own corrupts its heap
+
+
+def test_a_mapped_file_is_smoothed_in_place():
+    np.save("alm.npy", ALM[0])
+    alm = np.load("alm.npy", mmap_mode="c")
+    ours.smoothalm(alm, 0.3)
+    assert_close(alm, healpy.smoothalm(ALM[0].copy(), 0.3))
 
 
 @pytest.mark.parametrize(
@@ -145,6 +154,7 @@ def test_random_skies_have_healpys_shapes():
         (lambda: ours.map2alm(MAPS, use_pixel_weights=True), ValueError, "datapath"),
         (lambda: ours.map2alm(MAPS, use_weights=True, datapath="."), OSError, "weight_ring_n00008"),
         (lambda: ours.alm2map(ALM[0, :-1], 4), ValueError, "90 a_lm"),
+        (lambda: ours.alm2map(ALM, 2.5), TypeError, "nside is 2.5"),
         (lambda: ours.alm2map(ALM, 0), ValueError, "nside"),
         (lambda: ours.smoothing(MAPS, fwhm=30), ValueError, "fwhm"),
     ],

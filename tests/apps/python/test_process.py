@@ -42,6 +42,14 @@ def test_importing_starts_nothing():
     assert python("-c", code) == "True set()\n"
 
 
+def test_libraries_that_another_thread_is_still_importing(monkeypatch):
+    for name in ("awkward", "cupy", "torch"):
+        monkeypatch.setitem(sys.modules, name, type(sys)(name))
+    assert thresher.vector.sum([1, 2]) == 3
+    with pytest.raises(OSError, match="absent"):
+        thresher.events.run(["absent.h5"])
+
+
 def test_many_threads_share_a_plan_and_make_their_own():
     shared = thresher.sht.Plan(8, 12)
     alms = [random_alm(12, 1, seed)[0] for seed in range(60)]
@@ -54,7 +62,7 @@ def test_many_threads_share_a_plan_and_make_their_own():
     "work",
     [
         "endless()",
-        "threading.Thread(target=endless, daemon=True).start(); time.sleep(0.1); vector.sum([1])",
+        "threading.Thread(target=endless, daemon=True).start(); any(vector.sum([0]) for _ in iter(int, 1))",
         "thresher.events.run(['in.h5'] * 100, 'slow.toml', 'out.h5')",
     ],
     ids=["sht", "queued", "events"],

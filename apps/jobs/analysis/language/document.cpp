@@ -214,9 +214,10 @@ Document Document::parse(std::string name, std::string contents) {
   }
   try {
     toml::table const root = toml::parse(document.file->contents);
+    // Named, since GCC 12 mishandles an aggregate temporary in a loop's head when the body throws.
+    Item const top({"", document.file}, root);
     for (Item const& section :
-         Item({"", document.file}, root)
-             .entries({"weight", "objects", "candidates", "values", "cuts", "histograms", "columns", "skim"})) {
+         top.entries({"weight", "objects", "candidates", "values", "cuts", "histograms", "columns", "skim"})) {
       add_section(section, document);
     }
   } catch (toml::parse_error const& fault) {
