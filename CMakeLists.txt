@@ -31,6 +31,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 
 include(GNUInstallDirs)
 include(cmake/Architecture.cmake)
+include(cmake/CompileTime.cmake)
 find_package(Threads REQUIRED)
 if(THRESHER_BUILD_PROGRAM)
   include(cmake/ProgramDependencies.cmake)
@@ -85,9 +86,10 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
     algorithms/clusters/detail/tracker_float32.cpp
     algorithms/clusters/detail/tracker_float64.cpp
     algorithms/sht/detail/legendre.cpp
-    PROPERTIES COMPILE_OPTIONS -mprefer-vector-width=512)
+    PROPERTIES COMPILE_OPTIONS -mprefer-vector-width=512 SKIP_PRECOMPILE_HEADERS ON)
 endif()
 set_property(SOURCE algorithms/sht/detail/legendre.cpp APPEND PROPERTY COMPILE_OPTIONS -ffp-contract=fast)
+thresher_precompile(thresher Kokkos_Core.hpp)
 add_library(thresher::thresher ALIAS thresher)
 target_include_directories(thresher PUBLIC
   "$<BUILD_INTERFACE:${THRESHER_INCLUDE_DIR}>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")

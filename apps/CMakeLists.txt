@@ -7,6 +7,7 @@ add_library(thresher_device_jobs OBJECT
   jobs/sht/worker.cpp
   jobs/vector/job.cpp)
 target_link_libraries(thresher_device_jobs PRIVATE thresher thresher_io)
+thresher_precompile(thresher_device_jobs Kokkos_Core.hpp)
 
 add_library(thresher_language OBJECT
   jobs/analysis/language/coder.cpp
@@ -23,7 +24,8 @@ add_library(thresher_language OBJECT
   jobs/analysis/language/syntax.cpp
   jobs/analysis/language/text.cpp)
 target_link_libraries(thresher_language PRIVATE thresher_io fmt::fmt nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
-target_compile_options(thresher_language PRIVATE -O1) # It runs once a job.
+target_compile_options(thresher_language PRIVATE ${THRESHER_LIGHT_OPTIMISATION})
+thresher_precompile(thresher_language fmt/format.h)
 
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 add_library(thresher_jobs STATIC
@@ -56,6 +58,7 @@ add_library(thresher_jobs STATIC
 target_link_libraries(thresher_jobs
   PUBLIC thresher_io $<LINK_ONLY:thresher>
   PRIVATE fmt::fmt nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus OpenMP::OpenMP_CXX)
+thresher_precompile(thresher_jobs fmt/format.h hdf5.h)
 
 add_subdirectory(profile)
 
@@ -74,7 +77,8 @@ add_executable(thresher_program
   cli/world.cpp)
 set_target_properties(thresher_program PROPERTIES OUTPUT_NAME thresher INSTALL_RPATH_USE_LINK_PATH ON)
 target_link_libraries(thresher_program PRIVATE thresher_jobs thresher_profile CLI11::CLI11 fmt::fmt)
-target_compile_options(thresher_program PRIVATE -O1) # CLI11 is slow to optimise, and none of this needs it.
+target_compile_options(thresher_program PRIVATE ${THRESHER_LIGHT_OPTIMISATION})
+thresher_precompile(thresher_program fmt/format.h CLI/CLI.hpp)
 if(MPI_C_FOUND)
   target_sources(thresher_program PRIVATE cli/mpi_world.cpp)
   target_compile_definitions(thresher_program PRIVATE THRESHER_MPI OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)

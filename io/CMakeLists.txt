@@ -41,3 +41,4 @@ target_include_directories(thresher_io PUBLIC "${THRESHER_INCLUDE_DIR}")
 target_link_libraries(thresher_io
   PUBLIC HDF5::HDF5 Threads::Threads
   PRIVATE fmt::fmt nlohmann_json::nlohmann_json PkgConfig::codecs PkgConfig::cfitsio)
+thresher_precompile(thresher_io fmt/format.h hdf5.h)

@@ -19,6 +19,7 @@ add_library(thresher_kernel_tests OBJECT
   algorithms/vector/random_test.cpp
   algorithms/vector/reductions_test.cpp)
 target_link_libraries(thresher_kernel_tests PRIVATE thresher GTest::gtest)
+thresher_precompile(thresher_kernel_tests Kokkos_Core.hpp gtest/gtest.h)
 if(KokkosKernels_FOUND)
   target_sources(thresher_kernel_tests PRIVATE algorithms/sht/legendre_test.cpp)
   target_link_libraries(thresher_kernel_tests PRIVATE Kokkos::kokkoskernels)
@@ -42,6 +43,7 @@ add_executable(thresher_tests
   apps/jobs/events_test.cpp
   apps/profile/exports_test.cpp)
 target_link_libraries(thresher_tests PRIVATE thresher_jobs thresher_profile GTest::gmock nlohmann_json::nlohmann_json PkgConfig::codecs)
+thresher_precompile(thresher_tests gmock/gmock.h)
 
 # Each public header compiles alone.
 set(_units "")

@@ -14,6 +14,7 @@ add_library(thresher_profile STATIC
   exports/read.cpp
   exports/text_reader.cpp)
 target_link_libraries(thresher_profile PUBLIC thresher_io PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
+thresher_precompile(thresher_profile fmt/format.h)
 
 # The program finds the label tool by the same relative path, built or installed.
 file(RELATIVE_PATH _tool_dir "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")

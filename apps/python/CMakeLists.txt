@@ -15,6 +15,7 @@ nanobind_add_module(thresher_python NB_SUPPRESS_WARNINGS
   bindings/sht.cpp
   bindings/vector.cpp)
 target_link_libraries(thresher_python PRIVATE thresher_jobs)
+thresher_precompile(thresher_python nanobind/nanobind.h)
 # Another module of the same process may bring its own Kokkos.
 set_target_properties(thresher_python_kernels PROPERTIES CXX_VISIBILITY_PRESET hidden)
 target_link_options(thresher_python PRIVATE -Wl,--exclude-libs,ALL)

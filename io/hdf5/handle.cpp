@@ -13,13 +13,23 @@ std::recursive_mutex& library_mutex() {
   return mutex;
 }
 
+/// A thread-safe HDF5 keeps one for each thread, which it would print, and whose texts it would never free.
+struct ErrorStack {
+  ErrorStack() { H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr); }
+  ErrorStack(ErrorStack const&) = delete;
+  ErrorStack& operator=(ErrorStack const&) = delete;
+  ~ErrorStack() {
+    std::scoped_lock const lock(library_mutex());
+    H5Eclear2(H5E_DEFAULT);
+  }
+};
+
 }  // namespace
 
 Lock::Lock() : lock_(library_mutex()) {
   // HDF5 1.10's exit handler crashes on a file that could not be closed, as on a full disk.
   [[maybe_unused]] static herr_t const no_exit_handler = H5dont_atexit();
-  // A thread-safe HDF5 keeps this setting for each thread.
-  [[maybe_unused]] thread_local herr_t const silent = H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+  thread_local ErrorStack const errors;
 }
 
 std::string last_error() {

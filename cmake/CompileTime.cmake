@@ -1,0 +1,17 @@
+# What shortens the build. scripts/lint checks each source without the precompiled headers.
+
+# For code that needs no speed: -O1 in a build that optimises.
+set(THRESHER_LIGHT_OPTIMISATION "")
+if(CMAKE_CXX_FLAGS_RELEASE MATCHES "-O[23]")
+  set(THRESHER_LIGHT_OPTIMISATION $<$<CONFIG:Release>:-O1>)
+endif()
+
+# Precompiles the usual standard headers, and those that follow `target`. nvcc cannot.
+function(thresher_precompile target)
+  if(THRESHER_ENABLE_CUDA AND "Kokkos_Core.hpp" IN_LIST ARGN)
+    return()
+  endif()
+  set(headers algorithm array cmath filesystem functional map memory mutex numeric optional set span variant ${ARGN})
+  list(TRANSFORM headers REPLACE "(.+)" "<\\1>")
+  target_precompile_headers(${target} PRIVATE ${headers})
+endfunction()
