@@ -61,11 +61,11 @@ struct Load {
 /// `queries` has a bit for each compiled one; without any, `name` is an example.
 template <class Exec>
 Prepared analysed(Settings const& settings, std::string const& name, unsigned queries) {
-  using Analyser = detail::Analyser<Exec>;
+  using EventAnalyser = detail::EventAnalyser<Exec>;
   auto const load = std::make_shared<Load<Exec>>(settings, queries == 0 ? "docs/examples/" + name + ".toml" : name);
   auto const& program = load->inputs.compiled().program;
-  std::shared_ptr<Analyser> const analyser =
-      queries == 0 ? Analyser::interpreting(Exec(), program) : Analyser::of_adl(Exec(), program, queries);
+  std::shared_ptr<EventAnalyser> const analyser =
+      queries == 0 ? EventAnalyser::interpreting(Exec(), program) : EventAnalyser::of_adl(Exec(), program, queries);
   return {0, timed<Exec>([analyser, load](Exec const& exec) { analyser->submit(exec, 0, load->columns); }),
           [analyser, load, name] {
             double sum = 0;

@@ -6,10 +6,10 @@ namespace thresher::detail {
 namespace {
 
 template <class Exec>
-class AdlAnalyser : public Analyser<Exec> {
+class AdlAnalyser : public EventAnalyser<Exec> {
  public:
   AdlAnalyser(Exec const& exec, Program const& program, unsigned queries)
-      : Analyser<Exec>(exec, program),
+      : EventAnalyser<Exec>(exec, program),
         program_(program),
         queries_(queries),
         scratch_{{exec, 0}, {}, {}, {exec, 0, 0}} {}
@@ -74,12 +74,13 @@ class AdlAnalyser : public Analyser<Exec> {
 }  // namespace
 
 template <class Exec>
-std::unique_ptr<Analyser<Exec>> Analyser<Exec>::of_adl(Exec const& exec, Program const& program, unsigned queries) {
+std::unique_ptr<EventAnalyser<Exec>> EventAnalyser<Exec>::of_adl(Exec const& exec, Program const& program,
+                                                                 unsigned queries) {
   return std::make_unique<AdlAnalyser<Exec>>(exec, program, queries);
 }
 
 #define THRESHER_INSTANTIATE(Exec) \
-  template std::unique_ptr<Analyser<Exec>> Analyser<Exec>::of_adl(Exec const&, Program const&, unsigned);
+  template std::unique_ptr<EventAnalyser<Exec>> EventAnalyser<Exec>::of_adl(Exec const&, Program const&, unsigned);
 THRESHER_FOR_EACH_BACKEND(THRESHER_INSTANTIATE)
 
 }  // namespace thresher::detail

@@ -20,18 +20,18 @@ struct Analysed {
 
 /// Fills a program's histograms and outputs, from one run of events after another. Its storage grows to the largest.
 template <class Exec>
-class Analyser {
+class EventAnalyser {
  public:
   static constexpr int lanes = 3;
 
   /// Runs the program's steps. It keeps a reference to `program`.
-  static std::unique_ptr<Analyser> interpreting(Exec const& exec, Program const& program);
+  static std::unique_ptr<EventAnalyser> interpreting(Exec const& exec, Program const& program);
   /// Runs the ADL queries in `queries`, a bit for each from q1 on. `program` is `adl_program`'s.
-  static std::unique_ptr<Analyser> of_adl(Exec const& exec, Program const& program, unsigned queries = 0xFF);
+  static std::unique_ptr<EventAnalyser> of_adl(Exec const& exec, Program const& program, unsigned queries = 0xFF);
 
-  Analyser(Analyser const&) = delete;
-  Analyser& operator=(Analyser const&) = delete;
-  virtual ~Analyser() = default;
+  EventAnalyser(EventAnalyser const&) = delete;
+  EventAnalyser& operator=(EventAnalyser const&) = delete;
+  virtual ~EventAnalyser() = default;
 
   /// Enqueues. A lane's outputs stay until its next `submit`, which must come after its `collect`.
   virtual void submit(Exec const& exec, int lane, EventColumns const& columns) = 0;
@@ -46,7 +46,7 @@ class Analyser {
   }
 
  protected:
-  Analyser(Exec const& exec, Program const& program) {
+  EventAnalyser(Exec const& exec, Program const& program) {
     for (auto const& options : program.histograms) histograms_.emplace_back(exec, options);
   }
   jagged::Filler filler(std::size_t histogram) const { return histograms_[histogram].filler(); }

@@ -20,10 +20,10 @@ Vector<char, Exec> bytes_to_device(Exec const& exec, std::string const& label, s
 }
 
 template <class Exec>
-class Interpreter : public Analyser<Exec> {
+class Interpreter : public EventAnalyser<Exec> {
  public:
   Interpreter(Exec const& exec, Program const& program)
-      : Analyser<Exec>(exec, program),
+      : EventAnalyser<Exec>(exec, program),
         program_(program),
         code_(allocate<char>(exec, "thresher::analysis::code", sizeof(Instruction) * program.code.size())),
         fault_(to_device(exec, "thresher::analysis::fault", std::vector{+Faults::none})),
@@ -206,7 +206,7 @@ class Interpreter : public Analyser<Exec> {
   Vector<char, Exec> fillers_;
   std::vector<Vector<std::uint64_t, Exec>> tables_;
   Vector<char, Exec> scratch_;
-  std::array<Lane, Analyser<Exec>::lanes> lanes_;
+  std::array<Lane, EventAnalyser<Exec>::lanes> lanes_;
   // Of the run of events in work.
   Index events_ = 0;
   std::vector<Index> capacities_;
@@ -216,12 +216,12 @@ class Interpreter : public Analyser<Exec> {
 }  // namespace
 
 template <class Exec>
-std::unique_ptr<Analyser<Exec>> Analyser<Exec>::interpreting(Exec const& exec, Program const& program) {
+std::unique_ptr<EventAnalyser<Exec>> EventAnalyser<Exec>::interpreting(Exec const& exec, Program const& program) {
   return std::make_unique<Interpreter<Exec>>(exec, program);
 }
 
 #define THRESHER_INSTANTIATE(Exec) \
-  template std::unique_ptr<Analyser<Exec>> Analyser<Exec>::interpreting(Exec const&, Program const&);
+  template std::unique_ptr<EventAnalyser<Exec>> EventAnalyser<Exec>::interpreting(Exec const&, Program const&);
 THRESHER_FOR_EACH_BACKEND(THRESHER_INSTANTIATE)
 
 }  // namespace thresher::detail

@@ -27,14 +27,14 @@ template <class Exec>
 struct Work {
   Compiled const& compiled;
   Run const& run;
-  std::unique_ptr<detail::Analyser<Exec>> analyser;
+  std::unique_ptr<detail::EventAnalyser<Exec>> analyser;
   Totals totals;
 };
 
 template <class Exec>
 class AnalysisBatch : public detail::Batch<Exec> {
  public:
-  static_assert(detail::Pipeline<Exec>::lanes <= detail::Analyser<Exec>::lanes);
+  static_assert(detail::Pipeline<Exec>::lanes <= detail::EventAnalyser<Exec>::lanes);
 
   AnalysisBatch(Work<Exec>& work, Block block) : work_(work), block_(std::move(block)) {}
 
@@ -71,13 +71,13 @@ class AnalysisBatch : public detail::Batch<Exec> {
 
 template <class Exec>
 Totals run_on(Exec const& exec, Compiled const& compiled, Run const& run) {
-  using Analyser = detail::Analyser<Exec>;
+  using EventAnalyser = detail::EventAnalyser<Exec>;
   detail::KernelTimer<Exec> kernel_timer(exec, run.timings);
-  Work<Exec> work{
-      compiled,
-      run,
-      compiled.is_adl ? Analyser::of_adl(exec, compiled.program) : Analyser::interpreting(exec, compiled.program),
-      {}};
+  Work<Exec> work{compiled,
+                  run,
+                  compiled.is_adl ? EventAnalyser::of_adl(exec, compiled.program)
+                                  : EventAnalyser::interpreting(exec, compiled.program),
+                  {}};
   work.totals.selected.resize(compiled.program.lists.size());
   detail::Pipeline<Exec> pipeline({run.readers > 0 ? run.readers : default_readers(exec), run.timings});
   pipeline.run(exec, [&]() -> std::unique_ptr<detail::Batch<Exec>> {
