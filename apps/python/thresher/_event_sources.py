@@ -55,6 +55,9 @@ def _column_of(leaf: Leaf, names: set[str]) -> Column:
     # NanoAOD's nTau_iso counts Tau_iso_pt. Without such a count, the first word names the collection.
     name = leaf.path[0]
     ends = [found.start() for found in re.finditer(r"(?<=.)[_.](?=.)", name)] + [len(name)]
+    # uproot gives each branch a count of its own, as nMuon_pt and nMuon_eta.
+    if len(ends) > 1 and sum(other.startswith("n" + name[: ends[-2] + 1]) for other in names) > 1:
+        ends.pop()
     end = next((end for end in reversed(ends) if "n" + name[:end] in names), ends[0])
     return name[:end], name[end + 1 :].replace(".", "_") or PLAIN_FIELD
 

@@ -109,6 +109,16 @@ def test_files_that_root_wrote(name, monkeypatch):
     np.testing.assert_array_equal(events.run("hzz.h5", "hzz.toml").histograms["pt"].values(), expected)
 
 
+def test_branches_with_a_count_each():
+    branches = {f"Muon_{field}": EVENTS.Muon[field] for field in ("pt", "eta", "phi")}
+    with uproot.recreate("in.root") as file:
+        file.mktree("Events", {name: values.type.content for name, values in branches.items()}).extend(branches)
+    with uproot.open("in.root") as file:
+        assert "nMuon_pt" in file["Events"]
+    with pytest.warns(UserWarning, match="no electrons"):
+        assert summary(events.run("in.root")) == summary(events.run(EVENTS[["Muon"]]))
+
+
 def test_only_the_branches_in_use_are_read(monkeypatch):
     read, original = set(), uproot.TBranch.array
     monkeypatch.setattr(uproot.TBranch, "array", lambda self, **how: read.add(self.name) or original(self, **how))

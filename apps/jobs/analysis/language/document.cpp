@@ -194,8 +194,8 @@ void add_section(Item const& section, Document& document) {
   if (key == "skim") document.tables.push_back(table_of(section, true));
   if (key != "cuts" && key != "columns") return;
   for (Item const& item : section.entries()) {
-    key == "cuts" ? document.cuts.push_back({item.key(), item.expression()})
-                  : document.tables.push_back(table_of(item, false));
+    if (key == "cuts") document.cuts.push_back({item.key(), item.expression()});
+    if (key == "columns") document.tables.push_back(table_of(item, false));
   }
 }
 
@@ -214,7 +214,6 @@ Document Document::parse(std::string name, std::string contents) {
   }
   try {
     toml::table const root = toml::parse(document.file->contents);
-    // Named, since GCC 12 mishandles an aggregate temporary in a loop's head when the body throws.
     Item const top({"", document.file}, root);
     for (Item const& section :
          top.entries({"weight", "objects", "candidates", "values", "cuts", "histograms", "columns", "skim"})) {
