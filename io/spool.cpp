@@ -45,7 +45,7 @@ void Spool::replay(std::filesystem::path const& output, std::string const& name,
     return size;
   };
   std::vector<std::vector<std::byte>> fields;
-  for (std::int64_t const end = file.size(); position < end;) {
+  while (position < file.size()) {
     fields.resize(take_size());
     for (auto& field : fields) {
       field.resize(take_size());

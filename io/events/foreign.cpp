@@ -85,8 +85,8 @@ EventTable filled(EventTable table, ForeignEvents::Stretch const& stretch) {
         throw Error(rows->where, "has another number of events than the other columns");
     }
     while (rows->fields.size() < rows->types.size()) rows->fields.push_back(*column++);
-    collection->events = stretch.events;
-    collection->rows = rows;
+    collection.value().events = stretch.events;
+    collection.value().rows = rows;
   }
   return table;
 }
