@@ -62,6 +62,7 @@ add_library(thresher STATIC
   algorithms/clusters/detail/stream.cpp
   algorithms/clusters/detail/tracker_float32.cpp
   algorithms/clusters/detail/tracker_float64.cpp
+  algorithms/clusters/detail/window_lists.cpp
   algorithms/events/dilepton.cpp
   algorithms/events/detail/adl.cpp
   algorithms/events/detail/interpreter.cpp

@@ -20,7 +20,8 @@ struct Collector<Exec>::State {
         max_frames(most),
         segments_per_frame(divide_up(Index{rows} * cols, segment_pixels)),
         gain(std::move(gains)),
-        values(allocate<float>(exec, "thresher::clusters::values", most * rows * cols * (is_double ? 2 : 1))),
+        values(allocate<float>(exec, "thresher::clusters::values",
+                               most * rows * cols * tuned<Exec>(is_double ? 2 : 1, 0))),
         centres(
             allocate<std::uint32_t>(exec, "thresher::clusters::centres", most * segments_per_frame * segment_words)),
         counts(allocate<std::int32_t>(exec, "thresher::clusters::counts", most * segments_per_frame)),
@@ -55,6 +56,7 @@ struct Collector<Exec>::State {
   void copy_windows() {
     reported() = {};
     GatherLaunch const launch{.values = values.data(),
+                              .lists = &lists,
                               .centres = centres.data(),
                               .positions = positions.data(),
                               .gain = gain.size() > 0 ? gain.data() : nullptr,
@@ -90,6 +92,7 @@ struct Collector<Exec>::State {
   Index segments_per_frame;
   Vector<double, Exec> gain;
   Vector<float, Exec> values;
+  WindowLists lists;
   Vector<std::uint32_t, Exec> centres;
   Vector<std::int32_t, Exec> counts;
   Vector<Index, Exec> positions;
@@ -121,11 +124,12 @@ auto Collector<Exec>::begin(Index frames) -> Planes {
   s.frames = frames;
   Index const words = s.segments_per_frame * segment_words;
   fill(s.exec, "thresher::clusters::clear", slice(s.centres, 0, frames * words), 0);
-  return {s.values.data(), s.centres.data(), words};
+  return {s.values.data(), &s.lists, s.centres.data(), words};
 }
 
 template <class Exec>
 void Collector<Exec>::gather() {
+  state_->lists.check();
   state_->count();
   state_->copy_windows();
   state_->in_flight = true;

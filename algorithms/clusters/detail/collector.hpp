@@ -8,6 +8,8 @@
 
 namespace thresher::detail {
 
+class WindowLists;
+
 template <class Exec>
 struct RawClusters {
   Vector<Index, Exec> offsets;
@@ -31,6 +33,7 @@ class Collector {
 
   struct Planes {
     void* values;
+    WindowLists* lists;
     std::uint32_t* centres;
     Index words_per_frame;
   };

@@ -93,8 +93,8 @@ void ClusterEngine<Exec>::submit(RawFrames const& frames, Collector<Exec>& colle
   require_pedestal();
   check_frames(frames);
   auto const planes = collector.begin(frames.count);
-  tracker_->track(frames,
-                  {planes.values, planes.centres, planes.words_per_frame, hits_.data(), last_quiet_.data(), frames_});
+  tracker_->track(frames, {planes.values, planes.lists, planes.centres, planes.words_per_frame, hits_.data(),
+                           last_quiet_.data(), frames_});
   collector.gather();
   frames_ += frames.count;
 }

@@ -5,8 +5,10 @@
 
 #include <thresher/clusters/detail/types.hpp>
 #include <thresher/clusters/detail/window.hpp>
+#include <thresher/clusters/detail/window_lists.hpp>
 #include <thresher/core/detail/team.hpp>
 
+#include <cstring>
 #include <limits>
 
 namespace thresher::detail {
@@ -44,7 +46,8 @@ struct GatherOutcome {
 };
 
 struct GatherLaunch {
-  void const* values;
+  void const* values;        // on a GPU
+  WindowLists const* lists;  // on a CPU
   std::uint32_t const* centres;
   Index const* positions;
   double const* gain;  // or null
@@ -68,14 +71,12 @@ struct GatherKernel : GatherLaunch {
   static constexpr int threads = tuned<Exec>(segment_words, 1);
   static constexpr int resident = 6;
   static constexpr int area = Size * Size;
-  static constexpr int chunk = 1280 / area;         // clusters staged at a time
-  static constexpr int run = tuned<Exec>(1, Size);  // neighbouring values that a thread takes together
-  static constexpr int depth = tuned<Exec>(10, 1);
+  static constexpr int chunk = 1280 / area;  // clusters staged at a time
   using TeamType = Team<Exec, threads>;
 
   struct Shared {
     double staged[chunk * area];
-    std::uint32_t places[segment_pixels];  // y << 16 | x
+    Place places[segment_pixels];
     int sums[TeamType::warps];
   };
 
@@ -97,12 +98,11 @@ struct GatherKernel : GatherLaunch {
     if (total > capacity) return;
 
     int const count = list_centres(team, shared, segment);
-    Real const* const v = static_cast<Real const*>(values) + Index{frame} * rows * cols;
-    if constexpr (!is_gpu<Exec>) prefetch_windows(v, shared.places, count);
     for (int first = 0; first < count; first += chunk) {
       int const clusters = min(chunk, count - first);
       team.barrier();
-      stage(team, shared, v, first, clusters * area);
+      stage(team, shared.staged, frame, shared.places + first, clusters);
+      if (gain != nullptr) divide_by_gain(team, shared.staged, shared.places + first, clusters * area);
       team.barrier();
       write_payloads(team, shared.staged, (position + first) * area, clusters * area);
       for (int c = team.rank(); c < clusters; c += threads) {
@@ -129,47 +129,46 @@ struct GatherKernel : GatherLaunch {
     return prefix.total;
   }
 
-  /// A CPU would otherwise wait for few of them at a time.
-  KOKKOS_FORCEINLINE_FUNCTION void prefetch_windows(Real const* v, std::uint32_t const* places, int count) const {
-    for (int c = 0; c < count; ++c) {
-      int const corner = (static_cast<int>(places[c] >> 16) - Size / 2) * cols + (places[c] & 0xFFFF) - Size / 2;
-      if (corner < 0 || corner + (Size - 1) * (cols + 1) >= rows * cols) continue;
-      repeat<Size>([&](int row) {
-        prefetch(v + corner + row * cols);
-        prefetch(v + corner + row * cols + Size - 1);
-      });
-    }
-  }
-
   /// The pixel of value `i` of the staged clusters, or -1 outside the frame.
-  KOKKOS_FORCEINLINE_FUNCTION int pixel_of(std::uint32_t const* places, unsigned i, int step) const {
-    std::uint32_t const place = places[i / area];
+  KOKKOS_FORCEINLINE_FUNCTION int pixel_of(Place const* places, unsigned i) const {
+    Place const place = places[i / area];
     unsigned const row = (place >> 16) + i % area / Size - Size / 2;
-    unsigned const col = (place & 0xFFFF) + (run == 1 ? i % Size : step) - Size / 2;
+    unsigned const col = (place & 0xFFFF) + i % Size - Size / 2;
     return row < static_cast<unsigned>(rows) && col < static_cast<unsigned>(cols) ? static_cast<int>(row * cols + col)
                                                                                   : -1;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void stage(TeamType const& team, Shared& shared, Real const* v, int first,
-                                         int count) const {
-    std::uint32_t const* const places = shared.places + first;
-    for (int start = team.rank() * run; start < count; start += depth * threads * run) {
-      // All of a thread's loads start together.
-      double loaded[depth * run];
-      auto const index = [&](int k) { return start + k / run * threads; };
-      repeat<depth * run>([&](int k) {
-        int const p = index(k) < count ? pixel_of(places, index(k), k % run) : -1;
-        loaded[k] = p < 0 ? 0 : v[p];
-      });
-      repeat<depth * run>([&](int k) {
-        if (index(k) < count) shared.staged[index(k) + k % run] = loaded[k];
-      });
-    }
-    if (gain == nullptr) return;
-    for (int start = team.rank() * run; start < count; start += threads * run) {
-      for (int k = 0; k < run; ++k) {
-        if (int const p = pixel_of(places, start, k); p >= 0) shared.staged[start + k] /= gain[p];
+  KOKKOS_FORCEINLINE_FUNCTION void stage(TeamType const& team, double* staged, int frame, Place const* places,
+                                         int clusters) const {
+    if constexpr (is_gpu<Exec>) {
+      constexpr int depth = 10;
+      Real const* const v = static_cast<Real const*>(values) + Index{frame} * rows * cols;
+      int const count = clusters * area;
+      for (int start = team.rank(); start < count; start += depth * threads) {
+        // All of a thread's loads start together.
+        double loaded[depth];
+        repeat<depth>([&](int k) {
+          int const p = start + k * threads < count ? pixel_of(places, start + k * threads) : -1;
+          loaded[k] = p < 0 ? 0 : v[p];
+        });
+        repeat<depth>([&](int k) {
+          if (start + k * threads < count) staged[start + k * threads] = loaded[k];
+        });
       }
+    } else {
+#ifndef __CUDA_ARCH__
+      double const* windows[chunk];
+      lists->locate(frame, places, clusters, windows);
+      for (int c = 0; c < clusters; ++c) std::memcpy(staged + c * area, windows[c], sizeof(double) * area);
+#endif
+    }
+  }
+
+  /// Each thread takes the values that it has staged.
+  KOKKOS_FORCEINLINE_FUNCTION void divide_by_gain(TeamType const& team, double* staged, Place const* places,
+                                                  int count) const {
+    for (int i = team.rank(); i < count; i += threads) {
+      if (int const p = pixel_of(places, i); p >= 0) staged[i] /= gain[p];
     }
   }
 

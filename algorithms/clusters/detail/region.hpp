@@ -4,9 +4,9 @@
 // registers; each step of a frame covers the region before the next begins. A CPU thread owns all cells and vectorises
 // along the rows; it takes each row through all steps, so that what passes between them stays in the L1 cache.
 
-#include <thresher/clusters/detail/tiling.hpp>
 #include <thresher/clusters/detail/window.hpp>
-#include <thresher/core/detail/team.hpp>
+#include <thresher/clusters/detail/window_lists.hpp>
+#include <thresher/core/detail/bit_mask.hpp>
 
 namespace thresher::detail {
 
@@ -60,6 +60,10 @@ class TeamRegion {
 
   KOKKOS_FORCEINLINE_FUNCTION int pixel(Cell const& cell) const {
     return is_gpu<Exec> ? first_pixel_ + cell.k * cols_ : (top_ + cell.row) * cols_ + left_ + cell.col;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Place place(Cell const& cell) const {
+    return static_cast<Place>(top_ + cell.row) << 16 | (left_ + cell.col);
   }
 
   /// On a GPU.
@@ -129,6 +133,32 @@ class TeamRegion {
     } else {
       each_strip(part, visit);
     }
+  }
+
+  /// On a CPU: lists the columns of the tile's own pixels in the row of `part` whose `marks` have `bit`, and counts
+  /// them.
+  template <class Word>
+  int marked_columns(Part const& part, Local<Word>& marks, Word bit, int (&cols)[width + 2]) const {
+    if (part.first >= part.end || !within(part.first - halo_, tile_rows_)) return 0;
+    int const end = halo_ + tile_cols_;
+    int count = 0;
+    for (int first = 0; first < end; first += 32) {
+      Word const* const row = &marks[Cell{0, part.first, first}];
+      Word flags = 0;
+#pragma omp simd reduction(| : flags)
+      for (int k = 0; k < 32; ++k) flags |= -static_cast<Word>((row[k] & bit) != 0) & single_bits<Word>[k];
+      std::uint32_t word = flags & ~0U >> max(first + 32 - end, 0) & ~0U << max(halo_ - first, 0);
+      // Two at a time, and the first without a branch, which would often be mispredicted.
+      int next = count;
+      count += std::popcount(word);
+      do {
+        repeat<2>([&](int /*unused*/) {
+          cols[next++] = first + std::countr_zero(word);
+          word &= word - 1;
+        });
+      } while (word != 0);
+    }
+    return count;
   }
 
   /// Asks a CPU for the row of `array` that a sweep comes to two rows after `part`.

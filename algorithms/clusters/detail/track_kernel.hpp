@@ -1,7 +1,7 @@
 #pragma once
 
-// Takes each tile through a few frames: subtracts the pedestal, decides, and updates. It leaves v for every pixel and a
-// bit for every centre, from which the clusters are then gathered in order.
+// Takes each tile through a few frames: subtracts the pedestal, decides, and updates. It leaves v and a bit for every
+// centre, from which the clusters are then gathered in order.
 
 #include <thresher/clusters/detail/planes.hpp>
 #include <thresher/clusters/detail/track_launch.hpp>
@@ -51,21 +51,23 @@ struct TrackKernel : TrackLaunch<Real> {
     load_state(region, region.around(margin + reach), my);
     for (int f = 0, place = this->place; f < this->frames; ++f) {
       Frame const frame(shared, f);
-      Real* const values = this->values + Index{f} * this->rows * this->cols;
+      Real* const values = this->values + (gpu ? Index{f} * this->rows * this->cols : 0);
       region.sweep(margin, [&](Part const& outer, Part const& inner) {
         if (region.works_in(outer)) {
           load_frame(region, outer, f, my);
           if constexpr (gpu && !Frame::in_place) load_ahead(region, outer, f + 1, my);
           subtract(region, outer, place == 0, my, frame);
           if (this->stages != nullptr) calibrate_switched(region, outer, my, frame);
-          store_values(region, outer, frame, values);
+          if constexpr (gpu) store_values(region, outer, frame, values);
         }
         frame.sum_rows(team, region, outer);
         decide(region, inner, f, my, frame);
+        if constexpr (!gpu) list_windows(region, inner, f, team.index(), my, frame);
         // A large region leaves no registers for it earlier.
         if constexpr (gpu && Frame::in_place) load_ahead(region, outer, f + 1, my);
         Frame::release(team);
       });
+      if constexpr (!gpu) count_listed(f, team.index());
       if (!held || ++place == this->interval) {
         place = 0;
         margin -= reach;
@@ -179,14 +181,39 @@ struct TrackKernel : TrackLaunch<Real> {
 
   KOKKOS_FORCEINLINE_FUNCTION static void store_values(Region const& region, Part const& part, Frame const& frame,
                                                        Real* values) {
-    if constexpr (gpu) {
-      Local<Real> v;
-      region.each_cell(part, [&](Cell const& c) { v[c] = frame.v(c); });
-      region.each_cell(part, [&](Cell const& c) { store_if(region.in_tile(c), region.element(values, c), v[c]); });
-    } else {
-      region.prefetch_row(part, values);
-      region.each_own_pixel(part, [&](Cell const& c) { values[region.pixel(c)] = frame.v(c); });
+    Local<Real> v;
+    region.each_cell(part, [&](Cell const& c) { v[c] = frame.v(c); });
+    region.each_cell(part, [&](Cell const& c) { store_if(region.in_tile(c), region.element(values, c), v[c]); });
+  }
+
+  /// Of the centres in a row that has just been decided.
+  KOKKOS_FORCEINLINE_FUNCTION void list_windows(Region const& region, Part const& part, int f, Index tile, Locals& my,
+                                                Frame const& frame) const {
+#ifndef __CUDA_ARCH__
+    int cols[Region::width + 2];
+    int const count = region.marked_columns(part, my.marks, typename Marks::Word{1} << f, cols);
+    if (count == 0) return;
+    auto [places, window] = this->lists->extend(this->first_frame + f, tile, count);
+    for (int i = 0; places != nullptr && i < count; ++i) {
+      Cell const c{0, part.first, cols[i]};
+      places[i] = region.place(c);
+      repeat<Size>([&](int row) {
+        Real const* const v = &frame.v({0, c.row - reach + row, c.col - reach});
+        repeat<Size>([&](int col) { *window++ = v[col]; });
+      });
     }
+#endif
+  }
+
+  /// After the frame, and in two loops, so that a CPU waits for many counters at a time.
+  KOKKOS_FORCEINLINE_FUNCTION void count_listed(int f, Index tile) const {
+#ifndef __CUDA_ARCH__
+    auto const places = this->lists->places(this->first_frame + f, tile);
+    auto const pixel = [&](Place place) { return (place >> 16) * this->cols + (place & 0xFFFF); };
+    for (Place const place : places) ++this->hits[pixel(place)];
+    std::uint32_t* const centres = this->centres + f * this->words_per_frame;
+    for (Place const place : places) set_atomically(centres[pixel(place) / 32], 1U << pixel(place) % 32);
+#endif
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void calibrate_switched(Region const& region, Part const& part, Locals& my,
@@ -247,7 +274,6 @@ struct TrackKernel : TrackLaunch<Real> {
 
   KOKKOS_FORCEINLINE_FUNCTION void store_state(Region const& region, Part const& tile, Locals& my) const {
     region.prefetch_row(tile, this->last_quiet);
-    region.prefetch_row(tile, this->hits);
     region.each_own_pixel(tile, [&](Cell const& c) {
       int const p = region.pixel(c);
       this->out.sum[p] = my.sum[c];
@@ -261,12 +287,12 @@ struct TrackKernel : TrackLaunch<Real> {
         this->out.variance[region.pixel(c)] = held ? my.variance[c] : this->in.variance[region.pixel(c)];
       });
     }
+    if constexpr (!gpu) return;
     region.template each_own_pixel<false>(tile, [&](Cell const& c) {
       std::uint32_t centres = Marks::centres(my.marks[c]);
       if (centres == 0) return;
       int const p = region.pixel(c);
-      if constexpr (gpu) add_atomically(this->hits[p], count_bits(centres));  // which does not wait
-      if constexpr (!gpu) this->hits[p] += count_bits(centres);
+      add_atomically(this->hits[p], count_bits(centres));  // which does not wait
       for (; centres != 0; centres &= centres - 1) {
         set_atomically(this->centres[lowest_bit(centres) * this->words_per_frame + p / 32], 1U << p % 32);
       }

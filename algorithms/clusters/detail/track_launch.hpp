@@ -1,7 +1,7 @@
 #pragma once
 
 #include <thresher/clusters/detail/pixel.hpp>
-#include <thresher/clusters/detail/tiling.hpp>
+#include <thresher/clusters/detail/window_lists.hpp>
 
 namespace thresher::detail {
 
@@ -32,7 +32,9 @@ struct TrackLaunch {
   PixelArrays<Real> in;
   PixelArrays<Real> out;
 
-  Real* values;
+  Real* values;        // on a GPU
+  WindowLists* lists;  // on a CPU
+  Index first_frame;   // in the batch
   std::uint32_t* centres;
   Index words_per_frame;
   Index* hits;

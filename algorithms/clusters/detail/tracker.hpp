@@ -8,9 +8,12 @@
 
 namespace thresher::detail {
 
+class WindowLists;
+
 /// Where a batch's v and its centres, a bit a pixel, go.
 struct TrackOutput {
-  void* values;
+  void* values;            // on a GPU
+  WindowLists* lists;      // on a CPU
   std::uint32_t* centres;  // cleared
   Index words_per_frame;
   Index* hits;

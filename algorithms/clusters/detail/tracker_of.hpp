@@ -67,6 +67,7 @@ class TrackerOf : public Tracker<Exec> {
   void track(RawFrames const& frames, TrackOutput const& output) override {
     Index const interval = options_.pedestal_interval;
     Index const most = min(options_.frames_per_launch, FrameMarks<Exec, Real, Mean::held>::frames);
+    if (!is_gpu<Exec>) output.lists->begin(frames.count, tiling_, options_.size * options_.size);
     for (Index first = 0; first < frames.count;) {
       Index const count = std::min({most, frames.count - first, epochs_ * interval - place_});
       TrackLaunch<Real> launch = launch_of(frames.part(first, count), first, output);
@@ -142,7 +143,9 @@ class TrackerOf : public Tracker<Exec> {
             .fixed_noise = options_.fixed_noise,
             .in = arrays(0),
             .out = arrays(1),
-            .values = static_cast<Real*>(output.values) + first * pixels_,
+            .values = is_gpu<Exec> ? static_cast<Real*>(output.values) + first * pixels_ : nullptr,
+            .lists = output.lists,
+            .first_frame = first,
             .centres = output.centres + first * output.words_per_frame,
             .words_per_frame = output.words_per_frame,
             .hits = output.hits,
