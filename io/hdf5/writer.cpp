@@ -142,6 +142,7 @@ void Writer::extend(std::string const& path, Growing& growing, std::span<std::by
     Handle const properties(H5Pcreate(H5P_DATASET_CREATE));
     H5Pset_chunk(properties, static_cast<int>(sizes.size()),
                  dimensions(chunk_bytes / entry_bytes, growing.inner).data());
+    H5Pset_fill_time(properties, H5D_FILL_TIME_NEVER);  // Otherwise each chunk is put together in a buffer first.
     create(path, datatype(growing.type), space_of(sizes, dimensions(H5S_UNLIMITED, growing.inner).data()), properties);
   }
   write_bytes(path, growing.type, growing.written, bytes);
