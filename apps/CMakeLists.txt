@@ -54,6 +54,7 @@ add_library(thresher_jobs STATIC
   jobs/sht/job.cpp
   jobs/sht/map_reader.cpp
   jobs/sht/output.cpp
+  jobs/sht/verifier.cpp
   jobs/vector/check.cpp)
 target_link_libraries(thresher_jobs
   PUBLIC thresher_io $<LINK_ONLY:thresher>

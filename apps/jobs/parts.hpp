@@ -38,21 +38,33 @@ class Parts {
   void send(Fields const&... fields) {
     send_record(std::array{bytes_of(fields)...});
   }
-  void send_record(Record record) { spool_.value().add(record); }
+  void send_record(Record record) {
+    if (!record.empty()) spool_.value().add(record);
+  }
 
-  /// All ranks call it. Rank 0 visits what the others have sent, rank by rank.
-  void merge(std::function<void(Record)> const& visit) {
-    if (ranks_.count == 1) return;
-    auto const names = ranks_.exchange(spool_ ? spool_->close() : "");
+  /// Not on rank 0. Sends the rank's totals, and waits until rank 0 has taken all.
+  template <class... Fields>
+  void finish(Fields const&... totals) {
+    spool_.value().add({});  // says that they follow
+    send(totals...);
+    ranks_.exchange(spool_.value().close());
     callbacks_.report(1, 1);  // A rank may have been interrupted while it waited.
-    for (int rank = 1; leads() && rank < ranks_.count; ++rank) {
-      io::Spool::replay(output_.path, names[rank], [&](Record record) {
+    ranks_.exchange("");      // The spool must last until here.
+    spool_.reset();
+  }
+
+  /// On rank 0. Takes what the others have sent, rank by rank.
+  void merge(std::function<void(Record)> const& take, std::function<void(Record)> const& take_totals) {
+    if (ranks_.count == 1) return;
+    auto const names = ranks_.exchange("");
+    for (int rank = 1; rank < ranks_.count; ++rank) {
+      io::Spool::replay(output_.path, names[rank], [&, are_totals = false](Record record) mutable {
         callbacks_.report(1, 1);
-        visit(record);
+        if (!record.empty()) (are_totals ? take_totals : take)(record);
+        are_totals = record.empty();
       });
     }
-    ranks_.exchange("");  // The spools must last until here.
-    spool_.reset();
+    ranks_.exchange("");
   }
 
   template <class T>

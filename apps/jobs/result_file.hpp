@@ -12,6 +12,11 @@ namespace thresher::jobs {
 
 inline constexpr std::int64_t format_version = 1;
 
+/// The group that holds the results of one of `count` inputs: the root, as "", if it is the only one.
+inline std::string group_of_input(std::size_t input, std::size_t count) {
+  return count == 1 ? "" : "/inputs/" + std::to_string(input);
+}
+
 /// An HDF5 file with the attributes and histograms that all commands write alike.
 class ResultFile {
  public:

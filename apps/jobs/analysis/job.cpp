@@ -42,33 +42,23 @@ Totals stream(Inputs const& inputs, EventsOptions const& options, Range range, T
                                  callbacks, options.readers, timings});
 }
 
-// A record is one block's columns. After the last comes an empty one, and then a rank's totals.
-
 void send_part(Inputs const& inputs, EventsOptions const& options, Parts& parts, Callbacks const& callbacks) {
-  auto const send = [&](Parts::Record columns) {
-    if (!columns.empty()) parts.send_record(columns);
-  };
+  TableSink const send = std::bind_front(&Parts::send_record, &parts);
   Totals const totals = stream(inputs, options, parts.share(inputs.survey().range), send, callbacks, nullptr);
   std::vector<std::int64_t> words;
   for (detail::Tally const& tally : totals.tallies) words.insert(words.end(), tally.words.begin(), tally.words.end());
-  parts.send_record({});
-  parts.send(totals.events, totals.stored_bytes, totals.selected, words);
-  parts.merge({});
+  parts.finish(totals.events, totals.stored_bytes, totals.selected, words);
 }
 
-void take_parts(Parts& parts, TableSink const& sink, Totals& totals) {
-  parts.merge([&, totals_follow = false](Parts::Record record) mutable {
-    if (!std::exchange(totals_follow, record.empty())) return record.empty() ? void() : sink(record);
-    totals.events += Parts::value<std::int64_t>(record[0]);
-    totals.stored_bytes += Parts::value<std::int64_t>(record[1]);
-    std::ranges::transform(totals.selected, Parts::values<std::int64_t>(record[2]), totals.selected.begin(),
-                           std::plus{});
-    auto words = Parts::values<std::int64_t>(record[3]);
-    for (detail::Tally& tally : totals.tallies) {
-      tally.add(words.first(tally.words.size()));
-      words = words.subspan(tally.words.size());
-    }
-  });
+void add_totals(Parts::Record record, Totals& totals) {
+  totals.events += Parts::value<std::int64_t>(record[0]);
+  totals.stored_bytes += Parts::value<std::int64_t>(record[1]);
+  std::ranges::transform(totals.selected, Parts::values<std::int64_t>(record[2]), totals.selected.begin(), std::plus{});
+  auto words = Parts::values<std::int64_t>(record[3]);
+  for (detail::Tally& tally : totals.tallies) {
+    tally.add(words.first(tally.words.size()));
+    words = words.subspan(tally.words.size());
+  }
 }
 
 AnalysisResult::Verified verify(Inputs const& inputs, EventsOptions options, std::filesystem::path const& file,
@@ -120,7 +110,7 @@ AnalysisResult run_analysis(AnalysisOptions const& options, Callbacks const& cal
         file.writer().append_bytes(path, type, values);
       });
   Totals totals = stream(inputs, events, parts.share(inputs.survey().range), append, callbacks, clock.timings());
-  take_parts(parts, append, totals);
+  parts.merge(append, [&](Parts::Record record) { add_totals(record, totals); });
   AnalysisResult result = result_of(inputs.compiled(), totals);
   result.notices = inputs.notices();
   write_results(file, inputs, totals, result);

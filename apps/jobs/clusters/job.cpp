@@ -58,9 +58,12 @@ class Run {
     auto const output = parts.leads() ? ClusterOutput::open(options_, setup_) : part_output(parts, result_);
     clock_.opened();
     if (Range const own = parts.share({0, std::ssize(options_.inputs)}); own.size() > 0) search(own, *output);
-    if (!parts.leads()) output->commit();
-    parts.merge([&](Parts::Record record) { take_part(record, *output, result_); });
-    if (parts.leads()) clock_.finish(*output, callbacks_, result_);
+    if (!parts.leads()) {
+      output->commit();
+      return result_;
+    }
+    take_parts(parts, *output, result_);
+    clock_.finish(*output, callbacks_, result_);
     return result_;
   }
 

@@ -4,8 +4,6 @@
 #include <thresher/jobs/clusters/pedestal_file.hpp>
 #include <thresher/jobs/result_file.hpp>
 
-#include <fmt/format.h>
-
 namespace thresher::jobs {
 namespace {
 
@@ -94,7 +92,7 @@ class Hdf5Output : public ClusterOutput {
   }
 
  private:
-  std::string root() const { return options_.inputs.size() == 1 ? "" : fmt::format("/inputs/{}", acquisition_); }
+  std::string root() const { return group_of_input(acquisition_, options_.inputs.size()); }
 
   ClustersOptions const& options_;
   ClusterSetup const& setup_;

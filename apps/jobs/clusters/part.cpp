@@ -3,7 +3,7 @@
 namespace thresher::jobs {
 namespace {
 
-enum class Sent : std::uint8_t { clusters, acquisition, notice, totals };
+enum class Sent : std::uint8_t { clusters, acquisition, notice };
 
 using Integers = std::vector<std::int64_t>;
 using Reals = std::vector<double>;
@@ -27,7 +27,7 @@ class PartOutput : public ClusterOutput {
 
   void commit() override {
     for (std::string const& notice : result_.notices) parts_.send(Sent::notice, notice);
-    parts_.send(Sent::totals, result_.frame_bytes);
+    parts_.finish(result_.frame_bytes);
   }
 
  private:
@@ -47,12 +47,6 @@ void take_acquisition(Parts::Record record, ClusterOutput& output, ClustersResul
   output.end_acquisition({counts, pedestal, integers(5), integers(6)}, result.acquisitions.back());
 }
 
-}  // namespace
-
-std::unique_ptr<ClusterOutput> part_output(Parts& parts, ClustersResult const& result) {
-  return std::make_unique<PartOutput>(parts, result);
-}
-
 void take_part(Parts::Record record, ClusterOutput& output, ClustersResult& result) {
   switch (Parts::value<Sent>(record[0])) {
     case Sent::clusters:
@@ -63,10 +57,18 @@ void take_part(Parts::Record record, ClusterOutput& output, ClustersResult& resu
       return take_acquisition(record, output, result);
     case Sent::notice:
       return result.notices.push_back(Parts::copy<std::string>(record[1]));
-    case Sent::totals:
-      result.frame_bytes += Parts::value<std::int64_t>(record[1]);
-      return;
   }
+}
+
+}  // namespace
+
+std::unique_ptr<ClusterOutput> part_output(Parts& parts, ClustersResult const& result) {
+  return std::make_unique<PartOutput>(parts, result);
+}
+
+void take_parts(Parts& parts, ClusterOutput& output, ClustersResult& result) {
+  parts.merge([&](Parts::Record record) { take_part(record, output, result); },
+              [&](Parts::Record totals) { result.frame_bytes += Parts::value<std::int64_t>(totals[0]); });
 }
 
 }  // namespace thresher::jobs

@@ -10,7 +10,7 @@ namespace thresher::jobs {
 /// Sends all that it gets. It keeps references to both; `commit` sends the rest of `result`.
 std::unique_ptr<ClusterOutput> part_output(Parts& parts, ClustersResult const& result);
 
-/// Passes on a record that such an output sent.
-void take_part(Parts::Record record, ClusterOutput& output, ClustersResult& result);
+/// Passes on all that such outputs sent.
+void take_parts(Parts& parts, ClusterOutput& output, ClustersResult& result);
 
 }  // namespace thresher::jobs

@@ -61,29 +61,33 @@ Verification verify(EventsOptions options, Survey const& survey, std::filesystem
   return all;
 }
 
-enum class Sent : std::uint8_t { pairs, totals };
-
-void send_part(EventsOptions const& options, Survey const& survey, Parts& parts, Callbacks const& callbacks) {
-  auto const send = [&](std::size_t f, auto events, auto masses) { parts.send(Sent::pairs, f, events, masses); };
-  Streamed streamed = stream_events(options, survey, parts.share(survey.range), send, callbacks, nullptr);
-  for (std::size_t f = 0; f < flavour_count; ++f) {
-    auto const& [pairs, histogram] = streamed.flavours[f];
-    std::array const totals{std::exchange(streamed.column_bytes, 0), pairs, histogram.underflow, histogram.overflow,
-                            histogram.nan};
-    parts.send(Sent::totals, f, totals, histogram.counts);
+/// Visits all that ranks add up.
+void for_each_total(Streamed& streamed, std::function<void(std::int64_t&)> const& visit) {
+  visit(streamed.column_bytes);
+  for (auto& [pairs, histogram] : streamed.flavours) {
+    for (std::int64_t* const total : {&pairs, &histogram.underflow, &histogram.overflow, &histogram.nan}) visit(*total);
+    std::ranges::for_each(histogram.counts, visit);
   }
-  parts.merge({});
 }
 
-void take_part(Parts::Record record, PairSink const& sink, Streamed& streamed) {
-  auto const f = Parts::value<std::size_t>(record[1]);
-  auto const numbers = Parts::values<std::int64_t>(record[2]);
-  if (Parts::value<Sent>(record[0]) == Sent::pairs) return sink(f, numbers, Parts::values<double>(record[3]));
-  auto& [pairs, histogram] = streamed.flavours[f];
-  std::array const totals{&streamed.column_bytes, &pairs, &histogram.underflow, &histogram.overflow, &histogram.nan};
-  for (std::size_t i = 0; i < totals.size(); ++i) *totals[i] += numbers[i];
-  std::ranges::transform(histogram.counts, Parts::values<std::int64_t>(record[3]), histogram.counts.begin(),
-                         std::plus{});
+void send_part(EventsOptions const& options, Survey const& survey, Parts& parts, Callbacks const& callbacks) {
+  auto const send = [&](std::size_t f, auto events, auto masses) { parts.send(f, events, masses); };
+  Streamed streamed = stream_events(options, survey, parts.share(survey.range), send, callbacks, nullptr);
+  std::vector<std::int64_t> totals;
+  for_each_total(streamed, [&](std::int64_t total) { totals.push_back(total); });
+  parts.finish(totals);
+}
+
+void take_parts(Parts& parts, PairSink const& sink, Streamed& streamed) {
+  parts.merge(
+      [&](Parts::Record pairs) {
+        sink(Parts::value<std::size_t>(pairs[0]), Parts::values<std::int64_t>(pairs[1]),
+             Parts::values<double>(pairs[2]));
+      },
+      [&](Parts::Record totals) {
+        auto next = Parts::values<std::int64_t>(totals[0]).begin();
+        for_each_total(streamed, [&](std::int64_t& total) { total += *next++; });
+      });
 }
 
 }  // namespace
@@ -105,7 +109,7 @@ EventsResult run_events(EventsOptions const& options, Callbacks const& callbacks
     file.writer().append(group_of(f) + "/mass", masses);
   };
   Streamed streamed = stream_events(options, survey, parts.share(survey.range), append, callbacks, clock.timings());
-  parts.merge([&](Parts::Record record) { take_part(record, append, streamed); });
+  take_parts(parts, append, streamed);
 
   EventsResult result;
   result.events = survey.range.size();

@@ -5,8 +5,7 @@
 #include <thresher/jobs/clock.hpp>
 #include <thresher/jobs/parts.hpp>
 #include <thresher/jobs/sht/output.hpp>
-
-#include <fmt/format.h>
+#include <thresher/jobs/sht/verifier.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -16,16 +15,6 @@ namespace thresher::jobs {
 namespace {
 
 using detail::require;
-
-double relative_difference(std::span<double const> a, std::span<double const> b) {
-  long double difference = 0;
-  long double size = 0;
-  for (std::size_t i = 0; i < a.size(); ++i) {
-    difference += static_cast<long double>(a[i] - b[i]) * (a[i] - b[i]);
-    size += static_cast<long double>(b[i]) * b[i];
-  }
-  return difference == 0 ? 0 : static_cast<double>(std::sqrt(difference / size));
-}
 
 class Run {
  public:
@@ -38,16 +27,22 @@ class Run {
         notes_(task_.skies.size()),
         parts_(options.execution.ranks, options.output, callbacks),
         own_(parts_.share({0, std::ssize(task_.skies)})),
-        output_(parts_.leads() ? SkyOutput::open(options, inputs_) : nullptr) {}
+        output_(parts_.leads() ? SkyOutput::open(options, inputs_) : nullptr),
+        verifier_(options, task_) {}
 
   ShtResult operator()() {
     clock_.opened();
     result_ = {task_.nside, task_.band, task_.components, {}, {}, inputs_.notices, 0, {}, {}};
     if (own_.size() > 0) transform();
-    if (!parts_.leads()) parts_.send(difference_);
-    parts_.merge([&](Parts::Record record) { take_part(record); });
-    if (options_.execution.verify) result_.largest_difference = {difference_, bound()};
-    if (parts_.leads()) clock_.finish(*output_, callbacks_, result_);
+    double& difference = verifier_.largest_difference;
+    if (!parts_.leads()) {
+      parts_.finish(difference);
+      return result_;
+    }
+    parts_.merge([&](Parts::Record sky) { take_sky(sky); },
+                 [&](Parts::Record totals) { difference = std::max(difference, Parts::value<double>(totals[0])); });
+    if (options_.execution.verify) result_.largest_difference = {difference, verifier_.bound};
+    clock_.finish(*output_, callbacks_, result_);
     return result_;
   }
 
@@ -56,16 +51,15 @@ class Run {
     auto const worker = SkyWorker::make(options_.execution.backend, task_, clock_.timings());
     SkyHandlers const handlers{
         [&](std::int64_t sky, std::span<double> input) { notes_[sky] = inputs_.read(sky, input); },
-        [&](std::int64_t sky) { report(sky); },
+        [&](std::int64_t sky) { callbacks_.report(sky - own_.begin, own_.size()); },
         [&](std::int64_t sky, auto output, auto const& fits) { write(sky, output, fits); }};
     if (!options_.execution.verify) return worker->run(own_.begin, own_.end, handlers);
     for (std::int64_t sky = own_.begin; sky < own_.end; ++sky) {
       worker->run(sky, sky + 1, handlers);
-      clock_.verify([&] { verify(sky); });
+      clock_.verify([&] { verifier_.check(sky, handlers); });
+      notes_[sky] = {};  // which it has read again
     }
   }
-
-  void report(std::int64_t sky) const { callbacks_.report(sky - own_.begin, own_.size()); }
 
   void add(std::int64_t sky, std::span<double const> values, SkyNotes const& notes, std::vector<sht::Fit> const& fits) {
     if (!parts_.leads()) {
@@ -76,12 +70,7 @@ class Run {
     result_.skies.push_back({fits, notes.sky_fractions});
   }
 
-  /// A sky, or a rank's largest difference.
-  void take_part(Parts::Record record) {
-    if (record.size() == 1) {
-      difference_ = std::max(difference_, Parts::value<double>(record[0]));
-      return;
-    }
+  void take_sky(Parts::Record record) {
     SkyNotes const notes{Parts::copy<std::string>(record[3]),
                          Parts::copy<std::string>(record[4]),
                          Parts::value<bool>(record[5]),
@@ -92,20 +81,16 @@ class Run {
         Parts::copy<std::vector<sht::Fit>>(record[2]));
   }
 
-  std::span<double const> values_in(std::span<double const> output) const {
-    return task_.operation == SkyOperation::anafast ? output : output.first(task_.values_size());
-  }
-
   void write(std::int64_t sky, std::span<double const> output, std::vector<sht::Fit> const& fits) {
     SkyNotes const notes = std::move(notes_[sky]);
-    std::span<double const> values = values_in(output);
+    std::span<double const> values = task_.result_in(output);
     double const largest =
         options_.float32_output ? std::numeric_limits<float>::max() : std::numeric_limits<double>::max();
     if (!std::ranges::all_of(values, [&](double value) { return std::abs(value) <= largest; }) ||
         std::ranges::any_of(fits, [](auto const& fit) { return std::isnan(fit.residual); })) {
       throw io::Error(options_.inputs.at(sky), "has values so large that the result overflows");
     }
-    if (options_.execution.verify) kept_.assign(values.begin(), values.end());
+    if (options_.execution.verify) verifier_.expect(values);
     std::vector<double> restored;
     if (task_.operation == SkyOperation::smooth && (notes.iau || !notes.hidden.empty())) {
       restored.assign(values.begin(), values.end());
@@ -121,26 +106,6 @@ class Run {
     result_.spectrum.assign(spectrum.begin(), spectrum.end());
   }
 
-  /// Least squares may stop an iteration apart.
-  double bound() const { return std::max(1e-10, 100 * options_.tolerance.value_or(0)); }
-
-  void verify(std::int64_t sky) {
-    if (!verifier_) verifier_ = SkyWorker::make(Backend::openmp, task_, nullptr);
-    double difference = 0;
-    verifier_->run(sky, sky + 1,
-                   {[&](std::int64_t /*sky*/, std::span<double> input) { inputs_.read(sky, input); },
-                    [&](std::int64_t /*sky*/) { report(sky); },
-                    [&](std::int64_t /*sky*/, auto output, auto const& /*fits*/) {
-                      difference = relative_difference(kept_, values_in(output));
-                    }});
-    if (!(difference <= bound())) {
-      throw std::runtime_error(
-          fmt::format("verification failed: sky {} differs from that on openmp by {:.3g} of its norm (bound {:g})", sky,
-                      difference, bound()));
-    }
-    difference_ = std::max(difference_, difference);
-  }
-
   ShtOptions const& options_;
   Callbacks const& callbacks_;
   JobClock clock_;
@@ -150,10 +115,8 @@ class Run {
   Parts parts_;
   Range own_;
   std::unique_ptr<SkyOutput> output_;
+  SkyVerifier verifier_;
   ShtResult result_;
-  std::unique_ptr<SkyWorker> verifier_;
-  std::vector<double> kept_;
-  double difference_ = 0;
 };
 
 }  // namespace

@@ -61,7 +61,7 @@ class Hdf5Output : public SkyOutput {
     io::hdf5::Writer& writer = file_.writer();
     bool const is_alm = task_.operation == SkyOperation::map2alm;
     bool const is_map = writes_maps(task_.operation);
-    std::string const group = task_.skies.size() == 1 ? "/" : fmt::format("/inputs/{}/", sky);
+    std::string const group = group_of_input(sky, task_.skies.size()) + "/";
     std::string const name = is_map ? "map" : is_alm ? "alm" : "cl";
     auto const stored = options_.float32_output ? io::NumberType::of<float>() : io::NumberType::of<double>();
     writer.matrix(group + name, stored, is_map || is_alm ? task_.components : task_.spectra(), values, is_alm);

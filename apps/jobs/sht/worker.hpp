@@ -46,6 +46,11 @@ struct SkyTask {
     return operation == SkyOperation::anafast ? 0 : components * (writes_maps(operation) ? pixels() : 2 * band.size());
   }
   std::int64_t output_size() const { return values_size() + std::int64_t{spectra()} * (band.lmax + 1); }
+
+  /// The part of an output that the operation is for.
+  std::span<double const> result_in(std::span<double const> output) const {
+    return operation == SkyOperation::anafast ? output : output.first(values_size());
+  }
 };
 
 /// `read` and `write` run on other threads, and `progress` on the caller's, before each transform.
