@@ -64,7 +64,7 @@ void check(Exec const& exec, Lists<Exec> const& lists);
 template <class Exec>
 void sizes(Exec const& exec, Lists<Exec> const& lists, std::type_identity_t<Vector<Index, Exec>> const& out);
 
-/// Enqueues the offsets, from 0, of lists with these sizes.
+/// Enqueues the offsets, from 0, of lists with these sizes, which may be the start of `out`.
 template <class Exec>
 void offsets(Exec const& exec, Workspace<Exec>& work, std::type_identity_t<Vector<Index const, Exec>> const& sizes,
              std::type_identity_t<Vector<Index, Exec>> const& out);

@@ -56,6 +56,7 @@ class AdlAnalyser : public EventAnalyser<Exec> {
     auto const grow = [&](auto& view, char const* label, Index size) {
       if (length(view) < size) view = allocate<ElementOf<std::decay_t<decltype(view)>>>(exec, label, size + size / 8);
     };
+    if (events > scratch_.work.marks.capacity()) scratch_.work.marks = Marks<Exec>(exec, events + events / 8);
     grow(scratch_.vectors, "thresher::adl::vectors", max(leptons, jets));
     grow(scratch_.numbers, "thresher::adl::numbers", jets);
     grow(scratch_.leptons.offsets, "thresher::adl::lepton_offsets", events + 1);

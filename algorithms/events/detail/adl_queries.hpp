@@ -146,7 +146,12 @@ struct Leptons {
   jagged::Selection<Exec> joined;
   Particles<Exec> electrons, muons;
 
-  KOKKOS_FORCEINLINE_FUNCTION Index count(Index e) const { return joined.offsets(e + 1) - joined.offsets(e); }
+  /// What `joined.index` holds for lepton `l` of event `e`.
+  KOKKOS_FORCEINLINE_FUNCTION Index source_of(Index e, Index l) const {
+    Index const electron = electrons.lists.offsets(e) + l - joined.offsets(e);
+    Index const beyond = electron - electrons.lists.offsets(e + 1);
+    return beyond < 0 ? electron : electrons.lists.objects + muons.lists.offsets(e) + beyond;
+  }
   KOKKOS_FORCEINLINE_FUNCTION bool is_muon(Index l) const { return joined.index(l) >= electrons.lists.objects; }
   KOKKOS_FORCEINLINE_FUNCTION double of(Column electron, Column muon, Index l) const {
     return is_muon(l) ? muon(joined.index(l) - electrons.lists.objects) : electron(joined.index(l));
@@ -163,16 +168,23 @@ struct Leptons {
 template <class Exec>
 void q8(Exec const& exec, Scratch<Exec>& scratch, Particles<Exec> electrons, Particles<Exec> muons, Met met,
         Filler fill) {
-  jagged::concatenate(exec, electrons.lists, muons.lists, scratch.leptons);
   Leptons<Exec> const leptons{scratch.leptons, electrons, muons};
+  // Few events have three. Leaving the others empty saves most of what `concatenate` would do.
+  auto const offsets = leptons.joined.offsets;
+  jagged::for_each_event(
+      exec, muons.lists.events(), KOKKOS_LAMBDA(Index e) {
+        Index const count = electrons.lists.size(e) + muons.lists.size(e);
+        offsets(e) = count >= 3 ? count : 0;
+      });
+  jagged::offsets(exec, scratch.work, slice(offsets, 0, muons.lists.events()), offsets);
   auto const p = scratch.vectors;
   jagged::for_each(
       exec, leptons.joined.lists(), KOKKOS_LAMBDA(Index e, Index l) {
-        if (leptons.count(e) >= 3) p(l) = leptons.vector(l);
+        leptons.joined.index(l) = leptons.source_of(e, l);
+        p(l) = leptons.vector(l);
       });
-  auto const distance = KOKKOS_LAMBDA(Index e, Index a, Index b) {
-    bool const fits =
-        leptons.count(e) >= 3 && leptons.is_muon(a) == leptons.is_muon(b) && leptons.charge(a) != leptons.charge(b);
+  auto const distance = KOKKOS_LAMBDA(Index, Index a, Index b) {
+    bool const fits = leptons.is_muon(a) == leptons.is_muon(b) && leptons.charge(a) != leptons.charge(b);
     return fits ? fabs((p(a) + p(b)).mass() - 91.2) : +jagged::skip;
   };
   jagged::reduce(

@@ -99,6 +99,10 @@ TYPED_TEST(JaggedObjects, AreCountedMappedPickedAndTakenAsByPlainLoops) {
     jagged::offsets(exec, work, per_event, offsets);
     EXPECT_TRUE(
         std::ranges::equal(this->to_host(offsets), a.offsets, [](Index found, Index own) { return found == own - 5; }));
+    auto const in_place = detail::allocate<Index>(exec, "test::out", a.events() + 1);
+    jagged::sizes(exec, a.lists, in_place);
+    jagged::offsets(exec, work, detail::slice(in_place, 0, a.events()), in_place);
+    EXPECT_EQ(this->to_host(in_place), this->to_host(offsets));
 
     std::vector<Index> owners(a.lists.objects, -1);
     auto const mapped = this->to_device(owners);
