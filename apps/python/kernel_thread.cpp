@@ -5,6 +5,7 @@
 
 #include <csignal>
 #include <deque>
+#include <iostream>
 #include <map>
 #include <optional>
 #include <thread>
@@ -161,7 +162,10 @@ void Task::end() {
 }
 
 void stop_kernel_thread() {
-  if (KernelThread::instance != nullptr && KernelThread::instance->is_ours()) KernelThread::instance->stop();
+  if (KernelThread::instance == nullptr) return;
+  if (KernelThread::instance->is_ours()) return KernelThread::instance->stop();
+  // A forked child cannot finalise its parent's Kokkos, whose static destructors would report that as an error.
+  std::cerr.setstate(std::ios::failbit);
 }
 
 bool is_cancelled() { return KernelThread::instance->current->cancelled_; }
