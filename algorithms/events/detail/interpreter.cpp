@@ -165,7 +165,12 @@ class Interpreter : public EventAnalyser<Exec> {
 
     Program::List const& made = program_.lists[step.result];
     Filtered const out{at<Index>(made.offsets), at<Index>(made.index), &lane.totals(step.result)};
-    if (step.kind == Step::Kind::filter) {
+    auto const own_code = std::span(program_.code).subspan(step.code_begin, code.size);
+    if (step.kind == Step::Kind::filter && PlainCuts::can_run(own_code, step.over == none)) {
+      PlainCuts cuts{{}, code.size};
+      std::memcpy(cuts.tests, lane.code.data() + step.code_begin * sizeof(Instruction), own_code.size_bytes());
+      work_.marks.filter(exec, "thresher::analysis::plain_filter", span_of(step.over), cuts, out, false);
+    } else if (step.kind == Step::Kind::filter) {
       work_.marks.filter(exec, "thresher::analysis::filter", span_of(step.over), body, out, finds_events);
     } else if (step.kind == Step::Kind::sort) {
       sort_lists(exec, span_of(step.over), at<double>(step.values), out.offsets, out.index, at<Index>(step.indices));

@@ -26,6 +26,35 @@ KOKKOS_FORCEINLINE_FUNCTION bool is_missing(double value) {
   return same_bits<std::uint64_t>(value) == Instruction::missing_bits;
 }
 
+/// Whether an operand is in a buffer, and neither missing nor a fault whatever that holds.
+constexpr bool is_plain(Source source) {
+  return source == Source::f32 || source == Source::f64 || source == Source::i32 || source == Source::u8 ||
+         source == Source::boolean || source == Source::size;
+}
+
+KOKKOS_FORCEINLINE_FUNCTION double plain_operand(Instruction const& in, Index at) {
+  if (in.source == Source::f32) return in_global<float>(in.operand)[at];
+  switch (in.source) {
+    case Source::i32:
+      return in_global<std::int32_t>(in.operand)[at];
+    case Source::u8:
+      return in_global<std::uint8_t>(in.operand)[at];
+    case Source::boolean:
+      return in_global<std::uint8_t>(in.operand)[at] != 0 ? 1 : 0;
+    case Source::size:
+      return static_cast<double>(in_global<Index>(in.operand)[at + 1] - in_global<Index>(in.operand)[at]);
+    default:
+      return in_global<double>(in.operand)[at];
+  }
+}
+
+/// Does what `in.then` says. Returns false to jump.
+KOKKOS_FORCEINLINE_FUNCTION bool finish(Instruction const& in, double& a) {
+  a = (in.then & Instruction::take_abs) != 0 ? math::fabs(a) : a;
+  if ((in.then & Instruction::test_range) != 0) return a >= in.low && a <= in.high;
+  return (in.then & Instruction::test_nonzero) == 0 || a != 0;
+}
+
 class Machine {
  public:
   KOKKOS_FORCEINLINE_FUNCTION Machine(Index* frame, double* slots, Faults faults)
@@ -48,10 +77,7 @@ class Machine {
     } else if (!move(in)) {
       return false;
     }
-    if (in.then == 0) return true;
-    a_ = (in.then & Instruction::take_abs) != 0 ? math::fabs(a_) : a_;
-    if ((in.then & Instruction::test_range) != 0) return a_ >= in.low && a_ <= in.high;
-    return (in.then & Instruction::test_nonzero) == 0 || a_ != 0;
+    return in.then == 0 || finish(in, a_);
   }
 
  private:
@@ -78,24 +104,18 @@ class Machine {
     switch (in.source) {
       case Source::slot:
         return slots_[in.slot];
-      case Source::i32:
-        return element<std::int32_t>(in);
+      case Source::optional:
+        return element<double>(in);
       case Source::i64:
         return exactly(static_cast<double>(element<std::int64_t>(in)));
       case Source::u64:
         return exactly(static_cast<double>(element<std::uint64_t>(in)));
-      case Source::u8:
-        return element<std::uint8_t>(in);
-      case Source::boolean:
-        return element<std::uint8_t>(in) != 0 ? 1 : 0;
-      case Source::size:
-        return static_cast<double>((&element<Index>(in))[1] - element<Index>(in));
       case Source::place:
         return static_cast<double>(frame_[in.from]);
       case Source::entry:
         return static_cast<double>(frame_[in.from] + static_cast<Index>(in.operand));
       default:
-        return element<double>(in);
+        return plain_operand(in, frame_[in.from]);
     }
   }
 

@@ -5,6 +5,9 @@
 #include <thresher/events/detail/machine.hpp>
 #include <thresher/jagged/detail/combinations.hpp>
 
+#include <algorithm>
+#include <span>
+
 namespace thresher::detail {
 
 struct Code {
@@ -32,6 +35,31 @@ struct CodeOnItems {
     indices[frame::event] = events_of == nullptr ? event : events_of[item];
     indices[frame::self] = item;
     return !is_missing(evaluate(code.instructions, code.size, indices, code.faults));
+  }
+};
+
+/// The usual cut, a few columns against limits. It needs none of the machine's registers, and its loads overlap.
+struct PlainCuts {
+  static constexpr int most = 4;
+  Instruction tests[most];
+  int size;
+
+  static bool can_run(std::span<Instruction const> code, bool items_are_events) {
+    return std::ssize(code) <= most && std::ranges::all_of(code, [&](Instruction const& in) {
+             bool const is_of_item = in.from == frame::self || (items_are_events && in.from == frame::event);
+             return in.op == Op::set && is_plain(in.source) && is_of_item && in.jump > code.size();
+           });
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION bool operator()(Index /*event*/, Index item) const {
+    bool holds = true;
+    THRESHER_UNROLL
+    for (int t = 0; t < most; ++t) {
+      if (t >= size) break;
+      double value = plain_operand(tests[t], item);
+      holds &= finish(tests[t], value);
+    }
+    return holds;
   }
 };
 

@@ -100,6 +100,31 @@ def test_lists_and_objects_give_what_awkward_does(backend):
     check_columns(by_awkward(), backend, DEFINITIONS)
 
 
+def test_cuts_of_columns_against_limits_keep_what_awkward_does(backend):
+    four = "pt > 10 and abs(eta) <= 2.5 and charge < 0 and tight"
+    kept = (MUON.pt > 10) & (abs(MUON.eta) <= 2.5) & (MUON.charge < 0) & EVENTS.Muon.tight
+    definitions = f"""[objects]
+        four = {{ from = "Muon", keep = "{four}" }}
+        five = {{ from = "Muon", keep = "{four} and phi > -1" }}
+        tagged = {{ from = "Jet", keep = "id >= 3 and btag" }}
+        either = {{ from = "Jet", keep = "id == 3 or pt < 20" }}
+        triggered = {{ from = "Jet", keep = "HLT_mu and pt < 20" }}
+        [columns.t]
+    """
+    expected = {
+        "sum(four.pt)": ak.sum(MUON.pt[kept], axis=1),
+        "sum(five.pt)": ak.sum(MUON.pt[kept & (MUON.phi > -1)], axis=1),
+        "count(tagged)": ak.sum((JET.id >= 3) & (JET.btag != 0), axis=1),
+        "count(either)": ak.sum((JET.id == 3) | (JET.pt < 20), axis=1),
+        "count(triggered)": ak.sum(JET.pt < 20, axis=1) * EVENTS.HLT_mu,
+    }
+    check_columns(expected, backend, definitions)
+
+    text = '[columns.t]\nwhere = "HLT_mu and count(Jet) >= 3 and MET.pt < 60"\nentry = "entry"'
+    analyse(text, write_awkward(EVENTS), "--backend", backend)
+    assert list(read("t")["entry"]) == list(np.flatnonzero(EVENTS.HLT_mu & (ak.num(JET) >= 3) & (MET.pt < 60)))
+
+
 def random_expression(rng, depth):
     """One that Python reads just as the analysis does. Only some of its parts are in brackets."""
     if depth == 0:
