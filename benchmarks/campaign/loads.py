@@ -4,6 +4,7 @@ import json
 import os
 import struct
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,6 +24,14 @@ def repeated(source: Path, frames: int, **storage: object) -> list[bytes]:
         chunked = memory.create_dataset("data", data=stack, chunks=(1, *stack.shape[1:]), **storage)
         distinct = [chunked.id.read_direct_chunk((f, 0, 0))[1] for f in range(len(stack))]
     return [distinct[f % len(distinct)] for f in range(frames)]
+
+
+def write_contiguous(source: Path, path: Path, frames: int) -> None:
+    with h5py.File(source) as original, h5py.File(path, "w") as file:
+        distinct = original["entry/data/data"][:]
+        stack = file.create_dataset("entry/data/data", (frames, *distinct.shape[1:]), distinct.dtype)
+        for first in range(0, frames, len(distinct)):
+            stack[first : first + len(distinct)] = distinct[: frames - first]
 
 
 def write_chunks(source: Path, path: Path, frames: int, compressed: bool) -> None:
@@ -107,7 +116,7 @@ class Loads:
             for old in [*path.parent.iterdir(), *self.folder.glob("events*.h5")]:
                 old.unlink()
             if kind == "file":
-                self.simulate(["frames", "-n", str(size), "--darks", "0", "-o", str(path)])
+                write_contiguous(self.frames(DISTINCT_FRAMES), path, size)
             elif kind == "raw":
                 write_raw(self.frames(DISTINCT_FRAMES), path, size)
             else:
@@ -123,7 +132,8 @@ class Loads:
         if is_query(step.work):
             path = self.folder / f"events_adl{step.size}.h5"
             if not path.exists():
-                write_collisions(path, step.size)
+                with ProcessPoolExecutor(1) as pool:  # to keep this process small
+                    pool.submit(write_collisions, path, step.size).result()
             return ["--events-file", str(path)]
         if counts_events(step.work):
             return ["--events-file", str(self.events(step.size))]
