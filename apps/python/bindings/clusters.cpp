@@ -2,6 +2,7 @@
 #include <thresher/python/bindings/call.hpp>
 #include <thresher/python/kernels/finder.hpp>
 
+#include <nanobind/stl/array.h>
 #include <nanobind/stl/shared_ptr.h>
 
 namespace thresher::python {
@@ -58,11 +59,8 @@ void bind_state(nb::module_& module) {
 }
 
 /// What returns a vector, as what returns NumPy's array.
-template <class... Arguments>
-auto as_row(std::vector<std::int64_t> (Finder::*method)(Where const&, Arguments...)) {
-  return [method](Finder& self, Where const& where, Arguments... arguments) {
-    return row_of(handed_over(method)(self, where, arguments...));
-  };
+auto as_row(std::vector<std::int64_t> (Finder::*method)(Where const&)) {
+  return [method](Finder& self, Where const& where) { return row_of(handed_over(method)(self, where)); };
 }
 
 nb::list stream(Finder& finder, Where const& where, Array const& frames, bool are_darks) {
@@ -85,7 +83,7 @@ void bind_clusters(nb::module_& module) {
       .def_static("make", handed_over(&Finder::make))
       .def("stream", stream)
       .def("add_darks", handed_over(&Finder::add_darks))
-      .def("search", as_row(&Finder::search))
+      .def("search", handed_over(&Finder::search))
       .def("fetch", handed_over(&Finder::fetch))
       .def_prop_ro("batch_frames", &Finder::batch_frames)
       .def("pedestal", handed_over(&Finder::pedestal))

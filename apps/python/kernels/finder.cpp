@@ -91,6 +91,29 @@ class StackPiece : public detail::FramePiece {
   Gathered& all_;
 };
 
+/// One launch costs less than four copies do. It takes an item for each offset, and for each four bytes of data.
+template <class Exec>
+struct CopyClusters {
+  detail::RawClusters<Exec> from;
+  Index before;
+  std::uintptr_t offsets, x, y, data;
+
+  KOKKOS_FUNCTION void operator()(Index i) const {
+    using detail::in_global;
+    auto const at = static_cast<std::size_t>(i);
+    if (at < from.offsets.size()) in_global<Index>(offsets)[i] = before + from.offsets(i);
+    if (at < from.x.size()) {
+      in_global<std::uint16_t>(x)[i] = from.x(i);
+      in_global<std::uint16_t>(y)[i] = from.y(i);
+    }
+    auto const source = reinterpret_cast<std::uintptr_t>(from.data.data());
+    std::size_t const words = from.data.size() / 4;
+    if (at < words) in_global<std::uint32_t>(data)[i] = in_global<std::uint32_t>(source)[i];
+    if (i == 0 && from.data.size() % 4 != 0)
+      in_global<std::uint16_t>(data)[2 * words] = in_global<std::uint16_t>(source)[2 * words];
+  }
+};
+
 template <class Exec>
 class FinderOn : public Finder {
  public:
@@ -126,7 +149,7 @@ class FinderOn : public Finder {
     on(where, [&](auto const& /*exec*/) { engine_.add_darks(frames_of(darks)); });
   }
 
-  std::vector<Index> search(Where const& where, Array const& array) override {
+  Index search(Where const& where, Array const& array) override {
     RawFrames const frames = frames_of(array);
     return on(where, [&](auto const& /*exec*/) {
       found_ = {};
@@ -137,16 +160,15 @@ class FinderOn : public Finder {
       engine_.submit(frames, *collector);
       found_ = engine_.collect(*collector);
       collector_ = std::move(collector);
-      return detail::to_host(engine_.exec(), found_.offsets);
+      return detail::length(found_.x);
     });
   }
 
-  void fetch(Where const& where, Array const& x, Array const& y, Array const& data) override {
-    on(where, [&](auto const& /*exec*/) {
-      copy(found_.x, x);
-      copy(found_.y, y);
-      copy(found_.data, data);
-    });
+  void fetch(Where const& where, Index before, std::array<std::uintptr_t, 4> const& to) override {
+    Index const items = std::max(detail::length(found_.offsets), detail::length(found_.data) / 4);
+    Kokkos::RangePolicy<Exec, Kokkos::IndexType<Index>> const range(engine_.exec(), 0, items);
+    CopyClusters<Exec> const copy{found_, before, to[0], to[1], to[2], to[3]};
+    on(where, [&](auto const& /*exec*/) { Kokkos::parallel_for("thresher::python::fetch", range, copy); });
   }
 
   Index batch_frames() const override { return engine_.usual_batch(); }
@@ -158,13 +180,6 @@ class FinderOn : public Finder {
   std::vector<Index> frames_since_quiet(Where const& /*where*/) override { return engine_.frames_since_quiet(); }
 
  private:
-  template <class View>
-  void copy(View const& from, Array const& to) const {
-    auto const view = view_of<typename View::value_type>(engine_.exec(), to);
-    detail::require(view.size() == from.size(), "clusters: an array does not fit what was found");
-    if (view.size() > 0) Kokkos::deep_copy(engine_.exec(), view, from);
-  }
-
   detail::ClusterEngine<Exec> engine_;
   detail::PayloadType payload_;
   std::unique_ptr<detail::ClusterStream<Exec>> stream_;

@@ -24,10 +24,10 @@ class Finder {
 
   // For stacks on the device.
   virtual void add_darks(Where const& where, Array const& darks) = 0;
-  /// Takes at most `batch_frames`, and returns their offsets.
-  virtual std::vector<std::int64_t> search(Where const& where, Array const& frames) = 0;
-  /// Copies what the last search found.
-  virtual void fetch(Where const& where, Array const& x, Array const& y, Array const& data) = 0;
+  /// Takes at most `batch_frames`, and returns the number of their clusters.
+  virtual std::int64_t search(Where const& where, Array const& frames) = 0;
+  /// Copies what the last search found to the addresses of offsets, x, y and data, with `before` added to the offsets.
+  virtual void fetch(Where const& where, std::int64_t before, std::array<std::uintptr_t, 4> const& to) = 0;
   virtual std::int64_t batch_frames() const = 0;
 
   virtual Pedestal pedestal(Where const& where) = 0;

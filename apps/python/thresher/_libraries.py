@@ -57,6 +57,10 @@ class Numpy:
     def lend(self, array: Array) -> _core.Array:
         return _core.lend(array)
 
+    def address(self, array: Array) -> int:
+        """Quicker than lending, for a fresh array."""
+        return int(array.ctypes.data)
+
 
 class Cupy(Numpy):
     def __init__(self, like: Array) -> None:
@@ -105,6 +109,9 @@ class Cupy(Numpy):
     def lend(self, array: Array) -> _core.Array:
         with self.device:
             return _core.lend(array.__dlpack__(stream=-1))  # Each call orders the streams itself.
+
+    def address(self, array: Array) -> int:
+        return int(array.data.ptr)
 
 
 class Torch(Numpy):
@@ -157,6 +164,9 @@ class Torch(Numpy):
 
     def lend(self, array: Array) -> _core.Array:
         return _core.lend(self.torch.to_dlpack(array))
+
+    def address(self, array: Array) -> int:
+        return int(array.data_ptr())
 
 
 NUMPY = Numpy()

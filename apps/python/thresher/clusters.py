@@ -143,17 +143,16 @@ class ClusterFinder:
 
     def _find_on_device(self, call: Call, stack: Array) -> Clusters:
         step, library = self._finder.batch_frames, call.library
-        offsets, pieces = [np.zeros(1, np.int64)], []
+        offsets, before, pieces = library.empty((len(stack) + 1,), np.int64), 0, []
         for first in range(0, max(len(stack), 1), step):
-            own = self._finder.search(call.where, library.lend(stack[first : first + step]))
-            offsets.append(own[1:] + offsets[-1][-1])
-            count = int(own[-1])
-            piece = [library.empty((count,), np.uint16) for _ in "xy"]
-            piece.append(library.empty((count, self._size, self._size), self._dtype))
-            self._finder.fetch(call.where, *map(library.lend, piece))
+            count = self._finder.search(call.where, library.lend(stack[first : first + step]))
+            x, y = library.empty((count,), np.uint16), library.empty((count,), np.uint16)
+            piece = (x, y, library.empty((count, self._size, self._size), self._dtype))
+            self._finder.fetch(call.where, before, (library.address(offsets) + 8 * first, *map(library.address, piece)))
             pieces.append(piece)
+            before += count
         joined = pieces[0] if len(pieces) == 1 else [library.concatenate(list(p)) for p in zip(*pieces, strict=True)]
-        return Clusters(library.array(np.concatenate(offsets)), *joined)
+        return Clusters(offsets, *joined)
 
     def pedestal(self) -> Pedestal:
         """As it is now. Its `mean` and `noise` are NaN for a pixel without one."""

@@ -54,6 +54,19 @@ def test_a_long_stack_gives_what_the_command_does(kind):
     assert listed(finder.find(kind.make(frames)), kind.back) == clean_result(frames)
 
 
+@pytest.mark.parametrize("dtype", ["i2", "f4"])
+def test_the_way_of_a_gpus_arrays_gives_what_the_pipeline_does(kind, dtype, monkeypatch):
+    # Several batches, none, and odd numbers of int16 values.
+    stacks = [make_frames(9000), LIT[:0], *LIT]
+    finder = finder_after_darks(dtype=dtype)
+    expected = [listed(finder.find(stack)) for stack in stacks]
+    assert {len(found["x"]) % 2 for found in expected} == {0, 1}
+    if finder._host.backend == "openmp":  # Its kernels reach the host's arrays.
+        monkeypatch.setattr(ClusterFinder, "_find_on_host", ClusterFinder._find_on_device)
+    finder = finder_after_darks(kind.make, dtype=dtype)
+    assert [listed(finder.find(kind.make(stack)), kind.back) for stack in stacks] == expected
+
+
 def test_the_options_and_maps_are_the_commands(kind):
     gain, mask, places = np.linspace(1, 3, 240).reshape(SHAPE), np.eye(*SHAPE), np.arange(240)[::-1].reshape(SHAPE)
     clean_result()
