@@ -75,7 +75,7 @@ class Runner {
 int run(int argc, char** argv) {
   benchmark::Initialize(&argc, argv, [] {
     std::cout << "thresher_benchmarks [--elements N] [--nside N] [--events-file FILE] [--frames-file FILE]\n"
-                 "[--darks-file FILE]. "
+                 "[--darks-file FILE] [--calls N]. "
                  "--streaming leaves most cores to the readers, as the commands do. It also takes the options of\n";
     benchmark::PrintDefaultHelp();
   });
@@ -83,6 +83,7 @@ int run(int argc, char** argv) {
   CLI::App app;
   app.add_option("--elements", settings.elements)->check(CLI::PositiveNumber);
   app.add_option("--nside", settings.nside)->check(CLI::PositiveNumber);
+  app.add_option("--calls", settings.calls)->check(CLI::PositiveNumber);
   app.add_option("--events-file", settings.events_file)->check(CLI::ExistingFile);
   app.add_option("--frames-file", settings.frames_file)->check(CLI::ExistingFile);
   app.add_option("--darks-file", settings.darks_file)->check(CLI::ExistingFile);
@@ -104,6 +105,7 @@ int run(int argc, char** argv) {
 #endif
   add_cluster_steps(steps);
   add_sht_steps(steps);
+  add_call_steps(steps);
   Runner runner(settings);
   for (Step const& step : steps) {
     benchmark::RegisterBenchmark(step.name.c_str(), [&runner, &step](benchmark::State& state) { runner(state, step); })

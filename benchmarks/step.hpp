@@ -10,6 +10,7 @@ namespace thresher::benchmarks {
 struct Settings {
   std::int64_t elements = std::int64_t{1} << 28;
   int nside = 2048;
+  int calls = 1000;
   /// From `thresher simulate events --model benchmark`.
   std::string events_file;
   /// From `thresher simulate frames`. The steps that time a whole job can take their darks from another file.
@@ -40,6 +41,7 @@ struct Step {
 using Steps = std::vector<Step>;
 
 void add_analysis_steps(Steps& steps);
+void add_call_steps(Steps& steps);
 void add_cluster_steps(Steps& steps);
 void add_core_steps(Steps& steps);
 void add_event_steps(Steps& steps);

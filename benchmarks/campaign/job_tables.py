@@ -1,6 +1,6 @@
 """The tables of whole commands, and of the Python package."""
 
-from benchmarks.campaign.layout import Summary, duration, markdown, size_text, where
+from benchmarks.campaign.layout import Summary, duration, is_ours, markdown, size_text, where
 from benchmarks.campaign.steps import Step
 
 
@@ -34,7 +34,10 @@ def python(steps: list[Step], summary: Summary) -> str:
     def time_of(step: Step) -> str:
         return duration(summary[step].seconds / (1 if step.work.startswith("python_file") else step.size))
 
-    columns = list(dict.fromkeys(map(where, steps)))
-    cells = {(row_of(step), where(step)): time_of(step) for step in steps}
+    def column_of(step: Step) -> str:
+        return where(step) + (", from C++" if is_ours(step) else "")
+
+    columns = sorted(set(map(column_of, steps)))
+    cells = {(row_of(step), column_of(step)): time_of(step) for step in steps}
     rows = [[row, *(cells.get((row, column), "") for column in columns)] for row in dict.fromkeys(map(row_of, steps))]
     return markdown([["work", *columns], *rows])

@@ -80,7 +80,7 @@ class Runner:
         data = self.loads.arguments_of(step)
         if step.name in PEERS:
             return [sys.executable, "-m", "benchmarks.peers", step.name, *data, f"--repetitions={self.repetitions}"]
-        data += ["--streaming"] if chooses_threads(step.work) else []
+        data += ["--streaming"] if step.work == "dilepton_file" else []
         options = [f"filter=^{step.name}/", f"repetitions={self.repetitions}", "min_time=0.02", "format=json"]
         return [str(self.build.benchmarks), *data, *(f"--benchmark_{option}" for option in options)]
 

@@ -26,8 +26,10 @@ def small_calls(function: str, backend: str, count: str) -> Prepared:
             call = partial(thresher.sht.Plan(1).synthesis, xp.ones(6, complex))
         elif function == "find":
             finder = thresher.clusters.ClusterFinder((4, 4), pedestal_frames=2)
-            finder.add_darks(xp.arange(32, dtype="u2").reshape(2, 4, 4))
-            call = partial(finder.find, xp.ones((1, 4, 4), "u2"))
+            frames = xp.arange(48, dtype="u2").reshape(3, 4, 4)
+            frames[2, 1, 1] = 1000
+            finder.add_darks(frames[:2])
+            call = partial(finder.find, frames[2:])
         else:
             call = partial(thresher.vector.add, ones, ones) if function == "add" else partial(thresher.vector.sum, ones)
 

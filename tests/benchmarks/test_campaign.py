@@ -110,6 +110,7 @@ def test_root_and_its_conversion_fill_the_same_histogram():
     sums = {step.work: figures.checksum for step, figures in publish.summary_of(Path("out")).items()}
     assert 100 < sums["python_file_root"] == sums["python_file_converted"] < sums["python_file_uproot_alone"] == 2**12
     assert "synthesis, one call" in result.stdout
+    assert ", from C++" in result.stdout
 
 
 def test_ducc_and_thresher_transform_alike_and_a_later_campaign_replaces_only_its_own_tables():
