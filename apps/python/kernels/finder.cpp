@@ -1,4 +1,5 @@
 #include <thresher/clusters/detail/stream.hpp>
+#include <thresher/core/detail/intrinsics.hpp>
 #include <thresher/jobs/dispatch.hpp>
 #include <thresher/python/kernels/device.hpp>
 #include <thresher/python/kernels/finder.hpp>
