@@ -106,7 +106,7 @@ def test_cuts_of_columns_against_limits_keep_what_awkward_does(backend):
     definitions = f"""[objects]
         four = {{ from = "Muon", keep = "{four}" }}
         five = {{ from = "Muon", keep = "{four} and phi > -1" }}
-        tagged = {{ from = "Jet", keep = "id >= 3 and btag" }}
+        tagged = {{ from = "Jet", keep = "id >= 3 and btag > 0.5" }}
         either = {{ from = "Jet", keep = "id == 3 or pt < 20" }}
         triggered = {{ from = "Jet", keep = "HLT_mu and pt < 20" }}
         [columns.t]
@@ -114,14 +114,14 @@ def test_cuts_of_columns_against_limits_keep_what_awkward_does(backend):
     expected = {
         "sum(four.pt)": ak.sum(MUON.pt[kept], axis=1),
         "sum(five.pt)": ak.sum(MUON.pt[kept & (MUON.phi > -1)], axis=1),
-        "count(tagged)": ak.sum((JET.id >= 3) & (JET.btag != 0), axis=1),
+        "count(tagged)": ak.sum((JET.id >= 3) & (JET.btag > 0.5), axis=1),
         "count(either)": ak.sum((JET.id == 3) | (JET.pt < 20), axis=1),
         "count(triggered)": ak.sum(JET.pt < 20, axis=1) * EVENTS.HLT_mu,
     }
     check_columns(expected, backend, definitions)
 
     text = '[columns.t]\nwhere = "HLT_mu and count(Jet) >= 3 and MET.pt < 60"\nentry = "entry"'
-    analyse(text, write_awkward(EVENTS), "--backend", backend)
+    analyse(text, "in.h5", "--backend", backend)
     assert list(read("t")["entry"]) == list(np.flatnonzero(EVENTS.HLT_mu & (ak.num(JET) >= 3) & (MET.pt < 60)))
 
 
