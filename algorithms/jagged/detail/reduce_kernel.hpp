@@ -25,6 +25,7 @@ struct SegmentKernel {
     Partial partials[threads];
     Index starts[threads];
     Index sums[TeamType::warps];
+    std::uint16_t places[tuned<Exec>(1, tile)];
   };
 
   /// The combinations [first, last) of the segments from `base` on, as far as each has them.
@@ -54,9 +55,10 @@ struct SegmentKernel {
         job.first = listed % Pieces::most_of_one * length;
         job.last = job.first + length;
       }
-      Index const owned = takes_pieces ? 1 : min<Index>(tile, segments - job.base);
+      Index owned = takes_pieces ? 1 : min<Index>(tile, segments - job.base);
+      if constexpr (threads == 1) owned = finish_empty(job.base, static_cast<int>(owned), shared.places);
       for (int k = team.rank(); k < (threads == 1 ? owned : threads); k += threads) {
-        Index const segment = job.base + k;
+        Index const segment = job.base + (threads == 1 ? shared.places[k] : k);
         Index const count = k < owned ? domain.open(segment).count() : 0;
         bool const finishes = k < owned && (takes_pieces || !pieces.defer(segment, count));
         Partial const total =
@@ -65,6 +67,18 @@ struct SegmentKernel {
         if (finishes && !takes_pieces) finish(domain.open(segment), total);
       }
     }
+  }
+
+  /// Lists the others in `places`, and returns their number. A CPU would not predict a branch between the two kinds.
+  KOKKOS_FORCEINLINE_FUNCTION int finish_empty(Index base, int segments, std::uint16_t* places) const {
+    std::uint16_t empty[tile];
+    int others = 0;
+    for (int k = 0; k < segments; ++k) {
+      places[others] = empty[k - others] = static_cast<std::uint16_t>(k);
+      others += domain.open(base + k).count() > 0 ? 1 : 0;
+    }
+    for (int k = 0; k < segments - others; ++k) finish(domain.open(base + empty[k]), op.identity());
+    return others;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Partial run(Index segment, Index first, Index last) const {
