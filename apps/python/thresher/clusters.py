@@ -121,11 +121,15 @@ class ClusterFinder:
             raise ValueError(f"the frames have the shape {tuple(stack.shape)}, but must be [frame, row, column]")
         return call, stack if stack.ndim == 3 else stack[None]
 
+    def _is_direct(self, call: Call, stack: Array) -> bool:
+        """Starting the pipeline's threads would take longer than a few frames do."""
+        return call.on_gpu or (not call.is_staged and len(stack) <= self._finder.batch_frames)
+
     def add_darks(self, darks: Array) -> None:
         """The first `pedestal_frames` make the pedestal. Later ones count as frames without photons."""
         call, stack = self._stack(darks)
         with self._lock:
-            if call.on_gpu:
+            if self._is_direct(call, stack):
                 self._finder.add_darks(call.where, call.library.lend(stack))
             else:
                 self._finder.stream(call.where, call.library.lend(stack), True)
@@ -134,14 +138,14 @@ class ClusterFinder:
         """Searches the next frames. If that fails or is interrupted, the pedestal has taken some of them."""
         call, stack = self._stack(frames)
         with self._lock:
-            return self._find_on_device(call, stack) if call.on_gpu else self._find_on_host(call, stack)
+            return (self._find_directly if self._is_direct(call, stack) else self._find_in_pipeline)(call, stack)
 
-    def _find_on_host(self, call: Call, stack: Array) -> Clusters:
+    def _find_in_pipeline(self, call: Call, stack: Array) -> Clusters:
         offsets, x, y, data = self._finder.stream(call.where, call.library.lend(stack), False)
         data = data.view(self._dtype).reshape(-1, self._size, self._size)
         return Clusters(*map(call.library.array, (offsets.view(np.int64), x.view(np.uint16), y.view(np.uint16), data)))
 
-    def _find_on_device(self, call: Call, stack: Array) -> Clusters:
+    def _find_directly(self, call: Call, stack: Array) -> Clusters:
         step, library = self._finder.batch_frames, call.library
         offsets, before, pieces = library.empty((len(stack) + 1,), np.int64), 0, []
         for first in range(0, max(len(stack), 1), step):

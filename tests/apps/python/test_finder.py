@@ -58,11 +58,13 @@ def test_a_long_stack_gives_what_the_command_does(kind):
 def test_the_way_of_a_gpus_arrays_gives_what_the_pipeline_does(kind, dtype, monkeypatch):
     # Several batches, none, and odd numbers of int16 values.
     stacks = [make_frames(9000), LIT[:0], *LIT]
-    finder = finder_after_darks(dtype=dtype)
-    expected = [listed(finder.find(stack)) for stack in stacks]
+    with monkeypatch.context() as patch:
+        patch.setattr(ClusterFinder, "_is_direct", lambda *_: False)
+        finder = finder_after_darks(dtype=dtype)
+        expected = [listed(finder.find(stack)) for stack in stacks]
     assert {len(found["x"]) % 2 for found in expected} == {0, 1}
     if finder._host.backend == "openmp":  # Its kernels reach the host's arrays.
-        monkeypatch.setattr(ClusterFinder, "_find_on_host", ClusterFinder._find_on_device)
+        monkeypatch.setattr(ClusterFinder, "_is_direct", lambda *_: True)
     finder = finder_after_darks(kind.make, dtype=dtype)
     assert [listed(finder.find(kind.make(stack)), kind.back) for stack in stacks] == expected
 
