@@ -40,6 +40,7 @@ add_executable(thresher_tests
   fuzz/ncu_exports.cpp
   fuzz/raw_masters.cpp
   fuzz/spectra.cpp
+  apps/jobs/analysis_test.cpp
   apps/jobs/events_test.cpp
   apps/profile/exports_test.cpp)
 target_link_libraries(thresher_tests PRIVATE thresher_jobs thresher_profile GTest::gmock nlohmann_json::nlohmann_json PkgConfig::codecs)
