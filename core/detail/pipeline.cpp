@@ -5,6 +5,7 @@
 #include <thresher/core/detail/pipeline.hpp>
 #include <thresher/core/detail/stream.hpp>
 
+#include <algorithm>
 #include <array>
 #include <deque>
 #include <map>
@@ -18,7 +19,9 @@ constexpr std::size_t output_alignment = 64;
 std::size_t aligned(std::size_t bytes) { return (bytes + output_alignment - 1) / output_alignment * output_alignment; }
 
 /// Pinned memory is slow to get, so a buffer grows beyond the need.
-Index with_room(std::size_t bytes) { return static_cast<Index>(bytes + bytes / 8 + 65536); }
+Index with_room(std::size_t bytes) {
+  return static_cast<Index>(bytes + std::min<std::size_t>(bytes / 8, 64 << 20) + 65536);
+}
 
 template <class Exec, class To, class From>
 void copy_bytes(Exec const& exec, To const& to, From const& from) {

@@ -19,6 +19,7 @@ class ContiguousStorage : public Storage {
     read_at(descriptor_, address_ + first * element_bytes(), out, dataset().where());
   }
 
+  std::int64_t grain() const override { return 1; }
   std::string describe() const override { return "contiguous, read on all threads"; }
 
  private:

@@ -32,8 +32,9 @@ class Storage {
   Storage& operator=(Storage const&) = delete;
   virtual ~Storage() = default;
 
-  /// Fills `out` with the elements from `first` on, which must make whole slices.
+  /// Fills `out` with the elements from `first` on, which must start and end at multiples of `grain`.
   virtual void read(std::int64_t first, std::span<std::byte> out) const = 0;
+  virtual std::int64_t grain() const { return shape_.per_slice(); }
   virtual std::string describe() const = 0;
   /// The start and size of each box within a slice that has its own sources, and can be unwritten alone.
   virtual std::vector<std::pair<Triple, Triple>> modules() const { return {}; }

@@ -3,6 +3,7 @@
 #include <thresher/io/fits/file.hpp>
 #include <thresher/io/hdf5/storage.hpp>
 #include <thresher/io/letter_case.hpp>
+#include <thresher/io/pieces.hpp>
 #include <thresher/io/sky/format.hpp>
 #include <thresher/io/sky/map_file.hpp>
 
@@ -43,7 +44,7 @@ class FitsMap : public MapFile {
     pixels = 12 * std::llround(*nside) * std::llround(*nside);
   }
 
-  void read(std::vector<int> const& chosen, std::span<double> out) const override {
+  void read(std::vector<int> const& chosen, std::span<double> out, int /*threads*/) const override {
     int const skipped = partial_ ? 1 : 0;
     std::int64_t const repeat = columns_.front().repeat;
     for (int const c : chosen) {
@@ -115,21 +116,22 @@ class Hdf5Map : public MapFile {
     bad_value = number_about(dataset, "bad_data").value_or(unseen);
   }
 
-  void read(std::vector<int> const& chosen, std::span<double> out) const override {
-    if (!by_pixel_) {
-      for (std::size_t row = 0; row < chosen.size(); ++row)
-        read_values(chosen[row] * pixels, out.subspan(row * pixels, pixels));
-      return;
+  void read(std::vector<int> const& chosen, std::span<double> out, int threads) const override {
+    constexpr std::int64_t at_once = 1 << 20;
+    std::int64_t const columns = std::ssize(names);
+    if (by_pixel_ && columns > 1) {
+      return in_pieces(pixels, at_once / columns, threads, [&](std::int64_t first, std::int64_t count) {
+        std::vector<double> values(count * columns);
+        read_values(first * columns, values);
+        for (std::size_t row = 0; row < chosen.size(); ++row) {
+          for (std::int64_t p = 0; p < count; ++p) out[row * pixels + first + p] = values[p * columns + chosen[row]];
+        }
+      });
     }
-    std::int64_t const count = std::ssize(names);
-    std::int64_t const block = (1 << 20) / count;
-    for (std::int64_t first = 0; first < pixels; first += block) {
-      std::vector<double> values(std::min(block, pixels - first) * count);
-      read_values(first * count, values);
-      for (std::size_t row = 0; row < chosen.size(); ++row) {
-        for (std::int64_t p = 0; p < std::ssize(values) / count; ++p)
-          out[row * pixels + first + p] = values[p * count + chosen[row]];
-      }
+    for (std::size_t row = 0; row < chosen.size(); ++row) {
+      in_pieces(pixels, std::max(at_once, storage_->grain()), threads, [&](std::int64_t first, std::int64_t count) {
+        read_values(chosen[row] * pixels + first, out.subspan(row * pixels + first, count));
+      });
     }
   }
 

@@ -28,7 +28,8 @@ class MapFile {
   /// otherwise the first.
   std::vector<int> choose(std::vector<std::string> const& wanted) const;
   /// Fills `out` with a row for each of `chosen`. The pixels that a partial map leaves out are `unseen`.
-  virtual void read(std::vector<int> const& chosen, std::span<double> out) const = 0;
+  /// FITS is read on one thread, whatever `threads` allows.
+  virtual void read(std::vector<int> const& chosen, std::span<double> out, int threads) const = 0;
 
   std::string where;
   std::int64_t pixels = 0;

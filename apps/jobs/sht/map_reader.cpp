@@ -1,11 +1,14 @@
 #include <thresher/io/error.hpp>
+#include <thresher/io/pieces.hpp>
 #include <thresher/io/sky/format.hpp>
+#include <thresher/jobs/runtime.hpp>
 #include <thresher/jobs/sht/map_reader.hpp>
 #include <thresher/sht/detail/healpix.hpp>
 
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <cmath>
 
@@ -13,6 +16,8 @@ namespace thresher::jobs {
 namespace {
 
 using io::sky::MapFile;
+
+int reading_threads() { return std::min(available_cores(), 16); }
 
 int checked_nside(MapFile const& file) {
   if (file.pixels > std::int64_t{12} * sht::Grid::max_nside * sht::Grid::max_nside) {
@@ -110,9 +115,18 @@ bool MapReader::is_unseen(double value) const {
   return matches(io::sky::unseen) || matches(file_->bad_value);
 }
 
+bool MapReader::is_whole(std::span<double const> map) const {
+  std::atomic<bool> whole = true;
+  io::in_pieces(std::ssize(map), 1 << 20, reading_threads(), [&](std::int64_t first, std::int64_t count) {
+    auto const is_seen = [&](double value) { return std::isfinite(value) && !is_unseen(value); };
+    if (whole && !std::ranges::all_of(map.subspan(first, count), is_seen)) whole = false;
+  });
+  return whole;
+}
+
 std::vector<double> MapReader::as_mask(bool nested) const {
   std::vector<double> mask(file_->pixels);
-  file_->read({chosen_.front()}, mask);
+  file_->read({chosen_.front()}, mask, reading_threads());
   for (double& weight : mask) {
     if (is_unseen(weight)) weight = 0;
     // A mask that was smoothed rings a little below 0.
@@ -134,12 +148,13 @@ std::vector<bool> MapReader::read(ShtOptions const& options, std::span<double co
   std::int64_t const pixels = file_->pixels;
   int const first_row = has_temperature() ? 0 : 1;
   std::ranges::fill(out.first(first_row * pixels), 0);
-  file_->read(chosen_, out.subspan(first_row * pixels));
+  file_->read(chosen_, out.subspan(first_row * pixels), reading_threads());
   std::vector<bool> hidden(out.size());
   bool any_hidden = false;
   for (int row = first_row; row < components(); ++row) {
     auto const map = out.subspan(row * pixels, pixels);
-    for (std::int64_t p = 0; p < pixels; ++p) {
+    bool const may_hide = !mask.empty() || !is_whole(map);
+    for (std::int64_t p = 0; may_hide && p < pixels; ++p) {
       bool const masked = !mask.empty() && mask[p] == 0;
       if (std::isfinite(map[p]) && !masked && !is_unseen(map[p])) continue;
       if (!std::isfinite(map[p]) && !masked && !options.nan_is_unseen) {

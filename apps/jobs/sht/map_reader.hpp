@@ -32,6 +32,8 @@ class MapReader {
 
  private:
   bool is_unseen(double value) const;
+  /// Whether every pixel is finite and seen.
+  bool is_whole(std::span<double const> map) const;
 
   std::unique_ptr<io::sky::MapFile> file_;
   std::vector<int> chosen_;

@@ -56,6 +56,16 @@ def test_a_map_gives_the_same_however_it_is_stored(name):
     assert "T, Q and U at nside 4" in succeed("info", name)
 
 
+@pytest.mark.parametrize("storage", [{}, {"chunks": True}, {"chunks": True, "dtype": ">f4", "shuffle": True}])
+@pytest.mark.parametrize("layout", ["rows", "columns", "flat"])
+def test_a_map_that_is_read_in_pieces_is_whole_to_its_last_pixel(layout, storage):
+    maps = random_maps(420).astype(np.float32).astype(float)
+    maps[-1, -1] = hp.UNSEEN
+    stored = {"rows": maps, "columns": maps.T, "flat": maps[-1]}[layout]
+    found, _ = sht("map2alm", write_hdf5("big.h5", "map", stored, storage, ORDERING="RING"), "--lmax", 4, "--iter", 0)
+    assert_close(found, hp.map2alm(stored.T if layout == "columns" else stored, lmax=4, iter=0), 1e-10)
+
+
 def test_columns_can_be_chosen_and_q_and_u_can_stand_alone():
     planck("planck.fits")
     assert "first 3 of 5 columns" in sht("map2alm", "planck.fits")[1]["summary"]
