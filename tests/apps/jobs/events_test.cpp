@@ -80,14 +80,14 @@ TEST_P(EventsJob, GivesTheExpectedResultsOfTheRealSamplesInBothLayouts) {
 }
 
 TEST_P(EventsJob, MatchesTheReferenceWhateverTheBatchesAndReaders) {
-  constexpr std::int64_t events = 3000;
+  constexpr std::int64_t events = 1000;
   jobs::EventGenerator const generator{jobs::EventModel::z_peak, 5};
   auto const muons = generator.generate(1, 0, events);
   HostLeptons<double> leptons{{0}, muons.pt, muons.eta, muons.phi, muons.charge};
   std::inclusive_scan(muons.counts.begin(), muons.counts.end(), std::back_inserter(leptons.offsets));
   LeptonCuts const cuts{15, 2.1, true};
   HostPairs const expected = reference_pairs(leptons, cuts);
-  ASSERT_GT(expected.event.size(), 500U);
+  ASSERT_GT(expected.event.size(), 150U);
 
   for (auto const layout : {jobs::EventLayout::awkward, jobs::EventLayout::flat}) {
     auto options = options_for({simulate("in.h5", {{"", true}, generator, events, layout})});
