@@ -32,6 +32,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.campaign", description=__doc__)
     add = parser.add_argument
     add("--build", type=Path, required=True, help="such as build/cuda, which holds both backends")
+    add("--ranks-build", type=Path, help="an OpenMP build, whose ranks start no GPU; default: --build")
     add("-o", "--output", type=Path, help="default: build/campaigns/TIME")
     add("--steps", nargs="+", default=["*"], metavar="PATTERN", help="such as 'sum_*' or '*/cuda/*'")
     add("--elements", nargs="+", type=count, default=[2**28], help="lengths of the vectors; default 2^28")
@@ -115,10 +116,12 @@ def present(folder: Path, environment: dict[str, Any]) -> None:
 
 def run_campaign(arguments: argparse.Namespace) -> int:
     build = machine.Build(arguments.build.resolve())
-    build.stamp()
+    ranks_build = machine.Build((arguments.ranks_build or arguments.build).resolve())
+    if ranks_build.stamp()["sources"] != build.stamp()["sources"]:
+        raise RefusalError(f"{ranks_build.folder} and {build.folder} come from different sources; build both again")
     sizes = ("elements", "events", "collisions", "frames", "nside", "threads")
     choice = Choice(arguments.steps, *(getattr(arguments, name) for name in sizes))
-    steps = choose(available(build), choice)
+    steps = choose(available(build, ranks_build), choice)
     if arguments.dry_run:
         print(*steps, sep="\n")
         return 0
@@ -128,9 +131,11 @@ def run_campaign(arguments: argparse.Namespace) -> int:
     started = datetime.now(UTC)
     folder = arguments.output or ROOT / "build" / "campaigns" / f"{started:%Y%m%d-%H%M%S}"
     manifest = open_folder(folder, environment, arguments.append)
-    manifest["runs"].append({"started": f"{started:%FT%TZ}", "repetitions": arguments.repetitions} | asdict(choice))
+    settings = {"repetitions": arguments.repetitions, "ranks_start_cuda": "CUDA" in ranks_build.info()}
+    manifest["runs"].append({"started": f"{started:%FT%TZ}"} | settings | asdict(choice))
     with tempfile.TemporaryDirectory(prefix="thresher-campaign-") as scratch:
-        runner = Runner(build, Path(scratch), arguments.repetitions, arguments.timeout, environment["peers"])
+        limits = (arguments.repetitions, arguments.timeout)
+        runner = Runner(build, ranks_build, Path(scratch), *limits, environment["peers"])
         run_steps(steps, runner, folder, manifest, environment)
     present(folder, environment)
     files = {name: machine.digest_of(folder / name) for name in ("results.csv", "env.json")}

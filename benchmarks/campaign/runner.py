@@ -16,7 +16,7 @@ from benchmarks.campaign import ROOT, commands
 from benchmarks.campaign.loads import Loads
 from benchmarks.campaign.machine import Build
 from benchmarks.campaign.results import Sample
-from benchmarks.campaign.steps import Step, chooses_threads, is_command, is_python
+from benchmarks.campaign.steps import Step, chooses_threads, is_command, is_python, uses_ranks
 from benchmarks.peers import STEPS as PEERS
 
 SECONDS_IN = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0}
@@ -65,6 +65,7 @@ def execute(command: list[str], settings: dict[str, str], timeout: float) -> Fin
 @dataclass
 class Runner:
     build: Build
+    ranks_build: Build
     scratch: Path
     repetitions: int
     timeout: float
@@ -101,7 +102,8 @@ class Runner:
 
     def time_command(self, step: Step) -> list[Sample]:
         samples = []
-        command, size = commands.command_of(step, self.build.program, self.loads)
+        build = self.ranks_build if uses_ranks(step.work) else self.build
+        command, size = commands.command_of(step, build.program, self.loads)
         for repetition in range(self.repetitions + 1):
             run = execute(command, {}, self.timeout)
             faults = run.usage.ru_minflt + run.usage.ru_majflt

@@ -124,12 +124,12 @@ class Choice:
         return list(self.threads or sorted({1, cores()} if has_serial_peer else {cores()}))
 
 
-def available(build: Build) -> list[str]:
+def available(build: Build, ranks_build: Build) -> list[str]:
     listed = output_of(build.benchmarks, "--benchmark_list_tests").split()
     names = [line.removesuffix("/manual_time") for line in listed]
     backends = sorted({name.split("/")[1] for name in names})
     names += [f"{job}_command/{backend}/{OURS}" for job in ("dilepton", *JOBS) for backend in backends]
-    if build.has_mpi():
+    if ranks_build.has_mpi():
         names += [f"{job}_ranks/openmp/{OURS}" for job in JOBS if job != "vector"]
     peers = [peer for peer in PEERS if build.python.exists() or not is_python(peer)]
     return names + [peer for peer in peers if peer.split("/")[1] in backends]

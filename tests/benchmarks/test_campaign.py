@@ -103,6 +103,16 @@ def test_each_command_runs_at_two_sizes_and_on_ranks():
     assert (("analysis_ranks", 2**12) in sizes, "1 rank " in result.stdout) == (HAS_MPI, HAS_MPI)
 
 
+@pytest.mark.skipif(not HAS_MPI, reason="built without MPI")
+def test_ranks_can_run_from_another_build_of_the_same_sources():
+    write_script("cpu/bin/thresher", f'echo "$1" >>"{Path.cwd()}/calls"\nexec "{BUILD}/bin/thresher" "$@"')
+    shutil.copy(BUILD / "stamp.json", "cpu")
+    options = [*SMALL, "--ranks-build", "cpu", "--steps", "analysis_ranks", "analysis_command"]
+    assert "different sources" in campaign(*options, build=wrapped_build()).stderr
+    assert campaign(*options).returncode == 0
+    assert Path("calls").read_text().split().count("events") == 3
+
+
 @pytest.mark.skipif(not (BUILD / "python").exists(), reason="built without the Python package")
 def test_root_and_its_conversion_fill_the_same_histogram():
     result = campaign(*SMALL, "--steps", "python_*/openmp/*")
