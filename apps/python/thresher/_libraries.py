@@ -66,6 +66,8 @@ class Cupy(Numpy):
     def __init__(self, like: Array) -> None:
         self.cupy = sys.modules["cupy"]
         self.device = like.device
+        # Entering a device costs as much as a small array does, so what every call needs leaves it out if it can.
+        self.is_current = self.cupy.cuda.runtime.getDevice() == self.device.id
 
     def gpu(self) -> tuple[int, int]:
         # A thread's default stream has no name on another thread, but is ordered with the legacy one.
@@ -92,8 +94,10 @@ class Cupy(Numpy):
         return True
 
     def empty(self, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
+        if self.is_current:
+            return self.cupy.ndarray(shape, dtype)
         with self.device:
-            return self.cupy.empty(shape, dtype)
+            return self.cupy.ndarray(shape, dtype)
 
     def stack(self, rows: list[Array]) -> Array:
         with self.device:
@@ -107,8 +111,10 @@ class Cupy(Numpy):
         return np.asarray(array.get())
 
     def lend(self, array: Array) -> _core.Array:
-        with self.device:
+        if self.is_current:
             return _core.lend(array.__dlpack__(stream=-1))  # Each call orders the streams itself.
+        with self.device:
+            return _core.lend(array.__dlpack__(stream=-1))
 
     def address(self, array: Array) -> int:
         return int(array.data.ptr)

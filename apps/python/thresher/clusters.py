@@ -146,10 +146,11 @@ class ClusterFinder:
         return Clusters(*map(call.library.array, (offsets.view(np.int64), x.view(np.uint16), y.view(np.uint16), data)))
 
     def _find_directly(self, call: Call, stack: Array) -> Clusters:
-        step, library = self._finder.batch_frames, call.library
-        offsets, before, pieces = library.empty((len(stack) + 1,), np.int64), 0, []
-        for first in range(0, max(len(stack), 1), step):
-            count = self._finder.search(call.where, library.lend(stack[first : first + step]))
+        frames, step, library = len(stack), self._finder.batch_frames, call.library
+        offsets, before, pieces = library.empty((frames + 1,), np.int64), 0, []
+        for first in range(0, max(frames, 1), step):
+            batch = stack if frames <= step else stack[first : first + step]
+            count = self._finder.search(call.where, library.lend(batch))
             x, y = library.empty((count,), np.uint16), library.empty((count,), np.uint16)
             piece = (x, y, library.empty((count, self._size, self._size), self._dtype))
             self._finder.fetch(call.where, before, (library.address(offsets) + 8 * first, *map(library.address, piece)))
