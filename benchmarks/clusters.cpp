@@ -155,7 +155,7 @@ Prepared prepared(Settings const& settings, Arguments const&... arguments) {
 }
 
 template <class Exec>
-Prepared upload(Settings const& settings) {
+Prepared upload_frames(Settings const& settings) {
   HostFrames<Exec> const frames(settings, false);
   auto const to = frames.on_device();
   return {static_cast<double>(to.size()),
@@ -222,7 +222,7 @@ void add_cluster_steps(Steps& steps) {
     using Exec = typename decltype(backend)::type;
     for (int const size : {3, 9}) add_size<Exec>(steps, size);
     if (!detail::is_gpu<Exec>) return;
-    steps.push_back({step_name<Exec>("clusters_upload", "ceiling"), upload<Exec>});
+    steps.push_back({step_name<Exec>("clusters_upload", "ceiling"), upload_frames<Exec>});
     add_file_steps(steps);
   });
 }

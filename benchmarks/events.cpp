@@ -34,8 +34,8 @@ Vector<T, Exec> load(io::hdf5::Column const& column) {
 
 /// Both flavours, from columns on the device to ordered masses on the device.
 template <class Real, class Exec>
-struct OnDevice {
-  explicit OnDevice(Settings const& settings) {
+struct LeptonsOnDevice {
+  explicit LeptonsOnDevice(Settings const& settings) {
     require_file(settings);
     auto const table = io::events::EventTable::open({settings.events_file, ""}, jobs::lepton_requests(standard_cuts));
     for (std::size_t f = 0; f < jobs::flavour_count; ++f) {
@@ -74,7 +74,7 @@ struct OnDevice {
 
 template <class Real, class Exec>
 Prepared on_device(Settings const& settings) {
-  auto const state = std::make_shared<OnDevice<Real, Exec>>(settings);
+  auto const state = std::make_shared<LeptonsOnDevice<Real, Exec>>(settings);
   return {static_cast<double>(state->bytes), timed<Exec>([=](Exec const& exec) { state->run(exec); }),
           [=] { return state->sum_of_masses(); }};
 }

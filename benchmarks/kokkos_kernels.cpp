@@ -12,7 +12,7 @@ namespace thresher::benchmarks {
 namespace {
 
 template <class Real, class Exec>
-void add_steps(Steps& steps) {
+void add_their_steps(Steps& steps) {
   VectorSteps<Real, Exec> const add{steps, "kokkos-kernels"};
   using Data = VectorData<Real, Exec>;
   add.writing("add", 3, [](Exec const&, Data const& d) { KokkosBlas::update(1, d.x, 1, d.y, 0, d.out); });
@@ -26,8 +26,8 @@ void add_steps(Steps& steps) {
 
 void add_kokkos_kernels_steps(Steps& steps) {
   for_each_backend([&](auto backend) {
-    add_steps<float, typename decltype(backend)::type>(steps);
-    add_steps<double, typename decltype(backend)::type>(steps);
+    add_their_steps<float, typename decltype(backend)::type>(steps);
+    add_their_steps<double, typename decltype(backend)::type>(steps);
   });
 }
 

@@ -23,8 +23,8 @@ struct Kind {
 
 /// The a_lm and the maps are both `scrambled`, as the peer's are.
 template <class Exec>
-struct Load {
-  Load(int nside, Kind kind)
+struct SkyLoad {
+  SkyLoad(int nside, Kind kind)
       : fields(kind.fields),
         rows(static_cast<int>(fields)),
         operations(
@@ -58,7 +58,7 @@ struct Load {
 
 template <class Exec>
 Prepared whole(Settings const& settings, Kind kind, bool adjoint) {
-  auto const load = std::make_shared<Load<Exec>>(settings.nside, kind);
+  auto const load = std::make_shared<SkyLoad<Exec>>(settings.nside, kind);
   auto const run = [=](Exec const&) {
     adjoint ? load->plan.adjoint(load->maps, load->alm, load->fields)
             : load->plan.synthesis(load->alm, load->maps, load->fields);
@@ -72,7 +72,7 @@ Prepared whole(Settings const& settings, Kind kind, bool adjoint) {
 
 template <class Exec>
 Prepared stage(Settings const& settings, bool legendre, bool transposed) {
-  auto const load = std::make_shared<Load<Exec>>(settings.nside, Kind{});
+  auto const load = std::make_shared<SkyLoad<Exec>>(settings.nside, Kind{});
   auto const modes = load->make_modes();
   auto const run = [=](Exec const&) {
     if (legendre)
@@ -178,7 +178,7 @@ void add_sweep(Steps& steps) {
 }
 
 template <class Exec>
-void add_steps(Steps& steps) {
+void add_transforms(Steps& steps) {
   auto const add = [&](std::string const& work, auto const& prepare) {
     steps.push_back({step_name<Exec>("sht_" + work), prepare});
   };
@@ -204,7 +204,7 @@ void add_steps(Steps& steps) {
 }  // namespace
 
 void add_sht_steps(Steps& steps) {
-  for_each_backend([&](auto backend) { add_steps<typename decltype(backend)::type>(steps); });
+  for_each_backend([&](auto backend) { add_transforms<typename decltype(backend)::type>(steps); });
 }
 
 }  // namespace thresher::benchmarks

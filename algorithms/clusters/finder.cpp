@@ -68,5 +68,6 @@ Clusters<Exec, Payload> ClusterFinder<Exec>::find_raw(detail::RawFrames const& f
   template Clusters<Exec, std::int16_t> ClusterFinder<Exec>::find_raw<std::int16_t>(detail::RawFrames const&); \
   template Clusters<Exec, float> ClusterFinder<Exec>::find_raw<float>(detail::RawFrames const&);
 THRESHER_FOR_EACH_BACKEND(THRESHER_INSTANTIATE)
+#undef THRESHER_INSTANTIATE
 
 }  // namespace thresher

@@ -171,5 +171,6 @@ Dileptons<Exec> dilepton(Exec const& exec, Leptons<double, Exec> const& leptons,
   template Dileptons<Exec> dilepton(Exec const&, Leptons<float, Exec> const&, DileptonOptions const&); \
   template Dileptons<Exec> dilepton(Exec const&, Leptons<double, Exec> const&, DileptonOptions const&);
 THRESHER_FOR_EACH_BACKEND(THRESHER_INSTANTIATE)
+#undef THRESHER_INSTANTIATE
 
 }  // namespace thresher

@@ -63,5 +63,6 @@ typename ExactPairs<Exec>::Found ExactPairs<Exec>::collect() {
 
 #define THRESHER_INSTANTIATE(Exec) template class ExactPairs<Exec>;
 THRESHER_FOR_EACH_BACKEND(THRESHER_INSTANTIATE)
+#undef THRESHER_INSTANTIATE
 
 }  // namespace thresher::jagged

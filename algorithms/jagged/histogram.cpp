@@ -45,5 +45,6 @@ detail::Tally Histogram<Exec>::tally(Exec const& exec) const {
 
 #define THRESHER_INSTANTIATE(Exec) template class Histogram<Exec>;
 THRESHER_FOR_EACH_BACKEND(THRESHER_INSTANTIATE)
+#undef THRESHER_INSTANTIATE
 
 }  // namespace thresher::jagged

@@ -175,5 +175,6 @@ namespace thresher {
   template void jagged::take<Exec>(Exec const&, Workspace<Exec>&, Lists<Exec> const&,                  \
                                    Vector<Index const, Exec> const&, Selection<Exec> const&);
 THRESHER_FOR_EACH_BACKEND(THRESHER_INSTANTIATE)
+#undef THRESHER_INSTANTIATE
 
 }  // namespace thresher

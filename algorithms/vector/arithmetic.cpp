@@ -69,5 +69,7 @@ void root_plus_sine(Exec const& exec, Vector<double const, Exec> const& a, Vecto
   template void root_plus_sine(Exec const&, Vector<Real const, Exec> const&, Vector<Real, Exec> const&);
 #define THRESHER_INSTANTIATE(Exec) THRESHER_INSTANTIATE_TYPE(Exec, float) THRESHER_INSTANTIATE_TYPE(Exec, double)
 THRESHER_FOR_EACH_BACKEND(THRESHER_INSTANTIATE)
+#undef THRESHER_INSTANTIATE_TYPE
+#undef THRESHER_INSTANTIATE
 
 }  // namespace thresher::vector

@@ -160,5 +160,7 @@ void fill_normal(Exec const& exec, Vector<double, Exec> const& out, NormalOption
   template void fill_normal(Exec const&, Vector<Real, Exec> const&, NormalOptions const&);
 #define THRESHER_INSTANTIATE(Exec) THRESHER_INSTANTIATE_TYPE(Exec, float) THRESHER_INSTANTIATE_TYPE(Exec, double)
 THRESHER_FOR_EACH_BACKEND(THRESHER_INSTANTIATE)
+#undef THRESHER_INSTANTIATE_TYPE
+#undef THRESHER_INSTANTIATE
 
 }  // namespace thresher::vector

@@ -56,5 +56,6 @@ THRESHER_DEFINE(Doubles, double)
 
 #define THRESHER_INSTANTIATE(Exec) template class ReductionPlan<Exec>;
 THRESHER_FOR_EACH_BACKEND(THRESHER_INSTANTIATE)
+#undef THRESHER_INSTANTIATE
 
 }  // namespace thresher::vector

@@ -14,8 +14,6 @@ namespace {
 using detail::PayloadType;
 using jobs::ClustersOptions;
 
-constexpr std::int64_t max_index = std::int64_t{1} << 53;
-
 void print_summary(ClustersOptions const& options, jobs::ClustersResult const& result) {
   auto const backend = options.execution.backend;
   std::int64_t frames = 0;

@@ -6,10 +6,14 @@
 
 #include <CLI/CLI.hpp>
 
+#include <cstdint>
 #include <functional>
 #include <string>
 
 namespace thresher::cli {
+
+/// The largest number of a frame or an event that an option takes.
+inline constexpr std::int64_t max_index = std::int64_t{1} << 53;
 
 /// Prints what a job has done.
 using Summary = std::function<void()>;

@@ -14,7 +14,6 @@ namespace {
 using jobs::EventsOptions;
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
-constexpr std::int64_t max_index = std::int64_t{1} << 53;
 
 template <class Result, class Body>
 void print_summary(EventsOptions const& options, std::int64_t events, Result const& result, Body const& print_body) {

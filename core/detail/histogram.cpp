@@ -100,5 +100,6 @@ HistogramCounts Histogram<Exec>::counts(Exec const& exec) const {
 
 #define THRESHER_INSTANTIATE(Exec) template class Histogram<Exec>;
 THRESHER_FOR_EACH_BACKEND(THRESHER_INSTANTIATE)
+#undef THRESHER_INSTANTIATE
 
 }  // namespace thresher::detail

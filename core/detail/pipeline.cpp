@@ -293,5 +293,6 @@ void Pipeline<Exec>::run(Exec const& exec, Source const& source) {
 
 #define THRESHER_INSTANTIATE(Exec) template class Pipeline<Exec>;
 THRESHER_FOR_EACH_BACKEND(THRESHER_INSTANTIATE)
+#undef THRESHER_INSTANTIATE
 
 }  // namespace thresher::detail

@@ -13,8 +13,7 @@ namespace {
 
 using hdf5::Handle;
 using hdf5::Member;
-
-constexpr char const* unreadable = "cannot be read";
+using hdf5::unreadable;
 
 NumberType type_of(hdf5::Delivery const& delivery) {
   NumberType type = delivery.type;

@@ -7,8 +7,6 @@
 namespace thresher::io::hdf5 {
 namespace {
 
-constexpr char const* unreadable = "cannot be read";
-
 std::vector<Filter> filters_of(hid_t creation, std::string const& where) {
   constexpr std::size_t max_parameters = 16;
   std::vector<Filter> filters(check(H5Pget_nfilters(creation), where, unreadable));

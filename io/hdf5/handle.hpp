@@ -22,7 +22,9 @@ class Lock {
 /// Why this thread's last HDF5 call failed, in one line.
 std::string last_error();
 
-/// Returns `result` unless it is HDF5's sign of failure. `failure` reads like "cannot be read".
+inline constexpr char const* unreadable = "cannot be read";
+
+/// Returns `result` unless it is HDF5's sign of failure. `failure` reads like `unreadable`.
 template <class T>
 T check(T result, std::string const& where, char const* failure) {
   if (result < 0) throw Error(where, failure + (": " + last_error()));

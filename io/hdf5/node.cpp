@@ -13,8 +13,6 @@
 namespace thresher::io::hdf5 {
 namespace {
 
-constexpr char const* unreadable = "cannot be read";
-
 Handle open_file(std::filesystem::path const& file) {
   std::error_code error;
   auto const status = std::filesystem::status(file, error);

@@ -8,8 +8,6 @@
 namespace thresher::io::hdf5 {
 namespace {
 
-constexpr char const* unreadable = "cannot be read";
-
 class ContiguousStorage : public Storage {
  public:
   ContiguousStorage(Node const& dataset, Delivery const& delivery, int descriptor, haddr_t address)

@@ -40,7 +40,7 @@ TYPED_TEST(Huge, DISABLED_Vectors) {
   EXPECT_NE(this->to_host(detail::slice(x, 0, 1001)), this->to_host(detail::slice(x, size - 1001, size)));
 }
 
-struct ValueOf {
+struct FloatAt {
   float const* values;
   KOKKOS_FUNCTION double operator()(Index /*event*/, Index object) const { return values[object]; }
 };
@@ -57,7 +57,7 @@ TYPED_TEST(Huge, DISABLED_Collections) {
 
   jagged::Workspace<TypeParam> work(exec, lists.objects);
   auto const sums = filled<double>(exec, events, 0);
-  jagged::reduce(exec, work, objects(lists), jagged::Sum<double>(), ValueOf{pt.data()}, sums);
+  jagged::reduce(exec, work, objects(lists), jagged::Sum<double>(), FloatAt{pt.data()}, sums);
   auto const found = this->to_host(sums);
   EXPECT_EQ(std::ranges::count(found, each), events - 1);
   EXPECT_EQ(found.back(), each + 4);

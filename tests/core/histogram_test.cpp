@@ -10,8 +10,6 @@ namespace {
 using detail::Axis;
 using detail::HistogramCounts;
 
-constexpr double infinity = std::numeric_limits<double>::infinity();
-
 template <class Real>
 HistogramCounts by_search(Axis const& axis, std::vector<Real> const& values) {
   HistogramCounts result{axis.edges(), std::vector<Index>(axis.bins)};

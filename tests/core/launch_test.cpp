@@ -7,7 +7,7 @@
 namespace thresher::tests {
 namespace {
 
-struct Mix {
+struct Mingle {
   KOKKOS_FUNCTION float operator()(float a, std::int16_t b) const { return 2 * a + static_cast<float>(b); }
 };
 
@@ -27,9 +27,9 @@ TYPED_TEST(Transform, WritesJustItsOutputAtEverySizeAndAlignment) {
       auto const all = this->to_device(std::vector(size + 8, untouched));
       auto const first = this->to_device(a, shifts / 4);
       auto const second = this->to_device(b, out_shift);
-      detail::transform(this->exec(), "test", Mix{}, detail::slice(all, out_shift, out_shift + size), first, second);
+      detail::transform(this->exec(), "test", Mingle{}, detail::slice(all, out_shift, out_shift + size), first, second);
       std::vector expected(size + 8, untouched);
-      std::ranges::transform(a, b, expected.begin() + out_shift, Mix{});
+      std::ranges::transform(a, b, expected.begin() + out_shift, Mingle{});
       ASSERT_EQ(this->to_host(all), expected) << "size " << size << ", shifts " << shifts;
     }
   }

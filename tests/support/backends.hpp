@@ -5,12 +5,15 @@
 
 #include <gtest/gtest.h>
 
+#include <limits>
 #include <random>
 #include <vector>
 
 namespace thresher::tests {
 
 using detail::Index;
+
+inline constexpr double infinity = std::numeric_limits<double>::infinity();
 
 #ifdef KOKKOS_ENABLE_CUDA
 using Backends = testing::Types<Kokkos::OpenMP, Kokkos::Cuda>;

@@ -157,5 +157,6 @@ RawClusters<Exec> Collector<Exec>::finish() {
 
 #define THRESHER_INSTANTIATE(Exec) template class Collector<Exec>;
 THRESHER_FOR_EACH_BACKEND(THRESHER_INSTANTIATE)
+#undef THRESHER_INSTANTIATE
 
 }  // namespace thresher::detail

@@ -140,5 +140,6 @@ std::vector<Index> ClusterEngine<Exec>::frames_since_quiet() const {
 
 #define THRESHER_INSTANTIATE(Exec) template class ClusterEngine<Exec>;
 THRESHER_FOR_EACH_BACKEND(THRESHER_INSTANTIATE)
+#undef THRESHER_INSTANTIATE
 
 }  // namespace thresher::detail

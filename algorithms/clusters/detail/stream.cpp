@@ -61,5 +61,6 @@ void ClusterStream<Exec>::run(RawFrames const& layout, bool are_darks, FrameSour
 
 #define THRESHER_INSTANTIATE(Exec) template class ClusterStream<Exec>;
 THRESHER_FOR_EACH_BACKEND(THRESHER_INSTANTIATE)
+#undef THRESHER_INSTANTIATE
 
 }  // namespace thresher::detail

@@ -83,5 +83,6 @@ std::unique_ptr<EventAnalyser<Exec>> EventAnalyser<Exec>::of_adl(Exec const& exe
 #define THRESHER_INSTANTIATE(Exec) \
   template std::unique_ptr<EventAnalyser<Exec>> EventAnalyser<Exec>::of_adl(Exec const&, Program const&, unsigned);
 THRESHER_FOR_EACH_BACKEND(THRESHER_INSTANTIATE)
+#undef THRESHER_INSTANTIATE
 
 }  // namespace thresher::detail

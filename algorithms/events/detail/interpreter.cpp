@@ -8,7 +8,7 @@
 namespace thresher::detail {
 namespace {
 
-using Buffer = Program::Buffer;
+using BufferKind = Program::Buffer::Kind;
 using Step = Program::Step;
 constexpr int none = Program::none;
 
@@ -59,7 +59,7 @@ class Interpreter : public EventAnalyser<Exec> {
     Analysed result{{lane.totals.data(), lane.totals.data() + lane.totals.size()}};
     result.outputs.resize(program_.buffers.size());
     for (std::size_t b = 0; b < program_.buffers.size(); ++b) {
-      if (Buffer const& buffer = program_.buffers[b]; buffer.kind == Buffer::Kind::output) {
+      if (auto const& buffer = program_.buffers[b]; buffer.kind == BufferKind::output) {
         result.outputs[b] = {static_cast<std::byte const*>(lane.addresses[b]),
                              static_cast<std::size_t>(result.totals[buffer.of] * bytes_of(buffer.type))};
       }
@@ -116,11 +116,9 @@ class Interpreter : public EventAnalyser<Exec> {
       Index bytes = 0;
       for (std::size_t b = 0; b < addresses_.size(); ++b) {
         auto const [kind, type, of] = program_.buffers[b];
-        if (outputs ? kind != Buffer::Kind::output : kind != Buffer::Kind::scratch && kind != Buffer::Kind::offsets)
-          continue;
+        if (outputs ? kind != BufferKind::output : kind != BufferKind::scratch && kind != BufferKind::offsets) continue;
         if (bytes < length(arena)) addresses_[b] = arena.data() + bytes;
-        bytes +=
-            divide_up(((kind == Buffer::Kind::offsets ? events_ : capacity_of(of)) + 2) * bytes_of(type), 256) * 256;
+        bytes += divide_up(((kind == BufferKind::offsets ? events_ : capacity_of(of)) + 2) * bytes_of(type), 256) * 256;
       }
       return bytes;
     };
@@ -135,9 +133,9 @@ class Interpreter : public EventAnalyser<Exec> {
       place(arena, outputs);
     }
     for (std::size_t b = 0; b < addresses_.size(); ++b) {
-      Buffer const& buffer = program_.buffers[b];
-      if (buffer.kind == Buffer::Kind::table) addresses_[b] = tables_[buffer.of].data();
-      if (buffer.kind == Buffer::Kind::histogram) addresses_[b] = fillers_.data() + sizeof(jagged::Filler) * buffer.of;
+      auto const& buffer = program_.buffers[b];
+      if (buffer.kind == BufferKind::table) addresses_[b] = tables_[buffer.of].data();
+      if (buffer.kind == BufferKind::histogram) addresses_[b] = fillers_.data() + sizeof(jagged::Filler) * buffer.of;
     }
   }
 
@@ -228,5 +226,6 @@ std::unique_ptr<EventAnalyser<Exec>> EventAnalyser<Exec>::interpreting(Exec cons
 #define THRESHER_INSTANTIATE(Exec) \
   template std::unique_ptr<EventAnalyser<Exec>> EventAnalyser<Exec>::interpreting(Exec const&, Program const&);
 THRESHER_FOR_EACH_BACKEND(THRESHER_INSTANTIATE)
+#undef THRESHER_INSTANTIATE
 
 }  // namespace thresher::detail

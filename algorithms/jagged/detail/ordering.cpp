@@ -116,5 +116,6 @@ void join_lists(Exec const& exec, Span first, Span second, Index shift, Index* o
   template void sort_lists(Exec const&, Span, double const*, Index*, Index*, Index*); \
   template void join_lists(Exec const&, Span, Span, Index, Index*, Index*);
 THRESHER_FOR_EACH_BACKEND(THRESHER_INSTANTIATE)
+#undef THRESHER_INSTANTIATE
 
 }  // namespace thresher::detail

@@ -238,5 +238,6 @@ void Analyser<Exec>::smooth(Rows const& maps, Rows const& beam, Rows const& out,
 
 #define THRESHER_INSTANTIATE(Exec) template class Analyser<Exec>;
 THRESHER_FOR_EACH_BACKEND(THRESHER_INSTANTIATE)
+#undef THRESHER_INSTANTIATE
 
 }  // namespace thresher::detail

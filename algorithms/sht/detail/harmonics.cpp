@@ -161,5 +161,6 @@ void Harmonics<Exec>::reorder(Exec const& exec, Rows const& in, Rows const& out,
 
 #define THRESHER_INSTANTIATE(Exec) template struct Harmonics<Exec>;
 THRESHER_FOR_EACH_BACKEND(THRESHER_INSTANTIATE)
+#undef THRESHER_INSTANTIATE
 
 }  // namespace thresher::detail

@@ -119,5 +119,6 @@ void Legendre<Exec>::transpose(Modes const& modes, Rows const& alm, bool spin_tw
 
 #define THRESHER_INSTANTIATE(Exec) template class Legendre<Exec>;
 THRESHER_FOR_EACH_BACKEND(THRESHER_INSTANTIATE)
+#undef THRESHER_INSTANTIATE
 
 }  // namespace thresher::detail

@@ -169,5 +169,6 @@ void RingFft<Exec>::transpose(Rows const& map, Modes const& modes) const {
 
 #define THRESHER_INSTANTIATE(Exec) template class RingFft<Exec>;
 THRESHER_FOR_EACH_BACKEND(THRESHER_INSTANTIATE)
+#undef THRESHER_INSTANTIATE
 
 }  // namespace thresher::detail

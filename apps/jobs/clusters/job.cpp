@@ -48,9 +48,9 @@ double largest_difference(std::vector<double> const& a, std::vector<double> cons
   return largest;
 }
 
-class Run {
+class ClusterRun {
  public:
-  Run(ClustersOptions const& options, Callbacks const& callbacks)
+  ClusterRun(ClustersOptions const& options, Callbacks const& callbacks)
       : options_(options), callbacks_(callbacks), clock_(options.execution), setup_(options) {}
 
   ClustersResult operator()() {
@@ -189,7 +189,7 @@ void check_usage(ClustersOptions const& options) {
 
 ClustersResult run_clusters(ClustersOptions const& options, Callbacks const& callbacks) {
   check_usage(options);
-  return Run(options, callbacks)();
+  return ClusterRun(options, callbacks)();
 }
 
 }  // namespace thresher::jobs

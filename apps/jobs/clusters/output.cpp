@@ -38,9 +38,9 @@ class ClustOutput : public ClusterOutput {
   std::int64_t payload_bytes_;
 };
 
-class Hdf5Output : public ClusterOutput {
+class Hdf5Clusters : public ClusterOutput {
  public:
-  Hdf5Output(ClustersOptions const& options, ClusterSetup const& setup)
+  Hdf5Clusters(ClustersOptions const& options, ClusterSetup const& setup)
       : options_(options), setup_(setup), file_(options.output, name_of(options.execution.backend), setup.files) {}
 
   void add(std::span<std::int64_t const> numbers, detail::HostClusters const& clusters) override {
@@ -110,7 +110,7 @@ bool ClusterOutput::is_clust(std::filesystem::path const& path) {
 
 std::unique_ptr<ClusterOutput> ClusterOutput::open(ClustersOptions const& options, ClusterSetup const& setup) {
   if (is_clust(options.output.path)) return std::make_unique<ClustOutput>(options, setup);
-  return std::make_unique<Hdf5Output>(options, setup);
+  return std::make_unique<Hdf5Clusters>(options, setup);
 }
 
 }  // namespace thresher::jobs

@@ -16,9 +16,9 @@ namespace {
 
 using detail::require;
 
-class Run {
+class SkyRun {
  public:
-  Run(ShtOptions const& options, Callbacks const& callbacks)
+  SkyRun(ShtOptions const& options, Callbacks const& callbacks)
       : options_(options),
         callbacks_(callbacks),
         clock_(options.execution),
@@ -140,7 +140,7 @@ void check_usage(ShtOptions const& options) {
 
 ShtResult run_sht(ShtOptions const& options, Callbacks const& callbacks) {
   check_usage(options);
-  return Run(options, callbacks)();
+  return SkyRun(options, callbacks)();
 }
 
 }  // namespace thresher::jobs

@@ -49,9 +49,9 @@ std::vector<Fact> facts_of(SkyTask const& task, std::int64_t sky, SkyNotes const
   return facts;
 }
 
-class Hdf5Output : public SkyOutput {
+class Hdf5Skies : public SkyOutput {
  public:
-  Hdf5Output(ShtOptions const& options, SkyInputs const& inputs)
+  Hdf5Skies(ShtOptions const& options, SkyInputs const& inputs)
       : options_(options),
         task_(inputs.task),
         file_(options.output, name_of(options.execution.backend), inputs.files) {}
@@ -184,7 +184,7 @@ class FitsOutput : public SkyOutput {
 
 std::unique_ptr<SkyOutput> SkyOutput::open(ShtOptions const& options, SkyInputs const& inputs) {
   if (io::sky::is_fits_name(options.output.path)) return std::make_unique<FitsOutput>(options, inputs);
-  return std::make_unique<Hdf5Output>(options, inputs);
+  return std::make_unique<Hdf5Skies>(options, inputs);
 }
 
 }  // namespace thresher::jobs

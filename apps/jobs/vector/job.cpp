@@ -28,9 +28,9 @@ class Phase {
 
 /// The five vectors on one backend.
 template <class Exec>
-class Run {
+class VectorRun {
  public:
-  Run(Exec const& exec, Index size, Timings* timings) : exec_(exec), timings_(timings) {
+  VectorRun(Exec const& exec, Index size, Timings* timings) : exec_(exec), timings_(timings) {
     Phase const phase("start", timings_);
     for (std::size_t v = 0; v < vectors_.size(); ++v) {
       vectors_[v] = detail::allocate<float>(exec, std::string("thresher::vector::") + vector_names[v], size);
@@ -102,13 +102,13 @@ template <class Exec>
 VectorResult run_on(Exec const& exec, VectorOptions const& options, ResultFile* file, Callbacks const& callbacks) {
   Timings all_timings;
   Timings* const timings = options.execution.timings ? &all_timings : nullptr;
-  std::optional<Run<Kokkos::OpenMP>> again;
+  std::optional<VectorRun<Kokkos::OpenMP>> again;
   if (options.execution.verify) {
     Phase const phase("run_again", timings);
     again.emplace(Kokkos::OpenMP(), options.elements, nullptr).compute(options.seed);
   }
   detail::KernelTimer<Exec> kernel_timer(exec, timings);
-  Run<Exec> run(exec, options.elements, timings);
+  VectorRun<Exec> run(exec, options.elements, timings);
   VectorResult result = run.compute(options.seed);
   kernel_timer.finish();
 

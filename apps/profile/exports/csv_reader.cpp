@@ -8,8 +8,6 @@
 namespace thresher::profile {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
-
 struct Fields {
   std::vector<std::string> values{""};
   bool quote_is_open = false;

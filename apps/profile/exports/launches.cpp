@@ -9,8 +9,6 @@
 namespace thresher::profile {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
-
 /// A range names a Kokkos kernel. Around any other kernel it is only a region, which may hold many.
 std::string name_of(std::string_view symbol, std::string_view range) {
   auto const launcher = symbol.rfind("cuda_parallel_launch");

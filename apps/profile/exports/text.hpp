@@ -8,6 +8,7 @@
 
 namespace thresher::profile {
 
+inline constexpr auto npos = std::string_view::npos;
 inline constexpr std::string_view blanks = " \t";
 
 inline bool is_digit(char c) { return c >= '0' && c <= '9'; }

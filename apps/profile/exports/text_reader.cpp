@@ -6,8 +6,6 @@
 namespace thresher::profile {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
-
 /// Removes the last word of `text`, and returns it.
 std::string_view take_last_word(std::string_view& text) {
   auto const start = text.find_last_of(blanks) + 1;

@@ -8,8 +8,6 @@
 namespace thresher::tests {
 namespace {
 
-constexpr double infinity = std::numeric_limits<double>::infinity();
-
 template <class Real>
 long double exact_dot(std::vector<Real> const& x, std::vector<Real> const& y) {
   long double sum = 0;
