@@ -25,6 +25,7 @@ add_library(thresher_language OBJECT
   jobs/analysis/language/text.cpp)
 target_link_libraries(thresher_language PRIVATE thresher_io fmt::fmt nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
 target_compile_options(thresher_language PRIVATE ${THRESHER_LIGHT_OPTIMISATION})
+set_target_properties(thresher_language PROPERTIES UNITY_BUILD OFF) # Each file has its own `Kind`.
 thresher_precompile(thresher_language fmt/format.h)
 
 find_package(OpenMP REQUIRED COMPONENTS CXX)

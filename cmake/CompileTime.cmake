@@ -6,9 +6,10 @@ if(CMAKE_CXX_FLAGS_RELEASE MATCHES "-O[23]")
   set(THRESHER_LIGHT_OPTIMISATION $<$<CONFIG:Release>:-O1>)
 endif()
 
-# Precompiles the usual standard headers, and those that follow `target`. nvcc cannot.
+# Precompiles the usual standard headers, and those that follow `target`. nvcc cannot, and a unity build need not.
 function(thresher_precompile target)
-  if(THRESHER_ENABLE_CUDA AND "Kokkos_Core.hpp" IN_LIST ARGN)
+  get_target_property(is_one_unit ${target} UNITY_BUILD)
+  if(is_one_unit OR (THRESHER_ENABLE_CUDA AND "Kokkos_Core.hpp" IN_LIST ARGN))
     return()
   endif()
   set(headers algorithm array cmath filesystem functional map memory mutex numeric optional set span variant ${ARGN})

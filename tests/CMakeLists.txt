@@ -45,6 +45,7 @@ add_executable(thresher_tests
   apps/profile/exports_test.cpp)
 target_link_libraries(thresher_tests PRIVATE thresher_jobs thresher_profile GTest::gmock nlohmann_json::nlohmann_json PkgConfig::codecs)
 thresher_precompile(thresher_tests gmock/gmock.h)
+set_source_files_properties(fuzz/chunks.cpp fuzz/raw_masters.cpp fuzz/spectra.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # Each public header compiles alone.
 set(_units "")
@@ -57,7 +58,7 @@ foreach(folder ${THRESHER_LIBRARY_FOLDERS})
     list(APPEND _units "${unit}")
   endforeach()
 endforeach()
-if(NOT THRESHER_ENABLE_CUDA)
+if(NOT THRESHER_ENABLE_CUDA AND NOT CMAKE_UNITY_BUILD)
   add_library(thresher_header_tests OBJECT ${_units})
   target_link_libraries(thresher_header_tests PRIVATE thresher)
 endif()
@@ -83,6 +84,7 @@ add_pytest(program tests --ignore tests/apps/python --ignore tests/package)
 if(TARGET thresher_python)
   add_pytest(python tests/apps/python)
   add_pytest(wheel tests/package)
+  set_tests_properties(wheel PROPERTIES COST 1000) # The longest starts first.
 endif()
 
 option(THRESHER_RUN_EXAMPLES "Run the examples in the package test; OFF for a CUDA build without a GPU" ON)

@@ -23,7 +23,8 @@ def build_options():
     lines = (BUILD / "CMakeCache.txt").read_text().splitlines()
     settings = [line for line in lines if line.startswith((*wanted, "THRESHER_ENABLE_", "THRESHER_TRILINOS"))]
     defines = [f"{line.split(':')[0]}={line.split('=', 1)[1]}" for line in settings]
-    return [f"--config-settings=cmake.define.{define}" for define in [*defines, "CMAKE_CXX_FLAGS_RELEASE=-DNDEBUG"]]
+    defines += ["CMAKE_CXX_FLAGS_RELEASE=-DNDEBUG", "CMAKE_UNITY_BUILD=ON", "CMAKE_UNITY_BUILD_BATCH_SIZE=0"]
+    return [f"--config-settings=cmake.define.{define}" for define in defines]
 
 
 def test_the_installed_package_runs_the_main_jobs():
