@@ -20,8 +20,9 @@ def run(*command):
 def build_options():
     """Finds Kokkos and the libraries where this build did."""
     wanted = ("Kokkos_ROOT:", "KokkosKernels_ROOT:", "CMAKE_PREFIX_PATH:", "THRESHER_CACHE_DIR:", "THRESHER_CUDA_ARCH:")
+    wanted += ("CMAKE_CXX_COMPILER:", "THRESHER_ENABLE_", "THRESHER_TRILINOS")
     lines = (BUILD / "CMakeCache.txt").read_text().splitlines()
-    settings = [line for line in lines if line.startswith((*wanted, "THRESHER_ENABLE_", "THRESHER_TRILINOS"))]
+    settings = [line for line in lines if line.startswith(wanted)]
     defines = [f"{line.split(':')[0]}={line.split('=', 1)[1]}" for line in settings]
     defines += ["CMAKE_CXX_FLAGS_RELEASE=-DNDEBUG", "CMAKE_UNITY_BUILD=ON", "CMAKE_UNITY_BUILD_BATCH_SIZE=0"]
     return [f"--config-settings=cmake.define.{define}" for define in defines]
