@@ -10,6 +10,7 @@ Summary = dict[Step, Figures]
 
 
 def duration(seconds: float) -> str:
+    seconds = float(f"{seconds:.3g}")
     unit, factor = ("µs", 1e6) if seconds < 1e-3 else ("ms", 1e3) if seconds < 1 else ("s", 1)
     value = seconds * factor
     return f"{value:.{2 if value < 10 else 1 if value < 100 else 0}f} {unit}"

@@ -187,3 +187,11 @@ def test_the_performance_page_shows_the_kept_results():
     page = (ROOT / "docs" / "performance.md").read_text()
     assert len(publish.MARKED.findall(page)) >= 6
     assert publish.page_with(sorted((ROOT / "benchmarks" / "results").iterdir()), page) == page
+
+
+@pytest.mark.parametrize(
+    ("seconds", "text"),
+    [(2.841e-6, "2.84 µs"), (9.997e-3, "10.0 ms"), (99.96e-3, "100 ms"), (999.7e-6, "1.00 ms"), (425.4, "425 s")],
+)
+def test_a_duration_is_rounded_before_its_unit_is_chosen(seconds, text):
+    assert layout.duration(seconds) == text
