@@ -102,6 +102,12 @@ void Batcher::restrict_to(std::int64_t begin, std::int64_t end) {
   }
 }
 
+void Batcher::check_rest() {
+  for (Stream& stream : streams_) {
+    if (stream.cursor && next_event_ > 0) stream.cursor->check_rest();
+  }
+}
+
 std::int64_t Batcher::bytes_of(std::int64_t events) {
   std::int64_t bytes = 0;
   for (Stream& stream : streams_) {

@@ -70,6 +70,9 @@ class Batcher {
 
   /// Reads only counts and offsets. Empty after the last event.
   std::optional<EventBlock> next();
+  /// After the last block of a stretch that ends early: throws if the counts do not add up to the columns' length,
+  /// since the blocks may then have given objects to the wrong events.
+  void check_rest();
 
  private:
   struct Stream {

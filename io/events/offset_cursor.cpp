@@ -45,6 +45,14 @@ std::span<std::int64_t const> OffsetCursor::peek(std::int64_t events) {
   return std::span(offsets_).subspan(next_, events + 1);
 }
 
+void OffsetCursor::check_rest() {
+  if (collection_->fields.empty() || collection_->boundaries.front().kind == Kind::window_offsets) return;
+  while (loaded_ < collection_->events) {
+    offsets_ = {offsets_.back()};
+    load(std::min<std::int64_t>(collection_->events - loaded_, 1 << 18));
+  }
+}
+
 void OffsetCursor::load(std::int64_t events) {
   auto sum = static_cast<std::uint64_t>(offsets_.back());
   offsets_.resize(offsets_.size() + events);

@@ -20,6 +20,9 @@ class OffsetCursor {
   std::span<std::int64_t const> peek(std::int64_t events);
   void advance(std::int64_t events) { next_ += events; }
 
+  /// Reads to the last event if only that can show whether the counts or offsets fit the columns. No `peek` may follow.
+  void check_rest();
+
   /// Where the first event's objects start in the columns of each of the boundaries.
   std::vector<std::int64_t> const& origins() const { return origins_; }
 

@@ -49,6 +49,7 @@ std::optional<BlockSource::Item> BlockSource::next() {
       std::int64_t const first_event = first_event_ + block->first_event();
       return Item{std::move(*block), first_event};
     }
+    if (batcher_ && range_.end == survey_.range.end) batcher_->check_rest();
     batcher_.reset();
   } while (advance());
   return std::nullopt;

@@ -70,6 +70,13 @@ def test_columns_that_disagree(change, says, backend):
     refuses(*says, backend=backend)
 
 
+def test_counts_that_do_not_add_up_are_refused_though_the_run_ends_early():
+    write_columns(
+        {"nMuon": np.ones(100_000, "u1")} | {f"Muon_{name}": np.ones(100_001) for name in ("pt", "eta", "phi")}
+    )
+    fail("events", "in.h5", "-o", "out.h5", "--max-events", 10, says=["counts add up to 100000"])
+
+
 @pytest.mark.parametrize(
     ("dtype", "position", "value", "says"),
     [
