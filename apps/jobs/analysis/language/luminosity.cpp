@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include <charconv>
+#include <cmath>
 
 namespace thresher::jobs::analysis {
 
@@ -14,7 +15,7 @@ std::vector<std::uint64_t> read_luminosity(std::filesystem::path const& path) {
   io::InputFile const file(path);
   if (file.size() > max_bytes) throw io::Error(path, "is over the limit of 16 MiB");
   auto const malformed = [&](std::string const& what) {
-    return io::Error(path, fmt::format(R"(must be JSON like {{"RUN": [[first, last], ...]}}, but {:.100})", what));
+    return io::Error(path, fmt::format(R"(must be JSON like {{"RUN": [[first, last], ...]}}, but {:.200})", what));
   };
   std::vector<std::string> keys;
   auto const watch = [&](int depth, json::parse_event_t event, json& value) {
@@ -22,10 +23,21 @@ std::vector<std::uint64_t> read_luminosity(std::filesystem::path const& path) {
     if (event == json::parse_event_t::key) keys.push_back(value);
     return true;
   };
-  json const runs = json::parse(file.text(max_bytes), watch, false);
+  json runs;
+  try {
+    runs = json::parse(file.text(max_bytes), watch);
+  } catch (json::exception const& fault) {
+    std::string const cause = fault.what();
+    throw malformed("there is a " + cause.substr(cause.find(' ') + 1));
+  }
   if (!runs.is_object()) throw malformed("it is not");
   if (keys.size() != runs.size()) throw malformed("it has a run twice, or an object within");
 
+  // A list that went through a table of floats has 3.0 for 3.
+  auto const is_block = [](json const& value) {
+    double const number = value.is_number() ? value.get<double>() : -1;
+    return number >= 0 && number < 0x1p32 && number == std::floor(number);
+  };
   std::vector<std::pair<std::uint64_t, std::uint64_t>> ranges;
   for (auto const& [name, blocks] : runs.items()) {
     std::uint32_t run = 0;
@@ -33,9 +45,7 @@ std::vector<std::uint64_t> read_luminosity(std::filesystem::path const& path) {
     if (parsed.ec != std::errc{} || parsed.ptr != name.data() + name.size() || !blocks.is_array())
       throw malformed("it has the entry " + name);
     for (json const& range : blocks) {
-      bool const is_pair =
-          range.is_array() && range.size() == 2 && range[0].is_number_unsigned() && range[1].is_number_unsigned();
-      if (!is_pair || range[0] > range[1] || range[1] > 0xFFFF'FFFFU)
+      if (!range.is_array() || range.size() != 2 || !is_block(range[0]) || !is_block(range[1]) || range[0] > range[1])
         throw malformed(fmt::format("run {} has {}", run, range.dump()));
       ranges.emplace_back(std::uint64_t{run} << 32 | range[0].get<std::uint64_t>(),
                           std::uint64_t{run} << 32 | range[1].get<std::uint64_t>());
