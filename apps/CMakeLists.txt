@@ -19,8 +19,10 @@ add_library(thresher_language OBJECT
   jobs/analysis/language/functions.cpp
   jobs/analysis/language/graph.cpp
   jobs/analysis/language/luminosity.cpp
+  jobs/analysis/language/pairing.cpp
   jobs/analysis/language/planner.cpp
   jobs/analysis/language/skim.cpp
+  jobs/analysis/language/stray_settings.cpp
   jobs/analysis/language/syntax.cpp
   jobs/analysis/language/text.cpp)
 target_link_libraries(thresher_language PRIVATE thresher_io fmt::fmt nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
@@ -34,6 +36,7 @@ add_library(thresher_jobs STATIC
   $<TARGET_OBJECTS:thresher_language>
   jobs/describe.cpp
   jobs/result_file.cpp
+  jobs/analysis/adl_choice.cpp
   jobs/analysis/compiled.cpp
   jobs/analysis/inputs.cpp
   jobs/analysis/job.cpp

@@ -9,10 +9,12 @@ namespace {
 constexpr char const* sample = R"toml(weight = "run / 2"
 objects.l = { from = ["Electron", "Muon"], fields = { x = "pt * 2" }, keep = "x > 1 and not eta < 0", sort = "-x" }
 objects.j = { from = "Jet", keep = "all(dr(self, l[l.pt > 10]) >= 0.4)" }
+objects.s = { from = "Jet", fields = { pt = "pt * 2", m = "Muon[floor(btag)].pt" } }
+candidates.q.of = { a = "j", b = "Jet" }
 candidates.z = { of = { a = "l", b = "l" }, keep = "a.charge != b.charge", best = "abs(mass(a + b) - 91.2)" }
 candidates.p = { of = { a = "j", b = "l" }, keep = "b != z.a" }
-values = { h = "sum(j.pt)", k = "j[argmax(j.btag)]" }
-cuts.c = "count(l) >= 2 or 1 < h < 9"
+values = { h = "sum(j.pt)", k = "j[argmax(j.btag)]", d = "sum(s.pt - Jet.pt) + min(dr(j, Jet))" }
+cuts.c = "count(l) >= 2 or 1 < h < 9 or not all(s.m > d)"
 histograms.h = { fill = ["p.mass", "mt(k, MET)"], bins = [[2, 0, 1], { edges = [1, 2] }], where = "p.a.pt > h" }
 columns.t = { where = "h > 1", a = "where(run & 1, l[0].origin, entry)" }
 skim.keep = ["j", "MET", "h"]

@@ -5,6 +5,7 @@ from pathlib import Path
 import awkward as ak
 import h5py
 import numpy as np
+from event_files import write_awkward
 from program import ROOT, succeed
 
 EXAMPLES = ROOT / "docs" / "examples"
@@ -56,3 +57,22 @@ def read_skim():
     with h5py.File("out.h5") as file:
         group = file["skim"]
         return ak.from_buffers(group.attrs["form"], group.attrs["length"], {key: group[key][:] for key in group})
+
+
+def check_columns(events, expected, backend, definitions="[columns.t]\n"):
+    """`expected` has the values for each expression, with None where it is missing."""
+    lines = "".join(f'c{i} = "{text}"\n' for i, text in enumerate(expected))
+    analyse(definitions + lines, write_awkward(events), "--backend", backend)
+    found = read("t")
+    for i, (text, values) in enumerate(expected.items()):
+        wanted = np.array(ak.fill_none(ak.values_astype(values, "f8"), np.nan))
+        np.testing.assert_allclose(found[f"c{i}"], wanted, rtol=1e-9, atol=1e-9, err_msg=text)
+
+
+def dphi(a, b):
+    return (a.phi - b.phi + np.pi) % (2 * np.pi) - np.pi
+
+
+def dr(first, second, nested=False):
+    a, b = ak.unzip(ak.cartesian([first, second], nested=nested))
+    return np.hypot(a.eta - b.eta, dphi(a, b))

@@ -94,7 +94,7 @@ class Machine {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION double exactly(double value) const {
-    if (math::fabs(value) >= 0x1p53) faults_.raise(frame_[frame::event], Fault::inexact_integer);
+    if (!(math::fabs(value) < 0x1p53)) faults_.raise(frame_[frame::event], Fault::inexact_integer);
     return value;
   }
 

@@ -50,33 +50,32 @@ NumberType type_of(Source source) {
   return {kind, static_cast<std::size_t>(bytes_of(source)), false, source == Source::boolean};
 }
 
-Compiled Compiled::adl(Schema const& schema, std::string const& btag) {
+Compiled Compiled::adl(Schema const& schema, std::string const& btag, unsigned queries) {
   namespace adl = detail::adl;
-  Compiled compiled{.is_adl = true};
+  Compiled compiled{.adl_queries = queries};
   Program& program = compiled.program;
-  auto const add = [&](ColumnKey const& key, int list, bool is_optional) {
+  // The kernels find each buffer by its number, so one that no query reads still keeps its place.
+  auto const add = [&](ColumnKey const& key, int list, unsigned users) {
+    if ((users & queries) == 0) return program.buffers.push_back({Program::Buffer::Kind::input, Source::f32, list});
     bool const is_offsets = key.field.empty();
     Source const type = is_offsets                                                  ? Source::i64
                         : key.field == "charge" || schema.type_of(key).fits_float() ? Source::f32
                                                                                     : Source::f64;
-    compiled.inputs.push_back({key,
-                               static_cast<int>(program.buffers.size()),
-                               is_offsets ? list : Program::none,
-                               is_optional,
-                               {"--analysis adl"}});
+    compiled.inputs.push_back(
+        {key, static_cast<int>(program.buffers.size()), is_offsets ? list : Program::none, false, {"--analysis adl"}});
     program.buffers.push_back({Program::Buffer::Kind::input, type, list});
   };
   for (int list = 0; list < std::ssize(adl::collections); ++list) {
     std::string const key = io::events::stem_of(adl::collections[list]);
-    bool const is_lepton = key != "jet";
+    unsigned const users = adl::users_of_collection[list];
     program.lists.push_back({static_cast<int>(program.buffers.size())});
-    add({key, ""}, list, is_lepton);
-    for (std::string const field : is_lepton ? adl::lepton_fields : adl::jet_fields)
-      add({key, field == "btag" ? io::lowercase(btag) : field}, list, is_lepton);
+    add({key, ""}, list, users);
+    for (std::string const field : key == "jet" ? adl::jet_fields : adl::lepton_fields)
+      add({key, field == "btag" ? io::lowercase(btag) : field}, list, users);
   }
-  for (char const* const key : {"met_pt", "met_phi"}) add({"", key}, Program::none, false);
+  for (char const* const key : {"met_pt", "met_phi"}) add({"", key}, Program::none, adl::users_of_met);
   for (std::string const name : adl::histograms) {
-    compiled.histograms.push_back(name);
+    compiled.histograms.push_back((queries & adl::query(name[1] - '0')) == 0 ? "" : name);
     program.histograms.push_back({{jagged::Bins::equal(100, 0, name == "q6_btag" ? 1 : 200)}});
   }
   return compiled;

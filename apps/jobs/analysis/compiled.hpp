@@ -70,17 +70,20 @@ struct Compiled {
 
   /// Throws the first mistake.
   static Compiled of(Document const& document, Schema const& schema);
-  /// The queries that are written in C++. `btag` is the jets' field for q6.
-  static Compiled adl(Schema const& schema, std::string const& btag);
+  /// The queries that are written in C++, of which `queries` has a bit for each. `btag` is the jets' field for q6.
+  static Compiled adl(Schema const& schema, std::string const& btag, unsigned queries);
 
   detail::Program program{};
-  bool is_adl = false;
+  /// None for an analysis file.
+  unsigned adl_queries = 0;
   std::vector<Input> inputs{};
   /// For each step that has loops, where it was asked for.
   std::vector<std::string> step_places{};
   /// Of the program's first histograms. With an event weight one more follows, with a bin for all events and for each
-  /// cut.
+  /// cut. That of an ADL query which is left out has no name.
   std::vector<std::string> histograms{};
+  /// The histograms whose own weight can be missing.
+  std::vector<std::string> may_lack_weight{};
   bool is_weighted = false;
   std::vector<Cut> cuts{};
   std::vector<Table> tables{};

@@ -80,6 +80,7 @@ Inputs::Inputs(EventsOptions const& options, std::string const& analysis, std::s
     groups_.push_back(events.name);
     if (!first_) schema_.contents = first_.emplace(events).contents;
     add_contents(events.contents);
+    if (!document_) adl_.add_input(events.where, events.contents);
   }
   schema_.type_of = [this](ColumnKey const& key) { return type_of(key); };
   compile();
@@ -127,7 +128,7 @@ NumberType Inputs::type_of(ColumnKey const& key) {
 }
 
 void Inputs::compile() {
-  compiled_ = document_ ? Compiled::of(*document_, schema_) : Compiled::adl(schema_, btag_);
+  compiled_ = document_ ? Compiled::of(*document_, schema_) : Compiled::adl(schema_, btag_, adl_.queries());
   // Something must tell how many events there are.
   if (compiled_.inputs.empty()) {
     Contents const& contents = schema_.contents;
@@ -187,6 +188,7 @@ bool Inputs::widen_types(EventTable const& table) {
 
 std::vector<std::string> Inputs::notices() const {
   std::vector<std::string> notices = survey().notices(options_);
+  std::ranges::move(adl_.notices(), std::back_inserter(notices));
   for (std::size_t r = 0; r < requests_.size(); ++r) {
     if (survey().lacking[r].empty()) continue;
     notices.push_back(fmt::format("there are no {}s in {}, so those lists are empty", requests_[r].head->key.collection,

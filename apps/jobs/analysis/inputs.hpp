@@ -1,5 +1,6 @@
 #pragma once
 
+#include <thresher/jobs/analysis/adl_choice.hpp>
 #include <thresher/jobs/analysis/runner.hpp>
 #include <thresher/jobs/events/survey.hpp>
 
@@ -41,6 +42,7 @@ class Inputs {
   EventsOptions const& options_;
   std::string btag_;
   std::optional<Document> document_;
+  AdlChoice adl_;
   std::vector<io::InputName> groups_;
   std::optional<io::events::EventGroup> first_;
   Schema schema_;

@@ -27,7 +27,7 @@ void write_results(ResultFile& file, Inputs const& inputs, Totals const& totals,
   io::hdf5::Writer& writer = file.writer();
   write_cut_flow(writer, result);
   for (auto const& [name, options, values] : result.histograms) file.histogram(name, options, values);
-  if (!inputs.compiled().is_adl) writer.texts("/analysis/text", std::array{inputs.text()});
+  if (inputs.compiled().adl_queries == 0) writer.texts("/analysis/text", std::array{inputs.text()});
   writer.finish_appending();
   for (auto const& table : inputs.compiled().tables) {
     if (!table.is_skim) continue;
@@ -67,10 +67,10 @@ AnalysisResult::Verified verify(Inputs const& inputs, EventsOptions options, std
   std::int64_t const allowed = options.execution.backend == Backend::openmp ? 0 : 1 + first.events / 1'000'000;
   options.execution.backend = Backend::openmp;
   options.batch_bytes = other_batch_size(options.batch_bytes);
-  Verifier verifier(file);
+  Verifier verifier(file, allowed);
   TableSink const compare = table_sink(inputs.compiled(), std::bind_front(&Verifier::compare, &verifier));
   Totals const second = stream(inputs, options, inputs.survey().range, compare, callbacks, nullptr);
-  return verifier.finish(first, second, allowed);
+  return verifier.finish(first, second);
 }
 
 }  // namespace
@@ -86,6 +86,7 @@ AnalysisResult analysis::result_of(Compiled const& compiled, Totals const& total
                                compiled.is_weighted ? totals.tallies.back().bin(stage) : counted});
   }
   for (std::size_t h = 0; h < compiled.histograms.size(); ++h) {
+    if (compiled.histograms[h].empty()) continue;
     result.histograms.push_back({compiled.histograms[h], compiled.program.histograms[h], totals.tallies[h].values()});
   }
   for (auto const& table : compiled.tables) result.tables.emplace_back(table.name, totals.selected[table.rows]);

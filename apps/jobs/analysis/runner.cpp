@@ -1,6 +1,7 @@
 #include <thresher/core/detail/device_timer.hpp>
 #include <thresher/core/detail/pipeline.hpp>
 #include <thresher/events/detail/analyser.hpp>
+#include <thresher/io/events/names.hpp>
 #include <thresher/jobs/analysis/runner.hpp>
 #include <thresher/jobs/dispatch.hpp>
 
@@ -13,12 +14,21 @@ using detail::message;
 
 std::string explain(Fault fault, Compiled const& compiled) {
   if (fault.cause == Fault::inexact_integer) {
-    return message(
-        "event ", fault.event,
-        " has a whole number that is infinite, or 2^53 or more, which can be kept as a column, but not computed with");
+    return message("event ", fault.event,
+                   " has a whole number that is NaN, infinite, or 2^53 or more, which can be kept as a column, but not "
+                   "computed with");
   }
-  if (fault.cause == Fault::bad_weight)
-    return message("event ", fault.event, " has a weight that is missing, NaN, or 2^64 or more in magnitude");
+  if (fault.cause == Fault::bad_weight) {
+    std::string const suspects =
+        compiled.may_lack_weight.empty()
+            ? ""
+            : message(". It can be missing in the histograms ", io::events::list_names(compiled.may_lack_weight),
+                      ", whose 'where' can also leave such entries out");
+    return message("event ", fault.event,
+                   " has a weight that is missing, NaN, or 2^64 or more in magnitude; fill_none(..., 1) gives a "
+                   "missing one a value",
+                   suspects);
+  }
   return message(compiled.step_places.at(fault.cause - Fault::first_step), ": event ", fault.event,
                  " has more than the limit of 2^32 combinations; cut such events, or select fewer objects");
 }
@@ -75,8 +85,8 @@ Totals run_on(Exec const& exec, Compiled const& compiled, Run const& run) {
   detail::KernelTimer<Exec> kernel_timer(exec, run.timings);
   Work<Exec> work{compiled,
                   run,
-                  compiled.is_adl ? EventAnalyser::of_adl(exec, compiled.program)
-                                  : EventAnalyser::interpreting(exec, compiled.program),
+                  compiled.adl_queries != 0 ? EventAnalyser::of_adl(exec, compiled.program, compiled.adl_queries)
+                                            : EventAnalyser::interpreting(exec, compiled.program),
                   {}};
   work.totals.selected.resize(compiled.program.lists.size());
   detail::Pipeline<Exec> pipeline({run.readers > 0 ? run.readers : default_readers(exec), run.timings});

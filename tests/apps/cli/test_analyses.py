@@ -40,6 +40,26 @@ def test_the_queries_agree_with_awkward(backend, analysis):
             np.testing.assert_array_equal(read(f"histograms/{name}/counts"), counts, name)
 
 
+@pytest.mark.parametrize(
+    ("lacking", "left_out"),
+    [("Electron", "q7, q8"), ("Muon", "q5, q7, q8"), ("Jet", "q2, q3, q4, q6, q7"), ("MET", "q1, q4, q5, q8")],
+)
+def test_a_query_is_left_out_if_any_input_lacks_what_it_needs(backend, lacking, left_out):
+    inputs = write_awkward(EVENTS[:300], "whole.h5"), write_awkward(ak.without_field(EVENTS[300:], lacking), "part.h5")
+    summary = succeed("events", *inputs, "--analysis", "adl", "-o", "out.h5", "--backend", backend, "--verify")
+    assert f"in part.h5:/events, so {left_out} are left out" in summary
+    expected = {name: counts for query in adl.QUERIES.values() for name, counts in adl.counts_of(query(WIDE)).items()}
+    np.testing.assert_equal(
+        {name: each["counts"] for name, each in read("histograms").items() if name.startswith("q")},
+        {name: counts for name, counts in expected.items() if name[:2] not in left_out},
+    )
+
+
+def test_an_input_that_serves_no_query_is_refused():
+    source = write_awkward(EVENTS[["Muon"]])
+    fail("events", source, "--analysis", "adl", "-o", "out.h5", says=["no query can run", "no jets", "no MET"])
+
+
 def test_the_dilepton_file_gives_the_compiled_result(backend):
     succeed("simulate", "events", "-n", 20000, "-o", "in.h5")
     succeed("events", "in.h5", "-o", "out.h5")
@@ -63,7 +83,7 @@ def test_the_example_finds_the_z_and_its_skim_can_be_analysed_again():
 
 
 def test_a_real_analysis_has_its_cut_flow_exact_sums_and_skim(backend):
-    Path("good.json").write_text('{"1": [[3, 9], [8, 12], [20, 20]], "3": [[1, 25]], "77": []}')
+    Path("good.json").write_text('{"1": [[3, 9], [8, 12], [20, 20]], "3": [[1.0, 25.0]], "77": []}')
     summary = analyse(
         """
         weight = "genWeight"

@@ -6,7 +6,7 @@ from pathlib import Path
 import awkward as ak
 import numpy as np
 import pytest
-from analyses import analyse, read, rich_events
+from analyses import analyse, check_columns, dphi, dr, read, rich_events
 from event_files import write_awkward
 from program import fail
 
@@ -33,15 +33,6 @@ close = { of = { m = "Muon", j = "Jet" }, keep = "count(Electron.pt > m.pt) == 0
 
 def at(values, place):
     return ak.firsts(values[ak.local_index(values) == (place if place >= 0 else ak.num(values) + place)])
-
-
-def dphi(a, b):
-    return (a.phi - b.phi + np.pi) % (2 * np.pi) - np.pi
-
-
-def dr(first, second, nested=False):
-    a, b = ak.unzip(ak.cartesian([first, second], nested=nested))
-    return np.hypot(a.eta - b.eta, dphi(a, b))
 
 
 def by_awkward():
@@ -87,17 +78,8 @@ def by_awkward():
     }
 
 
-def check_columns(expected, backend, definitions="[columns.t]\n"):
-    lines = "".join(f'c{i} = "{text}"\n' for i, text in enumerate(expected))
-    analyse(definitions + lines, write_awkward(EVENTS), "--backend", backend)
-    found = read("t")
-    for i, (text, values) in enumerate(expected.items()):
-        wanted = np.array(ak.fill_none(ak.values_astype(values, "f8"), np.nan))
-        np.testing.assert_allclose(found[f"c{i}"], wanted, rtol=1e-9, atol=1e-9, err_msg=text)
-
-
 def test_lists_and_objects_give_what_awkward_does(backend):
-    check_columns(by_awkward(), backend, DEFINITIONS)
+    check_columns(EVENTS, by_awkward(), backend, DEFINITIONS)
 
 
 def test_cuts_of_columns_against_limits_keep_what_awkward_does(backend):
@@ -118,7 +100,7 @@ def test_cuts_of_columns_against_limits_keep_what_awkward_does(backend):
         "count(either)": ak.sum((JET.id == 3) | (JET.pt < 20), axis=1),
         "count(triggered)": ak.sum(JET.pt < 20, axis=1) * EVENTS.HLT_mu,
     }
-    check_columns(expected, backend, definitions)
+    check_columns(EVENTS, expected, backend, definitions)
 
     text = '[columns.t]\nwhere = "HLT_mu and count(Jet) >= 3 and MET.pt < 60"\nentry = "entry"'
     analyse(text, "in.h5", "--backend", backend)
@@ -150,7 +132,7 @@ def test_random_arithmetic_gives_what_numpy_does(backend):
     names = vars(np) | {"MET_phi": np.array(MET.phi), "MET_pt": np.array(MET.pt), "run": np.array(WIDE.run)}
     texts = [random_expression(rng, 4) for _ in range(200)]
     with np.errstate(all="ignore"):
-        check_columns({text: eval(text, names) + np.zeros(len(EVENTS)) for text in texts}, backend)
+        check_columns(EVENTS, {text: eval(text, names) + np.zeros(len(EVENTS)) for text in texts}, backend)
 
 
 MISTAKES = [
@@ -179,7 +161,7 @@ MISTAKES = [
     ('cuts.x = "Jet[Jet.pt > 3][0].pt > 1"', "1:26", "plain collection"),
     ('cuts.x = "max(1, 2) > 1"', "1:11", "maximum"),
     ('cuts.x = "event == 9223372036854775809"', "1:20", "2^53"),
-    ("cuts.x = \"good_lumi('a.toml', run, 1)\"", "1:11", "must be JSON"),
+    ("cuts.x = \"good_lumi('a.toml', run, 1)\"", "1:11", "parse error at line 1"),
     ('values = { a = "b", b = "a" }\ncuts.x = "a > 1"', "1:26", "through itself"),
     ('histograms.h = { fill = "MET.pt", bins = [10, 5, 5] }', "1:35", "increase"),
     ('histograms.h = { fill = "MET.pt", bins = [2, 0, 5], weight = "Jet.pt" }', "1:26", "reduce that"),
@@ -204,10 +186,15 @@ def test_a_mistake_is_reported_with_its_place(text, place, says):
 
 
 @pytest.mark.parametrize(
-    ("text", "says"), [('cuts.x = "event % 2 == 0"', "2^53"), ('weight = "Jet[0].pt"', "weight that is missing")]
+    ("text", "says"),
+    [
+        ('cuts.x = "event % 2 == 0"', "2^53"),
+        ('columns.t.x = "floor(sqrt(-1))"', "is NaN"),
+        ('weight = "Jet[0].pt"', "weight that is missing"),
+    ],
 )
 def test_what_cannot_be_computed_stops_the_run(backend, text, says):
     Path("a.toml").write_text(text)
-    first = 0 if "event" in text else np.flatnonzero(ak.num(JET) == 0)[0]
+    first = 0 if "weight" not in text else np.flatnonzero(ak.num(JET) == 0)[0]
     options = ["--analysis", "a.toml", "-o", "out.h5", "--backend", backend]
     fail("events", write_awkward(EVENTS), *options, says=[f"event {first} ", says])

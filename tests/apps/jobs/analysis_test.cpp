@@ -1,9 +1,12 @@
 // Launches each kernel of the analyses from this program, so that compute-sanitizer sees them. The language itself is
-// tested through the command.
+// tested through the command. The verifier is tested here, since only a planted fault makes it fail.
 
 #include <thresher/jobs/analysis/job.hpp>
+#include <thresher/jobs/analysis/verifier.hpp>
 #include <thresher/jobs/events/simulate.hpp>
+#include <thresher/jobs/result_file.hpp>
 #include <thresher/jobs/runtime.hpp>
+#include <thresher/tests/support/expect.hpp>
 #include <thresher/tests/support/files.hpp>
 
 #include <gtest/gtest.h>
@@ -13,6 +16,8 @@
 #include <cmath>
 #include <fstream>
 #include <map>
+#include <numeric>
+#include <random>
 #include <set>
 #include <utility>
 
@@ -110,6 +115,105 @@ TEST_P(AnalysisJob, MatchesPlainLoopsInEveryKindOfStep) {
   ASSERT_GT(expected.plain, 500);
   EXPECT_EQ(result.histograms.at(0).values.bins.at(0).entries, expected.plain);
   for (auto const& [name, values] : expected.columns) EXPECT_EQ(read_all<double>(out, "t/" + name), values) << name;
+}
+
+/// Plants faults in a second run, of which the verifier allows one, as it does after a short run on a GPU.
+class AnalysisVerifier : public testing::Test {
+ protected:
+  using Totals = jobs::analysis::Totals;
+
+  AnalysisVerifier() {
+    jobs::ResultFile file({scratch_ / "first.h5"}, "test");
+    file.writer().dataset("/t/x", std::vector<double>{1, 2, 3, 4, NAN, 6, 7});
+    file.writer().dataset("/skim/jets-offsets", std::vector<std::int64_t>{0, 2, 5, 5, 9, 10});
+    file.close();
+    file.commit();
+  }
+
+  /// Returns the entries that changed. The values come two at a time.
+  template <class T>
+  std::int64_t verify(std::string const& path, std::vector<T> const& values) const {
+    jobs::analysis::Verifier verifier(scratch_ / "first.h5", 1);
+    for (std::size_t i = 0; i < values.size(); i += 2) {
+      auto const some = std::span(values).subspan(i, std::min<std::size_t>(2, values.size() - i));
+      verifier.compare(path, io::NumberType::of<T>(), std::as_bytes(some));
+    }
+    return verifier.finish({}, {}).changed;
+  }
+
+  using Weights = std::vector<std::vector<std::int64_t>>;
+
+  /// For histograms whose bins have entries of these weights.
+  std::int64_t verify(Weights const& first, Weights const& second) const {
+    return jobs::analysis::Verifier(scratch_ / "first.h5", 1).finish(totals_of(first), totals_of(second)).changed;
+  }
+
+ private:
+  static Totals totals_of(Weights const& bins) {
+    using detail::FixedPoint;
+    constexpr int limb = -FixedPoint::lowest / FixedPoint::bits;
+    constexpr int shift = -FixedPoint::lowest % FixedPoint::bits;
+    detail::Tally tally({{jagged::Bins::equal(std::ssize(bins), 0, 1)}, true});
+    for (std::size_t bin = 0; bin < bins.size(); ++bin) {
+      auto const words = std::span(tally.words).subspan(bin * tally.stride);
+      for (std::int64_t const weight : bins[bin]) {
+        words[0] += 1;
+        words[1 + limb] += weight << shift;
+        words[1 + FixedPoint::limbs + limb] += weight * weight << shift;
+      }
+    }
+    return {.tallies = {tally}};
+  }
+
+  ScratchDir scratch_;
+};
+
+TEST_F(AnalysisVerifier, ComparesAColumnBeyondARowThatOnlyOneRunHas) {
+  EXPECT_EQ(verify<double>("/t/x", {1, 2, 3 + 1e-9, 4, NAN, 6, 7}), 0);
+  EXPECT_EQ(verify<double>("/t/x", {1, 3, 4, NAN, 6, 7}), 1);
+  EXPECT_EQ(verify<double>("/t/x", {1, 2, 9, 3, 4, NAN, 6, 7}), 1);
+  EXPECT_TRUE(throws([&] { verify<double>("/t/x", {1, 3, 4, NAN, 6, 8}); }, {"verification failed", "/t/x"}));
+  EXPECT_TRUE(throws([&] { verify<double>("/t/x", {0, 0, 0, 0, 0, 0, 0, 0}); }, {"/t/x"}));
+  EXPECT_TRUE(throws([&] { verify<double>("/t/x", {1, 2, 3, 4, NAN}); }, {"/t/x"}));
+}
+
+TEST_F(AnalysisVerifier, ComparesOffsetsAsTheSizesOfLists) {
+  EXPECT_EQ(verify<std::int64_t>("/skim/jets-offsets", {0, 3, 6, 6, 10, 11}), 1);
+  EXPECT_EQ(verify<std::int64_t>("/skim/jets-offsets", {0, 3, 3, 7, 8}), 1);
+  EXPECT_TRUE(throws([&] { verify<std::int64_t>("/skim/jets-offsets", {0, 3, 3, 7, 9}); }, {"jets-offsets"}));
+}
+
+TEST_F(AnalysisVerifier, ComparesTheWeightsOfABinThatHasAnEntryMore) {
+  EXPECT_EQ(verify({{1, 2, 3}, {4}}, {{1, 2}, {4, 3}}), 1);
+  EXPECT_TRUE(throws([&] { verify({{1, 2, 3}, {4}}, {{-1, -2}, {4, 3}}); }, {"histogram"}));
+  EXPECT_TRUE(throws([&] { verify({{1, 2, 3}, {4}}, {{1}, {4}}); }, {"histogram"}));
+  EXPECT_TRUE(throws([&] { verify({{0, 0}, {1, 3}}, {{1, 1}, {2, 2}}); }, {"histogram"}));
+}
+
+/// By Wagner and Fischer's table.
+std::int64_t edits_between(std::vector<unsigned> const& a, std::vector<unsigned> const& b) {
+  std::vector<std::int64_t> row(a.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (unsigned const value : b) {
+    std::int64_t diagonal = row[0]++;
+    for (std::size_t i = 1; i < row.size(); ++i)
+      diagonal = std::exchange(row[i], std::min({row[i] + 1, row[i - 1] + 1, diagonal + (a[i - 1] == value ? 0 : 1)}));
+  }
+  return row.back();
+}
+
+TEST(EditDistance, IsThatOfTheWholeTableUpToItsLimit) {
+  for (unsigned seed = 0; seed < 2000; ++seed) {
+    std::mt19937 random(seed);
+    std::vector<unsigned> first(random() % 12);
+    std::vector<unsigned> second(random() % 12);
+    for (auto* const values : {&first, &second}) std::ranges::generate(*values, [&] { return random() % 3; });
+    std::int64_t const limit = seed % 9;
+    jobs::analysis::EditDistance distance(limit);
+    for (unsigned const value : second)
+      distance.add([&](std::int64_t place) { return place < std::ssize(first) && first[place] == value; });
+    ASSERT_EQ(distance.total(std::ssize(first)), std::min(edits_between(first, second), limit + 1)) << seed;
+  }
 }
 
 }  // namespace

@@ -109,6 +109,13 @@ def test_files_that_root_wrote(name, monkeypatch):
     np.testing.assert_array_equal(events.run("hzz.h5", "hzz.toml").histograms["pt"].values(), expected)
 
 
+def test_queries_that_need_what_an_array_lacks_are_left_out():
+    with pytest.warns(UserWarning, match="no electrons in array 1, so q7, q8 are left out"):
+        found = events.run([EVENTS[:300], ak.without_field(EVENTS[300:], "Electron")], "adl")
+    whole = summary(events.run(EVENTS, "adl"))[0]
+    assert summary(found)[0] == {name: values for name, values in whole.items() if name not in ("q7", "q8")}
+
+
 def test_branches_with_a_count_each():
     branches = {f"Muon_{field}": EVENTS.Muon[field] for field in ("pt", "eta", "phi")}
     with uproot.recreate("in.root") as file:

@@ -92,7 +92,11 @@ class Coder {
     }
     if (auto const* const known = std::ranges::find(known_, id); known != known_.end())
       return frame::first_spare + static_cast<int>(known - known_.begin());
-    if (node.op == Op::nth_of_a) value(node.operands[0], at);
+    if (node.role == Node::Role::index_from_data) {
+      test(Range{node.operands[0], 0, 0x1p53}, at);
+    } else if (node.op == Op::nth_of_a) {
+      value(node.operands[0], at);
+    }
     int const from = node.op == Op::through || node.op == Op::part ? index(node.operands[0], at) : 0;
     int const spare = next_spare_++ % static_cast<int>(known_.size());
     known_[spare] = id;
@@ -229,8 +233,19 @@ class Coder {
                                                            : limit};
   }
 
+  /// Goes on, with the value in a, only where that is in the range.
+  void test(Range const& range, At at) {
+    value(range.value, at);
+    Instruction& last = last_of(range.value, at);
+    last.then |= Instruction::test_range;
+    last.low = range.low;
+    last.high = range.high;
+  }
+
   /// Goes on only where it holds.
   void test(NodeId id, At at) {
+    // A missing value jumps just as a failed test does.
+    if (graph_.unsettle(id) != id && !graph_.holds_where_missing(id)) return test(graph_.unsettle(id), at);
     Node const& node = graph_[id];
     if (node.kind == Kind::both || node.kind == Kind::guard) {
       test(node.operands[0], at);
@@ -238,12 +253,9 @@ class Coder {
     }
     if (node.kind == Kind::either)
       return branch(at, [&](At inner) { test(node.operands[0], inner); }, [&] { test(node.operands[1], at); });
-    auto const range = range_of(node);
-    value(range ? range->value : id, at);
-    Instruction& last = last_of(range ? range->value : id, at);
-    last.then |= range ? Instruction::test_range : Instruction::test_nonzero;
-    last.low = range ? range->low : 0;
-    last.high = range ? range->high : 0;
+    if (auto const range = range_of(node)) return test(*range, at);
+    value(id, at);
+    last_of(id, at).then |= Instruction::test_nonzero;
   }
 
   Graph const& graph_;

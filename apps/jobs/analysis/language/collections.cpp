@@ -12,7 +12,8 @@ using Kind = Value::Kind;
 using Storage = Program::Buffer::Kind;
 
 int Compiler::add_collection(Collection collection) {
-  collection.variable = planner_.add_variable({{{collection.list, 0}}});
+  collection.variable = collection.kind == Collection::Kind::extended ? collections_[collection.first].variable
+                                                                      : planner_.add_variable({{{collection.list, 0}}});
   collections_.push_back(std::move(collection));
   return static_cast<int>(collections_.size()) - 1;
 }

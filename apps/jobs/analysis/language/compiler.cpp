@@ -112,22 +112,30 @@ void Compiler::add_histogram(Document::Histogram const& histogram) {
                                 static_cast<int>(&histogram - document_.histograms.data()))};
   for (Expression const& expression : histogram.fill) fill.operands.push_back(number(masked(evaluate(expression))));
   fill.operands.resize(2, graph_.constant(0));
-  fill.operands.push_back(histogram.weight   ? number(masked(evaluate(*histogram.weight)))
-                          : document_.weight ? defined("weight").value().node()
-                                             : graph_.constant(1));
+  NodeId weight = histogram.weight   ? number(masked(evaluate(*histogram.weight)))
+                  : document_.weight ? defined("weight").value().node()
+                                     : graph_.constant(1);
+  if (histogram.weight && graph_.facts(weight).may_miss) {
+    // The values come first, so this NaN stops the run only where there is an entry to weigh.
+    weight = graph_.otherwise(weight, graph_.constant(NAN));
+    compiled_.may_lack_weight.push_back(histogram.name.value);
+  }
+  fill.operands.push_back(weight);
   NodeId const statement = where < 0 || is_for_events ? graph_.add(fill) : graph_.guard(where, graph_.add(fill));
   site_ = {&histogram.fill.front().text, 0, site_.scope};
   std::vector<int> const variables = variables_in({&statement, 1});
   // Otherwise a weight or a test on other objects would fill each value several times.
   if (variables != variables_in(std::span(fill.operands).first(2)))
     throw mistake("its 'where' or 'weight' goes through a list that this does not; reduce that, as any(...) does");
+  expect_lined_up(statement);
   planner_.for_combinations(variables, statement);
 }
 
 /// A column of the input keeps its type and its bits.
 NodeId Compiler::output(Value const& value, NodeId index, int list, Compiled::Column column, Compiled::Table& table) {
-  Node const& node = graph_[number(value)];
-  bool const may_miss = graph_.facts(value.node()).may_miss;
+  NodeId const id = value.kind == Kind::boolean ? graph_.settle(value.node()) : number(value);
+  Node const& node = graph_[id];
+  bool const may_miss = graph_.facts(id).may_miss;
   bool const is_copy = !may_miss && node.kind == Node::Kind::load && node.buffer != Program::none &&
                        node.source <= Source::boolean && compiled_.program.buffers[node.buffer].kind == Storage::input;
   Source const type = is_copy                                ? node.source
@@ -137,8 +145,7 @@ NodeId Compiler::output(Value const& value, NodeId index, int list, Compiled::Co
   column.buffer = planner_.add_buffer(Storage::output, type, list);
   table.columns.push_back(column);
   if (!is_copy)
-    return graph_.store(column.buffer, type,
-                        may_miss ? graph_.otherwise(value.node(), graph_.constant(NAN)) : value.node(), index);
+    return graph_.store(column.buffer, type, may_miss ? graph_.otherwise(id, graph_.constant(NAN)) : id, index);
   NodeId const bits =
       graph_.add({Node::Kind::load, Op::load_bits, node.operands, node.buffer, Source::none, bytes_of(type)});
   return graph_.add({Node::Kind::store, Op::store_bits, {bits, index}, column.buffer, Source::none, bytes_of(type)});

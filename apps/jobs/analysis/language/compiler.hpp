@@ -42,7 +42,7 @@ struct Collection {
   /// An optional input that no file has takes any field.
   bool is_absent = false;
   int inputs = 1;
-  /// What its name loops over.
+  /// What its name loops over. Collections that differ only in their fields share it, and so go object by object.
   int variable = -1;
 };
 
@@ -126,7 +126,6 @@ class Compiler {
   Value chain(Syntax const& syntax, Arguments const& operands);
   /// Without masks, and missing where they do not hold.
   Value masked(Value value);
-  void expect_distinct(Value const& left, Value const& right) const;
   Value unary(std::string const& word, Value const& operand);
   Value binary(std::string const& word, Value const& left, Value const& right);
   Value compare(std::string const& word, Value const& left, Value const& right);
@@ -136,6 +135,20 @@ class Compiler {
   /// What the nodes would loop over.
   std::vector<int> variables_in(std::span<NodeId const> nodes) const;
   void expect_no_list(Value const& value) const;
+
+  // pairing.cpp: which objects of two lists go together.
+  bool share_objects(int list, int other) const;
+  std::set<int> changes_of_momentum(int collection) const;
+  std::string name_of_list(int variable) const;
+  NodeId identity(Op op, Value const& left, Value const& right);
+  /// `result` is a function of two objects. Returns it for the pairs that count.
+  Value of_pair(Value result, Value const& left, Value const& right);
+  /// Adds to the candidates' test, which may be -1, that no object is two of their members.
+  NodeId with_distinct_members(NodeId keep, Value const& candidates);
+  /// Throws if the node would take all pairs of two lists that may be meant to go object by object.
+  void expect_lined_up(NodeId node) const;
+  /// Throws if the index is known to count the objects of another list than the variable's.
+  void expect_index_into(int variable, NodeId index) const;
 
   // functions.cpp
   Value call(std::string const& name, Arguments const& arguments);
@@ -156,6 +169,8 @@ class Compiler {
   std::map<std::string, std::vector<std::pair<int, Value>>> remembered_;
   std::map<std::string, int> input_collections_;
   std::map<ColumnKey, int> input_buffers_;
+  /// For each buffer with results of argmin or argmax, the loops whose turns those count.
+  std::map<int, std::vector<Program::Loop>> ranked_loops_;
   Text whole_file_;
   Site site_;
   int depth_ = 0;

@@ -57,16 +57,23 @@ std::optional<Value> Compiler::from_input(std::string const& name) {
     return found;
   }
   // One letter away from selected objects is more likely a slip than a wish for all of them.
-  auto const resembles = [&](Document::Objects const& each) {
-    return stem_of(each.name.value) == stem_of(name) && !in_work_.contains(each.name.value) &&
-           std::ranges::count(each.from, name, &Text::value) == 0;
+  auto const resembled_by = [&](std::string const& word) {
+    bool const is_input = std::ranges::count(schema_.contents.collections, word, &io::events::Contents::List::name) > 0;
+    return std::ranges::find_if(document_.objects, [&](Document::Objects const& each) {
+      bool const is_other = is_input || std::ranges::count(each.from, word, &Text::value) > 0;
+      return stem_of(each.name.value) == stem_of(word) && !in_work_.contains(each.name.value) &&
+             (each.name.value == word || !is_other);
+    });
   };
-  if (std::ranges::any_of(document_.objects, resembles) &&
-      std::ranges::count(schema_.contents.collections, name, &io::events::Contents::List::name) == 0) {
-    return std::nullopt;
-  }
+  if (resembled_by(name) != document_.objects.end()) return std::nullopt;
   for (std::size_t end = name.size(); end != std::string::npos && end > 0; end = name.rfind('_', end - 1)) {
     if (find_collection(schema_.contents, stem_of(name.substr(0, end)), name) == nullptr) continue;
+    if (auto const own = resembled_by(name.substr(0, end)); own != document_.objects.end()) {
+      throw mistake(
+          fmt::format("this would be the input's column, and not one of the objects '{0}'; write {0}.{1}, or "
+                      "give those objects another name",
+                      own->name.value, name.substr(end + 1)));
+    }
     Value const each = each_of(input_collection(name.substr(0, end), false));
     if (end == name.size() &&
         collections_[each.collections.front()].fields == std::vector<std::string>{io::events::plain_field})
@@ -114,22 +121,33 @@ Value Compiler::named(std::string const& name) {
 Value Compiler::event_value(Expression const& expression) {
   Value value = evaluate(expression);
   // Lists and objects stand for their expressions, and so does what is as quick to work out as to load.
-  if (!value.is_number() || !variables_in(value.nodes).empty() || graph_[value.node()].kind <= Node::Kind::load)
+  if (!value.is_number() || !variables_in(value.nodes).empty()) return value;
+  NodeId const node = graph_.unsettle(value.node());
+  // So does a whole number that is spelt out, since only that counts from the end as an index.
+  if (graph_[node].kind <= Node::Kind::load || (value.kind == Kind::integer && graph_.facts(node).is_written))
     return value;
-  bool const may_miss = graph_.facts(value.node()).may_miss;
+  bool const may_miss = graph_.facts(node).may_miss;
   Source const type = may_miss ? Source::optional : Source::f64;
   int const buffer = planner_.add_buffer(Program::Buffer::Kind::scratch, type, Program::none);
-  planner_.for_events(graph_.store(
-      buffer, type, may_miss ? graph_.otherwise(value.node(), graph_.missing()) : value.node(), graph_.event()));
-  return {value.kind, {graph_.load(buffer, type, graph_.event())}};
+  planner_.for_events(
+      graph_.store(buffer, type, may_miss ? graph_.otherwise(node, graph_.missing()) : node, graph_.event()));
+  NodeId const stored = graph_.load(buffer, type, graph_.event());
+  return {value.kind,
+          {node == value.node() ? stored : graph_.settle(stored, graph_.holds_where_missing(value.node()))}};
 }
 
 int Compiler::collection_named(Text const& name, Document::Objects const* user) {
   site_ = {&name, 0, site_.scope};
   if (auto const found = defined(name.value)) {
-    if (found->kind == Kind::object && found->node() == each_of(found->collections.front()).node())
-      return found->collections.front();
-    throw mistake(fmt::format("'{}' is not a collection of objects", name.value));
+    if (found->kind != Kind::object || found->node() != each_of(found->collections.front()).node())
+      throw mistake(fmt::format("'{}' is not a collection of objects", name.value));
+    int const whole = found->collections.front();
+    if (found->masks.empty()) return whole;
+    auto const select = [&] {
+      int const list = planner_.filter(collections_[whole].variable, found->masks.begin()->second);
+      return each_of(derive(Collection::Kind::part, whole, list));
+    };
+    return remember("part " + name.value, select).collections.front();
   }
   if (in_work_.contains(name.value) && (user == nullptr || user->name.value != name.value))
     throw mistake(fmt::format("'{}' is defined through itself", name.value));
@@ -219,7 +237,9 @@ Value Compiler::candidates(Document::Candidates const& candidates) {
     site_.scope = outer;
     return value;
   };
-  if (candidates.keep) planner_.variable(scope.variable).keep = test(of_one(*candidates.keep));
+  NodeId const keep = candidates.keep ? test(of_one(*candidates.keep)) : -1;
+  site_ = {&candidates.name, 0, site_.scope};
+  planner_.variable(scope.variable).keep = with_distinct_members(keep, all);
   if (candidates.best)
     all.nodes =
         planner_

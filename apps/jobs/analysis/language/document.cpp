@@ -1,6 +1,7 @@
 #include <thresher/io/input_file.hpp>
 #include <thresher/jagged/detail/tally.hpp>
 #include <thresher/jobs/analysis/language/document.hpp>
+#include <thresher/jobs/analysis/language/stray_settings.hpp>
 
 #include <fmt/format.h>
 #include <toml++/toml.h>
@@ -25,7 +26,7 @@ class Item {
 
   /// In the file's order. If any are `known`, no others are allowed.
   std::vector<Item> entries(std::vector<std::string> const& known = {}) const {
-    if (!node_->is_table()) throw mistake("a table");
+    if (!node_->is_table()) throw key_.value == "weight" ? stray_weight(key_) : mistake("a table");
     std::vector<Item> items;
     for (auto const& [key, value] : *node_->as_table())
       items.emplace_back(at(key.source(), std::string(key.str())), value);
@@ -33,6 +34,7 @@ class Item {
     for (Item const& item : items) {
       std::string const& name = item.key_.value;
       if (known.empty() || std::ranges::count(known, name) > 0) continue;
+      if (name == "weight") throw stray_weight(item.key_);
       throw item.key_.mistake(fmt::format("there is no setting '{}' here{}", name, nearest_of(name, known)));
     }
     return items;
@@ -170,6 +172,7 @@ Document::Table table_of(Item const& table, bool is_skim) {
     }
   }
   if (result.columns.empty()) throw table.key().mistake("this keeps nothing");
+  result.is_in_braces = table.node().as_table()->is_inline();
   return result;
 }
 
@@ -194,6 +197,8 @@ void add_section(Item const& section, Document& document) {
   if (key == "skim") document.tables.push_back(table_of(section, true));
   if (key != "cuts" && key != "columns") return;
   for (Item const& item : section.entries()) {
+    if (key == "cuts" && item.key().value == "all")
+      throw item.key().mistake("the cut flow uses this name itself, for the events before any cut");
     if (key == "cuts") document.cuts.push_back({item.key(), item.expression()});
     if (key == "columns") document.tables.push_back(table_of(item, false));
   }
@@ -224,6 +229,7 @@ Document Document::parse(std::string name, std::string contents) {
         fmt::format("{}:{}:{}", document.file->name, fault.source().begin.line, fault.source().begin.column),
         fmt::format("this is not TOML in UTF-8: {}", fault.description()));
   }
+  refuse_stray_settings(document);
   if (document.cuts.empty() && document.histograms.empty() && document.tables.empty() && !document.weight) {
     throw io::Error(document.file->name, "has no cuts, histograms, columns or skim, so there is nothing to do");
   }

@@ -55,6 +55,7 @@ struct Document {
     bool is_skim = false;
     std::optional<Expression> where{};
     std::vector<Named> columns{};
+    bool is_in_braces = false;
   };
 
   /// Both throw the first mistake. Files that it names lie relative to `name`.

@@ -42,6 +42,7 @@ Value Compiler::evaluate(Syntax const& syntax) {
   for (std::size_t i = 0; i < syntax.operands.size(); i += syntax.kind == Syntax::Kind::comparisons ? 2 : 1)
     operands.push_back(evaluate(syntax.operands[i]));
   Value value = evaluate_here(syntax, operands);
+  if (value.kind == Kind::boolean) value.nodes = {graph_.settle(value.node())};
   // What is computed from part of a list is for that part. A reduction's result is no list any more.
   std::vector<int> const variables = variables_in(value.nodes);
   for (Value const& operand : syntax.kind == Syntax::Kind::index ? Arguments() : operands) {
@@ -60,11 +61,6 @@ Value Compiler::masked(Value value) {
     for (NodeId& node : value.nodes) node = graph_.guard(entry.second, node);
   }
   return value;
-}
-
-void Compiler::expect_distinct(Value const& left, Value const& right) const {
-  if (left.kind != Kind::object || left.nodes != right.nodes || variables_in(left.nodes).empty()) return;
-  throw mistake("this takes each object with itself; for pairs, use [candidates], or select each side under [objects]");
 }
 
 Value Compiler::evaluate_here(Syntax const& syntax, Arguments const& operands) {
@@ -102,7 +98,7 @@ Value Compiler::chain(Syntax const& syntax, Arguments const& operands) {
     }
     site_.offset = syntax.operands[2 * i - 1].offset;
     Value const one = compare(syntax.operands[2 * i - 1].word, operands[i - 1], operands[i]);
-    // Unlike `and`, a chain is missing where its first test is.
+    // In this form the coder finds a range, and `fill_none` a missing value.
     all = i == 1 ? one : Value{Kind::boolean, {graph_.apply(Op::minimum, all.node(), one.node())}};
   }
   return all;
@@ -136,7 +132,10 @@ void Compiler::expect_no_list(Value const& value) const {
 
 Value Compiler::unary(std::string const& word, Value const& operand) {
   if (word == "~" && operand.kind == Kind::integer) throw mistake("~ is for tests; of a whole number, write == 0");
-  if (word == "not" || word == "~") return {Kind::boolean, {graph_.apply(Op::invert, test(operand))}};
+  if (word == "not" || word == "~") {
+    NodeId const opposite = graph_.apply(Op::invert, graph_.unsettle(test(operand)));
+    return {Kind::boolean, {graph_.settle(opposite, !graph_.holds_where_missing(operand.node()))}};
+  }
   NodeId const node = number(operand);
   Kind const kind = operand.kind == Kind::real ? Kind::real : Kind::integer;
   if (word == "+") return {kind, {node}};
@@ -146,10 +145,8 @@ Value Compiler::unary(std::string const& word, Value const& operand) {
 }
 
 Value Compiler::binary(std::string const& word, Value const& left, Value const& right) {
-  if (word == "+" && !left.is_number() && !right.is_number()) {
-    expect_distinct(left, right);
-    return {Kind::vector, {graph_.apply(Op::add_vector, vector_of(left), vector_of(right))}};
-  }
+  if (word == "+" && !left.is_number() && !right.is_number())
+    return of_pair({Kind::vector, {graph_.apply(Op::add_vector, vector_of(left), vector_of(right))}}, left, right);
   bool const is_bitwise = word == "&" || word == "|";
   if (is_bitwise && (left.kind == Kind::real || right.kind == Kind::real ||
                      (left.kind == Kind::boolean) != (right.kind == Kind::boolean))) {
@@ -176,8 +173,8 @@ Value Compiler::compare(std::string const& word, Value const& left, Value const&
   static std::map<std::string, Op> const tests{{"<", Op::less},      {"<=", Op::at_most}, {">", Op::greater},
                                                {">=", Op::at_least}, {"==", Op::equal},   {"!=", Op::unequal}};
   bool const is_identity = left.kind == Kind::object && right.kind == Kind::object && (word == "==" || word == "!=");
-  auto const operand = [&](Value const& value) { return number(is_identity ? attribute(value, "#") : value); };
-  return {Kind::boolean, {graph_.apply(tests.at(word), operand(left), operand(right))}};
+  Op const op = tests.at(word);
+  return {Kind::boolean, {is_identity ? identity(op, left, right) : graph_.apply(op, number(left), number(right))}};
 }
 
 Value Compiler::subscript(Value value, Value const& index) {
@@ -196,12 +193,15 @@ Value Compiler::subscript(Value value, Value const& index) {
   if (variables.size() > 1 || variable.loops.size() > 1 || variable.keep >= 0 || !value.masks.empty()) {
     throw mistake("only a plain collection has an index; select under [objects], or give the candidates a 'best'");
   }
+  expect_index_into(variables.front(), index.node());
   int const offsets = compiled_.program.lists[variable.loops.front().list].offsets;
   auto const place = std::bit_cast<double>(graph_[index.node()].bits);
   bool const is_small = graph_[index.node()].kind == Node::Kind::constant && std::abs(place) < 128;
-  NodeId const object =
-      is_small ? graph_.add({Node::Kind::follow, Op::nth, {}, offsets, Source::none, static_cast<int>(place)})
-               : graph_.add({Node::Kind::follow, Op::nth_of_a, {index.node()}, offsets});
+  Node computed{Node::Kind::follow, Op::nth_of_a, {index.node()}, offsets};
+  // In the data, -1 says that there is no such object, as NanoAOD's genPartIdx does.
+  if (!graph_.facts(index.node()).is_written) computed.role = Node::Role::index_from_data;
+  NodeId const object = graph_.add(
+      is_small ? Node{Node::Kind::follow, Op::nth, {}, offsets, Source::none, static_cast<int>(place)} : computed);
   for (NodeId& node : value.nodes) node = graph_.substitute(node, {variables.front()}, object);
   return value;
 }

@@ -78,9 +78,16 @@ Value Compiler::call(std::string const& name, Arguments const& arguments) {
         fmt::format("{} takes {} argument{}, not {}{}", name, needed, needed == 1 ? "" : "s", arguments.size(),
                     name == "min" || name == "max" ? fmt::format("; of several values, write {}imum", name) : ""));
   }
-  if (family == Family::kinematic) return kinematics(name, arguments);
-  if (family == Family::reduction)
-    return name == "count" ? count(masked(arguments[0])) : reduction(name, masked(arguments[0]));
+  if (family == Family::kinematic) {
+    Value const value = kinematics(name, arguments);
+    return needed == 2 ? of_pair(value, arguments[0], arguments[1]) : value;
+  }
+  if (family == Family::reduction) {
+    Value list = arguments[0];
+    // A missing whole number fails as a test does, whereas an object that is masked does not count.
+    if (name == "all") list.nodes = {graph_.settle(test(list))};
+    return name == "count" ? count(masked(list)) : reduction(name, masked(list));
+  }
   if (name == "good_lumi") return good_lumi(arguments);
   if (name == "where") {
     return {
@@ -94,8 +101,8 @@ Value Compiler::call(std::string const& name, Arguments const& arguments) {
                               : Kind::real,
             {graph_.apply(op, first)}};
   if (name == "fill_none")
-    return {common_kind(arguments[0], arguments[1]), {graph_.otherwise(first, number(arguments[1]))}};
-  if (name == "isnan") return {Kind::boolean, {graph_.apply(Op::unequal, first, first)}};
+    return {common_kind(arguments[0], arguments[1]), {graph_.otherwise(graph_.unsettle(first), number(arguments[1]))}};
+  if (name == "isnan") return {Kind::boolean, {graph_.settle(graph_.apply(Op::unequal, first, first), true)}};
   if (name == "hypot") return {Kind::real, {hypot(graph_, first, number(arguments[1]))}};
   if (name == "arctan2") return {Kind::real, {graph_.apply(Op::arctan2, first, number(arguments[1]))}};
   Value result = arguments[0];
@@ -112,7 +119,6 @@ Value Compiler::kinematics(std::string const& name, Arguments const& arguments) 
                          {number(arguments[0]), number(arguments[1]), number(arguments[2]), number(arguments[3])}})}};
   }
   if (arguments.size() == 1) return attribute(arguments[0], name);
-  expect_distinct(arguments[0], arguments[1]);
   auto const part = [&](int which, char const* component) {
     return number(name == "dphi" && arguments[which].is_number() ? arguments[which]
                                                                  : attribute(arguments[which], component));
@@ -144,9 +150,11 @@ Value Compiler::reduce(Reduction kind, NodeId node) {
     throw mistake(
         "a reduction here can use only one of the candidate's members; reduce for each alone, or after choosing the "
         "best");
+  expect_lined_up(node);
   return remember(fmt::format("reduce {} {}", static_cast<int>(kind), node), [&] {
     auto const reduced =
         planner_.reduce(kind, variables, node, outer.empty() ? std::nullopt : std::optional(outer.front()), false);
+    if (reduced.rank >= 0) ranked_loops_[graph_[reduced.rank].buffer] = compiled_.program.steps.back().loops;
     return Value{Kind::real, {reduced.value, reduced.rank}};
   });
 }

@@ -46,6 +46,14 @@ struct Node {
     guard,
   };
 
+  /// What a node was made for, where its kind does not tell.
+  enum class Role : std::uint8_t {
+    plain,
+    settled_test,     // an `otherwise` that gives the outcome of a test on a missing value
+    identity,         // a comparison of two objects, and not of their numbers
+    index_from_data,  // an `nth_of_a` for which a negative number means no object
+  };
+
   Kind kind;
   Op op = Op::set;
   std::vector<NodeId> operands{};
@@ -54,6 +62,7 @@ struct Node {
   int small = 0;
   std::uint64_t bits = 0;
   Member member{-1};
+  Role role = Role::plain;
 
   auto operator<=>(Node const&) const = default;
 };
@@ -68,6 +77,8 @@ class Graph {
     int size = 1;
     bool uses_event = false;
     bool may_miss = false;
+    /// Whether its value is always one that the analysis spells out, and never one that comes from the data.
+    bool is_written = false;
   };
 
   /// Throws std::length_error beyond the limits.
@@ -93,10 +104,25 @@ class Graph {
     return add({Node::Kind::store, Op::store, {value, index}, buffer, Source::none, static_cast<int>(type)});
   }
 
-  /// With `index` in the place of `member`.
+  /// The test, with the outcome `where_missing` for a missing value.
+  NodeId settle(NodeId test, bool where_missing = false);
+  /// Undoes `settle`, and returns any other node as it is.
+  NodeId unsettle(NodeId id) const { return is_settled(id) ? (*this)[id].operands[0] : id; }
+  /// Whether this is a settled test that holds for a missing value.
+  bool holds_where_missing(NodeId id) const { return is_settled(id) && (*this)[(*this)[id].operands[1]].bits != 0; }
+
+  /// Whether some part of the node asks if these two are the same object.
+  bool compares(NodeId id, Member a, Member b) const;
+
+  /// With `index` in the place of `member`. The result is missing where the index is.
   NodeId substitute(NodeId id, Member member, NodeId index);
 
  private:
+  bool is_settled(NodeId id) const { return (*this)[id].role == Node::Role::settled_test; }
+  /// Whether the node is sure to be missing where the member is.
+  bool needs(NodeId id, Member member) const;
+  NodeId replace(NodeId id, Member member, NodeId index);
+
   std::map<Node, NodeId> ids_;
   std::vector<Node const*> nodes_;
   std::deque<Facts> facts_;

@@ -36,6 +36,7 @@ class Planner {
   int add_buffer(Program::Buffer::Kind kind, Source type, int of);
   int add_variable(Variable variable);
   Variable& variable(int id) { return variables_[id]; }
+  Variable const& variable(int id) const { return variables_[id]; }
 
   int context() const { return context_; }
   bool is_within(int other) const;

@@ -12,7 +12,8 @@ void Compiler::add_skim_list(std::string const& group, Value const& owner, std::
   auto const plain = std::ranges::find(collections_, variables.front(), &Collection::variable);
   if (variables.size() > 1 || plain == collections_.end())
     throw mistake("a skim cannot keep a list of combinations; give the candidates a 'best'");
-  int collection = static_cast<int>(plain - collections_.begin());
+  int collection =
+      owner.kind == Kind::object ? owner.collections.front() : static_cast<int>(plain - collections_.begin());
   if (owner.is_number())
     collection = extend(collection, io::events::plain_field, {owner.kind, owner.nodes}, variables.front());
   NodeId const keep = owner.masks.empty() ? graph_.constant(1) : owner.masks.begin()->second;
