@@ -6,12 +6,13 @@ add_library(thresher_io STATIC
   events/awkward_layout.cpp
   events/batcher.cpp
   events/event_table.cpp
-  events/flat_contents.cpp
   events/flat_layout.cpp
   events/foreign.cpp
+  events/grouping.cpp
   events/names.cpp
   events/offset_cursor.cpp
   events/rows.cpp
+  events/splitter.cpp
   fits/file.cpp
   frames/clust_writer.cpp
   frames/find_stack.cpp

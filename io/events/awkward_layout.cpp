@@ -1,11 +1,11 @@
 #include <thresher/io/events/layout.hpp>
 #include <thresher/io/events/names.hpp>
-#include <thresher/io/letter_case.hpp>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <utility>
 
 namespace thresher::io::events {
 namespace {
@@ -14,6 +14,7 @@ using nlohmann::json;
 
 constexpr std::size_t max_form_bytes = 16 << 20;
 constexpr int max_form_depth = 256;
+constexpr std::size_t max_name_bytes = 1024;
 
 struct Record {
   std::vector<std::string> names;
@@ -45,14 +46,17 @@ Record record_of(json const& form) {
   return record;
 }
 
+bool is_any_list(json const& form) { return kind_of(form).starts_with("List") || kind_of(form) == "RegularArray"; }
+
 bool has_lists(json const& form) {
-  std::string const kind = kind_of(form);
-  return kind.starts_with("List") || kind == "RegularArray" ||
-         (form.contains("content") && has_lists(form.at("content")));
+  return is_any_list(form) || (form.contains("content") && has_lists(form.at("content")));
 }
 
-bool has_lists_within(Record const& record) {
-  return !record.forms.empty() && std::ranges::all_of(record.forms, [](json const* form) { return has_lists(*form); });
+/// Whether the array is one collection, and not events that have collections.
+bool is_bare_collection(json const& form) {
+  Record const record = record_of(innermost(form));
+  return has_lists(form) || (std::ranges::any_of(record.names, is_momentum) &&
+                             std::ranges::all_of(record.forms, [](json const* field) { return has_lists(*field); }));
 }
 
 class AwkwardLayout : public Layout {
@@ -66,83 +70,83 @@ class AwkwardLayout : public Layout {
     };
     explain_json([&] {
       form_ = json::parse(text, limit_depth);
-      top_ = record_of(innermost(form_));
+      std::string const own = is_bare_collection(form_) ? group_.name() : "";
+      add_leaves(form_, {own, Leaf::Kind::scalar, own}, {});
     });
   }
 
   std::string describe() const override { return "Awkward buffers"; }
+  std::vector<Leaf> const& leaves() const override { return leaves_; }
 
-  bool has(std::string const& collection) const override {
-    return is_collection(group_.name(), collection) || std::ranges::any_of(top_.names, [&](std::string const& name) {
-             // Not any field with the prefix: `electron_veto` is no collection.
-             auto const field = field_of(name, collection).value_or("");
-             return is_collection(name, collection) || field == "pt" || field == "eta" || field == "phi";
-           });
-  }
-
-  Collection open(CollectionRequest const& request) const override {
-    Collection collection{"", events()};
-    explain_json([&] { find_collection(request, collection); });
-    if (collection.is_empty) collection.fields.clear();
-    if (collection.is_empty) collection.types.assign(request.fields.size(), NumberType::of<float>());
-    for (Boundaries const& offsets : collection.boundaries) {
-      if (offsets.column.size() > collection.events) continue;
-      throw Error(offsets.column.where(), fmt::format("has {} offsets, but a length of {} needs {}",
-                                                      offsets.column.size(), collection.events, collection.events + 1));
-    }
-    return collection;
-  }
-
-  Contents contents() const override {
-    Contents contents;
+  Collection open(Selection const& selection) const override {
+    Collection collection{.name = selection.name, .events = events(), .is_scalar = selection.is_scalar};
+    collection.is_empty = std::ranges::any_of(
+        selection.leaves, [&](std::size_t leaf) { return leaves_[leaf].kind == Leaf::Kind::empty_list; });
     explain_json([&] {
-      auto const is_momentum = [](std::string const& name) { return is_field(name, "pt") || is_field(name, "px"); };
-      if (has_lists(form_) || (has_lists_within(top_) && std::ranges::any_of(top_.names, is_momentum))) {
-        contents.collection(group_.name()).fields = top_.names;
-        return;
-      }
-      for (std::size_t i = 0; i < top_.names.size(); ++i) add_contents(top_.names[i], *top_.forms[i], contents);
-    });
-    return contents;
-  }
-
-  Collection open_scalar(std::string const& name) const override {
-    Collection collection{.name = name, .events = events(), .is_scalar = true};
-    explain_json([&] {
-      expect(is_record(form_), form_, "the array of events", "a RecordArray");
-      for (std::size_t i = 0; i < top_.names.size() && collection.fields.empty(); ++i) {
-        json const& form = *top_.forms[i];
-        if (name == top_.names[i]) add_field(form, name, collection);
-        if (!name.starts_with(top_.names[i] + ".") || !is_record(innermost(form))) continue;
-        expect(is_record(form), form, top_.names[i], "a RecordArray");
-        add_field(member_of(record_of(form), lowercase(name.substr(top_.names[i].size() + 1)), collection), name,
-                  collection);
+      json const* list = nullptr;
+      for (std::size_t const leaf : selection.leaves) {
+        Nodes const& nodes = nodes_[leaf];
+        std::string const& name = leaves_[leaf].name;
+        if (nodes.odd_around_list != nullptr) refuse(*nodes.odd_around_list, name);
+        if (std::exchange(list, nodes.list) != nodes.list) add_offsets(*list, collection);
+        if (selection.fields == 0 || collection.is_empty) continue;
+        if (nodes.odd_within_list != nullptr) refuse(*nodes.odd_within_list, name);
+        add_field(*nodes.values, name, collection);
       }
     });
-    if (hdf5::Column const& column = collection.fields.at(0).values; column.size() < collection.events) {
-      throw Error(column.where(), fmt::format("has {} values, but the length is {}", column.size(), collection.events));
-    }
+    check_lengths(collection);
     return collection;
   }
 
  private:
+  /// The parts of the form that lead to a leaf. The odd ones are the first of a kind that cannot be read.
+  struct Nodes {
+    json const* odd_around_list = nullptr;
+    json const* list = nullptr;
+    json const* odd_within_list = nullptr;
+    json const* values = nullptr;
+  };
+
   std::int64_t events() const {
     std::int64_t const length = group_.integer_attribute("length");
     if (length < 0) fail(fmt::format("its length is {}", length));
     return length;
   }
 
-  static void add_contents(std::string const& name, json const& form, Contents& contents) {
-    Record const record = record_of(innermost(form));
-    auto const separator = name.find_first_of("_.");
-    if (!has_lists(form) && !has_lists_within(record)) {
-      if (!is_record(innermost(form))) contents.scalars.push_back(name);
-      for (std::string const& field : record.names) contents.scalars.push_back(fmt::format("{}.{}", name, field));
-    } else if (is_record(innermost(form)) || kind_of(innermost(form)) == "EmptyArray") {
-      contents.collection(name).fields = record.names;
-    } else {
-      contents.collection(name.substr(0, separator))
-          .fields.push_back(separator == std::string::npos ? plain_field : name.substr(separator + 1));
+  /// `leaf` and `nodes` hold what is known from the way to `form`.
+  void add_leaves(json const& form, Leaf leaf, Nodes nodes) {
+    if (leaf.name.size() > max_name_bytes) fail("a name in its form exceeds the limit of 1024 bytes");
+    bool const is_within_list = nodes.list != nullptr;
+    if (Record const record = record_of(form); !record.names.empty()) {
+      if (is_within_list && leaf.owner.empty()) leaf.owner = leaf.name;
+      std::string const start = leaf.name.empty() ? "" : leaf.name + ".";
+      for (std::size_t i = 0; i < record.names.size(); ++i) {
+        leaf.name = start + record.names[i];
+        add_leaves(*record.forms[i], leaf, nodes);
+      }
+      return;
+    }
+    json const*& odd = is_within_list ? nodes.odd_within_list : nodes.odd_around_list;
+    if (odd == nullptr && kind_of(form) != "NumpyArray" && (is_within_list || !is_list(form))) odd = &form;
+    if (!is_within_list && is_any_list(form)) nodes.list = &form;
+    if (form.contains("content")) return add_leaves(form.at("content"), leaf, nodes);
+    if (leaf.name.empty() || (is_record(form) && !is_within_list)) return;
+    bool const is_empty = kind_of(form) == "EmptyArray" || (is_record(form) && form.at("contents").empty());
+    if (is_within_list) leaf.kind = is_empty ? Leaf::Kind::empty_list : Leaf::Kind::list;
+    nodes.values = &form;
+    leaves_.push_back(std::move(leaf));
+    nodes_.push_back(nodes);
+  }
+
+  static void check_lengths(Collection const& collection) {
+    for (Boundaries const& offsets : collection.boundaries) {
+      if (offsets.column.size() > collection.events) continue;
+      throw Error(offsets.column.where(), fmt::format("has {} offsets, but a length of {} needs {}",
+                                                      offsets.column.size(), collection.events, collection.events + 1));
+    }
+    if (!collection.is_scalar) return;
+    if (hdf5::Column const& column = collection.fields.at(0).values; column.size() < collection.events) {
+      throw Error(column.where(), fmt::format("has {} values, but the length is {}", column.size(), collection.events));
     }
   }
 
@@ -158,71 +162,13 @@ class AwkwardLayout : public Layout {
     }
   }
 
-  void expect(bool condition, json const& form, std::string const& what, char const* needed) const {
-    if (condition) return;
+  [[noreturn]] void refuse(json const& form, std::string const& what) const {
     std::string const kind = kind_of(form);
     bool const optional =
         kind.ends_with("maskedArray") || kind.ends_with("MaskedArray") || kind.ends_with("OptionArray");
     char const* const remedy = optional ? "ak.fill_none" : kind == "RegularArray" ? "ak.from_regular" : "ak.to_packed";
-    fail(fmt::format("{} is a {}, where {} is needed; use {} before ak.to_buffers", what, kind, needed, remedy));
-  }
-
-  void find_collection(CollectionRequest const& request, Collection& collection) const {
-    auto const named = [&](std::string const& name) { return is_collection(name, request.name); };
-    auto const prefixed = [&](std::string const& name) { return field_of(name, request.name).has_value(); };
-    auto const member = find_one(top_.names, named, group_.where(), "the " + request.name + "s");
-    if (!member && std::ranges::none_of(top_.names, prefixed)) {
-      collection.name = group_.name();
-      return open_nested(form_, request, collection);
-    }
-    expect(is_record(form_), form_, "the array of events", "a RecordArray");
-    if (member) {
-      collection.name = top_.names[*member];
-      return open_nested(*top_.forms[*member], request, collection);
-    }
-
-    Record lists;
-    for (std::size_t i = 0; i < top_.names.size(); ++i) {
-      auto const field = field_of(top_.names[i], request.name);
-      if (!field) continue;
-      collection.name = top_.names[i].substr(0, top_.names[i].size() - field->size() - 1);
-      lists.names.push_back(*field);
-      lists.forms.push_back(top_.forms[i]);
-    }
-    open_record_of_lists(lists, request, collection);
-  }
-
-  void open_nested(json const& form, CollectionRequest const& request, Collection& collection) const {
-    if (is_record(form)) return open_record_of_lists(record_of(form), request, collection);
-    expect(is_list(form), form, collection.name, "a ListOffsetArray or a RecordArray");
-    add_offsets(form, collection);
-    json const& content = form.at("content");
-    collection.is_empty = kind_of(content) == "EmptyArray";
-    if (collection.is_empty || request.fields.empty()) return;
-    if (request.fields.front() == plain_field) return add_field(content, collection.name, collection);
-    expect(is_record(content), content, "the content of " + collection.name, "a RecordArray");
-    Record const record = record_of(content);
-    for (std::string const& field : request.fields)
-      add_field(member_of(record, field, collection), collection.name + "." + field, collection);
-  }
-
-  void open_record_of_lists(Record const& record, CollectionRequest const& request, Collection& collection) const {
-    for (std::string const& field :
-         request.fields.empty() ? std::vector{lowercase(record.names.at(0))} : request.fields) {
-      json const& list = member_of(record, field, collection);
-      std::string const what = collection.name + "." + field;
-      expect(is_list(list), list, what, "a ListOffsetArray");
-      add_offsets(list, collection);
-      collection.is_empty = collection.is_empty || kind_of(list.at("content")) == "EmptyArray";
-      if (!collection.is_empty && !request.fields.empty()) add_field(list.at("content"), what, collection);
-    }
-  }
-
-  json const& member_of(Record const& record, std::string const& field, Collection const& collection) const {
-    auto const matches = [&](std::string const& name) { return is_field(name, field); };
-    auto const found = find_one(record.names, matches, group_.where(), collection.name + "." + field);
-    if (!found) fail(fmt::format("{} has no field '{}'; it has {}", collection.name, field, list_names(record.names)));
-    return *record.forms[*found];
+    fail(fmt::format("{} has a {} where numbers, a record or one plain list are needed; use {} before ak.to_buffers",
+                     what, kind, remedy));
   }
 
   hdf5::Column buffer(json const& form, char const* role, std::optional<NumberType> type) const {
@@ -237,7 +183,6 @@ class AwkwardLayout : public Layout {
   }
 
   void add_field(json const& form, std::string const& what, Collection& collection) const {
-    expect(kind_of(form) == "NumpyArray", form, "the content of " + what, "a NumpyArray");
     if (form.contains("inner_shape") && !form.at("inner_shape").empty()) fail(what + " has several values an object");
     auto const primitive = form.at("primitive").get<std::string>();
     auto const type = NumberType::named(primitive);
@@ -249,7 +194,8 @@ class AwkwardLayout : public Layout {
 
   hdf5::Node group_;
   json form_;
-  Record top_;
+  std::vector<Leaf> leaves_;
+  std::vector<Nodes> nodes_;
 };
 
 }  // namespace

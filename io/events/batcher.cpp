@@ -67,9 +67,10 @@ void EventBlock::check_other_boundaries(Source const& source) const {
   auto const& all = source.collection->boundaries;
   std::vector<std::int64_t> ends(all.size() > 1 ? events_ : 0);
   for (std::size_t b = 1; b < all.size(); ++b) {
-    all[b].column.read(first_event_ + 1, std::span(ends));
+    bool const has_counts = all[b].kind == Boundaries::Kind::counts;
+    all[b].column.read(first_event_ + (has_counts ? 0 : 1), std::span(ends));
     for (std::int64_t e = 0; e < events_; ++e) {
-      if (ends[e] == source.origins[b] + source.offsets[e + 1]) continue;
+      if (ends[e] == source.offsets[e + 1] + (has_counts ? -source.offsets[e] : source.origins[b])) continue;
       throw Error(all[b].column.where(), fmt::format("disagrees with {} on the number of objects in event {}",
                                                      all.front().column.path(), first_event_ + e));
     }

@@ -64,7 +64,7 @@ struct Collection {
   bool is_empty = false;
 
   // It has either the first two or the third.
-  /// The first defines the events. Any others must be offsets that give each event the same number of objects.
+  /// The first defines the events. Any others must give each event the same number of objects.
   std::vector<Boundaries> boundaries{};
   std::vector<Field> fields{};
   std::shared_ptr<Rows const> rows{};

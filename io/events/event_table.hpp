@@ -24,7 +24,7 @@ struct EventTable {
   std::function<EventTable(std::int64_t begin, std::int64_t end)> load{};
 
   /// Looks in the group that `input` names, or else for the one group of the file that has any of the collections.
-  /// Reads no data.
+  /// Reads no data but the counts that tell which collection a column is of.
   static EventTable open(InputName const& input, std::span<CollectionRequest const> requests);
 
   /// Every file that the data comes from.

@@ -4,11 +4,11 @@
 #include <fmt/format.h>
 
 #include <cstring>
+#include <stdexcept>
 
 namespace thresher::io::events {
 namespace {
 
-using Column = ForeignEvents::Column;
 using Bytes = std::span<std::byte const>;
 
 class LoadedRows : public Rows {
@@ -48,74 +48,67 @@ class LoadedRows : public Rows {
   }
 };
 
-/// The offsets, unless it is a scalar, and then the fields. Empty if there is no such collection.
-std::vector<Column> columns_for(CollectionRequest const& request, Contents const& contents, std::string const& where) {
-  if (request.is_scalar) return {{"", request.name}};
-  std::vector<std::string> names(contents.collections.size());
-  std::ranges::transform(contents.collections, names.begin(), &Contents::List::name);
-  auto const found = find_one(
-      names, [&](std::string const& name) { return is_collection(name, request.name); }, where,
-      "the " + request.name + "s");
-  if (!found) return {};
-  auto const& [name, fields] = contents.collections[*found];
-  std::vector<Column> columns{{name, ""}};
-  for (std::string const& wanted : request.fields) {
-    auto const field = find_one(
-        fields, [&](std::string const& each) { return is_field(each, wanted); }, where,
-        fmt::format("{}.{}", name, wanted));
-    if (!field) throw Error(where, fmt::format("{} has no field '{}'; it has {}", name, wanted, list_names(fields)));
-    columns.push_back({name, fields[*field]});
-  }
-  return columns;
-}
+/// Hands out the columns of a stretch, one collection after the other.
+class Unpacker {
+ public:
+  Unpacker(ForeignEvents const& events, ForeignEvents::Stretch const& stretch) : events_(events), stretch_(stretch) {}
 
-/// `table` with the data of `stretch`.
-EventTable filled(EventTable table, ForeignEvents::Stretch const& stretch) {
-  table.events = stretch.events;
-  auto column = stretch.columns.begin();
-  for (auto& collection : table.collections) {
-    if (!collection) continue;
+  void fill(Selection const& selection, Collection& collection) {
     auto const rows = std::make_shared<LoadedRows>();
-    rows->where = collection->rows->where;
-    rows->types = collection->types;
-    rows->owner = stretch.owner;
-    if (!collection->is_scalar) {
-      rows->boundaries = *column++;
-      if (rows->boundaries.size() != (stretch.events + 1) * sizeof(std::int64_t))
-        throw Error(rows->where, "has another number of events than the other columns");
+    rows->where = collection.rows->where;
+    rows->types = collection.types;
+    rows->owner = stretch_.owner;
+    for (std::size_t const leaf : selection.leaves) {
+      if (!selection.is_scalar) take_offsets(leaf, selection.name, *rows);
+      rows->fields.push_back(next());
     }
-    while (rows->fields.size() < rows->types.size()) rows->fields.push_back(*column++);
-    collection.value().events = stretch.events;
-    collection.value().rows = rows;
+    rows->fields.resize(collection.types.size());
+    collection.events = stretch_.events;
+    collection.rows = rows;
   }
-  return table;
-}
+
+ private:
+  Bytes next() {
+    if (taken_ == stretch_.columns.size()) throw Error(events_.where, "changed while it was being read");
+    return stretch_.columns[taken_++];
+  }
+
+  void take_offsets(std::size_t leaf, std::string const& collection, LoadedRows& rows) {
+    Bytes const offsets = next();
+    if (offsets.size() != (stretch_.events + 1) * sizeof(std::int64_t))
+      throw Error(rows.where, "has another number of events than the other columns");
+    if (!rows.boundaries.empty() && std::memcmp(rows.boundaries.data(), offsets.data(), offsets.size()) != 0) {
+      throw std::invalid_argument(
+          fmt::format("{}: by its name, {} is a field of {}, but its lists have other lengths than "
+                      "the other fields'; use it without those",
+                      events_.where, events_.grouping.leaves()[leaf].name, collection));
+    }
+    rows.boundaries = offsets;
+  }
+
+  ForeignEvents const& events_;
+  ForeignEvents::Stretch const& stretch_;
+  std::size_t taken_ = 0;
+};
 
 }  // namespace
 
-Contents ForeignEvents::contents() const {
-  Contents contents;
-  for (auto const& [column, type] : types) {
-    (column.collection.empty() ? contents.scalars : contents.collection(column.collection).fields)
-        .push_back(column.field);
-  }
-  return contents;
-}
-
 EventTable ForeignEvents::open(std::span<CollectionRequest const> requests) const {
-  Contents const all = contents();
   EventTable table{where, "arrays", events, {}};
-  std::vector<Column> wanted;
+  std::vector<Selection> selections;
+  std::vector<std::size_t> wanted;
   for (CollectionRequest const& request : requests) {
-    auto const columns = columns_for(request, all, where);
+    auto const selection = grouping.select(request, where);
     auto& slot = table.collections.emplace_back();
-    if (columns.empty()) continue;
-    Collection& collection = slot.emplace(Collection{columns.front().collection + columns.front().field, events});
-    collection.is_scalar = request.is_scalar;
-    for (Column const& column : columns) {
-      if (!column.field.empty()) collection.types.push_back(types.at(column));
-      wanted.push_back(column);
-    }
+    if (!selection) continue;
+    Collection& collection = slot.emplace(Collection{selection->name, events});
+    collection.is_scalar = selection->is_scalar;
+    collection.is_empty = selection->is_empty;
+    for (std::size_t const leaf : std::span(selection->leaves).first(selection->fields))
+      collection.types.push_back(types.at(leaf));
+    if (collection.is_empty) collection.types.assign(request.fields.size(), NumberType::of<float>());
+    wanted.insert(wanted.end(), selection->leaves.begin(), selection->leaves.end());
+    selections.push_back(*selection);
     auto const nothing_yet = std::make_shared<LoadedRows>();
     nothing_yet->where = fmt::format("{}: {}", where, collection.name);
     collection.rows = nothing_yet;
@@ -125,11 +118,17 @@ EventTable ForeignEvents::open(std::span<CollectionRequest const> requests) cons
     for (CollectionRequest const& request : requests) names.push_back(request.name + "s");
     throw Error(where, "has none of these: " + list_names(names));
   }
-  table.load = [this, table, wanted](std::int64_t begin, std::int64_t end) {
+  table.load = [this, table, selections, wanted](std::int64_t begin, std::int64_t end) {
     Stretch const stretch = load(wanted, begin, end);
-    if (stretch.events < 1 || stretch.events > end - begin || stretch.columns.size() != wanted.size())
-      throw Error(where, "changed while it was being read");
-    return filled(table, stretch);
+    if (stretch.events < 1 || stretch.events > end - begin) throw Error(where, "changed while it was being read");
+    EventTable filled = table;
+    filled.events = stretch.events;
+    Unpacker unpacker(*this, stretch);
+    auto selection = selections.begin();
+    for (auto& collection : filled.collections) {
+      if (collection) unpacker.fill(*selection++, *collection);
+    }
+    return filled;
   };
   return table;
 }

@@ -1,15 +1,14 @@
 #pragma once
 
-#include <thresher/io/events/collection.hpp>
+#include <thresher/io/events/grouping.hpp>
 #include <thresher/io/hdf5/node.hpp>
 
 #include <memory>
-#include <optional>
 #include <string>
 
 namespace thresher::io::events {
 
-/// One way of keeping collections in a group.
+/// One way of keeping columns in an HDF5 group. It lists and opens them, and leaves their names to `Grouping`.
 class Layout {
  public:
   Layout() = default;
@@ -18,13 +17,9 @@ class Layout {
   virtual ~Layout() = default;
 
   virtual std::string describe() const = 0;
-  /// Whether the collection is there in any form, whole or not.
-  virtual bool has(std::string const& collection) const = 0;
-  /// Throws if the collection lacks a field, or holds it in a form that cannot be read. Reads no data.
-  virtual Collection open(CollectionRequest const& request) const = 0;
-  virtual Contents contents() const = 0;
-  /// One that `contents` lists.
-  virtual Collection open_scalar(std::string const& name) const = 0;
+  virtual std::vector<Leaf> const& leaves() const = 0;
+  /// Throws if a leaf is in a form that cannot be read. Reads no data.
+  virtual Collection open(Selection const& selection) const = 0;
 };
 
 /// A group as `ak.to_buffers` fills it, with the attributes `form` and `length`.

@@ -1,4 +1,3 @@
-#include <thresher/io/error.hpp>
 #include <thresher/io/events/names.hpp>
 #include <thresher/io/letter_case.hpp>
 
@@ -15,15 +14,9 @@ std::string stem_of(std::string const& name) {
   return plain;
 }
 
-bool is_collection(std::string const& name, std::string const& collection) {
-  std::string const plain = lowercase(name);
-  return plain == collection || plain == collection + "s";
-}
-
-std::optional<std::string> field_of(std::string const& name, std::string const& collection) {
-  auto const separator = name.find_first_of("_.", collection.size());
-  if (separator == std::string::npos || !is_collection(name.substr(0, separator), collection)) return std::nullopt;
-  return lowercase(name.substr(separator + 1));
+std::string without_dots(std::string name) {
+  std::ranges::replace(name, '.', '_');
+  return name;
 }
 
 bool is_field(std::string const& name, std::string const& field) {
@@ -36,9 +29,30 @@ bool is_same_field(std::string const& a, std::string const& b) {
   return is_field(a, lowercase(b)) || is_field(b, lowercase(a));
 }
 
-bool is_count_of(std::string const& name, std::string const& collection) {
-  std::string const plain = lowercase(name);
-  return plain.starts_with('n') && is_collection(plain.substr(plain.starts_with("n_") ? 2 : 1), collection);
+bool is_momentum(std::string const& field) { return is_field(field, "pt") || is_field(field, "px"); }
+
+std::vector<std::string> stems_counted_by(std::string const& name) {
+  std::string const plain = without_dots(lowercase(name));
+  std::vector<std::string> stems;
+  if (plain.starts_with('n')) stems.push_back(stem_of(plain.substr(plain.starts_with("n_") ? 2 : 1)));
+  if (auto const last = plain.rfind('_');
+      last != std::string::npos && (names_offsets(plain) || is_field(plain.substr(last + 1), "counts")))
+    stems.push_back(stem_of(plain.substr(0, last)));
+  return stems;
+}
+
+bool names_offsets(std::string const& name) { return without_dots(lowercase(name)).ends_with("_offsets"); }
+
+Error ambiguity(std::string const& where, std::string const& one, std::string const& other, std::string const& what) {
+  return {where, fmt::format("both '{}' and '{}' could be {}; rename one", one, other, what)};
+}
+
+Contents::List const* find_collection(Contents const& contents, std::string const& stem, std::string const& where) {
+  std::vector<std::string> names(contents.collections.size());
+  std::ranges::transform(contents.collections, names.begin(), &Contents::List::name);
+  auto const found =
+      find_one(names, [&](std::string const& name) { return stem_of(name) == stem; }, where, "the " + stem + "s");
+  return found ? &contents.collections[*found] : nullptr;
 }
 
 std::optional<std::size_t> find_one(std::span<std::string const> names,
@@ -47,9 +61,7 @@ std::optional<std::size_t> find_one(std::span<std::string const> names,
   std::optional<std::size_t> found;
   for (std::size_t i = 0; i < names.size(); ++i) {
     if (!matches(names[i])) continue;
-    if (found) {
-      throw Error(where, fmt::format("both '{}' and '{}' could be {}; rename one", names[*found], names[i], what));
-    }
+    if (found) throw ambiguity(where, names[*found], names[i], what);
     found = i;
   }
   return found;

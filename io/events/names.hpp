@@ -2,6 +2,9 @@
 
 // Names match whatever their letter case, and a collection's in the plural too.
 
+#include <thresher/io/error.hpp>
+#include <thresher/io/events/collection.hpp>
+
 #include <functional>
 #include <optional>
 #include <span>
@@ -12,11 +15,8 @@ namespace thresher::io::events {
 /// "muon" for "Muons", say.
 std::string stem_of(std::string const& name);
 
-/// `name` is "Muon" or "muons", say, for the collection "muon".
-bool is_collection(std::string const& name, std::string const& collection);
-
-/// The lower-case field of a name such as "Muon_pt" or "muons.pt", if it belongs to `collection`.
-std::optional<std::string> field_of(std::string const& name, std::string const& collection);
+/// "pos_x" for "pos.x".
+std::string without_dots(std::string name);
 
 /// `name` is `field`, or a usual other word for it.
 bool is_field(std::string const& name, std::string const& field);
@@ -26,8 +26,21 @@ bool is_same_field(std::string const& a, std::string const& b);
 /// The one field of a collection that is a list of plain numbers, as NanoAOD's PSWeight.
 inline constexpr char const* plain_field = "*";
 
-/// `name` is "nMuon" or "n_muons", say.
-bool is_count_of(std::string const& name, std::string const& collection);
+/// Whether a field of this name shows that its owner is a collection of particles.
+bool is_momentum(std::string const& field);
+
+/// The stems of the collections whose counts or offsets a column of this name could be: "muon" for "nMuon", "n_muons",
+/// "Muon_n" or "Muon.offsets", say.
+std::vector<std::string> stems_counted_by(std::string const& name);
+
+/// Whether a counter of this name holds offsets, and not counts.
+bool names_offsets(std::string const& name);
+
+/// The error for two names that could each be `what`.
+Error ambiguity(std::string const& where, std::string const& one, std::string const& other, std::string const& what);
+
+/// The collection with this stem, or null. Throws if there are several.
+Contents::List const* find_collection(Contents const& contents, std::string const& stem, std::string const& where);
 
 /// The position of the name that matches. Throws if several do, since each could be `what`.
 std::optional<std::size_t> find_one(std::span<std::string const> names,

@@ -226,12 +226,6 @@ std::vector<std::string> fields_of_rows(hdf5::Node const& dataset) {
 }
 
 Collection open_rows(hdf5::Node const& dataset, std::vector<std::string> const& fields) {
-  if (fields_of_rows(dataset).empty()) {
-    throw Error(dataset.where(),
-                fmt::format("is a single {} dataset; as a collection it must be records of [events, most objects] "
-                            "with a member 'valid', or variable-length records",
-                            hdf5::type_name(dataset)));
-  }
   if (is_variable_length(dataset)) return open_variable_records(dataset, fields);
   Collection collection{dataset.name()};
   collection.rows = std::make_shared<PaddedRows>(dataset, fields, true, collection);

@@ -10,18 +10,7 @@ using detail::Source;
 using io::NumberType;
 using io::events::Contents;
 
-std::string scalar_key(std::string name) {
-  std::ranges::replace(name, '.', '_');
-  return io::lowercase(name);
-}
-
-Contents::List const* find_collection(Contents const& contents, std::string const& key, std::string const& where) {
-  std::vector<std::string> names(contents.collections.size());
-  std::ranges::transform(contents.collections, names.begin(), &Contents::List::name);
-  auto const found = io::events::find_one(
-      names, [&](std::string const& name) { return io::events::stem_of(name) == key; }, where, "the " + key + "s");
-  return found ? &contents.collections[*found] : nullptr;
-}
+std::string scalar_key(std::string const& name) { return io::events::without_dots(io::lowercase(name)); }
 
 std::string const* find_field(Contents::List const& list, std::string const& key, std::string const& where) {
   auto const found = io::events::find_one(

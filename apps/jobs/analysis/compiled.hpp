@@ -26,11 +26,9 @@ struct Schema {
 };
 
 /// "met_pt" for "MET.pt", say.
-std::string scalar_key(std::string name);
+std::string scalar_key(std::string const& name);
 
 // Each returns null if there is none, and throws if there are several.
-io::events::Contents::List const* find_collection(io::events::Contents const& contents, std::string const& key,
-                                                  std::string const& where);
 std::string const* find_field(io::events::Contents::List const& list, std::string const& key, std::string const& where);
 std::string const* find_scalar(io::events::Contents const& contents, std::string const& key, std::string const& where);
 

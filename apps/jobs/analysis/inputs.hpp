@@ -8,7 +8,7 @@
 
 namespace thresher::jobs::analysis {
 
-/// An analysis, compiled for its input files and checked against each. No data has been read.
+/// An analysis, compiled for its input files and checked against each. No event has been analysed.
 class Inputs {
  public:
   /// `analysis` is "adl", or a file. Keeps a reference to `options`.

@@ -14,7 +14,8 @@ namespace thresher::jobs {
 
 using OpenTable = std::function<io::events::EventTable(std::size_t input)>;
 
-/// What the inputs hold, from a look at each that reads no data, so that most faults show before any work is done.
+/// What the inputs hold, from a look at each that reads no more than counts, so that most faults show before any work
+/// is done.
 struct Survey {
   /// Checks the options too.
   Survey(EventsOptions const& options, OpenTable const& open);

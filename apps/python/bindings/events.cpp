@@ -12,18 +12,17 @@ namespace thresher::python {
 namespace {
 
 using io::events::ForeignEvents;
+using io::events::Grouping;
+using io::events::Leaf;
 using jobs::AnalysisOptions;
-using Names = std::pair<std::string, std::string>;
 
 /// Keeps the arrays of the stretches in use. Readers drop those, but only Python's threads may drop its objects.
 class Loans {
  public:
-  ForeignEvents::Stretch load(nb::handle source, std::vector<ForeignEvents::Column> const& columns, std::int64_t begin,
+  ForeignEvents::Stretch load(nb::handle source, std::vector<std::size_t> const& leaves, std::int64_t begin,
                               std::int64_t end) {
     std::erase_if(loans_, [](Loan const& loan) { return loan.borrower.expired(); });
-    std::vector<Names> names(columns.size());
-    std::ranges::transform(columns, names.begin(), [](auto const& c) { return Names{c.collection, c.field}; });
-    auto [events, arrays] = nb::cast<std::pair<std::int64_t, Arrays>>(source.attr("load")(names, begin, end));
+    auto [events, arrays] = nb::cast<std::pair<std::int64_t, Arrays>>(source.attr("load")(leaves, begin, end));
     ForeignEvents::Stretch stretch{events, {}, std::make_shared<char>()};
     for (auto const& array : arrays) stretch.columns.push_back(std::as_bytes(std::span(array.data(), array.size())));
     loans_.push_back({stretch.owner, std::move(arrays)});
@@ -41,15 +40,38 @@ class Loans {
   std::vector<Loan> loans_;
 };
 
-std::shared_ptr<ForeignEvents const> foreign_events(nb::handle source, std::string where, Loans& loans) {
-  auto events = std::make_shared<ForeignEvents>(std::move(where), nb::cast<std::int64_t>(source.attr("events")));
-  for (auto const [column, type] : nb::cast<nb::dict>(source.attr("types"))) {
-    auto const [collection, field] = nb::cast<Names>(column);
-    events->types[{collection, field}] = io::NumberType::named(nb::cast<std::string>(type)).value();
+Grouping grouping_of(nb::handle source) {
+  std::vector<Leaf> leaves;
+  for (nb::handle const leaf : source.attr("leaves")) {
+    auto const text = [&](char const* name) { return nb::cast<std::string>(leaf.attr(name)); };
+    Leaf::Kind const kind = !nb::cast<bool>(leaf.attr("is_list"))   ? Leaf::Kind::scalar
+                            : nb::cast<bool>(leaf.attr("is_empty")) ? Leaf::Kind::empty_list
+                                                                    : Leaf::Kind::list;
+    leaves.push_back({text("name"), kind, text("owner"), text("counter")});
   }
-  events->load = [source, &loans](auto const& columns, std::int64_t begin, std::int64_t end) {
+  Grouping grouping{std::move(leaves), [&](std::size_t leaf, std::int64_t first, std::int64_t most) {
+                      return nb::cast<std::vector<std::int64_t>>(source.attr("counts")(leaf, first, most));
+                    }};
+  source.attr("close")();
+  return grouping;
+}
+
+/// The collection and the field of each of the source's leaves.
+std::vector<std::pair<std::string, std::string>> name_leaves(nb::handle source) {
+  Grouping const grouping = grouping_of(source);
+  std::vector<std::pair<std::string, std::string>> names;
+  for (Grouping::Place const& place : grouping.places()) names.emplace_back(place.collection, place.field);
+  return names;
+}
+
+std::shared_ptr<ForeignEvents const> foreign_events(nb::handle source, std::string where, Loans& loans) {
+  auto events = std::make_shared<ForeignEvents>(std::move(where), nb::cast<std::int64_t>(source.attr("events")),
+                                                grouping_of(source));
+  for (nb::handle const leaf : source.attr("leaves"))
+    events->types.push_back(io::NumberType::named(nb::cast<std::string>(leaf.attr("dtype"))).value());
+  events->load = [source, &loans](auto const& leaves, std::int64_t begin, std::int64_t end) {
     ForeignEvents::Stretch stretch;
-    ask_caller([&] { stretch = loans.load(source, columns, begin, end); });
+    ask_caller([&] { stretch = loans.load(source, leaves, begin, end); });
     return stretch;
   };
   return events;
@@ -99,6 +121,7 @@ void bind_events(nb::module_& module) {
         self.events.axis = {bins, low, high};
       });
   module.def("run_events", run);
+  module.def("name_leaves", name_leaves);
 }
 
 }  // namespace thresher::python

@@ -1,19 +1,19 @@
-"""Events that Python reads for the analyses: Awkward arrays, and ROOT files through uproot."""
+"""Events that Python reads for the analyses: Awkward arrays, and ROOT files through uproot.
+
+A source only lists and reads its leaves. The library sorts those into collections, as it does for HDF5 files.
+"""
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-Column: TypeAlias = tuple[str, str]
-"""A collection and its field. A scalar has no collection, and a collection's offsets have no field."""
-
-PLAIN_FIELD = "*"
 STRETCH_BYTES = 64 << 20
 FIRST_STRETCH_EVENTS = 10_000
 
@@ -24,42 +24,35 @@ class Leaf(NamedTuple):
     path: tuple[str, ...]
     is_list: bool = False
     dtype: str | None = None
+    owner: str = ""
+    """The name of the list of records that it is in."""
+    counter: str = ""
+    """The branch that a TTree says has its counts."""
+    is_empty: bool = False
+    """Whether it has no values, so that Awkward knows no type for them."""
 
-    def __str__(self) -> str:
+    @property
+    def name(self) -> str:
         return ".".join(self.path)
 
 
-def _leaves_of(kind: Any, path: tuple[str, ...] = (), is_list: bool = False) -> Iterator[Leaf]:
+def _leaves_of(kind: Any, leaf: Leaf) -> Iterator[Leaf]:
+    """`leaf` holds what is known from the way to this type."""
     import awkward as ak
 
     is_text = kind.parameter("__array__") in ("string", "bytestring")
     if isinstance(kind, ak.types.OptionType):
-        yield from _leaves_of(kind.content, path, is_list)
-    elif isinstance(kind, ak.types.ListType | ak.types.RegularType) and not is_list and not is_text:
-        yield from _leaves_of(kind.content, path, True)
-    elif isinstance(kind, ak.types.RecordType) and not kind.is_tuple and len(path) < 2:
+        yield from _leaves_of(kind.content, leaf)
+    elif isinstance(kind, ak.types.ListType | ak.types.RegularType) and not leaf.is_list and not is_text:
+        yield from _leaves_of(kind.content, leaf._replace(is_list=True))
+    elif isinstance(kind, ak.types.RecordType) and not kind.is_tuple:
+        owner = leaf.owner or (leaf.name if leaf.is_list else "")
         for name, content in zip(kind.fields, kind.contents, strict=True):
-            yield from _leaves_of(content, (*path, name), is_list)
+            yield from _leaves_of(content, leaf._replace(path=(*leaf.path, name), owner=owner))
     elif isinstance(kind, ak.types.NumpyType) and re.fullmatch(r"bool|(u?int|float)\d\d?", kind.primitive):
-        yield Leaf(path, is_list, kind.primitive)
+        yield leaf._replace(dtype=kind.primitive)
     else:
-        yield Leaf(path, is_list, "float32" if isinstance(kind, ak.types.UnknownType) else None)
-
-
-def _column_of(leaf: Leaf, names: set[str]) -> Column:
-    if not leaf.is_list:
-        first, dot, rest = str(leaf).partition(".")
-        return "", first + dot + rest.replace(".", "_")
-    if len(leaf.path) == 2:
-        return leaf.path[0], leaf.path[1].replace(".", "_")
-    # NanoAOD's nTau_iso counts Tau_iso_pt. Without such a count, the first word names the collection.
-    name = leaf.path[0]
-    ends = [found.start() for found in re.finditer(r"(?<=.)[_.](?=.)", name)] + [len(name)]
-    # uproot gives each branch a count of its own, as nMuon_pt and nMuon_eta.
-    if len(ends) > 1 and sum(other.startswith("n" + name[: ends[-2] + 1]) for other in names) > 1:
-        ends.pop()
-    end = next((end for end in reversed(ends) if "n" + name[:end] in names), ends[0])
-    return name[:end], name[end + 1 :].replace(".", "_") or PLAIN_FIELD
+        yield leaf._replace(dtype="float32", is_empty=True) if isinstance(kind, ak.types.UnknownType) else leaf
 
 
 class Source:
@@ -67,16 +60,10 @@ class Source:
 
     def __init__(self, name: str, events: int, leaves: list[Leaf]) -> None:
         self.name, self.events = name, events
-        names = {leaf.path[0] for leaf in leaves if leaf.path}
-        self._leaves: dict[Column, Leaf] = {}
-        self._rivals: dict[Column, Leaf] = {}
-        for leaf in (leaf for leaf in leaves if leaf.dtype and leaf.path):
-            column = _column_of(leaf, names)
-            (self._rivals if column in self._leaves else self._leaves)[column] = leaf
-        self.types = {column: leaf.dtype for column, leaf in self._leaves.items()}
-        self.unusable = [str(leaf) for leaf in leaves if not leaf.dtype]
+        self.leaves = [leaf for leaf in leaves if leaf.dtype and leaf.path]
+        self.unusable = [leaf.name for leaf in leaves if not leaf.dtype]
         self._step = FIRST_STRETCH_EVENTS
-        if not self.types:
+        if not self.leaves:
             raise ValueError(f"{name} has no fields that are numbers or lists of them")
 
     def read(self, path: tuple[str, ...], begin: int, end: int) -> Any:
@@ -88,7 +75,7 @@ class Source:
 
     def _present(self, layout: Any, leaf: Leaf) -> Any:
         if layout.is_option and layout.mask_as_bool(valid_when=False).any():
-            raise ValueError(f"{self.name}: {leaf} has missing values; fill or drop them first")
+            raise ValueError(f"{self.name}: {leaf.name} has missing values; fill or drop them first")
         return layout.project() if layout.is_option or layout.is_indexed else layout
 
     def _buffers(self, leaf: Leaf, begin: int, end: int) -> tuple[NDArray[np.int64] | None, NDArray[Any]]:
@@ -96,34 +83,35 @@ class Source:
 
         layout, offsets = self._present(ak.to_layout(self.read(leaf.path, begin, end)), leaf), None
         if len(layout) != end - begin:
-            raise OSError(f"{self.name}: {leaf} has fewer than {self.events} events")
+            raise OSError(f"{self.name}: {leaf.name} has fewer than {self.events} events")
         if leaf.is_list:
             lists = (layout.to_RegularArray() if layout.is_numpy else layout).to_ListOffsetArray64(True)
             offsets = np.ascontiguousarray(lists.offsets.data)
             layout = self._present(lists.content[: offsets[-1]], leaf)
         return offsets, np.ascontiguousarray(ak.to_numpy(layout, allow_missing=False), leaf.dtype)
 
-    def load(self, columns: list[Column], begin: int, end: int) -> tuple[int, list[NDArray[np.uint8]]]:
-        """The bytes of these columns, for some of the events from `begin` on, and the number of those."""
+    def counts(self, leaf: int, first: int, most: int) -> list[int]:
+        """Some values of a leaf, or the sizes of its lists. There are none if it is no use as a counter."""
+        own = self.leaves[leaf]
+        if first >= self.events:
+            return []
+        try:
+            offsets, values = self._buffers(own, first, min(first + most, self.events))
+        except (OSError, ValueError):
+            return []  # A fault in a column is reported when an analysis uses it.
+        with np.errstate(invalid="ignore"):
+            counts: list[int] = (values.astype(np.int64) if offsets is None else np.diff(offsets)).tolist()
+        return counts
+
+    def load(self, leaves: list[int], begin: int, end: int) -> tuple[int, list[NDArray[np.uint8]]]:
+        """The number of some events from `begin` on, and for those the bytes of each leaf's offsets and values."""
         stop = min(end, begin + self._step)
-        fields = dict.fromkeys(column for column in columns if column[1])
-        for collection in {name for name, field in columns if not field} - {name for name, _ in fields}:
-            fields[next(column for column in self._leaves if column[0] == collection)] = None
-        loaded: dict[Column, NDArray[Any]] = {}
-        for collection, field in fields:
-            leaf = self._leaves[collection, field]
-            if rival := self._rivals.get((collection, field)):
-                raise ValueError(f"{self.name}: {leaf} and {rival} are the same column; rename one")
-            offsets, loaded[collection, field] = self._buffers(leaf, begin, stop)
-            if offsets is not None and not np.array_equal(loaded.setdefault((collection, ""), offsets), offsets):
-                raise ValueError(
-                    f"{self.name}: by its name, {leaf} is a field of {collection}, but its lists have other lengths "
-                    "than the other fields'; use it without those"
-                )
-        self._step = max(1, STRETCH_BYTES * (stop - begin) // sum(array.nbytes for array in loaded.values()))
+        buffers = (buffer for leaf in leaves for buffer in self._buffers(self.leaves[leaf], begin, stop))
+        loaded = [buffer.view(np.uint8) for buffer in buffers if buffer is not None]
+        self._step = max(1, STRETCH_BYTES * (stop - begin) // sum(array.nbytes for array in loaded))
         if stop == end:
             self.close()
-        return stop - begin, [loaded[column].view(np.uint8) for column in columns]
+        return stop - begin, loaded
 
 
 class ArraySource(Source):
@@ -132,7 +120,7 @@ class ArraySource(Source):
 
         if array.ndim != 1 or not array.fields:
             raise TypeError(f"{name} is of {array.type}, but must have one record an event")
-        super().__init__(name, len(array), list(_leaves_of(array.type.content)))
+        super().__init__(name, len(array), list(_leaves_of(array.type.content, Leaf(()))))
         self._array = ak.Array(array.layout, behavior={})
 
     def read(self, path: tuple[str, ...], begin: int, end: int) -> Any:
@@ -141,13 +129,22 @@ class ArraySource(Source):
         return ak.to_backend(self._array[path][begin:end], "cpu")
 
 
-def _leaf_of_branch(name: str, how: Any) -> Leaf:
+def _branches_of(tree: Any) -> dict[str, str]:
+    """The key of each branch by its name, which is its whole path only if others are named the same."""
+    names = {key: branch.name for key, branch in tree.items() if not branch.branches}
+    uses = Counter(names.values())
+    return {name if uses[name] == 1 else key.replace("/", "."): key for key, name in names.items()}
+
+
+def _leaf_of_branch(name: str, branch: Any) -> Leaf:
     import uproot
 
+    how = branch.interpretation
     is_list = isinstance(how, uproot.AsJagged)
     inner = how.content if is_list else how
     is_number = isinstance(inner, uproot.interpretation.numerical.Numerical) and inner.to_dtype.kind in "biuf"
-    return Leaf((name,), is_list, inner.to_dtype.name if is_number else None)
+    counter = branch.count_leaf.member("fName") if is_list and branch.count_leaf is not None else ""
+    return Leaf((name,), is_list, inner.to_dtype.name if is_number else None, counter=counter)
 
 
 @contextmanager
@@ -171,10 +168,10 @@ class RootSource(Source):
             with _reading(name):
                 tree = self._tree()
                 if hasattr(tree, "branches"):
-                    self._branches = {branch.name: key for key, branch in tree.items() if not branch.branches}
-                    leaves = [_leaf_of_branch(own, tree[key].interpretation) for own, key in self._branches.items()]
+                    self._branches = _branches_of(tree)
+                    leaves = [_leaf_of_branch(own, tree[key]) for own, key in self._branches.items()]
                 else:
-                    leaves = list(_leaves_of(tree.arrays(entry_stop=0).type.content))
+                    leaves = list(_leaves_of(tree.arrays(entry_stop=0).type.content, Leaf(())))
             super().__init__(name, tree.num_entries, leaves)
         finally:
             self.close()

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple, TypeAlias
 from . import _core
 from ._call import Call, whole
 from ._event_results import Result, Stage
-from ._event_sources import PLAIN_FIELD, ArraySource, RootSource, Source
+from ._event_sources import ArraySource, RootSource, Source
 from ._libraries import is_instance
 
 __all__ = ["Dilepton", "Result", "Stage", "convert", "run"]
@@ -116,14 +116,15 @@ def _names_to_keep(sources: list[Source], patterns: list[str]) -> list[str]:
     """As a skim spells them."""
     spellings = {name: [name] for source in sources for name in source.unusable}
     unusable = set(spellings)
-    for collection, field in (column for source in sources for column in source.types):
-        words = [word for word in (collection, field) if word not in ("", PLAIN_FIELD)]
-        name = ".".join(words)
-        spellings[name] = [name, name.replace(".", "_"), name.split(".")[0]]
+    columns = [dict(zip(_core.name_leaves(source), source.leaves, strict=True)) for source in sources]
+    for (collection, field), leaf in (item for own in columns for item in own.items()):
+        # A scalar has no collection, and the field of a list of plain numbers is "*".
+        name = ".".join(word for word in (collection, field) if word not in ("", "*"))
+        spellings[name] = [name, name.replace(".", "_"), name.split(".")[0], leaf.name]
         if not all(word.isascii() and word.isidentifier() and not keyword.iskeyword(word) for word in name.split(".")):
             unusable.add(name)
-    for count in {"n" + collection for source in sources for collection, _ in source.types}:
-        if all(("", count) in source.types for source in sources):
+    for count in {"n" + collection for own in columns for collection, _ in own}:
+        if all(("", count) in own for own in columns):
             spellings[count].append(count[1:])
         else:
             spellings.pop(count, None)  # The lists tell as much.

@@ -33,10 +33,10 @@ def test_what_is_no_event_file():
     fail("events", ".", "-o", "out.h5", says=["not a regular file"])
 
 
-@pytest.mark.parametrize(("missing", "says"), [("Muon_eta", "no column 'eta'"), ("nMuon", "nMuon")])
+@pytest.mark.parametrize(("missing", "says"), [("Muon_eta", "Muon has no field 'eta'"), ("nMuon", "nMuon")])
 def test_a_missing_column(missing, says, backend):
     write_columns({name: values for name, values in COLUMNS.items() if name != missing})
-    refuses("in.h5", "muons", says, backend=backend)
+    refuses("in.h5", says, backend=backend)
 
 
 def test_a_missing_field_or_buffer():

@@ -193,7 +193,7 @@ def with_a_damaged_basket(name):
         (lambda: write_root(EVENTS, write_root(EVENTS, tree="a"), "b"), OSError, "the trees a, b"),
         (lambda: with_a_damaged_basket(write_root(EVENTS)), OSError, "in.root: cannot be read"),
         (lambda: write_root(EVENTS) + ":Nope", OSError, "in.root:Nope"),
-        (lambda: ak.with_field(EVENTS, 2 * EVENTS.Muon.pt, "Muon_pt"), ValueError, "Muon.pt and Muon_pt"),
+        (lambda: ak.with_field(EVENTS, 2 * EVENTS.Muon.pt, "Muon_pt"), OSError, "'Muon.pt' and 'Muon_pt'"),
         (lambda: EVENTS.Muon, TypeError, "one record an event"),
         (lambda: ak.mask(EVENTS, np.arange(700) != 600), ValueError, "missing values"),
         (lambda: ak.without_field(EVENTS, "HLT_mu"), OSError, "a.toml:4"),

@@ -129,6 +129,13 @@ std::optional<Value> Compiler::field(int collection, std::string const& name, No
   return input({own->key, key == "q" ? "charge" : key}, own->list, index);
 }
 
+std::optional<Value> Compiler::record_within(int collection, std::string const& name, NodeId index) const {
+  std::string const start = io::lowercase(name) + "_";
+  auto const is_within = [&](std::string const& field) { return io::lowercase(field).starts_with(start); };
+  if (std::ranges::none_of(collections_[collection].fields, is_within)) return std::nullopt;
+  return Value{.kind = Kind::record, .nodes = {index}, .collections = {collection}, .word = name};
+}
+
 /// As a column of its own, since loops over joined objects would otherwise branch for each value.
 std::optional<Value> Compiler::joined_field(int collection, std::string const& name) {
   std::string const key = fmt::format("field {} {}", collection, name);
@@ -160,6 +167,8 @@ Value Compiler::attribute(Value const& value, std::string const& name) {
   static std::map<std::string, Op> const components{{"mass", Op::mass}, {"pt", Op::pt},        {"eta", Op::eta},
                                                     {"phi", Op::phi},   {"px", Op::px},        {"py", Op::py},
                                                     {"pz", Op::pz},     {"energy", Op::energy}};
+  if (value.kind == Kind::record && !value.collections.empty())
+    return attribute({Kind::object, value.nodes, value.collections}, fmt::format("{}_{}", value.word, name));
   auto const component = components.find(name);
   bool const is_polar = component != components.end() && component->second <= Op::phi;
   std::vector<std::string> known = value.members;
@@ -184,6 +193,11 @@ Value Compiler::attribute(Value const& value, std::string const& name) {
   }
   if (component != components.end() && !is_polar && !known.empty())
     return {Kind::real, {graph_.apply(component->second, vector_of(value))}};
+  // The input's names have an underscore for each further dot.
+  auto const deeper = value.kind == Kind::object   ? record_within(value.collections.front(), name, value.node())
+                      : value.kind == Kind::record ? from_input(fmt::format("{}_{}", value.word, name))
+                                                   : std::nullopt;
+  if (deeper && !is_polar) return *deeper;
   std::string const owner = value.kind == Kind::object ? collections_[value.collections.front()].name
                             : value.word.empty()       ? "this"
                                                        : value.word;

@@ -12,7 +12,7 @@ struct Value {
   enum class Kind : std::uint8_t { real, integer, boolean, object, candidate, vector, record, string };
 
   Kind kind = Kind::real;
-  /// One; for an object its index; for a candidate its members' indices; none for a record or a string.
+  /// One; for an object its index; for a candidate its members' indices; none for a string, or a record of scalars.
   std::vector<NodeId> nodes{};
   std::vector<int> collections{};
   std::vector<std::string> members{};
@@ -113,6 +113,8 @@ class Compiler {
   Value input(ColumnKey const& key, int list, NodeId index);
   std::optional<Value> scalar(std::string const& name);
   std::optional<Value> field(int collection, std::string const& name, NodeId index);
+  /// The fields of an object whose names begin with `name`, as `pos` stands for `pos_x` and `pos_y`.
+  std::optional<Value> record_within(int collection, std::string const& name, NodeId index) const;
   std::optional<Value> joined_field(int collection, std::string const& name);
   Value each_of(int collection);
   Value attribute(Value const& value, std::string const& name);

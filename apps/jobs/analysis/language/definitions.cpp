@@ -67,7 +67,10 @@ std::optional<Value> Compiler::from_input(std::string const& name) {
   };
   if (resembled_by(name) != document_.objects.end()) return std::nullopt;
   for (std::size_t end = name.size(); end != std::string::npos && end > 0; end = name.rfind('_', end - 1)) {
-    if (find_collection(schema_.contents, stem_of(name.substr(0, end)), name) == nullptr) continue;
+    auto const* const list = find_collection(schema_.contents, stem_of(name.substr(0, end)), name);
+    if (list == nullptr) continue;
+    // A list of plain numbers has no fields, so Jet_weights_sum beside Jet_weights can only be a field of Jet.
+    if (end < name.size() && list->fields == std::vector<std::string>{io::events::plain_field}) continue;
     if (auto const own = resembled_by(name.substr(0, end)); own != document_.objects.end()) {
       throw mistake(
           fmt::format("this would be the input's column, and not one of the objects '{0}'; write {0}.{1}, or "
@@ -83,7 +86,9 @@ std::optional<Value> Compiler::from_input(std::string const& name) {
   auto const is_member = [&](std::string const& other) {
     return scalar_key(other).starts_with(scalar_key(name) + "_");
   };
-  if (std::ranges::any_of(schema_.contents.scalars, is_member)) return Value{.kind = Kind::record, .word = name};
+  if (std::ranges::any_of(schema_.contents.scalars, is_member) ||
+      std::ranges::any_of(schema_.contents.collections, is_member, &io::events::Contents::List::name))
+    return Value{.kind = Kind::record, .word = name};
   return std::nullopt;
 }
 
@@ -114,6 +119,9 @@ Value Compiler::named(std::string const& name) {
   if (name == "entry") return {Kind::integer, {graph_.load(Program::none, Source::entry, graph_.event())}};
   if (auto const found = from_input(name)) return *found;
   if (auto const found = own_field()) return *found;
+  if (auto const found =
+          scope.collection < 0 ? std::nullopt : record_within(scope.collection, name, graph_.member({scope.variable})))
+    return *found;
   if (in_work_.contains(name)) throw mistake(fmt::format("'{}' is defined through itself", name));
   throw mistake(fmt::format("there is no '{}'{}", name, nearest_of(name, known_names())));
 }
