@@ -7,6 +7,7 @@
 #include <fftw3.h>
 
 #include <memory>
+#include <new>
 
 #ifdef KOKKOS_ENABLE_CUDA
 #include <cufft.h>
@@ -78,8 +79,22 @@ class Fft<Kokkos::Cuda> {
   };
 
   static void check(cufftResult status) {
-    if (status == CUFFT_ALLOC_FAILED) throw std::runtime_error("cuFFT: out of device memory");
-    if (status != CUFFT_SUCCESS) throw std::runtime_error(message("cuFFT: error ", status));
+    if (status == CUFFT_SUCCESS) return;
+    if (!is_for_lack_of_memory(status)) throw std::runtime_error(message("cuFFT: error ", status));
+    cudaGetLastError();  // This clears the failure, which the next launch would otherwise be blamed for.
+    throw std::bad_alloc();
+  }
+
+  /// cuFFT names the cause only for its workspace. Without room for its kernels or tables, it reports one of its
+  /// general failures, which therefore count as a lack of memory on a GPU that is nearly full.
+  static bool is_for_lack_of_memory(cufftResult status) {
+    if (status == CUFFT_ALLOC_FAILED) return true;
+    if (status != CUFFT_INTERNAL_ERROR && status != CUFFT_SETUP_FAILED && status != CUFFT_EXEC_FAILED) return false;
+    constexpr std::size_t nearly_full = std::size_t{256} << 20;
+    std::size_t free = 0;
+    std::size_t total = 0;
+    cudaError_t const asked = cudaMemGetInfo(&free, &total);
+    return asked == cudaErrorMemoryAllocation || (asked == cudaSuccess && free < nearly_full);
   }
 
   std::unique_ptr<cufftHandle, Destroy> plan_;
