@@ -30,14 +30,19 @@ class Analysis {
                                                        options.pixel_weights)) {}
 
   /// Enqueues healpy's map2alm: the first estimate, and `iterations` times a += Y^H W (f - Y a). Above an lmax of
-  /// about 2.6 nside that converges slowly or not at all.
+  /// about 2.6 nside that converges slowly, and from about 4 nside on it diverges. Pixels must be finite.
+  ///
+  /// It can diverge only with weights of the caller's, or with a band beyond the grid's own (lmax = 3 nside - 1 on
+  /// HEALPix). There it waits, and throws `Diverged` if the last correction is over a tenth larger than an earlier one.
+  /// Beyond that band it computes at least three corrections to judge this, unless `iterations` is 0.
   template <detail::RealRows In, detail::ComplexRows Out>
     requires detail::Writable<Out>
   void iterate(In const& maps, Out const& alm, int iterations = 3) {
     impl_->iterate(rows(maps), rows(alm), iterations);
   }
 
-  /// Minimises |f - Y a| by conjugate gradients. Waits, and returns a fit for each sky.
+  /// Minimises |f - Y a| by conjugate gradients, which cannot diverge. Waits, and returns a fit for each sky. One that
+  /// has not `converged` leaves the best a_lm so far.
   template <detail::RealRows In, detail::ComplexRows Out>
     requires detail::Writable<Out>
   std::vector<Fit> least_squares(In const& maps, Out const& alm, LeastSquaresOptions const& options = {}) {
@@ -51,7 +56,7 @@ class Analysis {
   }
 
   /// Enqueues `iterate`, a filter and a synthesis. `beam` is b_l as [row of a sky, l], or has one row for all; see
-  /// spectra.hpp. `out` may be `maps`.
+  /// spectra.hpp. `out` may be `maps`. It waits and throws where `iterate` does.
   template <detail::RealRows In, detail::RealRows Beam, detail::RealRows Out>
     requires detail::Writable<Out>
   void smooth(In const& maps, Beam const& beam, Out const& out, int iterations = 3) {

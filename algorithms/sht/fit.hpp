@@ -1,6 +1,15 @@
 #pragma once
 
+// How an analysis can end.
+
+#include <stdexcept>
+
 namespace thresher::sht {
+
+/// An iteration's corrections grew where they should shrink, so its a_lm are of no use.
+struct Diverged : std::domain_error {
+  using std::domain_error::domain_error;
+};
 
 struct LeastSquaresOptions {
   double tolerance = 1e-10;

@@ -7,6 +7,8 @@
 #include <thresher/sht/detail/harmonics.hpp>
 #include <thresher/sht/detail/quadrature.hpp>
 
+#include <optional>
+
 #ifdef THRESHER_KOKKOS_KERNELS
 #include <KokkosBlas1_axpby.hpp>
 #endif
@@ -48,6 +50,35 @@ void update([[maybe_unused]] Exec const& exec, double a, Vector<double, Exec> co
 #endif
 }
 
+/// Whether the grid has rings and pixels enough for the band. With the grid's own weights, the eigenvalues of Y^H W Y
+/// then stay below 2, and so an iteration cannot diverge.
+bool resolves(sht::Grid const& grid, sht::Band band) {
+  if (grid.nside() > 0) return band.lmax < 3 * grid.nside();
+  return band.lmax < std::ssize(grid.rings()) && 2 * band.mmax < grid.rings().front().pixels;
+}
+
+/// The squared norms of an iteration's corrections, of which the first estimate is one. Each correction is the one
+/// before times the symmetric 1 - Y^H W Y, so once they grow, they grow for ever.
+class Corrections {
+ public:
+  /// `map` is the squared norm of the map. Corrections far below it are rounding errors, which may grow and shrink.
+  Corrections(double map, double first) : rounding_(1e-20 * map), smallest_(first), last_(first) {}
+
+  void add(double square) {
+    smallest_ = std::min(smallest_, last_);
+    last_ = square;
+  }
+
+  /// Just beyond the grid's band they stall and drift by a fraction of a percent, which does no harm. A map that is
+  /// not finite is not the iteration's fault.
+  bool have_grown() const { return std::isfinite(rounding_) && !(last_ <= std::max(1.1 * 1.1 * smallest_, rounding_)); }
+
+ private:
+  double rounding_;
+  double smallest_;
+  double last_;
+};
+
 }  // namespace
 
 template <class Exec>
@@ -61,11 +92,12 @@ struct Analyser<Exec>::State {
   };
 
   State(std::shared_ptr<Transformer<Exec> const> shared, sht::Fields kind, std::vector<WeightedRing> const& table,
-        std::vector<double> const& of_pixels)
+        std::vector<double> const& of_pixels, bool has_own_weights)
       : plan(std::move(shared)),
         exec(plan->exec()),
         fields(kind),
         rows(static_cast<int>(kind)),
+        may_diverge(has_own_weights || !resolves(plan->grid(), plan->band())),
         rings(exec, "weights", table),
         pixel_weights(exec, "pixel_weights", of_pixels),
         model(sky(plan->grid().pixels(), 1)),
@@ -113,12 +145,40 @@ struct Analyser<Exec>::State {
   void iterate(Rows const& maps, int iterations) const {
     weigh(maps, nullptr, model.values.data());
     plan->adjoint(model.rows, solution.rows, fields);
+    std::optional<Corrections> corrections;
+    if (may_diverge && iterations > 0) {
+      double const map = weighed_norm();  // `power` overwrites its parts.
+      corrections.emplace(map, power(solution));
+    }
     for (int i = 0; i < iterations; ++i) {
       plan->synthesis(solution.rows, model.rows, fields);
       weigh(maps, model.values.data(), model.values.data());
       plan->adjoint(model.rows, gradient.rows, fields);
       transform(exec, "thresher::sht::correct", Combine{1, 1}, solution.values, solution.values, gradient.values);
+      if (corrections) corrections->add(power(gradient));
     }
+    if (corrections) refuse_divergence(*corrections, iterations);
+  }
+
+  /// Expects the last correction in `gradient`.
+  void refuse_divergence(Corrections corrections, int iterations) const {
+    bool const is_resolved = resolves(plan->grid(), plan->band());
+    // The first estimate of a smooth map is so large that it hides the growth of one or two corrections. So those that
+    // would follow are computed too, but not applied.
+    for (int i = iterations; i < 3 && !is_resolved; ++i) {
+      plan->synthesis(gradient.rows, model.rows, fields);
+      weigh(model.rows, nullptr, model.values.data());
+      plan->adjoint(model.rows, direction.rows, fields);
+      transform(exec, "thresher::sht::correct", Combine{1, -1}, gradient.values, gradient.values, direction.values);
+      corrections.add(power(gradient));
+    }
+    if (!corrections.have_grown()) return;
+    int const nside = plan->grid().nside();
+    throw sht::Diverged(
+        is_resolved
+            ? "the analysis diverged, because its weights do not suit the grid"
+            : message("the analysis diverged, because lmax ", plan->band().lmax, " is too high for ",
+                      nside > 0 ? message("nside ", nside, "; it converges up to lmax ", 3 * nside - 1) : "the grid"));
   }
 
   /// Conjugate gradients on the normal equations, into `solution`. With the weights, the norm of Y is about 1.
@@ -153,6 +213,7 @@ struct Analyser<Exec>::State {
   Exec exec;
   sht::Fields fields;
   int rows;
+  bool may_diverge;
   Buffer<WeightedRing, Exec> rings;
   Buffer<double, Exec> pixel_weights;
   Sky model;
@@ -173,7 +234,8 @@ Analyser<Exec>::Analyser(std::shared_ptr<Transformer<Exec> const> plan, sht::Fie
   plan->check({nullptr, false, rows, plan->band().size(), 2}, {nullptr, false, rows, pixels, 1}, fields);
   auto const table = WeightedRing::table(plan->grid(), ring_weights, pixel_weights);
   require_memory<Exec>(rows * (16 * pixels + 48 * plan->band().size()), "sht: the workspace of this analysis");
-  state_ = std::make_unique<State>(std::move(plan), fields, table, pixel_weights);
+  state_ = std::make_unique<State>(std::move(plan), fields, table, pixel_weights,
+                                   !ring_weights.empty() || !pixel_weights.empty());
 }
 
 template <class Exec>

@@ -3,6 +3,7 @@
 #include <thresher/python/bindings/call.hpp>
 #include <thresher/python/kernels/sky.hpp>
 #include <thresher/sht/beam.hpp>
+#include <thresher/sht/detail/covariance.hpp>
 
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/shared_ptr.h>
@@ -48,13 +49,16 @@ void bind_sht(nb::module_& module) {
       .def("synthesis", handed_over(&SkyPlan::synthesis))
       .def("adjoint", handed_over(&SkyPlan::adjoint))
       .def("iterate", handed_over(&SkyPlan::iterate))
-      .def("least_squares", handed_over(&SkyPlan::least_squares));
+      .def("least_squares", handed_over(&SkyPlan::least_squares))
+      .def("is_finite", handed_over(&SkyPlan::is_finite));
   module.def("spectra", handed_over(spectra));
   module.def("filter", handed_over(filter));
   module.def("draw", handed_over(draw));
   module.def("reorder", handed_over(reorder));
-  module.def("clear_unseen", handed_over(clear_unseen));
   module.def("mark_unseen", handed_over(mark_unseen));
+  module.def("check_covariance", [](Values<double> const& power, std::size_t degrees, char const* hint) {
+    detail::check_covariance(vector_of(power), degrees, hint);
+  });
   module.def("read_weights", read_weights);
   module.def("gaussian_beam",
              [](double fwhm, int lmax, sht::Fields fields) { return row_of(sht::gaussian_beam(fwhm, lmax, fields)); });

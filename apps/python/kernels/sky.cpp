@@ -1,10 +1,14 @@
+#include <thresher/core/detail/host_copy.hpp>
+#include <thresher/core/detail/reduce.hpp>
 #include <thresher/core/detail/transform.hpp>
 #include <thresher/io/sky/map_file.hpp>
 #include <thresher/python/kernels/device.hpp>
 #include <thresher/python/kernels/sky.hpp>
 #include <thresher/sht/detail/analyser.hpp>
 #include <thresher/sht/detail/harmonics.hpp>
+#include <thresher/sht/detail/unseen.hpp>
 
+#include <functional>
 #include <map>
 
 namespace thresher::python {
@@ -27,7 +31,9 @@ class SkyPlanOn : public SkyPlan {
  public:
   SkyPlanOn(Exec const& exec, sht::Grid const& grid, Options const& options)
       : options_(options),
-        plan_(std::make_shared<detail::Transformer<Exec>>(exec, grid, options.band, options.polarised)) {
+        plan_(std::make_shared<detail::Transformer<Exec>>(exec, grid, options.band, options.polarised)),
+        reducer_(exec, "thresher::sht::partials"),
+        counts_(detail::allocate<detail::CountOddPixels::Value>(exec, "thresher::sht::odd_pixels", 1)) {
     plan_->before_pass = throw_if_cancelled;
   }
 
@@ -36,39 +42,69 @@ class SkyPlanOn : public SkyPlan {
   }
 
   void adjoint(Where const& where, Fields fields, Array const& maps, Array const& alm) override {
-    on(where, [&](auto const& /*exec*/) { plan_->adjoint(reals(maps), complexes(alm), fields); });
+    with_seen(where, maps, [&](Rows const& seen) { plan_->adjoint(seen, complexes(alm), fields); });
   }
 
   void iterate(Where const& where, Fields fields, Array const& maps, Array const& alm, int iterations) override {
-    on(where, [&](auto const& /*exec*/) { analyser(fields).iterate(reals(maps), complexes(alm), iterations); });
+    with_seen(where, maps, [&](Rows const& seen) { analyser(fields).iterate(seen, complexes(alm), iterations); });
   }
 
   std::vector<sht::Fit> least_squares(Where const& where, Fields fields, Array const& maps, Array const& alm,
                                       double tolerance, int max_iterations) override {
-    return on(where, [&](auto const& /*exec*/) {
-      return analyser(fields).least_squares(reals(maps), complexes(alm), {tolerance, max_iterations});
+    std::vector<sht::Fit> fits;
+    with_seen(where, maps, [&](Rows const& seen) {
+      fits = analyser(fields).least_squares(seen, complexes(alm), {tolerance, max_iterations});
     });
+    return fits;
+  }
+
+  bool is_finite(Where const& where, Array const& maps) override {
+    return on(where, [&](auto const& /*exec*/) { return count_odd_pixels(maps).not_finite == 0; });
   }
 
  private:
+  /// Waits.
+  detail::CountOddPixels::Value count_odd_pixels(Array const& maps) const {
+    Exec const& exec = plan_->exec();
+    auto const count = [&]<class T>(T /*real*/) {
+      reducer_(exec, "thresher::sht::count_odd_pixels", detail::CountOddPixels{io::sky::unseen}, counts_.data(),
+               view_of<T>(exec, maps));
+    };
+    with_real(count, maps);
+    return detail::to_host(exec, counts_).front();
+  }
+
+  /// Calls `work` with the maps, or with a copy that has 0 for UNSEEN. Throws if a pixel is not finite.
+  void with_seen(Where const& where, Array const& maps, std::function<void(Rows const&)> const& work) const {
+    on(where, [&](auto const& /*exec*/) {
+      Rows seen = reals(maps);
+      auto const odd = count_odd_pixels(maps);
+      detail::require(odd.not_finite == 0, "the maps are NaN or infinite in ", odd.not_finite,
+                      " of their pixels, which would ruin every a_lm; mask those, or set them to UNSEEN");
+      if (odd.unseen == 0) return work(seen);
+      Exec const& exec = plan_->exec();
+      auto const work_on_copy = [&]<class T>(T /*real*/) {
+        auto const pixels = view_of<T>(exec, maps);
+        auto const copy = detail::allocate<T>(exec, "thresher::sht::seen", detail::length(pixels));
+        detail::transform(exec, "thresher::sht::clear_unseen", detail::WhereUnseen{io::sky::unseen, 0}, copy, pixels,
+                          pixels);
+        seen.data = copy.data();
+        work(seen);
+        detail::fence(exec, "thresher::sht::seen");  // The copy must outlive the kernels that read it.
+      };
+      with_real(work_on_copy, maps);
+    });
+  }
+
   detail::Analyser<Exec> const& analyser(Fields fields) {
     return analysers_.try_emplace(fields, plan_, fields, options_.ring_weights, options_.pixel_weights).first->second;
   }
 
   Options options_;
   std::shared_ptr<detail::Transformer<Exec>> plan_;
+  detail::Reducer<Exec> reducer_;
+  Vector<detail::CountOddPixels::Value, Exec> counts_;
   std::map<Fields, detail::Analyser<Exec>> analysers_;
-};
-
-/// `otherwise`, or `instead` where `pixel` is UNSEEN to within healpy's tolerance.
-struct WhereUnseen {
-  double instead;
-
-  template <class Pixel, class T>
-  KOKKOS_FORCEINLINE_FUNCTION T operator()(Pixel pixel, T otherwise) const {
-    constexpr double unseen = io::sky::unseen;
-    return pixel >= unseen * (1 + 1e-5) && pixel <= unseen * (1 - 1e-5) ? static_cast<T>(instead) : otherwise;
-  }
 };
 
 }  // namespace
@@ -98,23 +134,13 @@ void reorder(Where const& where, Array const& in, Array const& out, bool to_ring
   on(where, [&]<class Exec>(Exec const& exec) { Harmonics<Exec>::reorder(exec, reals(in), reals(out), to_ring); });
 }
 
-void clear_unseen(Where const& where, Array const& maps, Array const& out) {
-  on(where, [&](auto const& exec) {
-    auto const clear = [&]<class T>(T /*real*/) {
-      auto const pixels = view_of<T>(exec, maps);
-      detail::transform(exec, "thresher::sht::clear_unseen", WhereUnseen{0}, view_of<T>(exec, out), pixels, pixels);
-    };
-    with_real(clear, maps, out);
-  });
-}
-
 void mark_unseen(Where const& where, Array const& maps, Array const& out) {
   detail::require(!reals(out).is_float, "sht: an array is of the wrong type");
   on(where, [&](auto const& exec) {
     auto const result = view_of<double>(exec, out);
     auto const mark = [&]<class T>(T /*real*/) {
-      detail::transform(exec, "thresher::sht::mark_unseen", WhereUnseen{io::sky::unseen}, result,
-                        view_of<T>(exec, maps), result);
+      detail::transform(exec, "thresher::sht::mark_unseen", detail::WhereUnseen{io::sky::unseen, io::sky::unseen},
+                        result, view_of<T>(exec, maps), result);
     };
     with_real(mark, maps);
   });

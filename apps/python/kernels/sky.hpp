@@ -8,7 +8,8 @@
 
 namespace thresher::python {
 
-/// A plan with the analyses that it has been asked for.
+/// A plan with the analyses that it has been asked for. Whatever takes maps waits until it has looked at their pixels:
+/// UNSEEN counts as 0, and NaN or infinity throws std::invalid_argument.
 class SkyPlan {
  public:
   struct Options {
@@ -30,6 +31,8 @@ class SkyPlan {
   virtual void iterate(Where const& where, sht::Fields fields, Array const& maps, Array const& alm, int iterations) = 0;
   virtual std::vector<sht::Fit> least_squares(Where const& where, sht::Fields fields, Array const& maps,
                                               Array const& alm, double tolerance, int max_iterations) = 0;
+  /// Waits, and says whether all pixels are finite.
+  virtual bool is_finite(Where const& where, Array const& maps) = 0;
 };
 
 void spectra(Where const& where, sht::Band band, Array const& first, Array const& second, Array const& out);
@@ -37,8 +40,6 @@ void filter(Where const& where, sht::Band band, Array const& filter, Array const
 void draw(Where const& where, sht::Band band, Array const& spectra, Array const& alm, std::uint64_t seed);
 void reorder(Where const& where, Array const& in, Array const& out, bool to_ring);
 
-/// out = maps, with 0 for UNSEEN.
-void clear_unseen(Where const& where, Array const& maps, Array const& out);
 /// Sets `out`, of double, to UNSEEN where `maps` is.
 void mark_unseen(Where const& where, Array const& maps, Array const& out);
 

@@ -12,6 +12,8 @@ Fields: TypeAlias = Literal["scalar", "qu", "tqu"]
 
 ROWS = {"scalar": 1, "qu": 2, "tqu": 3}
 
+UNSEEN = -1.6375e30
+
 
 class Fit(NamedTuple):
     """How a sky's least squares ended."""
@@ -29,6 +31,15 @@ def band_of(lmax: int, mmax: int | None = None) -> _core.Band:
     return _core.Band(lmax, mmax)
 
 
+def unmasked(maps: Any) -> Any:
+    """The maps with UNSEEN wherever a masked array hides a pixel."""
+    if isinstance(maps, list | tuple) and any(map(np.ma.isMaskedArray, maps)):
+        maps = np.ma.stack(maps)
+    if not np.ma.isMaskedArray(maps):
+        return maps
+    return (maps if maps.dtype.kind == "f" and maps.itemsize > 2 else maps + np.float64(0)).filled(UNSEEN)
+
+
 def _weights(values: Any) -> Array:
     return np.empty(0) if values is None else np.ascontiguousarray(to_numpy(values), np.float64)
 
@@ -36,7 +47,8 @@ def _weights(values: Any) -> Array:
 class Plan:
     """The tables and workspace for one grid and band, on the backend that is chosen as it is made.
 
-    Maps are [..., pixel] in RING order, and are taken as they are, UNSEEN too. a_lm are [..., index] in healpy's order.
+    Maps are [..., pixel] in RING order. UNSEEN and masked pixels count as 0, and NaN or infinity raises ValueError,
+    so a call that takes maps waits until they have been computed. a_lm are [..., index] in healpy's order.
     float32 gives complex64 and the reverse; the arithmetic is always in double. `fields` says what the rows are: each a
     scalar, pairs of Q and U (E and B), or triples of T, Q and U.
 
@@ -79,7 +91,7 @@ class Plan:
             raise ValueError(f"fields is {fields!r}, but must be 'scalar', 'qu' or 'tqu'")
         call = Call(values, self._backend)
         name, own, other = ("alm", COMPLEX, REAL) if is_alm else ("maps", REAL, COMPLEX)
-        array = call.adopt(values, name, own)
+        array = call.adopt(values if is_alm else unmasked(values), name, own)
         if fields != "scalar" and tuple(array.shape[-2:-1]) != (ROWS[fields],):
             raise ValueError(f"{name} has the shape {tuple(array.shape)}, but {fields} needs {ROWS[fields]} rows a sky")
         given = call.take(array)
@@ -99,7 +111,7 @@ class Plan:
         return call.give(alm)
 
     def map2alm(self, maps: Array, fields: Fields = "scalar", *, iter: int = 3) -> Array:
-        """healpy's analysis. On a Gauss-Legendre grid `iter=0` is exact."""
+        """healpy's analysis, which raises ValueError if it diverges. On a Gauss-Legendre grid `iter=0` is exact."""
         call, kind, given, alm = self._begin(maps, False, fields)
         self._plan.iterate(call.where, kind, given.core, alm.core, whole(iter, "iter"))
         return call.give(alm)
@@ -107,7 +119,7 @@ class Plan:
     def least_squares(
         self, maps: Array, fields: Fields = "scalar", *, tolerance: float = 1e-10, max_iterations: int = 20
     ) -> tuple[Array, list[Fit]]:
-        """The a_lm whose synthesis is nearest to the maps, and a fit for each sky."""
+        """The a_lm whose synthesis is nearest to the maps, and for each sky a fit that says whether they converged."""
         call, kind, given, alm = self._begin(maps, False, fields)
         fits = self._plan.least_squares(call.where, kind, given.core, alm.core, tolerance, max_iterations)
         return call.give(alm), [Fit(fit.residual, fit.iterations, fit.converged) for fit in fits]

@@ -12,9 +12,7 @@ from numpy.typing import NDArray
 from . import _core
 from ._call import COMPLEX, REAL, Buffer, Call, whole
 from ._libraries import Array, to_numpy
-from ._sky_plan import band_of
-
-UNSEEN = -1.6375e30
+from ._sky_plan import band_of, unmasked
 
 _NO_WEIGHTS = np.empty(0)
 
@@ -50,11 +48,7 @@ def band_of_alm(size: int, lmax: int | None, mmax: int | None) -> _core.Band:
 
 
 def take_maps(call: Call, maps: Any) -> Buffer:
-    if isinstance(maps, list | tuple) and any(map(np.ma.isMaskedArray, maps)):
-        maps = np.ma.stack(maps)
-    if np.ma.isMaskedArray(maps):
-        maps = (maps if maps.dtype.kind == "f" and maps.itemsize > 2 else maps + np.float64(0)).filled(UNSEEN)
-    array = call.adopt(maps, "the map", REAL)
+    array = call.adopt(unmasked(maps), "the map", REAL)
     _check_rows(array, "the map")
     return call.take(array)
 
@@ -64,10 +58,6 @@ def nside_of(maps: Buffer) -> int:
     if nside == 0 or 12 * nside**2 != maps.shape[-1]:
         raise ValueError(f"a map has {maps.shape[-1]} pixels, which is not 12 nside^2")
     return nside
-
-
-def may_have_unseen(call: Call, maps: Buffer) -> bool:
-    return not _core.reduce(call.where, _core.Reduction.min, maps.core, maps.core)[0] > UNSEEN / 2
 
 
 def reordered(call: Call, maps: Buffer, to_ring: bool) -> Buffer:
@@ -138,9 +128,6 @@ class Transform:
     def analyse(self, maps: Buffer) -> Buffer:
         """UNSEEN counts as 0. A single row gives a_lm of one dimension."""
         call = self.call
-        if may_have_unseen(call, maps):
-            given, maps = maps, call.empty(maps.shape, maps.dtype)
-            _core.clear_unseen(call.where, given.core, maps.core)
         rows = () if maps.shape[:-1] == (1,) else maps.shape[:-1]
         alm = call.empty((*rows, self.band.size), np.complex128)
         iterations = 0 if self.quadrature.use_pixel_weights else whole(self.quadrature.iterations, "iter")
@@ -150,6 +137,8 @@ class Transform:
     def synthesise(self, alm: Buffer) -> Buffer:
         maps = self.call.empty((*alm.shape[:-1], 12 * self.nside**2), np.float64)
         self.plan.synthesis(self.call.where, self.fields, alm.core, maps.core)
+        if not self.plan.is_finite(self.call.where, maps.core):
+            raise ValueError("the a_lm or their filter have a value that is NaN or infinite, which ruins the maps")
         return maps
 
 
@@ -213,10 +202,7 @@ def power_table(cls: Any, new: bool) -> tuple[NDArray[np.float64], int]:
 
 def draw(call: Call, band: _core.Band, table: NDArray[np.float64], axes: int) -> Buffer:
     power = np.stack([padded(row, "a spectrum", band.lmax) for row in table])
-    if not np.isfinite(power).all() or (power[:3] < 0).any():
-        raise ValueError("the spectra must be finite, and TT, EE and BB not negative")
-    if len(power) == 4 and (power[3] ** 2 > power[0] * power[1] * (1 + 1e-6))[2:].any():
-        raise ValueError("TE^2 is above TT EE, which no sky has; is `new` right for the order of these spectra?")
+    _core.check_covariance(power.ravel(), band.lmax + 1, "; is `new` right for the order of these spectra?")
     alm = call.empty((min(len(power), 3), band.size)[-axes:], np.complex128)
     seed = int(np.random.randint(2**63, dtype=np.uint64))
     _core.draw(call.where, band, call.take(call.adopt(power, "the spectra", REAL)).core, alm.core, seed)

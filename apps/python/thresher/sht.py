@@ -14,8 +14,8 @@ from . import _core
 from . import _sky_steps as _steps
 from ._call import COMPLEX, Buffer, Call
 from ._libraries import Array
-from ._sky_plan import Fit, Plan, band_of
-from ._sky_steps import UNSEEN, Quadrature, Transform
+from ._sky_plan import UNSEEN, Fit, Plan, band_of
+from ._sky_steps import Quadrature, Transform
 
 __all__ = [
     "UNSEEN",
@@ -62,7 +62,10 @@ def map2alm(
     use_pixel_weights: bool = False,
     verbose: bool = True,
 ) -> Array:
-    """The a_lm of maps in RING order: T, or T, E and B of T, Q and U. UNSEEN and masked pixels count as 0."""
+    """The a_lm of maps in RING order: T, or T, E and B of T, Q and U. UNSEEN and masked pixels count as 0.
+
+    A pixel that is NaN or infinite raises ValueError, and so does an iteration that diverges.
+    """
     _refuse_cut(gal_cut)
     call = Call(maps)
     given = _steps.take_maps(call, maps)

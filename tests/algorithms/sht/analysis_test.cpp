@@ -53,6 +53,16 @@ TYPED_TEST(SkyAnalysis, ConvergesByIterationAndReportsItsResidual) {
   }
 }
 
+TYPED_TEST(SkyAnalysis, ThrowsWhereTheIterationDiverges) {
+  for (Grid const& grid : {Grid::healpix(4), Grid::gauss_legendre(8, 16)}) {
+    Skies skies(*this, grid, 24);
+    EXPECT_NO_THROW(skies.analysis.iterate(skies.maps.view, skies.found.view, 0));
+    EXPECT_THROW(skies.analysis.iterate(skies.maps.view, skies.found.view), sht::Diverged);
+    DeviceMaps<TypeParam> const beam(*this, 1, sht::gaussian_beam(0.2, 24));
+    EXPECT_THROW(skies.analysis.smooth(skies.maps.view, beam.view, skies.maps.view), sht::Diverged);
+  }
+}
+
 TYPED_TEST(SkyAnalysis, SolvesByLeastSquaresWhereIterationIsSlow) {
   Skies skies(*this, Grid::healpix(8), 21);
   auto const early = skies.analysis.least_squares(skies.maps.view, skies.found.view, {.max_iterations = 2}).at(0);

@@ -1,6 +1,7 @@
 """thresher.sht beside healpy."""
 
 import inspect
+from functools import partial
 
 import numpy as np
 import pytest
@@ -23,6 +24,9 @@ CASES = [
     ("map2alm", MAPS, {"lmax": 14, "mmax": 6, "iter": 1}),
     ("map2alm", MAPS[:2], {"pol": False, "iter": 0}),
     ("map2alm", HOLES, {"lmax": 12}),
+    ("map2alm", HOLES, {"lmax": 24, "iter": 10}),
+    ("map2alm", HOLES[0], {"use_weights": True}),
+    ("map2alm", MAPS[0], {"lmax": 2, "iter": 40, "use_weights": True}),
     ("map2alm", HOLES[0].astype("f4"), {"lmax": 12, "use_weights": True}),
     ("alm2map", ALM[0], {"nside": 3}),
     ("alm2map", ALM, {"nside": 8, "fwhm": 0.3}),
@@ -128,6 +132,42 @@ def test_random_skies_have_healpys_shapes():
     for name, arguments in [("synalm", (TT,)), ("synalm", ([TT], 100)), ("synfast", (list(TT), 4))]:
         assert getattr(ours, name)(*arguments).shape == getattr(healpy, name)(*arguments).shape
     assert ours.synalm([TT], 100, 4).shape == (1, healpy.Alm.getsize(100, 4))  # healpy's own corrupts its heap
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("value", [np.nan, np.inf, -np.inf])
+def test_a_pixel_that_is_not_finite_is_refused(kind, value, dtype):
+    maps = HOLES.astype(dtype)
+    maps[2, -1] = value
+    plan = ours.Plan(8, 12)
+    second = partial(ours.anafast, kind.make(MAPS))
+    for call in (ours.map2alm, ours.anafast, second, ours.smoothing, plan.map2alm, plan.adjoint, plan.least_squares):
+        with pytest.raises(ValueError, match="NaN or infinite in 1 of"):
+            call(kind.make(maps))
+    hidden = np.ma.masked_invalid(maps)
+    assert_close(ours.map2alm(hidden, 12), healpy.map2alm(hidden.astype(float).filled(0), 12))
+
+
+def test_a_lm_that_are_not_finite_are_refused_where_they_count(kind):
+    alm = ALM.copy()
+    alm[1, 0] = np.nan  # E has no monopole.
+    assert_close(kind.back(ours.alm2map(kind.make(alm), 4)), healpy.alm2map(ALM, 4))
+    alm[1, 5] = np.nan
+    with pytest.raises(ValueError, match="NaN"):
+        ours.alm2map(kind.make(alm), 4)
+
+
+def test_an_iteration_that_diverges_is_refused(kind):
+    for call in (ours.map2alm, ours.anafast, ours.smoothing, lambda maps, lmax: ours.Plan(8, lmax).map2alm(maps)):
+        with pytest.raises(ValueError, match="diverged, because lmax 40 is too high for nside 8"):
+            call(kind.make(MAPS), lmax=40)
+
+
+def test_spectra_may_be_rounded_as_in_print():
+    exact = np.array([1.000499, 1.001499, 0, 1.000998])
+    assert np.isfinite(ours.synfast(np.outer(exact.round(3), np.ones(9)), 4, new=True)).all()
+    with pytest.raises(ValueError, match="TE"):
+        ours.synfast(np.outer([1, 1, 0, 1.002], np.ones(9)), 4, new=True)
 
 
 def test_a_mapped_file_is_smoothed_in_place():

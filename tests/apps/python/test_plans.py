@@ -29,6 +29,15 @@ def test_analyses_recover_the_a_lm(kind):
     assert [(fit.converged, fit.residual <= 1e-12) for fit in fits] == [(True, True)] * 2
 
 
+def test_unseen_and_masked_pixels_count_as_zero(kind):
+    plan, maps = Plan(4), random_maps(4)
+    hidden = maps > 1
+    for call in (plan.map2alm, plan.adjoint, lambda given: plan.least_squares(given)[0]):
+        expected = call(np.where(hidden, 0, maps))
+        assert_close(kind.back(call(kind.make(np.where(hidden, thresher.sht.UNSEEN, maps)))), expected)
+        assert_close(call(np.ma.array(maps, mask=hidden)), expected)
+
+
 def test_the_functions_agree_with_openmp(kind):
     maps = random_maps(16)
     maps[:, :9] = thresher.sht.UNSEEN
