@@ -4,6 +4,7 @@ add_library(thresher_device_jobs OBJECT
   jobs/analysis/runner.cpp
   jobs/clusters/search.cpp
   jobs/events/stream.cpp
+  jobs/sht/host_transforms.cpp
   jobs/sht/worker.cpp
   jobs/vector/job.cpp)
 target_link_libraries(thresher_device_jobs PRIVATE thresher thresher_io)
@@ -54,6 +55,8 @@ add_library(thresher_jobs STATIC
   jobs/events/simulate.cpp
   jobs/events/survey.cpp
   jobs/events/verifier.cpp
+  jobs/sht/checked_transforms.cpp
+  jobs/sht/direct_sums.cpp
   jobs/sht/inputs.cpp
   jobs/sht/job.cpp
   jobs/sht/map_reader.cpp

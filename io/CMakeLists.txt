@@ -36,6 +36,7 @@ add_library(thresher_io STATIC
   sky/map_file.cpp
   sky/spectra.cpp
   sky/table.cpp
+  sky/units.cpp
   sky/weights.cpp
   sky/window.cpp)
 target_include_directories(thresher_io PUBLIC "${THRESHER_INCLUDE_DIR}")

@@ -20,11 +20,6 @@ void print_spectrum(std::vector<double> spectrum) {
   print_curve(spectrum, "l (l + 1) C_l / 2 pi", "l");
 }
 
-char const* advice_on(sht::Fit const& fit) {
-  if (fit.residual > 1) return "; the iteration diverged, so lower --lmax or give --tolerance";
-  return fit.converged ? "" : "; not converged, so raise --max-iter or lower --lmax";
-}
-
 void print_summary(ShtOptions const& options, jobs::ShtResult const& result) {
   auto const backend = options.execution.backend;
   fmt::print("nside {}, lmax {}, mmax {}, {} on {} ({}) in {:.3f} s\n", result.nside, result.band.lmax,
@@ -34,9 +29,9 @@ void print_summary(ShtOptions const& options, jobs::ShtResult const& result) {
   for (std::size_t i = 0; i < result.skies.size(); ++i) {
     auto const& [fits, fractions] = result.skies[i];
     for (std::size_t map = 0; map < fits.size(); ++map) {
-      fmt::print("{}: after {} iterations the a_lm miss {:.3g} of the map's norm{}\n",
-                 printable(map == 0 ? options.inputs[i] : options.second_map), fits[map].iterations, fits[map].residual,
-                 advice_on(fits[map]));
+      fmt::print("{}: after {} iterations the a_lm miss {:.3g} of the map's norm\n",
+                 printable(map == 0 ? options.inputs[i] : options.second_map), fits[map].iterations,
+                 fits[map].residual);
     }
     if (fractions.empty() || options.operation != SkyOperation::anafast) continue;
     fmt::print("{}: pseudo-spectra, not corrected for the mask; sky fraction {:.4f}{}\n", printable(options.inputs[i]),
@@ -44,9 +39,11 @@ void print_summary(ShtOptions const& options, jobs::ShtResult const& result) {
                fractions.size() == 1 ? "" : fmt::format(", and {:.4f} in polarisation", fractions.back()));
   }
   print_spectrum(result.spectrum);
-  if (auto const difference = result.largest_difference) {
-    fmt::print("verified on openmp: results differ by at most {:.3g} of their norm (bound {:g})\n", difference->first,
-               difference->second);
+  if (auto const found = result.verification) {
+    fmt::print("verified on openmp: results differ by at most {:.3g} of their norm (bound {:g})\n", found->whole,
+               found->whole_bound);
+    fmt::print("verified by direct sums: samples differ by at most {:.3g} of the largest value (bound {:.3g})\n",
+               found->sampled, found->sampled_bound);
   }
   print_timings(result.timings);
   fmt::print("wrote {}\n", printable(options.output.path));
@@ -70,7 +67,7 @@ void add_map_input_options(CLI::App& command, ShtOptions& options) {
   command
       .add_option_function<double>(
           "--tolerance", [&](double value) { options.tolerance = value; },
-          "Solve by least squares to this, instead of iterating")
+          "Solve by least squares to this, instead of iterating; 0 takes --max-iter steps")
       ->check(between(0, 1))
       ->excludes("--iter");
   command.add_option("--max-iter", options.max_iterations, "Of least squares")
@@ -85,7 +82,8 @@ void add_map_output_options(CLI::App& command, ShtOptions& options) {
           "--fwhm-arcmin", [&](double value) { options.fwhm_arcmin = value; }, "Smooth with a Gaussian beam")
       ->check(between(0, 21600));
   command.add_option("--beam", options.beam, "Filter by the b_l in a file");
-  command.add_option("--pixel-window", options.pixel_window, "And by those in another, such as pixel_window_n*.fits");
+  command.add_option("--pixel-window", options.pixel_window,
+                     "And by the map's pixel window, as in pixel_window_n*.fits");
   if (options.operation != SkyOperation::smooth)
     command.add_flag("--nested", options.nested_output, "Write NESTED instead of RING");
 }

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cstdlib>
 #include <fstream>
 #include <mutex>
 
@@ -141,7 +142,28 @@ void File::check_sum() const {
   int header_is_right = 0;  // Editors often leave that one stale.
   if (text_key("DATASUM").empty()) return;
   checked([&](fitsfile* f, int* s) { fits_verify_chksum(f, &data_is_right, &header_is_right, s); });
-  if (data_is_right < 0) throw Error(where(), "is damaged: its data do not give its DATASUM");
+  if (data_is_right >= 0 || has_copied_sum()) return;
+  throw Error(where(),
+              "its data do not give its DATASUM, so it is damaged; if you changed them on purpose, remove that key "
+              "or renew it, as `fitscheck --write --force` does");
+}
+
+/// CFITSIO and astropy both note the date beside a sum that they compute, and a copy of the keys and values loses that
+/// comment. Where another writer leaves no comment, its CHECKSUM still shows that the header is the one it wrote.
+bool File::has_copied_sum() const {
+  std::array<char, FLEN_VALUE> value{};
+  std::array<char, FLEN_COMMENT> comment{};
+  if (attempt([&](fitsfile* f, int* s) { fits_read_key_str(f, "DATASUM", value.data(), comment.data(), s); }) != 0 ||
+      !trimmed(comment.data()).empty())
+    return false;
+  unsigned long of_data = 0;
+  unsigned long of_unit = 0;
+  checked([&](fitsfile* f, int* s) { fits_get_chksum(f, &of_data, &of_unit, s); });
+  // The sums are taken modulo this, and a unit with a right CHECKSUM sums to 0.
+  constexpr std::uint64_t modulus = 0xFFFFFFFF;
+  std::uint64_t const stated = std::strtoull(value.data(), nullptr, 10) % modulus;
+  bool const is_original_header = (of_unit + modulus - of_data + stated) % modulus == 0;
+  return stated != of_data % modulus && !is_original_header;
 }
 
 /// Reading the last byte shows at once whether a table is all there.

@@ -36,8 +36,11 @@ class File {
   /// Moves to the next table, if there is one.
   bool next_table();
   bool is_table() const;
-  /// Throws if the unit has a DATASUM that its data do not give.
+  /// Throws if the unit has a DATASUM of its own that its data do not give.
   void check_sum() const;
+  /// Whether the unit's DATASUM is wrong because it was copied from another file's header, as healpy's `extra_header`
+  /// does it.
+  bool has_copied_sum() const;
 
   /// Trimmed, from this unit or else the primary one. Empty if it is absent.
   std::string text_key(char const* name) const;

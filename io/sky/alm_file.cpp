@@ -3,6 +3,7 @@
 #include <thresher/io/hdf5/types.hpp>
 #include <thresher/io/sky/alm_file.hpp>
 #include <thresher/io/sky/format.hpp>
+#include <thresher/io/sky/units.hpp>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -31,8 +32,8 @@ class FitsAlm : public AlmFile {
     coordinates = file.text_key("COORDSYS");
     for (bool more = true; more && components < 3; more = input_.inside.empty() && file.next_table()) {
       check_table(file);
-      if (components++ == 0) unit = file.columns()[1].unit;
-      if (unit == "unknown") unit.clear();  // as healpy has it
+      units.push_back(file.columns()[1].unit);
+      ++components;
     }
   }
 
@@ -124,7 +125,7 @@ class Hdf5Alm : public AlmFile {
     auto const own_lmax = integer_about(dataset_, "lmax");
     auto const own_mmax = integer_about(dataset_, "mmax");
     coordinates = text_about(dataset_, "coordsys");
-    unit = text_about(dataset_, "units");
+    units = units_about(dataset_, components);
     // A lower lmax alone cuts the input. With mmax, or where it needs more than there are, it describes the input.
     bool const describes =
         given_lmax >= 0 && !own_mmax && (given_mmax >= 0 || size_of(given_lmax, given_lmax) > shape_.back());

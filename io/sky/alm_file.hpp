@@ -8,6 +8,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace thresher::io::sky {
 
@@ -35,7 +36,8 @@ class AlmFile {
   /// Of the map that they came from, if the file says.
   std::optional<double> nside;
   std::string coordinates;
-  std::string unit;
+  /// Of each component, as the file states them.
+  std::vector<std::string> units;
 };
 
 }  // namespace thresher::io::sky

@@ -6,6 +6,7 @@
 #include <thresher/io/pieces.hpp>
 #include <thresher/io/sky/format.hpp>
 #include <thresher/io/sky/map_file.hpp>
+#include <thresher/io/sky/units.hpp>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -19,7 +20,7 @@ namespace {
 
 class FitsMap : public MapFile {
  public:
-  explicit FitsMap(InputName const& input) : file_(fits::File::open(input)) {
+  explicit FitsMap(fits::File file) : file_(std::move(file)) {
     where = file_.where();
     if (!file_.is_table()) throw Error(where, "is not a table, as a HEALPix map is");
     columns_ = file_.columns();
@@ -39,7 +40,14 @@ class FitsMap : public MapFile {
     }
     if (names.empty()) throw Error(where, "has no column of values");
     pixels = file_.rows() * columns_.front().repeat;
+    stored_ = pixels;
+    if (file_.has_copied_sum())
+      notices.push_back(where + ": its DATASUM was copied from another file's header, so it was not checked");
     if (!partial_) return;
+    // A last row of many values may be filled up.
+    if (double const observed = file_.number_key("OBS_NPIX").value_or(0);
+        observed > static_cast<double>(stored_ - columns_.front().repeat) && observed < static_cast<double>(stored_))
+      stored_ = std::llround(observed);
     if (!nside || !(*nside >= 1 && *nside <= 1 << 29)) throw Error(where, "is a partial map, and needs a valid NSIDE");
     pixels = 12 * std::llround(*nside) * std::llround(*nside);
   }
@@ -54,10 +62,9 @@ class FitsMap : public MapFile {
     file_.check_sum();
     if (partial_) std::ranges::fill(out, unseen);
     std::vector<bool> seen(partial_ ? pixels : 0);
-    std::int64_t const stored = file_.rows() * repeat;
     std::int64_t const block = file_.rows_at_once() * repeat;
-    for (std::int64_t first = 0; first < stored; first += block) {
-      std::int64_t const count = std::min(block, stored - first);
+    for (std::int64_t first = 0; first < stored_; first += block) {
+      std::int64_t const count = std::min(block, stored_ - first);
       std::vector<double> const places = partial_ ? read_places(first, count, seen) : std::vector<double>();
       std::vector<double> values(places.size());
       for (std::size_t row = 0; row < chosen.size(); ++row) {
@@ -84,7 +91,50 @@ class FitsMap : public MapFile {
 
   fits::File file_;
   std::vector<fits::Column> columns_;
+  std::int64_t stored_ = 0;
   bool partial_ = false;
+};
+
+/// HEALPix's polarised cut sky: a table each for T, Q and U, with the columns PIXEL, SIGNAL, N_OBS and SERROR. Its
+/// columns here are the three signals, and then the first table's others.
+class PolarisedCutSky : public MapFile {
+ public:
+  explicit PolarisedCutSky(std::vector<std::unique_ptr<MapFile>> tables) : tables_(std::move(tables)) {
+    MapFile const& first = *tables_.front();
+    where = first.where;
+    pixels = first.pixels;
+    nside = first.nside;
+    bad_value = first.bad_value;
+    names = first.names;
+    names.insert(names.begin() + 1, {"Q_POLARISATION", "U_POLARISATION"});
+    units = first.units;
+    units.insert(units.begin() + 1, {tables_[1]->units.front(), tables_[2]->units.front()});
+    for (auto const& table : tables_) {
+      auto const require_same = [&](bool is_same, char const* key) {
+        if (!is_same) throw Error(table->where, fmt::format("has another {} than the extensions before it", key));
+      };
+      auto const share = [&](std::string& own, std::string const& stated, char const* key) {
+        if (own.empty()) own = stated;
+        require_same(stated.empty() || lowercase(stated) == lowercase(own), key);
+      };
+      require_same(table->pixels == pixels, "NSIDE");
+      require_same(table->bad_value == bad_value, "BAD_DATA");
+      share(ordering, table->ordering, "ORDERING");
+      share(coordinates, table->coordinates, "COORDSYS");
+      share(polarisation_convention, table->polarisation_convention, "POLCCONV");
+      notices.insert(notices.end(), table->notices.begin(), table->notices.end());
+    }
+  }
+
+  void read(std::vector<int> const& chosen, std::span<double> out, int threads) const override {
+    for (std::size_t row = 0; row < chosen.size(); ++row) {
+      int const c = chosen[row];
+      tables_[c < 3 ? c : 0]->read({c < 3 ? 0 : c - 2}, out.subspan(row * pixels, pixels), threads);
+    }
+  }
+
+ private:
+  std::vector<std::unique_ptr<MapFile>> tables_;
 };
 
 /// [pixels], [components, pixels] or [pixels, components].
@@ -108,7 +158,7 @@ class Hdf5Map : public MapFile {
     std::vector<std::string> const usual{"T", "Q", "U"};
     for (std::int64_t c = 0; c < count; ++c)
       names.push_back(count <= 3 ? usual[c + (count == 2 ? 1 : 0)] : std::to_string(c));
-    units.assign(count, text_about(dataset, "units"));
+    units = units_about(dataset, count);
     if (auto const stated = integer_about(dataset, "nside")) nside = *stated;
     ordering = text_about(dataset, "ordering");
     polarisation_convention = text_about(dataset, "polcconv");
@@ -153,11 +203,46 @@ bool is_stokes(std::string const& name, char letter) {
          std::regex_match(plain_name(name), std::regex(fmt::format("(stokes|map)?{}(stokes|map|pol[a-z]*)?", letter)));
 }
 
+bool is_cut_sky(fits::File const& file) {
+  auto const columns = file.is_table() ? file.columns() : std::vector<fits::Column>();
+  return columns.size() >= 2 && plain_name(columns[0].name).starts_with("pix") &&
+         plain_name(columns[1].name) == "signal";
+}
+
+/// HEALPix marks a polarised cut sky by POLAR and by the extensions' names. Its user's header may replace the names,
+/// and its IDL routine sets POLAR even for T alone.
+std::unique_ptr<MapFile> open_fits_map(InputName const& input) {
+  auto file = fits::File::open(input);
+  if (input.inside.size() > 1 || !is_cut_sky(file)) return std::make_unique<FitsMap>(std::move(file));
+  bool const says_polarised = lowercase(file.text_key("POLAR")).starts_with('t');
+  std::vector<std::string> further;
+  while (further.size() < 2 && file.next_table() && is_cut_sky(file)) further.push_back(file.text_key("EXTNAME"));
+  auto const table = [&](int place) {
+    auto own = fits::File::open(input);
+    for (int i = 0; i < place; ++i) own.next_table();
+    return std::make_unique<FitsMap>(std::move(own));
+  };
+  auto first = table(0);
+  bool const has_q = !further.empty() && is_stokes(further[0], 'q');
+  if (has_q && further.size() == 1)
+    throw Error(input.file, "is a cut sky with extensions for T and Q, but none for U; FILE:/1 picks T alone");
+  if (further.size() == 2 && (has_q ? is_stokes(further[1], 'u') : says_polarised && !is_stokes(further[0], 'u'))) {
+    std::vector<std::unique_ptr<MapFile>> tables;
+    tables.push_back(std::move(first));
+    for (int const place : {1, 2}) tables.push_back(table(place));
+    return std::make_unique<PolarisedCutSky>(std::move(tables));
+  }
+  if (further.empty()) return first;
+  throw Error(input.file,
+              "has several cut skies, which neither POLAR nor their names mark as T, Q and U in that order; "
+              "pick one, as in FILE:/1");
+}
+
 }  // namespace
 
 std::unique_ptr<MapFile> MapFile::open(InputName const& input) {
   Format const format = format_of(input.file);
-  if (format == Format::fits) return std::make_unique<FitsMap>(input);
+  if (format == Format::fits) return open_fits_map(input);
   if (format == Format::hdf5) return std::make_unique<Hdf5Map>(find_dataset(input, "map"));
   throw Error(input.file, "is neither FITS nor HDF5");
 }

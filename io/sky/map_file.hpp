@@ -14,7 +14,7 @@ namespace thresher::io::sky {
 /// HEALPix's mark for a pixel without data.
 inline constexpr double unseen = -1.6375e30;
 
-/// A HEALPix map as a FITS table or an HDF5 dataset describes it. Texts are empty where it says nothing.
+/// A HEALPix map as FITS tables or an HDF5 dataset describe it. Texts are empty where it says nothing.
 class MapFile {
  public:
   static std::unique_ptr<MapFile> open(InputName const& input);
@@ -40,6 +40,8 @@ class MapFile {
   double bad_value = unseen;
   std::vector<std::string> names;
   std::vector<std::string> units;
+  /// What a user should know about how it is read.
+  std::vector<std::string> notices;
 };
 
 }  // namespace thresher::io::sky

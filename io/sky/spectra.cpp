@@ -9,9 +9,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
 #include <map>
 #include <numbers>
 #include <regex>
+#include <sstream>
 
 namespace thresher::io::sky {
 namespace {
@@ -39,16 +41,53 @@ std::string marking_in(std::string const& own_name) {
   return plain.size() < 40 && std::regex_match(plain, match, marked) ? match.str(1) + match.str(2) : "";
 }
 
-/// For columns whose names do not say.
-Power convention_of(Table const& table, bool looks_like_camb) {
-  if (!table.is_text && !table.is_transposed) return Power::cl;
-  std::string heading = lowercase(table.heading.substr(0, 1 << 16));
-  auto const mentions = [&](char const* pattern) { return std::regex_search(heading, std::regex(pattern)); };
-  bool const is_denied = mentions(R"(\b(without|no|not|raw)\b)");
-  bool const names_cl = mentions(R"(\bc_?\{?\\?(l|ell)s?\b)");
-  std::erase_if(heading, [](char c) { return c == ' ' || c == '*'; });
-  if (!is_denied && (mentions(R"(l\((l|ell)\+1\))") || (looks_like_camb && !names_cl))) return Power::dl;
+/// Whether a line is the header of a program that writes only D_l. CAMB and Planck's tables of its results have no
+/// more than the columns' names, so they are known by their order, case and padding. The same names with single blanks
+/// are what anyone gives to numpy.savetxt.
+bool is_known_header(std::string const& line) {
+  static std::regex const camb_or_planck(
+      R"(# {2,}L +(TT {2,}(EE +BB +TE( +PP +(TP +EP|PT +PE))?|EE +TE( +PP +TP)?|TE +EE +BB( +PP)?)|TxT {2,}TxE .*) *)");
+  static std::regex const class_title(R"(# *(dimensionless )?(total )?(lensed )?\[l\(l\+1\)/2pi\] C_l's.*)");
+  return std::regex_match(line, camb_or_planck) || std::regex_match(line, class_title);
+}
+
+/// Whether a line does nothing but state D_l, as "D_l = l (l + 1) C_l / 2 pi [uK^2]" does. A sentence that mentions
+/// the formula may as well say that it was taken out.
+bool states_dl(std::string line) {
+  static std::regex const statement(R"((dl|(dl=)?l\(l\+1\)(cl/(2pi|\(2pi\))|/(2pi|\(2pi\))cl))(,?in\w*k\^?2|\[.*\])?)");
+  line = std::regex_replace(lowercase(line), std::regex("ell"), "l");
+  std::erase_if(line, [](char c) { return c == '#' || c == ' ' || c == '\t' || c == '*' || c == '_'; });
+  return std::regex_match(line, statement);
+}
+
+/// For columns whose names do not say. healpy's tables and arrays hold C_l, and begin at l = 0.
+Power convention_of(Table const& table, std::size_t first_degree) {
+  if (!table.is_text && !table.is_transposed && first_degree == 0) return Power::cl;
+  static std::regex const cl(R"(\bc_?\{?\\?(l|ell)s?\b)");
+  bool says_dl = false;
+  bool mentions_cl = false;
+  std::istringstream heading(table.heading.substr(0, 1 << 16));
+  for (std::string line; std::getline(heading, line);) {
+    line.resize(std::min<std::size_t>(line.size(), 400));  // std::regex recurses for each character.
+    bool const is_known = is_known_header(line) || states_dl(line);
+    says_dl |= is_known;
+    // CLASS goes on to explain how its C_l of lensing and of galaxies are defined.
+    if (is_known && line.find("C_l's") != std::string::npos) break;
+    mentions_cl |= !is_known && std::regex_search(lowercase(line), cl);
+  }
+  if (says_dl && !mentions_cl) return Power::dl;
   throw Error(table.where, "does not say whether it holds C_l or D_l; give --spectrum cl or --spectrum dl");
+}
+
+/// Planck's measured TT, TE, EE and so on each have a file with the one column Dl, and only its name tells them apart.
+void refuse_other_than_tt(Table const& table, std::string const& column) {
+  static std::regex const other("-(TE|TB|EE|EB|BB)[-_.]");
+  std::string const file = std::filesystem::path(table.where).filename().string();
+  std::smatch match;
+  if (plain_name(column).find('t') != std::string::npos || !std::regex_search(file, match, other)) return;
+  throw Error(table.where, fmt::format("its column {} would be taken as TT, but the file's name says {}; name the "
+                                       "columns, as in --columns l,EE",
+                                       column, match.str(1)));
 }
 
 std::optional<std::size_t> column_of(Table const& table, std::size_t spectrum) {
@@ -83,7 +122,11 @@ void name_columns(Table& table, std::vector<std::string> const& given) {
     table.names.assign(labels.begin(), labels.end());
   }
   if (table.names.empty())
-    throw Error(table.where, "has no line that names its columns; name them, as in --columns l,TT,EE,BB,TE");
+    throw Error(
+        table.where,
+        fmt::format(
+            "has no line that names its {} columns with one word each; name them, as in --columns l,TT,EE,BB,TE",
+            table.columns.size()));
   table.names.resize(table.columns.size());
 }
 
@@ -98,18 +141,19 @@ Spectra Spectra::of(Table table, std::vector<std::string> const& names, Power po
   auto const degrees = table.take_degrees(false);
   if (!degrees) refuse_unknown_degrees(table, !own.empty() || !names.empty());
   std::size_t const first = degrees.value_or(0);
-  // CAMB and Planck write D_l under bare names, from l = 2.
-  bool const looks_like_camb = table.is_text && first == 2 && !own.empty();
   Spectra spectra{table.where};
   std::vector<std::string> readings;
+  std::array<std::string, 4> units;
   for (std::size_t s = 0; s < labels.size(); ++s) {
     auto const column = column_of(table, s);
     if (!column) continue;
+    if (s == 0) refuse_other_than_tt(table, table.names[*column]);
+    if (degrees && !names.empty() && table.counts_degrees(*column))
+      throw Error(table.where, fmt::format("the column that --columns names {} looks like l", table.names[*column]));
+    if (!table.units.empty()) units[s] = table.units[*column];
     std::string const marking = marking_of(table.names[*column], s).value_or("") + own_markings[table.names[*column]];
     Power const marked = marking.starts_with('d') ? Power::dl : Power::cl;
-    Power const kind = power != Power::as_marked ? power
-                       : marking.empty()         ? convention_of(table, looks_like_camb)
-                                                 : marked;
+    Power const kind = power != Power::as_marked ? power : marking.empty() ? convention_of(table, first) : marked;
     if (kind == Power::dl && !degrees && table.is_text) throw Error(table.where, "holds D_l, but has no column of l");
     std::vector<double>& cl = spectra.cl[s] = std::move(table.columns[*column]);
     cl.insert(cl.begin(), first, 0);
@@ -124,6 +168,7 @@ Spectra Spectra::of(Table table, std::vector<std::string> const& names, Power po
   std::size_t const length = std::ranges::max(spectra.cl, {}, &std::vector<double>::size).size();
   for (auto& cl : spectra.cl) cl.resize(length);
   spectra.reading = fmt::format("{}", fmt::join(readings, ", "));
+  spectra.units = Units::of_spectra(table.where, units);
   return spectra;
 }
 

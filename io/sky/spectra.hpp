@@ -1,6 +1,7 @@
 #pragma once
 
 #include <thresher/io/sky/table.hpp>
+#include <thresher/io/sky/units.hpp>
 
 #include <array>
 
@@ -20,6 +21,8 @@ struct Spectra {
   bool polarised = false;
   /// How the table was read, in words.
   std::string reading{};
+  /// Of a sky that has these spectra.
+  Units units{};
 };
 
 }  // namespace thresher::io::sky

@@ -5,6 +5,7 @@
 #include <thresher/io/letter_case.hpp>
 #include <thresher/io/sky/format.hpp>
 #include <thresher/io/sky/table.hpp>
+#include <thresher/io/sky/units.hpp>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -63,18 +64,62 @@ bool names_degree(std::string const& name) {
   return name.size() < 40 && std::regex_match(plain_name(name), degree);
 }
 
+/// The words of a line of the heading, less any units in brackets.
+std::vector<std::string> names_on(std::string line) {
+  // pandas calls an index that it has read back as data "Unnamed: 0".
+  for (std::size_t at = 0; (at = line.find("Unnamed: ", at)) != std::string::npos;) line.replace(at, 9, "Unnamed__");
+  auto words = words_of(line, " \t;\",#");
+  std::erase_if(words, [](std::string const& word) { return word.starts_with('[') || word.starts_with('('); });
+  return words;
+}
+
 std::vector<std::string> names_in(std::string const& heading, std::size_t count) {
   std::vector<std::string> found;
   for (std::size_t begin = 0; begin < heading.size(); begin = heading.find('\n', begin) + 1) {
-    auto words = words_of(std::string_view(heading).substr(begin, heading.find('\n', begin) - begin), " \t;\",#");
-    std::erase_if(words,
-                  [](std::string const& word) { return word.starts_with('[') || word.starts_with('('); });  // units
+    auto const words = names_on(heading.substr(begin, heading.find('\n', begin) - begin));
     if (words.size() == count && std::ranges::none_of(words, is_unit) &&
         std::ranges::any_of(words, [](std::string const& word) { return !plain_name(word).empty(); }))
       found = words;
   }
   for (std::string& name : found) name.erase(0, name.find(':') + 1);  // CLASS numbers them.
   return found;
+}
+
+/// Whether this is pandas's header for columns without names, such as ",0,1,2". Without the index's empty field, a
+/// shorter one could be a line of data.
+bool numbers_the_columns(std::string_view line, std::vector<std::string> const& fields) {
+  for (std::size_t c = 0; c < fields.size(); ++c) {
+    if (fields[c] != std::to_string(c)) return false;
+  }
+  return line.starts_with(',') || (fields.size() > 2 && line.starts_with("0,1"));
+}
+
+/// pandas writes its index as a first column, and leaves that field of the header empty. Returns whether it did so
+/// here. `first_of_data` is the character that begins the first line of numbers.
+bool name_around_index(Table& table, char first_of_data) {
+  std::string_view heading = table.heading;
+  heading = heading.substr(0, heading.find_last_not_of(" \t\n") + 1);
+  std::string const line(heading.substr(heading.rfind('\n') + 1));
+  auto names = names_on(line);
+  bool const starts_empty =
+      (line.find_first_of(",;\t") == 0 && line.front() != first_of_data) || line.starts_with("\"\"");
+  if (!(starts_empty || line.starts_with(' ')) || line.find('#') != std::string::npos || names.empty() ||
+      std::ranges::any_of(names, is_unit) ||
+      !std::ranges::all_of(table.columns.front(), [](double value) { return value == std::trunc(value); }))
+    return false;
+  if (starts_empty && names.size() >= table.columns.size()) {
+    throw Error(table.where,
+                fmt::format("its header has an index and {} names, but its lines have {} values; is a column empty?",
+                            names.size(), table.columns.size()));
+  }
+  if (names.size() + 1 != table.columns.size()) return false;
+  bool has_degrees = false;
+  for (std::size_t c = 0; c < names.size(); ++c) has_degrees |= names_degree(names[c]) || table.counts_degrees(c + 1);
+  // R numbers its rows from 1, which says nothing about l.
+  names.insert(names.begin(), table.columns.front().front() == 1 ? "index" : "l");
+  table.names = std::move(names);
+  if (has_degrees) table.drop(0);
+  return true;
 }
 
 Table of_array(Array const& array) {
@@ -114,13 +159,15 @@ Table of_fits(fits::File const& file) {
   for (fits::Column const& column : file.columns()) {
     if (column.type == 'A') throw Error(table.where, fmt::format("its column '{}' does not hold numbers", column.name));
     table.names.push_back(column.name);
+    table.units.push_back(column.unit);
     table.columns.emplace_back(afford(static_cast<double>(file.rows()) * static_cast<double>(column.repeat)));
     file.read(static_cast<int>(table.columns.size()) - 1, 0, table.columns.back(), NAN);
     if (table.columns.back().size() != table.columns.front().size())
       throw Error(table.where, "its columns differ in length");
   }
   if (values == 0) throw Error(table.where, "is empty");
-  double const nside = file.number_key("NSIDE").value_or(0);
+  table.nside = file.number_key("NSIDE");
+  double const nside = table.nside.value_or(0);
   if (!file.text_key("ORDERING").empty() && static_cast<double>(table.columns.front().size()) == 12 * nside * nside)
     throw Error(table.where, is_a_map);
   return table;
@@ -132,16 +179,21 @@ Table Table::parse(std::string const& where, std::string_view text) {
   Table table{.where = where, .is_text = true};
   if (text.find('\0') != std::string_view::npos) throw Error(where, "is not FITS, HDF5 or text in ASCII or UTF-8");
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  char first_of_data = 0;
   for (std::int64_t number = 1; !text.empty(); ++number) {
     std::string_view const line = text.substr(0, text.find_first_of("\r\n"));
     text.remove_prefix(std::min(text.size(), line.size() + (text.substr(line.size()).starts_with("\r\n") ? 2 : 1)));
     auto const fields = fields_of(line.substr(0, line.find('#')));
-    bool const starts_with_number = !fields.empty() && number_in(fields.front().substr(0, fields.front().find(',')));
+    bool const starts_with_number = !fields.empty() && number_in(fields.front().substr(0, fields.front().find(','))) &&
+                                    !numbers_the_columns(line, fields);
     if (table.columns.empty() && !starts_with_number) (table.heading += line) += '\n';
     if (fields.empty() || (table.columns.empty() && !starts_with_number)) continue;
     if (std::ssize(fields) > max_columns)
       throw Error(where, fmt::format("line {} has more than the limit of {} columns", number, max_columns));
-    if (table.columns.empty()) table.columns.resize(fields.size());
+    if (table.columns.empty()) {
+      table.columns.resize(fields.size());
+      first_of_data = line.front();
+    }
     if (fields.size() != table.columns.size()) {
       throw Error(where, fmt::format("line {} has {} values, but those before it {}", number, fields.size(),
                                      table.columns.size()));
@@ -155,7 +207,7 @@ Table Table::parse(std::string const& where, std::string_view text) {
     }
   }
   if (table.columns.empty()) throw Error(where, "has no lines of numbers");
-  table.names = names_in(table.heading, table.columns.size());
+  if (!name_around_index(table, first_of_data)) table.names = names_in(table.heading, table.columns.size());
   return table;
 }
 
@@ -164,6 +216,21 @@ bool Table::counts_up(std::size_t column) const {
   return values.size() > 2 && std::ranges::adjacent_find(values, std::greater_equal{}) == values.end() &&
          std::ranges::all_of(values,
                              [](double value) { return value >= 0 && value == std::trunc(value) && value < 1e6; });
+}
+
+bool Table::counts_degrees(std::size_t column) const {
+  std::vector<double> const& values = columns[column];
+  return counts_up(column) && values.front() <= 2 &&
+         values.back() - values.front() == static_cast<double>(values.size() - 1);
+}
+
+void Table::drop(std::size_t column) {
+  auto const drop_from = [&](auto& list) {
+    if (!list.empty()) list.erase(list.begin() + static_cast<std::ptrdiff_t>(column));
+  };
+  drop_from(columns);
+  drop_from(names);
+  drop_from(units);
 }
 
 std::optional<std::size_t> Table::take_degrees(bool may_be_nameless) {
@@ -177,8 +244,7 @@ std::optional<std::size_t> Table::take_degrees(bool may_be_nameless) {
                                    i == 0 ? "first" : fmt::format("after {}", l[i - 1])));
   }
   auto const first = static_cast<std::size_t>(l.front());
-  columns.erase(columns.begin() + static_cast<std::ptrdiff_t>(*column));
-  if (!names.empty()) names.erase(names.begin() + static_cast<std::ptrdiff_t>(*column));
+  drop(*column);
   return first;
 }
 
@@ -187,9 +253,15 @@ Table Table::read(InputName const& input, std::string const& usual_name) {
   if (format == Format::fits && lowercase(input.file.extension().string()) == ".gz" && !is_fits_name(input.file.stem()))
     throw Error(input.file, "is compressed, which only .fits.gz may be; unpack it");
   if (format == Format::fits) return of_fits(fits::File::open(input));
-  if (format == Format::hdf5 && !text_about(find_dataset(input, usual_name), "ordering").empty())
-    throw Error(input.file, is_a_map);
-  if (format != Format::other) return of_array(Array::read(input, usual_name));
+  if (format == Format::hdf5) {
+    hdf5::Node const dataset = find_dataset(input, usual_name);
+    if (!text_about(dataset, "ordering").empty()) throw Error(input.file, is_a_map);
+    Table table = of_array(Array::read(input, usual_name));
+    table.units = units_about(dataset, std::ssize(table.columns));
+    table.nside = number_about(dataset, "nside");
+    return table;
+  }
+  if (format == Format::npy) return of_array(Array::read(input, usual_name));
   InputFile const file(input.file);
   if (file.size() > max_text_bytes)
     throw Error(input.file, "is not FITS or HDF5, and over the limit of 64 MiB for text");

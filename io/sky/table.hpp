@@ -18,7 +18,7 @@ struct Table {
   /// A FITS table or image; an array in HDF5 or a .npy file, whose longer side runs down the columns; or text.
   static Table read(InputName const& input, std::string const& usual_name);
   /// Numbers between blanks, commas or semicolons. The names come from the last line before them that has as many
-  /// words.
+  /// words. The nameless index that pandas writes first is dropped if there is a column of l, and otherwise taken as l.
   static Table parse(std::string const& where, std::string_view text);
 
   /// Removes the column that is named as l, or else, with `may_be_nameless`, a first one of rising whole numbers.
@@ -26,11 +26,18 @@ struct Table {
   std::optional<std::size_t> take_degrees(bool may_be_nameless);
   /// Whether a column holds rising whole numbers, as no spectrum or beam does.
   bool counts_up(std::size_t column) const;
+  /// Whether those numbers rise by 1 from 0, 1 or 2, as a column of l does.
+  bool counts_degrees(std::size_t column) const;
+  void drop(std::size_t column);
 
   std::string where;
   /// Empty if the file has none.
   std::vector<std::string> names{};
   std::vector<std::vector<double>> columns{};
+  /// Of each column; empty if the file has none.
+  std::vector<std::string> units{};
+  /// The nside that the file says it is for.
+  std::optional<double> nside{};
   /// The lines before the numbers of a text.
   std::string heading{};
   bool is_text = false;

@@ -67,4 +67,17 @@ Window Window::of(Table table, bool polarised) {
   return window;
 }
 
+std::optional<double> nside_of_pixel_window(Table const& table, Window const& window) {
+  if (table.nside) return table.nside;
+  // Up to l = 2 nside, HEALPix's window of T is exp(-0.047 l (l + 1) / nside^2), to 1% of that exponent. Its tables
+  // end at l = 4 nside or before.
+  std::vector<double> const& b = window.b.front();
+  auto const implied_at = [&](std::size_t l) {
+    return std::sqrt(-0.047 * static_cast<double>(l * (l + 1)) / std::log(b[l]));
+  };
+  double const nside = std::exp2(std::round(std::log2(implied_at(b.size() / 2))));
+  auto const fits = [&](std::size_t l) { return std::abs(implied_at(l) / nside - 1) < 0.03; };
+  return fits(b.size() / 2) && fits(b.size() / 4) ? std::optional(nside) : std::nullopt;
+}
+
 }  // namespace thresher::io::sky

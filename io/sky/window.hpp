@@ -17,4 +17,8 @@ struct Window {
   std::string reading{};
 };
 
+/// The nside whose pixel window `table` is: the one that it states, or else the one whose curve `window` follows.
+/// Nothing for a filter of another shape.
+std::optional<double> nside_of_pixel_window(Table const& table, Window const& window);
+
 }  // namespace thresher::io::sky

@@ -23,7 +23,11 @@ bool is_whole(Read const& read) {
 bool read(std::string const& text) {
   using namespace io::sky;
   bool const is_beam = is_whole([&] { return Window::of(Table::parse("t.txt", text), true).b; });
-  return is_whole([&] { return Spectra::of(Table::parse("t.txt", text), {}, Power::dl).cl; }) || is_beam;
+  auto const is_spectra = [&](Power power) {
+    return is_whole([&] { return Spectra::of(Table::parse("t.txt", text), {}, power).cl; });
+  };
+  bool const is_marked = is_spectra(Power::as_marked);
+  return is_spectra(Power::dl) || is_marked || is_beam;
 }
 
 }  // namespace
@@ -32,6 +36,7 @@ Target spectra() {
   return {"spectra",
           read,
           {"# L TT EE BB TE\n2 1.5 2 3 1\n3 1e1 2 3 -1\n", "# D_l\r\n# 1:l 2:TT 3:EE 4:TE 5:BB\r\n2 4 1 0.5 1\r\n",
+           ",Unnamed: 0,l,Cl_TT\n0,0,2,1.5\n1,1,3,1\n2,2,4,0.5\n", "#    L    TT    EE    TE\n2 4 1 0.5\n3 2 1 1\n",
            "ell;T;E\n0;1;1\n1;0.9;0.8\n"}};
 }
 

@@ -25,11 +25,18 @@ TEST(SpectraTables, AreReadAsEachProgramWritesThem) {
            "#    L    TT    EE    BB    TE\n  2  0.30000E+01  6  9  3\n  3  12  6  6  -6\n",
            "# dimensionless total [l(l+1)/2pi] C_l's\n# for l=2 to 3\n#\n#  1:l  2:TT  3:EE  4:TE  5:BB 6:phiphi\n 2 3 "
            "6 3 9 7\n 3 12 6 -6 6 7",
+           "#  L TT            EE            BB            TE            PP            PT            PE           \n"
+           "0 0 0 0 0 0 0 0\n1 0 0 0 0 0 0 0\n2 3 6 9 3 1 1 1\n3 12 6 6 -6 1 1 1\n",
+           ",ell,Dl_TT,Dl_EE,Dl_BB,Dl_TE\n0,2,3,6,9,3\n1,3,12,6,6,-6\n",
+           ",Unnamed: 0,ell,Dl_TT,Dl_EE,Dl_BB,Dl_TE\n0,0,2,3,6,9,3\n1,1,3,12,6,6,-6\n",
+           "\tDl_TT\tDl_EE\tDl_BB\tDl_TE\n2\t3\t6\t9\t3\n3\t12\t6\t6\t-6\n",
+           "\"\",\"l\",\"Dl_TT\",\"Dl_EE\",\"Dl_BB\",\"Dl_TE\"\n\"1\",2,3,6,9,3\n\"2\",3,12,6,6,-6\n",
            "#  L  TT  TE  EE  BB  PP\r\n2\t3\t3\t6\t9\t1\r\n3\t12\t-6\t6\t6\t1\r\n\r\n",
            "\xEF\xBB\xBF\"ell\",\"Dl_te\",\"D_l^TT\",\"DlEE "
            "[uK^2]\",\"dl_bb\"\r0,5,5,5,5\r1,0,0,0,0\r2,3,3,6,9\r3,-6,+1.2D+01,6,6 # end\r",
-           "# ells TxT TxE ExT ExE BxB\n# - muK^2 muK^2 muK^2 muK^2 muK^2\n2 300.0-002 3 3 6 9\n3 12 -6 -6 6 6\n",
-           "l; TxT; ExE; BxB; TxE\n2.0; 3; 6; 9; 3\n3.0; 12; 6; 6; -6\n",
+           "# D_ell\n# ells TxT TxE ExT ExE BxB\n# - muK^2 muK^2 muK^2 muK^2 muK^2\n2 300.0-002 3 3 6 9\n3 12 -6 -6 6 "
+           "6\n",
+           "# D_l = l (l + 1) C_l / (2 pi) in uK^2\nl; TxT; ExE; BxB; TxE\n2.0; 3; 6; 9; 3\n3.0; 12; 6; 6; -6\n",
        }) {
     SCOPED_TRACE(text);
     Spectra const spectra = spectra_in(text);
@@ -44,6 +51,12 @@ TEST(SpectraTables, AreReadAsEachProgramWritesThem) {
   EXPECT_THAT(spectra_in("# ell Cl_TT\n2 3\n").cl[0], ElementsAre(0, 0, 3));
   EXPECT_THAT(spectra_in("# n Cl_100\n2 3\n", {"l", "TT"}).cl[0], ElementsAre(0, 0, 3));
   EXPECT_TRUE(throws<io::Error>([] { spectra_in("2 3\n", {"l", "TT"}); }, {"C_l or D_l"}));
+  for (char const* const unnamed : {",0,1,2\n0,0,5,1\n1,1,4,1\n2,2,3,1\n", "0,1,2\n0,5,1\n1,4,1\n2,3,1\n"})
+    EXPECT_THAT(spectra_in(unnamed, {"l", "TT"}, Power::cl).cl[0], ElementsAre(5, 4, 3));
+  EXPECT_TRUE(throws<io::Error>([] { spectra_in("0 0 5\n1 1 4\n2 2 3\n", {"l", "TT"}, Power::cl); }, {"looks like l"}));
+  auto const of_e = Table::parse("COM_PowerSpect_CMB-EE-full_R3.01.txt", "# l Dl -dDl +dDl\n2 3 1 1\n");
+  EXPECT_TRUE(throws<io::Error>([&] { Spectra::of(of_e, {}, Power::as_marked); }, {"says EE", "--columns"}));
+  EXPECT_THAT(Spectra::of(of_e, {"l", "EE"}, Power::as_marked).cl[1], ElementsAre(0, 0, DoubleEq(pi)));
   EXPECT_THAT(spectra_in("1\n2\n3\n", {"TT"}, Power::cl).cl[0], ElementsAre(1, 2, 3));
 }
 
@@ -51,6 +64,13 @@ TEST(SpectraTables, NameWhatIsWrongOrAmbiguous) {
   for (auto const& fault : std::vector<std::pair<std::string, std::string>>{
            {"2 3\n3 4\n", "--columns"},
            {"# l TT\n0 3\n1 4\n", "C_l or D_l"},
+           {"# l TT\n2 3\n", "--spectrum"},
+           {"# L TT EE BB TE\n2 3 1 1 1\n", "--spectrum"},
+           {",ell,TT\n0,2,3\n", "--spectrum"},
+           {"# multiply by l(l+1)/2pi to plot\n# l TT\n2 3\n", "--spectrum"},
+           {"# turned into C_l\n#    L    TT    EE    BB    TE\n2 3 1 1 1\n", "--spectrum"},
+           {",Cl_TT\n1,3\n2,1\n3,1\n", "column 0 looks like l"},
+           {",ell,Cl_TT,Cl_EE\n0,2,3,\n1,3,1,\n", "is a column empty?"},
            {"# Cl of the model\n# l TT\n2 3\n", "C_l or D_l"},
            {"# without l(l+1)/2pi\n# l TT\n2 3\n", "C_l or D_l"},
            {"# n Cl_TT\n2 3\n3 1\n4 1\n", "column 0 looks like l"},

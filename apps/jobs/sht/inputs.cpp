@@ -5,6 +5,7 @@
 #include <thresher/jobs/sht/inputs.hpp>
 #include <thresher/jobs/sht/model.hpp>
 #include <thresher/sht/beam.hpp>
+#include <thresher/sht/detail/covariance.hpp>
 #include <thresher/sht/detail/healpix.hpp>
 
 #include <fmt/format.h>
@@ -26,20 +27,15 @@ void require_degrees(std::string const& where, char const* what, std::size_t len
                                      length - 1, lmax));
 }
 
-/// A sky can be drawn only from a covariance. The allowance is for a table's rounding.
-void check_spectra(Spectra const& spectra, int lmax, int components) {
-  require_degrees(spectra.where, "spectrum", spectra.cl[0].size(), lmax);
-  for (int l = 0; l <= lmax; ++l) {
-    auto const& [tt, ee, bb, te] = spectra.cl;
-    auto const is_power = [&](std::vector<double> const& cl) { return cl[l] >= 0 && std::isfinite(cl[l]); };
-    if (!is_power(tt) || (components == 3 && (!is_power(ee) || !is_power(bb)))) {
-      throw io::Error(spectra.where, fmt::format("has a power at l = {} that is negative, NaN or infinite", l));
-    }
-    if (components == 3 && l >= 2 && !(te[l] * te[l] <= 1.001 * tt[l] * ee[l])) {
-      throw io::Error(
-          spectra.where,
-          fmt::format("has TE^2 above TT EE at l = {}, which no sky can have; are its columns named rightly?", l));
-    }
+/// Fills `power` with the spectra that `task` needs, as [spectrum, l]. Throws unless a sky can be drawn from them.
+void take_spectra(Spectra const& spectra, SkyTask const& task, std::span<double> power) {
+  require_degrees(spectra.where, "spectrum", spectra.cl[0].size(), task.band.lmax);
+  std::size_t const degrees = task.band.lmax + 1;
+  for (std::size_t i = 0; i < power.size(); ++i) power[i] = spectra.cl[i / degrees][i % degrees];
+  try {
+    detail::check_covariance(power, degrees, "; are its columns named rightly?");
+  } catch (std::invalid_argument const& fault) {
+    throw io::Error(spectra.where, fault.what());
   }
 }
 
@@ -172,6 +168,9 @@ void SkyInputs::look_at_alm() {
     expect_components(file->where, file->components == 1 || options_.temperature_only ? 1 : 3);
     lmax = std::max(lmax, file->lmax);
     mmax = std::max(mmax, file->mmax);
+    if (task.nside == 0 && nside && file->nside && *file->nside != *nside)
+      throw io::Error(file->where,
+                      fmt::format("has NSIDE {}, but an input before it {}; give --nside", *file->nside, *nside));
     if (!nside) nside = file->nside;
   }
   set_band(lmax, mmax);
@@ -187,19 +186,20 @@ Spectra SkyInputs::open_spectra(std::int64_t sky) const {
 }
 
 void SkyInputs::look_at_spectra() {
+  std::int64_t longest = 0;
   for (std::int64_t sky = 0; sky < std::ssize(task.skies); ++sky) {
     Spectra const spectra = open_spectra(sky);
     if (options_.temperature_only && !spectra.has_temperature)
       throw io::Error(spectra.where, "has no TT, but --no-pol was given");
     expect_components(spectra.where, spectra.polarised && !options_.temperature_only ? 3 : 1);
-    if (sky == 0)
-      set_band(static_cast<int>(std::min<std::int64_t>(3 * std::int64_t{task.nside}, std::ssize(spectra.cl[0]))) - 1,
-               sht::Band::max_degree);
-    check_spectra(spectra, task.band.lmax, task.components);
+    longest = std::max(longest, std::ssize(spectra.cl[0]));
     if (!spectra.reading.empty())
       notices.push_back(
           fmt::format("{}: read {}, up to l = {}", spectra.where, spectra.reading, spectra.cl[0].size() - 1));
   }
+  set_band(static_cast<int>(std::min(3 * std::int64_t{task.nside}, longest)) - 1, sht::Band::max_degree);
+  std::vector<double> power(task.input_size());
+  for (std::int64_t sky = 0; sky < std::ssize(task.skies); ++sky) take_spectra(open_spectra(sky), task, power);
 }
 
 void SkyInputs::make_filter() {
@@ -207,10 +207,17 @@ void SkyInputs::make_filter() {
   int const degrees = task.band.lmax + 1;
   task.filter = sht::gaussian_beam(options_.fwhm_arcmin.value_or(0) * std::numbers::pi / (180 * 60), task.band.lmax,
                                    task.components == 1 ? sht::Fields::scalar : sht::Fields::tqu);
-  for (std::string const& name : {options_.beam, options_.pixel_window}) {
+  for (bool const is_of_pixels : {false, true}) {
+    std::string const& name = is_of_pixels ? options_.pixel_window : options_.beam;
     if (name.empty()) continue;
     Table const table = Table::read(note_file(name), "beam");
     auto const window = io::sky::Window::of(table, task.components == 3);
+    if (auto const nside = io::sky::nside_of_pixel_window(table, window);
+        is_of_pixels && nside && *nside != task.nside) {
+      throw io::Error(table.where, fmt::format("is the pixel window of nside {}, but the map has nside {}; to apply it "
+                                               "all the same, give it as --beam",
+                                               *nside, task.nside));
+    }
     require_degrees(table.where, "window", window.b.front().size(), task.band.lmax);
     if (table.columns.size() > 1) notices.push_back(fmt::format("{}: took {}", table.where, window.reading));
     for (std::size_t i = 0; i < task.filter.size(); ++i) task.filter[i] *= window.b[i / degrees][i % degrees];
@@ -229,7 +236,8 @@ SkyNotes SkyInputs::read_maps(std::int64_t sky, std::span<double> input) {
     std::vector<double>& mask = masks_[nested[i] ? 1 : 0];
     if (mask.empty() && !options_.mask.empty()) mask = open_mask().as_mask(nested[i]);
     hidden.push_back(map.read(options_, mask, input.subspan(pixels * task.components * i, pixels * task.components)));
-    if (i == 0) notes = {map.unit(), map.file().coordinates, map.is_iau(), map.has_temperature(), {}, {}};
+    if (i == 0) notes = {map.units(), {}, map.file().coordinates, map.is_iau(), map.has_temperature(), {}, {}};
+    notes.second_units = map.units();
   }
   if (!options_.mask.empty() || !hidden.front().empty() || !hidden.back().empty()) {
     for (int row = 0; row < std::min(task.components, 2); ++row) {
@@ -253,17 +261,17 @@ SkyNotes SkyInputs::read_alm(std::int64_t sky, std::span<double> input) const {
       input[place + 1] = m == 0 ? 0 : value.imag();
     });
   }
-  return {file->unit, file->coordinates, false, true, {}, {}};
+  auto const units = io::sky::Units::of_components(
+      file->where, std::span(file->units).first(task.components == 1 ? 1 : file->components));
+  return {units, units, file->coordinates, false, true, {}, {}};
 }
 
 SkyNotes SkyInputs::read(std::int64_t sky, std::span<double> input) {
   if (reads_maps(task.operation)) return read_maps(sky, input);
   if (task.operation == SkyOperation::alm2map) return read_alm(sky, input);
   Spectra const spectra = open_spectra(sky);
-  check_spectra(spectra, task.band.lmax, task.components);
-  std::size_t const degrees = task.band.lmax + 1;
-  for (std::size_t i = 0; i < input.size(); ++i) input[i] = spectra.cl[i / degrees][i % degrees];
-  return {};
+  take_spectra(spectra, task, input);
+  return {spectra.units, spectra.units, {}, false, true, {}, {}};
 }
 
 }  // namespace thresher::jobs

@@ -10,7 +10,9 @@ namespace thresher::jobs {
 
 /// What the output takes over from a sky's input.
 struct SkyNotes {
-  std::string unit;
+  io::sky::Units units;
+  /// Those of the second map of cross spectra, and otherwise the same.
+  io::sky::Units second_units;
   std::string coordinates;
   bool iau = false;
   bool has_temperature = true;

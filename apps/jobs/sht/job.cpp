@@ -7,6 +7,8 @@
 #include <thresher/jobs/sht/output.hpp>
 #include <thresher/jobs/sht/verifier.hpp>
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -28,20 +30,20 @@ class SkyRun {
         parts_(options.execution.ranks, options.output, callbacks),
         own_(parts_.share({0, std::ssize(task_.skies)})),
         output_(parts_.leads() ? SkyOutput::open(options, inputs_) : nullptr),
-        verifier_(options, task_) {}
+        verifier_(task_) {}
 
   ShtResult operator()() {
     clock_.opened();
     result_ = {task_.nside, task_.band, task_.components, {}, {}, inputs_.notices, 0, {}, {}};
     if (own_.size() > 0) transform();
-    double& difference = verifier_.largest_difference;
+    SkyVerification& found = verifier_.found;
     if (!parts_.leads()) {
-      parts_.finish(difference);
+      parts_.finish(found);
       return result_;
     }
     parts_.merge([&](Parts::Record sky) { take_sky(sky); },
-                 [&](Parts::Record totals) { difference = std::max(difference, Parts::value<double>(totals[0])); });
-    if (options_.execution.verify) result_.largest_difference = {difference, verifier_.bound};
+                 [&](Parts::Record totals) { found.join(Parts::value<SkyVerification>(totals[0])); });
+    if (options_.execution.verify) result_.verification = found;
     clock_.finish(*output_, callbacks_, result_);
     return result_;
   }
@@ -52,7 +54,8 @@ class SkyRun {
     SkyHandlers const handlers{
         [&](std::int64_t sky, std::span<double> input) { notes_[sky] = inputs_.read(sky, input); },
         [&](std::int64_t sky) { callbacks_.report(sky - own_.begin, own_.size()); },
-        [&](std::int64_t sky, auto output, auto const& fits) { write(sky, output, fits); }};
+        [&](std::int64_t sky, auto output, auto const& fits) { write(sky, output, fits); },
+        [&](std::int64_t sky, int map) { return name_of_input(sky, map); }};
     if (!options_.execution.verify) return worker->run(own_.begin, own_.end, handlers);
     for (std::int64_t sky = own_.begin; sky < own_.end; ++sky) {
       worker->run(sky, sky + 1, handlers);
@@ -61,22 +64,41 @@ class SkyRun {
     }
   }
 
+  std::string const& name_of_input(std::int64_t sky, int map) const {
+    return map == 0 ? options_.inputs.at(sky) : options_.second_map;
+  }
+
+  /// A tolerance of 0 cannot be met, so it asks for a fixed number of steps.
+  void require_convergence(std::int64_t sky, std::vector<sht::Fit> const& fits) const {
+    for (int map = 0; map < std::ssize(fits); ++map) {
+      if (fits[map].converged || options_.tolerance == 0) continue;
+      throw io::Error(
+          name_of_input(sky, map),
+          fmt::format("least squares has not converged in {} iterations, after which the a_lm miss {:.3g} of "
+                      "the map's norm; raise --max-iter or --tolerance, or lower --lmax",
+                      fits[map].iterations, fits[map].residual));
+    }
+  }
+
   void add(std::int64_t sky, std::span<double const> values, SkyNotes const& notes, std::vector<sht::Fit> const& fits) {
     if (!parts_.leads()) {
-      return parts_.send(sky, values, fits, notes.unit, notes.coordinates, notes.iau, notes.has_temperature,
-                         notes.sky_fractions);
+      return parts_.send(sky, values, fits, notes.units.temperature, notes.units.polarisation,
+                         notes.second_units.temperature, notes.second_units.polarisation, notes.coordinates, notes.iau,
+                         notes.has_temperature, notes.sky_fractions);
     }
     output_->add(sky, values, notes, fits);
     result_.skies.push_back({fits, notes.sky_fractions});
   }
 
   void take_sky(Parts::Record record) {
-    SkyNotes const notes{Parts::copy<std::string>(record[3]),
-                         Parts::copy<std::string>(record[4]),
-                         Parts::value<bool>(record[5]),
-                         Parts::value<bool>(record[6]),
+    auto const text = [&](int field) { return Parts::copy<std::string>(record[field]); };
+    SkyNotes const notes{{text(3), text(4)},
+                         {text(5), text(6)},
+                         text(7),
+                         Parts::value<bool>(record[8]),
+                         Parts::value<bool>(record[9]),
                          {},
-                         Parts::copy<std::vector<double>>(record[7])};
+                         Parts::copy<std::vector<double>>(record[10])};
     add(Parts::value<std::int64_t>(record[0]), Parts::values<double>(record[1]), notes,
         Parts::copy<std::vector<sht::Fit>>(record[2]));
   }
@@ -90,6 +112,7 @@ class SkyRun {
         std::ranges::any_of(fits, [](auto const& fit) { return std::isnan(fit.residual); })) {
       throw io::Error(options_.inputs.at(sky), "has values so large that the result overflows");
     }
+    require_convergence(sky, fits);
     if (options_.execution.verify) verifier_.expect(values);
     std::vector<double> restored;
     if (task_.operation == SkyOperation::smooth && (notes.iau || !notes.hidden.empty())) {

@@ -6,6 +6,7 @@
 #include <thresher/sht/fit.hpp>
 #include <thresher/sht/grid.hpp>
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -63,6 +64,21 @@ struct SkyResult {
   std::vector<double> sky_fractions;
 };
 
+/// The largest differences that `--verify` has found, with their bounds.
+struct SkyVerification {
+  /// Of whole results from those on OpenMP, relative to their norm.
+  double whole = 0;
+  double whole_bound = 0;
+  /// Of OpenMP's transforms from direct sums at sampled pixels and a_lm, relative to the largest value.
+  double sampled = 0;
+  double sampled_bound = 0;
+
+  void join(SkyVerification const& other) {
+    whole = std::max(whole, other.whole);
+    sampled = std::max(sampled, other.sampled);
+  }
+};
+
 struct ShtResult {
   int nside = 0;
   sht::Band band;
@@ -72,8 +88,7 @@ struct ShtResult {
   std::vector<double> spectrum;
   std::vector<std::string> notices;
   double seconds = 0;
-  /// Relative L2, with its bound.
-  std::optional<std::pair<double, double>> largest_difference;
+  std::optional<SkyVerification> verification;
   std::vector<detail::Timings::Entry> timings;
 };
 

@@ -90,10 +90,13 @@ MapReader::MapReader(std::string const& name, std::vector<std::string> const& co
     throw io::Error(file_->where, fmt::format("has the unknown POLCCONV '{}'; it must be COSMO or IAU",
                                               file_->polarisation_convention));
   }
+  std::vector<std::string> stated;
+  for (int const column : chosen_) stated.push_back(file_->units[column]);
+  units_ = io::sky::Units::of_components(file_->where, stated);
 }
 
 std::vector<std::string> MapReader::notices() const {
-  std::vector<std::string> notices;
+  std::vector<std::string> notices = file_->notices;
   if (chosen_by_default_ && chosen_.size() < file_->names.size()) {
     notices.push_back(fmt::format("{}: took the first {} of {} columns; --columns chooses others", file_->where,
                                   chosen_.size(), file_->names.size()));

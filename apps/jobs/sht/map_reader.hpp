@@ -1,6 +1,7 @@
 #pragma once
 
 #include <thresher/io/sky/map_file.hpp>
+#include <thresher/io/sky/units.hpp>
 #include <thresher/jobs/sht/job.hpp>
 
 namespace thresher::jobs {
@@ -16,7 +17,7 @@ class MapReader {
   /// 1 or 3. With Q and U alone, T is 0.
   int components() const { return chosen_.size() == 1 ? 1 : 3; }
   bool has_temperature() const { return chosen_.size() != 2; }
-  std::string unit() const { return file_->units[chosen_.front()]; }
+  io::sky::Units const& units() const { return units_; }
   std::vector<std::string> notices() const;
   /// Throws if both state their coordinates, and those differ.
   void expect_coordinates_of(MapReader const& other) const;
@@ -41,6 +42,7 @@ class MapReader {
   int nside_;
   bool nested_;
   bool iau_;
+  io::sky::Units units_;
 };
 
 }  // namespace thresher::jobs

@@ -49,6 +49,14 @@ std::vector<Fact> facts_of(SkyTask const& task, std::int64_t sky, SkyNotes const
   return facts;
 }
 
+/// The unit of each map, row of a_lm or spectrum.
+std::vector<std::string> row_units(SkyTask const& task, SkyNotes const& notes) {
+  auto units =
+      task.operation == SkyOperation::anafast ? notes.units.of_products(notes.second_units) : notes.units.rows();
+  units.resize(task.operation == SkyOperation::anafast ? task.spectra() : task.components);
+  return units;
+}
+
 class Hdf5Skies : public SkyOutput {
  public:
   Hdf5Skies(ShtOptions const& options, SkyInputs const& inputs)
@@ -67,7 +75,8 @@ class Hdf5Skies : public SkyOutput {
     writer.matrix(group + name, stored, is_map || is_alm ? task_.components : task_.spectra(), values, is_alm);
     for (Fact const& fact : facts_of(task_, sky, notes, fits))
       writer.attribute(group + name, fact.attribute, fact.value);
-    if ((is_map || is_alm) && !notes.unit.empty()) writer.attribute(group + name, "units", notes.unit);
+    if (auto const [attribute, text] = io::sky::units_attribute(row_units(task_, notes)); !text.empty())
+      writer.attribute(group + name, attribute, text);
     if (task_.operation == SkyOperation::simulate) {
       add_model();
     } else {
@@ -116,15 +125,16 @@ class FitsOutput : public SkyOutput {
   void add(std::int64_t sky, std::span<double const> values, SkyNotes const& notes,
            std::vector<sht::Fit> const& fits) override {
     std::vector<Fact> facts = facts_of(task_, sky, notes, fits);
+    std::vector<std::string> const units = row_units(task_, notes);
     if (task_.operation == SkyOperation::map2alm) {
       for (int row = 0; row < task_.components; ++row)
-        add_alm(values.subspan(2 * task_.band.size() * row), notes.unit, facts);
+        add_alm(values.subspan(2 * task_.band.size() * row), units[row], facts);
       return;
     }
     std::vector<io::fits::Column> columns;
     if (writes_maps(task_.operation)) {
       for (char const* const name : {"TEMPERATURE", "Q_POLARISATION", "U_POLARISATION"})
-        columns.push_back({name, notes.unit, task_.pixels() % 1024 == 0 ? 1024 : 1, type_});
+        columns.push_back({name, "", task_.pixels() % 1024 == 0 ? 1024 : 1, type_});
       columns.resize(task_.components);
       facts.insert(facts.end(), {{"", "PIXTYPE", "HEALPIX"},
                                  {"", "INDXSCHM", "IMPLICIT"},
@@ -137,6 +147,7 @@ class FitsOutput : public SkyOutput {
         columns.push_back({name, "", 1, type_});
       columns.resize(task_.spectra());
     }
+    for (std::size_t c = 0; c < columns.size(); ++c) columns[c].unit = units[c];
     std::int64_t const length = std::ssize(values) / std::ssize(columns);
     add_table(columns, length, facts);
     std::int64_t const block = file_.rows_at_once() * columns.front().repeat;

@@ -1,5 +1,6 @@
 #include <thresher/core/detail/device_timer.hpp>
 #include <thresher/core/detail/host_copy.hpp>
+#include <thresher/io/error.hpp>
 #include <thresher/jobs/dispatch.hpp>
 #include <thresher/jobs/sht/worker.hpp>
 #include <thresher/sht/analysis.hpp>
@@ -44,7 +45,12 @@ class WorkerOn : public SkyWorker {
          .work =
              [&](Index sky, void const* input, void* output) {
                detail::PlanAccess::transformer(plan_).before_pass = std::bind_front(handlers.progress, sky);
-               work(sky, static_cast<double const*>(input), static_cast<double*>(output));
+               try {
+                 work(sky, static_cast<double const*>(input), static_cast<double*>(output));
+               } catch (sht::Diverged const& fault) {
+                 // Each map before the one that failed has left its fit.
+                 throw io::Error(handlers.name(sky, static_cast<int>(fits_[sky].size())), fault.what());
+               }
              },
          .write = [&](Index sky,
                       detail::Bytes output) { handlers.write(sky, detail::values_in<double>(output), fits_[sky]); }});

@@ -58,6 +58,8 @@ struct SkyHandlers {
   std::function<void(std::int64_t sky, std::span<double> input)> read;
   std::function<void(std::int64_t sky)> progress;
   std::function<void(std::int64_t sky, std::span<double const> output, std::vector<sht::Fit> const& fits)> write;
+  /// For messages. `map` is 1 for the second map of cross spectra.
+  std::function<std::string(std::int64_t sky, int map)> name;
 };
 
 class SkyWorker {

@@ -5,7 +5,7 @@ import h5py
 import healpy as hp
 import numpy as np
 import pytest
-from program import succeed
+from program import fail, succeed
 from sky_files import assert_close, random_alm, random_maps, sht, write_hdf5, write_map
 
 WMAP = "sky/wmap_band_iqumap_r9_7yr_{}_v4_udgraded32{}.fits"
@@ -42,7 +42,8 @@ def test_wmap_smoothing_is_fortrans(data, backend, masked):
 
 
 @pytest.mark.parametrize(
-    ("nside", "lmax", "mmax", "iterations"), [(1, 2, 2, 3), (3, 8, 8, 0), (16, 47, 20, 3), (4, 32, 32, 1)]
+    ("nside", "lmax", "mmax", "iterations"),
+    [(1, 2, 2, 3), (3, 8, 8, 0), (16, 47, 20, 3), (4, 32, 32, 0), (8, 24, 24, 3), (8, 28, 28, 3)],
 )
 def test_analysis_is_healpys(backend, nside, lmax, mmax, iterations):
     maps = random_maps(nside)
@@ -73,8 +74,10 @@ def test_least_squares_is_duccs(backend):
     found, about = sht("map2alm", source, "--lmax", 20, "--tolerance", 1e-12, "--max-iter", 200, "--backend", backend)
     assert_close(found, expected, 1e-10)
     assert about["converged"] == 1
-    _, about = sht("map2alm", source, "--lmax", 20, "--tolerance", 1e-12, "--max-iter", 2, "--backend", backend)
-    assert (about["converged"], "not converged" in about["summary"]) == (0, True)
+    early = [source, "--lmax", 20, "--max-iter", 2, "--backend", backend]
+    fail("sht", "map2alm", *early, "--tolerance", 1e-12, "-o", "x.h5", says=["map.h5", "not converged", "--max-iter"])
+    _, about = sht("map2alm", *early, "--tolerance", 0, "--verify")
+    assert (about["converged"], about["iterations"]) == (0, 2)
 
 
 @pytest.mark.parametrize(
@@ -142,7 +145,7 @@ def test_a_drawn_sky_has_its_spectra_and_depends_only_on_the_seed(backend):
     assert np.abs(ratios.mean(axis=1) - 1).max() < 0.05
     degrees = np.arange(129)
     table = np.column_stack([degrees, *(truth[[0, 3, 1, 2]] * degrees * (degrees + 1) / (2 * np.pi))])
-    np.savetxt("planck.txt", table[2:], header="L TT TE EE BB")
+    np.savetxt("planck.txt", table[2:], header="   L    TT             TE             EE             BB")
     hp.write_cl("cl.fits", truth, dtype=float)
     for source in ("planck.txt", "cl.fits", "sky.h5:/truth/cl"):
         assert_close(sht("synfast", source, "--nside", 64, "--seed", 4)[0], maps)

@@ -108,8 +108,37 @@ def test_a_smoothed_map_keeps_its_conventions():
         fail("sht", "anafast", "in.fits", option, "other.fits", "-o", "x.h5", says=["other.fits", "COORDSYS"])
 
 
-def test_an_iteration_that_diverges_says_so():
-    assert "diverged" in sht("map2alm", write_map("map.h5", MAPS), "--lmax", 40)[1]["summary"]
+def test_an_iteration_that_diverges_is_an_error():
+    source, empty = write_map("map.h5", MAPS), write_map("empty.h5", 0 * MAPS)
+    for command in (["map2alm", source], ["smooth", source, "--fwhm-arcmin", 60], ["anafast", empty, "--map2", source]):
+        fail("sht", *command, "--lmax", 20, "-o", "x.h5", says=["map.h5", "diverged", "lmax 20", "up to lmax 11"])
+    # One correction of a smooth map is far smaller than the first estimate, although it does harm.
+    fail(
+        "sht",
+        "anafast",
+        write_map("smooth.h5", np.ones(192)),
+        "--lmax",
+        22,
+        "--iter",
+        1,
+        "-o",
+        "x.h5",
+        says=["diverged"],
+    )
+    # This many iterations overflow.
+    fail("sht", "map2alm", source, "--lmax", 20, "--iter", 1000, "-o", "x.h5", says=["diverged"])
+    weights = write_hdf5("weights.h5", "weight", np.r_[0, np.full(7, 2.0)])
+    fail("sht", "map2alm", source, "--ring-weights", weights, "-o", "x.h5", says=["diverged", "weights"])
+
+
+def test_spectra_that_were_rounded_in_print_give_a_sky():
+    degrees = np.arange(24)
+    tt, ee = 1000 / (degrees + 1.0) ** 2, 3 / (degrees + 7.0)
+    table = np.c_[degrees, tt, ee, 0 * tt, np.sqrt(tt * ee)]
+    for name, form in (("exact.txt", "%.17g"), ("rounded.txt", "%.4g")):
+        np.savetxt(name, table, form, header="l Cl_TT Cl_EE Cl_BB Cl_TE")
+    exact = sht("synfast", "exact.txt", "--nside", 8, "--verify")[0]
+    assert_close(sht("synfast", "rounded.txt", "--nside", 8)[0][1:], exact[1:], 0.03)
 
 
 def test_alm_give_the_same_however_they_are_stored():
@@ -175,7 +204,7 @@ FAULTS = [
     ("map2alm", damaged, [], "DATASUM"),
     ("map2alm", planck, ["--columns", "0,1"], "must be Q and U"),
     ("synfast", planck, ["--nside", 4], "is a map"),
-    ("synfast", text("# L EE\n2 1\n"), ["--nside", 4, "--no-pol"], "no TT"),
+    ("synfast", text("# L Dl_EE\n2 1\n"), ["--nside", 4, "--no-pol"], "no TT"),
     ("alm2map", lambda path: write_hdf5(path, "alm", ALM), ["--nside", 4, "--lmax", 8, "--mmax", 2], "wrong length"),
     ("alm2map", alm_table(lambda column: column[:-2]), ["--nside", 4], "wrong length"),
     ("alm2map", alm_table(lambda column: np.r_[column[:5], column[4], column[6:]]), ["--nside", 4], "twice"),
@@ -194,9 +223,11 @@ FAULTS = [
     ("alm2map", lambda path: write_hdf5(path, "alm", ALM), [], "--nside"),
     ("alm2map", lambda path: write_map(path, MAPS), ["--nside", 4], "complex"),
     ("alm2map", lambda path: hp.write_map(path, MAPS, dtype=float), ["--nside", 4], "not a table of a_lm"),
-    ("synfast", text("# L TT\n2 1\n3 1\n"), ["--nside", 4, "--lmax", 8], "ends at l = 3"),
-    ("synfast", text("# L TT\n2 1\n3 -1\n"), ["--nside", 4], "negative"),
-    ("synfast", text("# L TT EE TE\n2 1 1 2\n"), ["--nside", 4], "TE^2"),
+    ("synfast", text("# L Dl\n2 1\n3 1\n"), ["--nside", 4, "--lmax", 8], "ends at l = 3"),
+    ("synfast", text("# L Dl\n2 1\n3 -1\n"), ["--nside", 4], "negative"),
+    ("synfast", text("# L TT EE TE\n2 1 1 1.002\n"), ["--nside", 4, "--spectrum", "cl"], "TE^2"),
+    ("synfast", text("# L TT EE BB TE\n2 1 1 1 1\n"), ["--nside", 4], "--spectrum"),
+    ("synfast", lambda path: write_table(path, {"L": [2, 3], "TT": [1.0, 2]}), ["--nside", 4], "C_l or D_l"),
 ]
 
 
