@@ -91,6 +91,7 @@ MapReader::MapReader(std::string const& name, std::vector<std::string> const& co
                                               file_->polarisation_convention));
   }
   std::vector<std::string> stated;
+  stated.reserve(chosen_.size());
   for (int const column : chosen_) stated.push_back(file_->units[column]);
   units_ = io::sky::Units::of_components(file_->where, stated);
 }
