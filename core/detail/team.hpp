@@ -3,12 +3,13 @@
 // The one way that kernels are launched. A kernel is a struct with
 //
 //   static constexpr int threads;      // in a team: a multiple of 32 on a GPU, 1 on the host
-//   static constexpr int resident;     // teams that should fit on a multiprocessor, which caps the registers
-//   struct Shared { ... };             // the team's scratch, uninitialised
-//   KOKKOS_FUNCTION void operator()(Team<Exec, threads> const&, Shared&) const;
+//   static constexpr int resident;     // teams wanted on a multiprocessor, which caps the registers; small GPUs get
+//   fewer struct Shared { ... };             // the team's scratch, uninitialised KOKKOS_FUNCTION void
+//   operator()(Team<Exec, threads> const&, Shared&) const;
 
 #include <thresher/core/detail/backend.hpp>
 #include <thresher/core/detail/check.hpp>
+#include <thresher/core/detail/gpu_limits.hpp>
 #include <thresher/core/detail/intrinsics.hpp>
 
 #include <limits>
@@ -105,17 +106,18 @@ class Team {
   TeamMember<Exec> const& member_;
 };
 
-template <class Exec, class Kernel>
+/// What Kokkos launches. The numbers are template arguments so that a test can read them from a binary's symbols.
+template <class Exec, class Kernel, int ScratchBytes, int Wanted>
 struct TeamLaunch {
   using Shared = typename Kernel::Shared;
-  static constexpr bool uses_scratch = is_gpu<Exec> && !std::is_empty_v<Shared>;
-  static constexpr int scratch_bytes = sizeof(Shared) + alignof(Shared);
+  static_assert(Kernel::threads <= max_team_threads);
+  static_assert(scratch_with_kokkos(Kernel::threads, ScratchBytes) <= max_team_scratch);
 
   Kernel kernel;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(TeamMember<Exec> const& member) const {
     Team<Exec, Kernel::threads> const team(member);
-    if constexpr (uses_scratch) {
+    if constexpr (ScratchBytes > 0) {
       kernel(team, in_scratch<Shared>(member.team_shmem().get_shmem_aligned(sizeof(Shared), alignof(Shared))));
     } else {
       Shared shared;
@@ -129,10 +131,13 @@ template <class Exec, class Kernel>
 void launch_teams(Exec const& exec, std::string const& label, Index teams, Kernel const& kernel) {
   require(teams <= std::numeric_limits<int>::max(), label, ": ", teams, " teams are more than one launch takes");
   if (teams == 0) return;
-  using Launch = TeamLaunch<Exec, Kernel>;
-  using Bounds = Kokkos::LaunchBounds<Kernel::threads, Kernel::resident>;
+  using Shared = typename Kernel::Shared;
+  constexpr int scratch_bytes = is_gpu<Exec> && !std::is_empty_v<Shared> ? sizeof(Shared) + alignof(Shared) : 0;
+  constexpr int resident = teams_that_fit_this_build(Kernel::threads, scratch_bytes, Kernel::resident);
+  using Launch = TeamLaunch<Exec, Kernel, scratch_bytes, Kernel::resident>;
+  using Bounds = Kokkos::LaunchBounds<Kernel::threads, resident>;
   Kokkos::TeamPolicy<Exec, Bounds> policy(exec, static_cast<int>(teams), Kernel::threads);
-  if constexpr (Launch::uses_scratch) policy.set_scratch_size(0, Kokkos::PerTeam(Launch::scratch_bytes));
+  if constexpr (scratch_bytes > 0) policy.set_scratch_size(0, Kokkos::PerTeam(scratch_bytes));
   // Without the hint a functor over 512 bytes goes through a buffer that all streams share.
   namespace hints = Kokkos::Experimental;
   Kokkos::parallel_for(label, hints::require(policy, hints::WorkItemProperty::HintLightWeight), Launch{kernel});
