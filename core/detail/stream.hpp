@@ -6,6 +6,7 @@
 
 #include <chrono>
 #include <memory>
+#include <new>
 #include <stdexcept>
 #include <string>
 
@@ -46,7 +47,10 @@ inline int compute_units(Kokkos::OpenMP const& exec) { return exec.concurrency()
 inline int compute_units(Kokkos::Cuda const& exec) { return exec.cuda_device_prop().multiProcessorCount; }
 
 inline void check_cuda(cudaError_t status) {
-  if (status != cudaSuccess) throw std::runtime_error(std::string("CUDA: ") + cudaGetErrorString(status));
+  if (status == cudaSuccess) return;
+  cudaGetLastError();  // Otherwise a later launch reports this error as its own.
+  if (status == cudaErrorMemoryAllocation) throw std::bad_alloc();
+  throw std::runtime_error(std::string("CUDA: ") + cudaGetErrorString(status));
 }
 
 struct CudaDeleter {
