@@ -56,6 +56,7 @@ add_library(thresher STATIC
   core/detail/histogram.cpp
   core/detail/pipeline.cpp
   algorithms/clusters/finder.cpp
+  algorithms/clusters/detail/blank_darks.cpp
   algorithms/clusters/detail/collector.cpp
   algorithms/clusters/detail/engine.cpp
   algorithms/clusters/detail/settings.cpp

@@ -8,7 +8,8 @@
 //   M > k sigma or T > K k sigma    a cluster is centred here if v == M
 //   otherwise                       the pixel is quiet: S += sample - m, Q += sample^2 - Q / N
 //
-// v is 0 outside the frame, for a masked pixel and for a sample that is not finite. Every backend, batch size and
+// v is 0 outside the frame, for a masked pixel and for an absent sample. A sample is absent if it is not finite, or if
+// it is a receiver's padding: one of eight or more side by side that have every bit set. Every backend, batch size and
 // thread count gives the same bits. Wrong sizes and options throw std::invalid_argument.
 
 #include <thresher/clusters/detail/engine.hpp>
@@ -59,8 +60,9 @@ class ClusterFinder {
   ClusterFinder(Exec const& exec, ClusterOptions const& options)
       : engine_(std::make_unique<detail::ClusterEngine<Exec>>(exec, options)) {}
 
-  /// Enqueues. The first N darks are summed, and later ones count as quiet frames. A pixel that is not finite, or has
-  /// switched its gain, in one of the first N gets no pedestal. With a float32 state, the N-th dark waits.
+  /// Waits for earlier work, and enqueues. The first N darks are summed, and later ones count as quiet frames. A dark
+  /// that never arrived does not count: one whose samples are all absent, or all 0 among darks that mostly are not.
+  /// A pixel gets no pedestal if it is absent in half of the first N, or has switched its gain in one of them.
   template <class View>
   void add_darks(View const& darks) {
     engine_->add_darks(raw(darks));

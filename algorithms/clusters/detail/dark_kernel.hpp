@@ -15,11 +15,12 @@ struct DarkKernel {
 
   SampleSource<Real> source;
   int frames;
-  bool initial;  // among the first N
+  int* absences;  // counts each pixel's absent samples among the first N darks, and is null for later ones
   bool has_stages;
   Averaging<Real> average;
   PixelArrays<Real> state;
   int pixels;
+  int cols;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Team<Exec, threads> const& team, Shared& /*unused*/) const {
     int const begin = static_cast<int>(team.index()) * tile + team.rank();
@@ -39,9 +40,13 @@ struct DarkKernel {
   template <SampleType Type>
   KOKKOS_FORCEINLINE_FUNCTION void add(int f, int p) const {
     std::uint32_t const bits = sample_bits<Type>(source.frame(f), p);
-    Real const x =
-        has_stages && bits >> stage_shift != 0 ? absent<Real> : sample_value<Type>(bits, source.origin_of(p));
-    if (initial) {
+    Real x = sample_value<Type>(bits, source.origin_of(p));
+    if (!is_present(x) || (bits == all_ones<Type> && source.template is_padding<Type>(f, p, cols))) {
+      if (absences != nullptr) ++absences[p];
+      return;
+    }
+    if (has_stages && bits >> stage_shift != 0) x = absent<Real>;
+    if (absences != nullptr) {
       state.sum[p] += x;
       state.squares[p] = fused(x, x, state.squares[p]);
     } else if (is_present(x)) {

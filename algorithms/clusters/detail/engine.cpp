@@ -28,12 +28,19 @@ ClusterEngine<Exec>::ClusterEngine(Exec const& exec, ClusterOptions options)
       last_quiet_(to_device(exec, "thresher::clusters::last_quiet", zeros(options_))),
       spectrum_(exec, "thresher::clusters::spectrum",
                 {options_.spectrum.bins, options_.spectrum.low, options_.spectrum.high}) {
-  // The first darks are summed in double, as the origin of a float state is known only after them.
-  start_from(empty_pedestal(options_), Precision::float64);
+  forget_darks();
 }
 
 template <class Exec>
 ClusterEngine<Exec>::~ClusterEngine() = default;
+
+template <class Exec>
+void ClusterEngine<Exec>::forget_darks() {
+  // The first darks are summed in double, as the origin of a float state is known only after them.
+  start_from(empty_pedestal(options_), Precision::float64);
+  absences_ = to_device(exec_, "thresher::clusters::absences", std::vector<int>(hits_.size()));
+  darks_ = 0;
+}
 
 template <class Exec>
 void ClusterEngine<Exec>::start_from(Pedestal const& pedestal, Precision precision) {
@@ -65,19 +72,44 @@ void ClusterEngine<Exec>::check_frames(RawFrames const& frames) const {
 template <class Exec>
 void ClusterEngine<Exec>::require_pedestal() const {
   require(darks_ == options_.pedestal_frames, "clusters: there have been ", darks_, " darks, but pedestal_frames is ",
-          options_.pedestal_frames);
+          options_.pedestal_frames, blank_darks_ > 0 ? "; those that were lost or all 0 do not count" : "");
 }
 
 template <class Exec>
 void ClusterEngine<Exec>::add_darks(RawFrames const& darks) {
   check_frames(darks);
-  Index const initial = std::min(darks.count, options_.pedestal_frames - darks_);
-  tracker_->add_darks(darks.part(0, initial), true);
-  darks_ += initial;
-  if (initial > 0 && darks_ == options_.pedestal_frames && options_.state == Precision::float32) {
-    start_from(tracker_->save(), Precision::float32);
+  auto const contents = classify_darks(exec_, darks);
+  Index first = 0;  // of the darks that are fit to use, and not yet summed
+  for (Index f = 0; f < darks.count; ++f) {
+    if (!zeros_are_lost_ && contents[f] == DarkContent::zeros) ++zero_darks_;
+    if (!zeros_are_lost_ && contents[f] >= DarkContent::sparse) {
+      zeros_are_lost_ = contents[f] == DarkContent::dense && frames_ == 0;
+      if (*zeros_are_lost_ && zero_darks_ > 0) {
+        blank_darks_ += zero_darks_;
+        forget_darks();
+        first = f;
+      }
+    }
+    if (contents[f] == DarkContent::nothing || (contents[f] == DarkContent::zeros && zeros_are_lost_ == true)) {
+      sum_darks(darks.part(first, f - first));
+      first = f + 1;
+      ++blank_darks_;
+    }
   }
-  tracker_->add_darks(darks.part(initial, darks.count - initial), false);
+  sum_darks(darks.part(first, darks.count - first));
+}
+
+template <class Exec>
+void ClusterEngine<Exec>::sum_darks(RawFrames const& darks) {
+  Index const initial = std::min(darks.count, options_.pedestal_frames - darks_);
+  tracker_->add_darks(darks.part(0, initial), absences_.data());
+  darks_ += initial;
+  if (initial > 0 && darks_ == options_.pedestal_frames) {
+    Pedestal pedestal = tracker_->save();
+    make_up_for_absences(pedestal, to_host(exec_, absences_));
+    start_from(pedestal, options_.state);
+  }
+  tracker_->add_darks(darks.part(initial, darks.count - initial), nullptr);
 }
 
 template <class Exec>
@@ -117,6 +149,7 @@ template <class Exec>
 void ClusterEngine<Exec>::restore(Pedestal const& pedestal) {
   start_from(pedestal, options_.state);
   darks_ = options_.pedestal_frames;
+  zeros_are_lost_ = is_far_from_zero(pedestal);
 }
 
 template <class Exec>

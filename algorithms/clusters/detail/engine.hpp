@@ -1,10 +1,13 @@
 #pragma once
 
+#include <thresher/clusters/detail/blank_darks.hpp>
 #include <thresher/clusters/detail/collector.hpp>
 #include <thresher/clusters/detail/tracker.hpp>
 #include <thresher/core/detail/check.hpp>
 #include <thresher/core/detail/histogram.hpp>
 #include <thresher/core/detail/host_copy.hpp>
+
+#include <optional>
 
 namespace thresher::detail {
 
@@ -23,6 +26,8 @@ class ClusterEngine {
   Index usual_batch() const;
 
   void add_darks(RawFrames const& darks);
+  /// How many darks were left out because they hold no measurement.
+  Index blank_darks() const { return blank_darks_; }
   std::unique_ptr<Collector<Exec>> make_collector(Index frames, PayloadType payload) const;
   void submit(RawFrames const& frames, Collector<Exec>& collector);
   RawClusters<Exec> collect(Collector<Exec>& collector);
@@ -36,6 +41,8 @@ class ClusterEngine {
  private:
   void check_frames(RawFrames const& frames) const;
   void require_pedestal() const;
+  void forget_darks();
+  void sum_darks(RawFrames const& darks);
   void start_from(Pedestal const& pedestal, Precision precision);
 
   Exec exec_;
@@ -46,6 +53,11 @@ class ClusterEngine {
   Vector<Index, Exec> last_quiet_;
   Histogram<Exec> spectrum_;
   std::unique_ptr<Tracker<Exec>> tracker_;
+  Vector<int, Exec> absences_;
+  /// What the first dark that is not all 0 showed about the others: whether they are lost ones.
+  std::optional<bool> zeros_are_lost_;
+  Index zero_darks_ = 0;  // that were taken before it
+  Index blank_darks_ = 0;
   Index darks_ = 0;
   Index frames_ = 0;
 };

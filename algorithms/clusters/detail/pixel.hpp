@@ -56,6 +56,9 @@ KOKKOS_FORCEINLINE_FUNCTION std::uint32_t sample_bits(char const* frame, int i) 
   return same_bits<std::uint32_t>(reinterpret_cast<float const*>(frame)[i]);
 }
 
+template <SampleType Type>
+inline constexpr std::uint32_t all_ones = Type == SampleType::uint16 ? 0xFFFF : 0xFFFFFFFF;
+
 /// The sample with those bits, less `origin`.
 template <SampleType Type, class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real sample_value(std::uint32_t bits, Real origin) {
@@ -94,10 +97,25 @@ struct SampleSource {
   char const* frames;
   Index frame_bytes;
   SampleType type;
+  int least_padding;   // see RawFrames
   Real const* origin;  // read only for float
 
   KOKKOS_FORCEINLINE_FUNCTION char const* frame(int f) const { return frames + f * frame_bytes; }
   KOKKOS_FORCEINLINE_FUNCTION Real origin_of(int pixel) const { return sizeof(Real) == 4 ? origin[pixel] : 0; }
+
+  /// Whether a pixel of frame `f` lies in a stretch of padding. This is slow, so it is asked only about a sample that
+  /// has every bit set.
+  template <SampleType Type>
+  KOKKOS_FORCEINLINE_FUNCTION bool is_padding(int f, int pixel, int cols) const {
+    int const least = min(least_padding, cols);
+    int const col = pixel % cols;
+    int run = 0;
+    THRESHER_KEEP_LOOP
+    for (int i = max(1 - least, -col); i < min(least, cols - col) && run < least; ++i) {
+      run = sample_bits<Type>(frame(f), pixel + i) == all_ones<Type> ? run + 1 : 0;
+    }
+    return run == least;
+  }
 };
 
 }  // namespace thresher::detail

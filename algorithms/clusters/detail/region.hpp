@@ -119,6 +119,16 @@ class TeamRegion {
     each_flagged<Simd>(part, halo_, 0, visit);
   }
 
+  /// Whether `test` holds for any of this thread's cells. A CPU asks only about those in the frame.
+  template <class Test>
+  KOKKOS_FORCEINLINE_FUNCTION bool any_cell(Part const& part, Test const& test) const {
+    std::uint16_t found = 0;
+    auto const ask = [&](Cell const& cell) { found |= test(cell) ? 1 : 0; };
+    if constexpr (is_gpu<Exec>) each_cell(part, ask);
+    if constexpr (!is_gpu<Exec>) each_pixel<false>(part, ask);
+    return found != 0;
+  }
+
   /// Only the tile's own.
   template <bool Simd = true, class Visit>
   KOKKOS_FORCEINLINE_FUNCTION void each_own_pixel(Part const& part, Visit const& visit) const {

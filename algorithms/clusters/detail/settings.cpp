@@ -105,6 +105,28 @@ Pedestal empty_pedestal(ClusterOptions const& options) {
           zeros,        zeros};
 }
 
+void make_up_for_absences(Pedestal& pedestal, std::vector<int> const& absences) {
+  double const n = pedestal.frames;
+  for (std::size_t p = 0; p < absences.size(); ++p) {
+    if (absences[p] == 0) continue;
+    double const scale = 2.0 * absences[p] < n ? n / (n - absences[p]) : NAN;
+    pedestal.sum[p] *= scale;
+    pedestal.squares[p] *= scale;
+    double const mean = pedestal.held_mean[p] = pedestal.sum[p] / n;
+    pedestal.held_variance[p] = std::max(std::fma(-mean, mean, pedestal.squares[p] / n), 0.0);
+  }
+}
+
+bool is_far_from_zero(Pedestal const& pedestal) {
+  auto const mean = pedestal.mean();
+  auto const noise = pedestal.noise();
+  std::int64_t votes = 0;
+  for (std::size_t p = 0; p < mean.size(); ++p) {
+    if (!std::isnan(mean[p])) votes += std::abs(mean[p]) + noise[p] > 1 ? 1 : -1;
+  }
+  return votes > 0;
+}
+
 Pedestal adapted(Pedestal pedestal, ClusterOptions const& options, Precision precision) {
   require(pedestal.rows == options.rows && pedestal.cols == options.cols, "clusters: the pedestal is for ",
           pedestal.rows, " x ", pedestal.cols, " pixels, not ", options.rows, " x ", options.cols);

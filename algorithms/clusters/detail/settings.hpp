@@ -22,6 +22,13 @@ std::vector<double> payload_gain(ClusterOptions const& options);
 /// Before the first dark.
 Pedestal empty_pedestal(ClusterOptions const& options);
 
+/// Scales the sums of the first N darks up for the pixels that lacked some. One that lacked half gets no pedestal.
+void make_up_for_absences(Pedestal& pedestal, std::vector<int> const& absences);
+
+/// Whether most pixels seldom read 0. A frame that is all 0 can then only be one that never arrived, whereas a
+/// detector that counts photons really measures such frames.
+bool is_far_from_zero(Pedestal const& pedestal);
+
 /// With the options' mask and interval, and about the origin that `precision` needs. Throws if it does not fit them.
 Pedestal adapted(Pedestal pedestal, ClusterOptions const& options, Precision precision);
 

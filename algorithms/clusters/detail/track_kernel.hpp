@@ -149,14 +149,26 @@ struct TrackKernel : TrackLaunch<Real> {
     with_sample_type(this->source.type, [&](auto type) {
       using Type = decltype(type);
       char const* const frame = this->source.frame(f);
-      auto const convert = [&](Cell const& c) {
-        std::uint32_t const bits = gpu ? my.next[c] : sample_bits<Type::value>(frame, region.pixel(c));
-        my.x[c] = sample_value<Type::value>(bits, origin(c, my));
+      auto const bits = [&](Cell const& c) {
+        return gpu ? my.next[c] : sample_bits<Type::value>(frame, region.pixel(c));
       };
-      if constexpr (gpu) return region.each_cell(part, convert);
-      using Stored = std::conditional_t<Type::value == SampleType::uint16, std::uint16_t, std::uint32_t>;
-      region.prefetch_row(part, reinterpret_cast<Stored const*>(frame));
-      region.each_pixel(part, convert);
+      auto const convert = [&](Cell const& c) { my.x[c] = sample_value<Type::value>(bits(c), origin(c, my)); };
+      if constexpr (gpu) {
+        region.each_cell(part, convert);
+      } else {
+        using Stored = std::conditional_t<Type::value == SampleType::uint16, std::uint16_t, std::uint32_t>;
+        region.prefetch_row(part, reinterpret_cast<Stored const*>(frame));
+        region.each_pixel(part, convert);
+      }
+      // A float with every bit set is a NaN, and so absent already.
+      if constexpr (Type::value != SampleType::float32) {
+        auto const is_all_ones = [&](Cell const& c) { return bits(c) == all_ones<Type::value>; };
+        if (!region.any_cell(part, is_all_ones)) return;
+        region.template each_pixel<false>(part, [&](Cell const& c) {
+          if (is_all_ones(c) && this->source.template is_padding<Type::value>(f, region.pixel(c), this->cols))
+            my.x[c] = absent<Real>;
+        });
+      }
     });
   }
 

@@ -30,7 +30,8 @@ class Tracker {
   Tracker& operator=(Tracker const&) = delete;
   virtual ~Tracker() = default;
 
-  virtual void add_darks(RawFrames const& darks, bool initial) = 0;
+  /// The first N darks come with a counter of absent samples for each pixel, and later ones with null.
+  virtual void add_darks(RawFrames const& darks, int* absences) = 0;
   virtual void track(RawFrames const& frames, TrackOutput const& output) = 0;
   /// Waits.
   virtual Pedestal save() const = 0;

@@ -53,13 +53,13 @@ class TrackerOf : public Tracker<Exec> {
     tiling_ = plan_tiling<Exec>(options.rows, options.cols, shape, epochs_ * reach, compute_units(exec));
   }
 
-  void add_darks(RawFrames const& darks, bool initial) override {
+  void add_darks(RawFrames const& darks, int* absences) override {
     using Kernel = DarkKernel<Exec, Real>;
     for (Index first = 0; first < darks.count; first += max_frames_per_launch) {
       auto const count = static_cast<int>(min<Index>(max_frames_per_launch, darks.count - first));
       launch_teams(exec_, "thresher::clusters::darks", divide_up(pixels_, Kernel::tile),
-                   Kernel{source_of(darks.part(first, count)), count, initial, stages_.size() > 0,
-                          Averaging<Real>(options_.pedestal_frames), arrays(0), pixels_});
+                   Kernel{source_of(darks.part(first, count)), count, absences, stages_.size() > 0,
+                          Averaging<Real>(options_.pedestal_frames), arrays(0), pixels_, options_.cols});
       place_ = 0;
     }
   }
@@ -125,7 +125,9 @@ class TrackerOf : public Tracker<Exec> {
   /// Enqueues what makes them ready.
   SampleSource<Real> source_of(RawFrames const& frames) const {
     RawFrames const ordered = unscramble_(exec_, frames);
-    return {static_cast<char const*>(ordered.data), ordered.frame_bytes(), ordered.type, origin_.data()};
+    // JUNGFRAU's lowest gain counts downwards, so none of its measurements has every bit set.
+    int const least_padding = stages_.size() > 0 ? 1 : frames.least_padding;
+    return {static_cast<char const*>(ordered.data), ordered.frame_bytes(), ordered.type, least_padding, origin_.data()};
   }
 
   TrackLaunch<Real> launch_of(RawFrames const& frames, Index first, TrackOutput const& output) const {

@@ -37,10 +37,13 @@ struct RawFrames {
   std::int64_t count;
   std::int64_t rows;
   std::int64_t cols;
+  /// A receiver sets every bit of the samples that never arrived. This many side by side are taken for such padding,
+  /// and fewer for saturated pixels. A source that cannot saturate in that way makes it 1.
+  int least_padding = 8;
 
   constexpr std::int64_t frame_bytes() const { return rows * cols * bytes_in(type); }
   constexpr RawFrames part(std::int64_t first, std::int64_t frames) const {
-    return {static_cast<char const*>(data) + first * frame_bytes(), type, frames, rows, cols};
+    return {static_cast<char const*>(data) + first * frame_bytes(), type, frames, rows, cols, least_padding};
   }
 };
 

@@ -44,7 +44,7 @@ class Unscrambler {
   RawFrames operator()(Exec const& exec, RawFrames const& frames) const {
     if (map_.size() == 0) return frames;
     bytes_in(frames.type) == 2 ? launch<std::uint16_t>(exec, frames) : launch<std::uint32_t>(exec, frames);
-    return {ordered_.data(), frames.type, frames.count, 1, length(map_)};
+    return {ordered_.data(), frames.type, frames.count, 1, length(map_), frames.least_padding};
   }
 
  private:

@@ -52,6 +52,8 @@ class ClusterFinder:
     """Tracks each pixel's pedestal through stacks of frames, and gives the clusters in them.
 
     Frames are [frame, row, column], or one [row, column], of uint16, uint32 or float32, or of a type that fits one.
+    Samples that are not finite take no part, and neither does a receiver's padding: eight or more samples side by
+    side with every bit set.
 
     Args:
         shape: The rows and columns of a frame.
@@ -126,7 +128,10 @@ class ClusterFinder:
         return call.on_gpu or (not call.is_staged and len(stack) <= self._finder.batch_frames)
 
     def add_darks(self, darks: Array) -> None:
-        """The first `pedestal_frames` make the pedestal. Later ones count as frames without photons."""
+        """The first `pedestal_frames` make the pedestal. Later ones count as frames without photons.
+
+        A dark that never arrived is left out: one with every bit set, or one that is all 0 among darks that are not.
+        """
         call, stack = self._stack(darks)
         with self._lock:
             if self._is_direct(call, stack):

@@ -275,6 +275,72 @@ TYPED_TEST(ClusterFinding, CalibrateSwitchedPixelsAndKeepThemOutOfThePedestal) {
   }
 }
 
+TYPED_TEST(ClusterFinding, TakePaddingForNoMeasurementButSaturatedPixelsForOne) {
+  for (auto const& [size, interval] : {std::pair{3, 1}, {9, 1}, {4, 5}}) {
+    ClusterOptions const options{
+        .rows = 70, .cols = 130, .size = size, .pedestal_frames = darks, .pedestal_interval = interval};
+    auto const dark = make_frames(options, darks, 0, 1);
+    auto lit = make_frames(options, 12, 200, 2);
+    std::vector<float> as_floats(lit.begin(), lit.end());
+    std::mt19937 engine(3);
+    // Every other row has a stretch of samples with every bit set. Those of 8 or more are padding.
+    for (int row = 0; row < 12 * 70; row += 2) {
+      int const length = std::array{1, 7, 8, 9, 130}[engine() % 5];
+      int const first = row * 130 + static_cast<int>(engine() % 3) * (130 - length) / 2;
+      std::fill_n(lit.begin() + first, length, 0xFFFF);
+      std::fill_n(as_floats.begin() + first, length, length < 8 ? 65535 : NAN);
+    }
+    ReferenceFinder reference(options);
+    reference.add_darks(dark);
+    Found const expected = stored_as(reference.find(as_floats));
+    EXPECT_GT(std::ranges::max(expected.data), 60'000);
+    expect_same(Harness(*this, options).with_darks(dark).find(lit), expected);
+
+    std::vector<std::uint32_t> wide(lit.size());
+    std::ranges::transform(as_floats, wide.begin(), [](float x) { return std::isnan(x) ? ~0U : std::uint32_t(x); });
+    expect_same(Harness(*this, options).with_darks(dark).find(wide), expected);
+  }
+}
+
+TYPED_TEST(ClusterFinding, LeaveOutDarksThatNeverArrivedHoweverTheyAreBatched) {
+  ClusterOptions options{.rows = 130, .cols = 131, .pedestal_frames = 4};
+  std::ptrdiff_t const pixels = 130 * 131;
+  Words const dark = make_frames(options, 6, 0, 1);
+  for (Precision const state : {Precision::float64, Precision::float32}) {
+    options.state = state;
+    Pedestal const expected = Harness(*this, options).with_darks(dark).finder.pedestal();
+    Words all;
+    auto next = dark.begin();
+    for (char const kind : std::string_view("00F000d0dFddd0dF")) {
+      all.insert(all.end(), pixels, kind == 'F' ? 0xFFFF : 0);
+      if (kind == 'd') std::copy_n(std::exchange(next, next + pixels), pixels, all.end() - pixels);
+    }
+    for (std::ptrdiff_t const batch : {1, 4, 16}) {
+      Harness harness(*this, options);
+      for (auto first = all.begin(); first != all.end(); first += batch * pixels)
+        harness.with_darks(Words(first, first + batch * pixels));
+      EXPECT_EQ(harness.finder.pedestal().sum, expected.sum);
+      EXPECT_EQ(harness.finder.pedestal().squares, expected.squares);
+    }
+  }
+}
+
+TYPED_TEST(ClusterFinding, KeepTheEmptyDarksOfADetectorThatCounts) {
+  Harness harness(*this, {.rows = 1, .cols = 3, .pedestal_frames = 4});
+  harness.with_darks(Words{0, 0, 0, 0, 2, 0, 0, 0, 0, 0, 0, 0});
+  EXPECT_EQ(harness.finder.pedestal().mean(), (std::vector<double>{0, 0.5, 0}));
+}
+
+TYPED_TEST(ClusterFinding, MakeAPixelsPedestalFromTheDarksThatHaveIt) {
+  Harness harness(*this, {.rows = 1, .cols = 3, .pedestal_frames = 4, .fixed_noise = true});
+  harness.with_darks(std::vector<float>{10, 10, 10, 10, NAN, NAN, 10, 13, INFINITY, 10, 16, 10});
+  Pedestal const pedestal = harness.finder.pedestal();
+  EXPECT_DOUBLE_EQ(pedestal.mean()[1], 13);
+  EXPECT_NEAR(pedestal.noise()[1], std::sqrt(6), 1e-12);
+  EXPECT_NEAR(pedestal.held_variance[1], 6, 1e-12);
+  EXPECT_TRUE(std::isnan(pedestal.mean()[2]));
+}
+
 TYPED_TEST(ClusterFinding, AllocateNothingInABatchThatIsLargeEnough) {
   ClusterOptions const options{.rows = 40, .cols = 50, .pedestal_frames = darks};
   Harness harness(*this, options);
