@@ -12,22 +12,24 @@ using enum Kind;
 
 // clang-format off
 constexpr std::array<MetricInfo, metric_count> table{{
-    {Metric::seconds, time, "seconds", nullptr, "gpu__time_duration.sum", {"Duration"}},
+    {Metric::seconds, time, "seconds", nullptr, "gpu__time_duration.sum", {"Duration", "gpu__time_duration"}},
     {Metric::sm_throughput, percent, "sm_throughput_percent", "SM throughput",
-     "sm__throughput.avg.pct_of_peak_sustained_elapsed", {"Compute (SM) Throughput", "Compute (SM) [%]"}},
+     "sm__throughput.avg.pct_of_peak_sustained_elapsed",
+     {"Compute (SM) Throughput", "Compute (SM) [%]", "SM [%]", "SOL SM", "sm__sol_pct"}},
     {Metric::memory_throughput, percent, "memory_throughput_percent", "memory throughput",
-     "gpu__compute_memory_throughput.avg.pct_of_peak_sustained_elapsed", {"Memory Throughput", "Memory [%]"}},
+     "gpu__compute_memory_throughput.avg.pct_of_peak_sustained_elapsed",
+     {"Memory Throughput", "Memory [%]", "SOL Memory", "gpu__compute_memory_sol_pct"}},
     {Metric::dram_throughput, percent, "dram_throughput_percent", "DRAM throughput",
      "gpu__dram_throughput.avg.pct_of_peak_sustained_elapsed",
-     {"DRAM Throughput", "dram__throughput.avg.pct_of_peak_sustained_elapsed"}},
+     {"DRAM Throughput", "dram__throughput.avg.pct_of_peak_sustained_elapsed", "SOL DRAM", "SOL FB", "fbpa__sol_pct"}},
     {Metric::l2_throughput, percent, "l2_throughput_percent", "L2 throughput",
-     "lts__throughput.avg.pct_of_peak_sustained_elapsed", {"L2 Cache Throughput"}},
+     "lts__throughput.avg.pct_of_peak_sustained_elapsed", {"L2 Cache Throughput", "SOL L2 Cache", "SOL L2", "ltc__sol_pct"}},
     {Metric::shared_throughput, percent, "shared_throughput_percent", "shared throughput",
      "l1tex__data_pipe_lsu_wavefronts_mem_shared.sum.pct_of_peak_sustained_elapsed"},
     {Metric::l2_hit_rate, percent, "l2_hit_rate_percent", "L2 hit rate",
      "lts__t_sector_hit_rate.pct", {"L2 Hit Rate", "l2__hit_rate.pct"}},
     {Metric::occupancy, percent, "occupancy_percent", "occupancy",
-     "sm__warps_active.avg.pct_of_peak_sustained_active", {"Achieved Occupancy"}},
+     "sm__warps_active.avg.pct_of_peak_sustained_active", {"Achieved Occupancy", "sm__active_warps_avg_per_active_cycle_pct"}},
     {Metric::possible_occupancy, percent, "possible_occupancy_percent", "possible occupancy",
      "sm__maximum_warps_per_active_cycle_pct", {"Theoretical Occupancy"}},
     {Metric::instructions, count, "instructions", "instructions", "smsp__inst_executed.sum", {"Executed Instructions"}},
@@ -49,8 +51,9 @@ constexpr std::array<MetricInfo, metric_count> table{{
      "launch__registers_per_thread", {"Registers Per Thread"}},
     {Metric::waves, ratio, "waves_per_multiprocessor", "waves", "launch__waves_per_multiprocessor", {"Waves Per SM"}},
     {Metric::multiprocessors, setting, "multiprocessors", nullptr, "launch__sm_count", {"# SMs"}},
-    {Metric::clock, hertz, "clock_hertz", nullptr, "gpc__cycles_elapsed.avg.per_second", {"SM Frequency"}},
-    {Metric::dram_rate, byte_rate, "dram_bytes_per_second", "DRAM rate", "dram__bytes.sum.per_second"},
+    {Metric::clock, hertz, "clock_hertz", nullptr, "gpc__cycles_elapsed.avg.per_second", {"SM Frequency", "gpc__frequency"}},
+    {Metric::dram_rate, byte_rate, "dram_bytes_per_second", "DRAM rate", "dram__bytes.sum.per_second",
+     {"dram__bytes_per_sec"}},
     {Metric::fp32_add, ratio, "fp32_adds_per_cycle", nullptr,
      "smsp__sass_thread_inst_executed_op_fadd_pred_on.sum.per_cycle_elapsed"},
     {Metric::fp32_multiply, ratio, "fp32_multiplies_per_cycle", nullptr,
@@ -86,7 +89,8 @@ std::optional<Metric> find_metric(std::string_view name, std::string_view unit) 
   static auto const by_name = [] {
     std::unordered_map<std::string, Metric> names;
     for (MetricInfo const& info : table) {
-      for (char const* const known : {info.name, info.other_names[0], info.other_names[1]}) {
+      names.emplace(spelling_of(info.name), info.metric);
+      for (char const* const known : info.other_names) {
         if (known != nullptr) names.emplace(spelling_of(known), info.metric);
       }
     }

@@ -65,8 +65,8 @@ struct MetricInfo {
   char const* title;
   /// On the raw page. `profile run` collects these.
   char const* name;
-  /// On the details page, or in logs.
-  std::array<char const*, 2> other_names{};
+  /// On the details page, in logs, or in older releases.
+  std::array<char const*, 5> other_names{};
 };
 
 std::array<MetricInfo, metric_count> const& all_metrics();
