@@ -47,6 +47,7 @@ add_library(thresher_jobs STATIC
   jobs/clusters/output.cpp
   jobs/clusters/part.cpp
   jobs/clusters/pedestal_file.cpp
+  jobs/clusters/resume.cpp
   jobs/clusters/setup.cpp
   jobs/clusters/simulate.cpp
   jobs/events/generator.cpp

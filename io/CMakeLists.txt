@@ -2,6 +2,7 @@ add_library(thresher_io STATIC
   array.cpp
   numbers.cpp
   output_file.cpp
+  output_format.cpp
   spool.cpp
   events/awkward_layout.cpp
   events/batcher.cpp
@@ -18,14 +19,23 @@ add_library(thresher_io STATIC
   frames/find_stack.cpp
   frames/frame_reader.cpp
   frames/hdf5_frames.cpp
+  frames/hdf5_headers.cpp
+  frames/hdf5_stack.cpp
+  frames/join.cpp
+  frames/packets.cpp
+  frames/port_files.cpp
   frames/raw_frames.cpp
   frames/raw_master.cpp
+  frames/raw_port.cpp
+  frames/text_master.cpp
   hdf5/chunked_storage.cpp
   hdf5/column.cpp
   hdf5/filters.cpp
   hdf5/handle.cpp
+  hdf5/lent_decoders.cpp
   hdf5/node.cpp
   hdf5/records.cpp
+  hdf5/selection.cpp
   hdf5/storage.cpp
   hdf5/types.cpp
   hdf5/virtual_mappings.cpp

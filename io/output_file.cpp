@@ -12,7 +12,7 @@ namespace thresher::io {
 
 namespace fs = std::filesystem;
 
-OutputFile::OutputFile(fs::path path, bool overwrite, std::span<fs::path const> inputs)
+OutputFile::OutputFile(fs::path path, OutputFormat format, bool overwrite, std::span<fs::path const> inputs)
     : path_(std::move(path)), overwrite_(overwrite) {
   if (!path_.has_filename()) throw Error(fmt::format("'{}'", path_.string()), "the output needs a file name");
   std::error_code error;
@@ -22,6 +22,7 @@ OutputFile::OutputFile(fs::path path, bool overwrite, std::span<fs::path const> 
     if (fs::equivalent(target_, input, error)) throw Error(path_, "is an input, and is never overwritten");
   }
   check_target();
+  require_honest_name(path_, format);
 
   temporary_ = target_.parent_path() / fmt::format(".thresher-{}-{:08x}.partial", ::getpid(), std::random_device{}());
   descriptor_ = ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);

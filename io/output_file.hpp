@@ -1,5 +1,7 @@
 #pragma once
 
+#include <thresher/io/output_format.hpp>
+
 #include <filesystem>
 #include <span>
 
@@ -9,8 +11,10 @@ namespace thresher::io {
 /// removes.
 class OutputFile {
  public:
-  /// Throws if `path` is one of the `inputs`, cannot be created, or exists and may not be overwritten.
-  OutputFile(std::filesystem::path path, bool overwrite, std::span<std::filesystem::path const> inputs = {});
+  /// Throws if `path` is one of the `inputs`, cannot be created, exists and may not be overwritten, or is the name of
+  /// another format.
+  OutputFile(std::filesystem::path path, OutputFormat format, bool overwrite,
+             std::span<std::filesystem::path const> inputs = {});
   OutputFile(OutputFile const&) = delete;
   OutputFile& operator=(OutputFile const&) = delete;
   ~OutputFile();

@@ -5,7 +5,9 @@
 
 namespace thresher::io {
 
-Spool::Spool(std::filesystem::path const& output) : place_(output, true), file_(place_.temporary(), std::ios::binary) {
+Spool::Spool(std::filesystem::path const& output)
+    : place_(output, format_named_by(output).value_or(OutputFormat::other), true),
+      file_(place_.temporary(), std::ios::binary) {
   check();
 }
 

@@ -52,7 +52,8 @@ void add_finder_options(CLI::App& command, ClustersOptions& options) {
             "Darks that make the pedestal, and its memory");
   add_count(command, "--pedestal-interval", finder.pedestal_interval, 1, 1 << 24,
             "Frames between refreshes of mean and noise");
-  command.add_flag("--fixed-noise", finder.fixed_noise, "Keep the noise of the darks, as newer aare releases do");
+  command.add_flag("--fixed-noise,!--no-fixed-noise", finder.fixed_noise,
+                   "Keep the noise of the darks, as newer aare releases do");
   add_choice(command, "--state", finder.state, {{"float64", Precision::float64}, {"float32", Precision::float32}},
              "Precision of the pedestal");
   add_choice(command, "--payload", options.payload,
@@ -74,7 +75,8 @@ void add_finder_options(CLI::App& command, ClustersOptions& options) {
 
 void add_file_options(CLI::App& command, ClustersOptions& options) {
   command.add_option("--dark", options.dark, "Frames without photons");
-  command.add_option("--pedestal", options.pedestal, "Instead of darks: an earlier output to go on from")
+  command
+      .add_option("--pedestal", options.pedestal, "Instead of darks: an earlier output to go on from, with its options")
       ->excludes("--pedestal-frames");
   command.add_option("--mask", options.maps.mask, "Not 0 for pixels to leave out; HDF5 or .npy, as are the next");
   command.add_option("--gain", options.maps.gain, "ADU per keV of each pixel");
@@ -92,7 +94,8 @@ void add_file_options(CLI::App& command, ClustersOptions& options) {
   add_count(command, "--first-frame", options.first_frame, 0, max_index, "Start at this frame of each input, from 0");
   add_count(command, "--max-frames", options.max_frames, 0, max_index, "Read at most this many frames of each input");
   add_count(command, "--max-darks", options.max_darks, 0, max_index, "Read at most this many darks");
-  command.add_flag("--keep-incomplete", options.keep_incomplete, "Search frames that lost packets too");
+  command.add_flag("--keep-incomplete,!--no-keep-incomplete", options.keep_incomplete,
+                   "Search what arrived of frames that lost packets");
   add_count(command, "--batch-frames", options.batch_frames, 1, ClustersOptions::max_batch_frames,
             "Frames in a batch; by default 5 MiB");
   add_count(command, "--readers", options.readers, 1, ClustersOptions::max_readers,
@@ -104,8 +107,7 @@ void add_file_options(CLI::App& command, ClustersOptions& options) {
 void add_clusters(Program& program) {
   auto const options = std::make_shared<ClustersOptions>();
   CLI::App& command = *program.app.add_subcommand("clusters", "Find photons in detector frames");
-  command
-      .add_option("inputs", options->inputs, "Acquisitions: HDF5 as FILE or FILE:/path, or slsDetector masters (.json)")
+  command.add_option("inputs", options->inputs, "Acquisitions: HDF5 as FILE or FILE:/path, or slsDetector masters")
       ->required();
   add_output_options(program, command, options->output).description("HDF5, or aare's format if it ends in .clust");
   add_finder_options(command, *options);
@@ -118,8 +120,9 @@ void add_clusters(Program& program) {
     });
   };
   program.on_all_ranks(command, run, [options, &command] {
-    bool const in_kev = !options->maps.gain.empty() || !options->maps.gain_stages.empty();
-    if (in_kev && command.count("--range") == 0) options->finder.spectrum.high = 100;
+    for (CLI::Option const* const option : command.parse_order()) {
+      if (!option->get_lnames().empty()) options->given.insert(option->get_lnames().front());
+    }
     jobs::check_usage(*options);
   });
 }

@@ -33,11 +33,12 @@ struct ProfileOptions {
 using Options = std::shared_ptr<ProfileOptions>;
 
 /// Null if none was asked for. It is made before the work, so that a path that cannot be written is refused first.
-std::unique_ptr<io::OutputFile> open_output(std::string const& path, ProfileOptions const& options) {
+std::unique_ptr<io::OutputFile> open_output(std::string const& path, io::OutputFormat format,
+                                            ProfileOptions const& options) {
   if (path.empty()) return nullptr;
   std::vector<fs::path> inputs;
   if (!options.input.empty()) inputs.emplace_back(options.input);
-  return std::make_unique<io::OutputFile>(path, options.overwrite, inputs);
+  return std::make_unique<io::OutputFile>(path, format, options.overwrite, inputs);
 }
 
 template <class Contents>
@@ -59,8 +60,8 @@ void report(std::vector<Kernel> const& kernels, std::string const& title, io::Ou
 void run_and_report(ProfileOptions const& options) {
   Progress progress;                 // An interrupt reaches ncu too; this process outlives it, and cleans up.
   std::signal(SIGPIPE, [](int) {});  // A closed pipe then fails the write, and that cleans up too.
-  auto const html = open_output(options.html, options);
-  auto const keep = open_output(options.keep, options);
+  auto const html = open_output(options.html, io::OutputFormat::html, options);
+  auto const keep = open_output(options.keep, io::OutputFormat::ncu_report, options);
   auto const echo = [&](std::string const& line) {
     progress.callbacks().report(0, 0);
     fmt::print(options.json ? stderr : stdout, "{}\n", line);
@@ -144,7 +145,7 @@ void add_profile(Program& program) {
   add_report_options(show, options);
   add_decimal_option(show, options);
   program.on(show, [options] {
-    auto const html = open_output(options->html, *options);
+    auto const html = open_output(options->html, io::OutputFormat::html, *options);
     report(profile::read_profile(options->input, options->read), fs::path(options->input).filename(), html.get(),
            options->json);
   });

@@ -1,7 +1,6 @@
 #include <thresher/io/fits/file.hpp>
 #include <thresher/io/frames/frame_file.hpp>
 #include <thresher/io/hdf5/types.hpp>
-#include <thresher/io/letter_case.hpp>
 #include <thresher/io/sky/format.hpp>
 #include <thresher/jobs/describe.hpp>
 #include <thresher/jobs/events/inputs.hpp>
@@ -69,7 +68,8 @@ void describe_frames(io::InputName const& input, Lines& lines) {
   auto const file = io::frames::FrameFile::open(input);
   lines.push_back(fmt::format("thresher clusters reads {} frames of {} x {} {} from {} ({})", file->frames, file->rows,
                               file->cols, file->type.name(), file->where, file->description));
-  if (file->is_jungfrau) lines.emplace_back("  they are JUNGFRAU's: pixels that switch their gain need --gain-stages");
+  if (file->detector == io::frames::Detector::jungfrau)
+    lines.emplace_back("  they are JUNGFRAU's: pixels that switch their gain need --gain-stages");
   if (file->is_scrambled) lines.emplace_back("  they are scrambled, and need --pixel-map");
 }
 
@@ -104,7 +104,7 @@ Lines describe_fits(io::InputName const& input) {
 Lines describe_file(std::string const& input) {
   auto const name = io::InputName::parse(input);
   Lines lines;
-  if (io::lowercase(name.file.extension().string()) == ".json") {
+  if (io::frames::FrameFile::is_raw(name.file)) {
     describe_frames(name, lines);
     return lines;
   }

@@ -7,7 +7,7 @@
 namespace thresher::jobs {
 
 ResultFile::ResultFile(Output const& output, std::string backend, std::span<std::filesystem::path const> inputs)
-    : file_(output.path, output.overwrite, inputs),
+    : file_(output.path, io::OutputFormat::hdf5, output.overwrite, inputs),
       writer_(file_),
       command_line_(output.command_line),
       backend_(std::move(backend)) {}

@@ -1,5 +1,6 @@
 #include <thresher/io/events/names.hpp>
 #include <thresher/io/frames/find_stack.hpp>
+#include <thresher/io/frames/port_files.hpp>
 #include <thresher/io/letter_case.hpp>
 
 #include <fmt/format.h>
@@ -13,7 +14,7 @@ namespace {
 
 using hdf5::Node;
 
-bool is_stack(Node const& node) { return node.is_dataset() && node.shape().size() == 3; }
+bool is_stack(Node const& node) { return node.is_dataset() && stack_shape(node).size() == 3; }
 
 /// From data_000001, as NeXus has it, or data_f000000000000, as older slsDetector files do.
 std::optional<std::uint64_t> part_number(std::string const& name) {
@@ -69,6 +70,17 @@ std::vector<StackPlace> search(Node const& start) {
 
 }  // namespace
 
+std::vector<std::int64_t> stack_shape(Node const& dataset) {
+  auto shape = dataset.shape();
+  for (std::size_t d = 0; shape.size() > 3 && d + 2 < shape.size();) {
+    if (shape[d] == 1)
+      shape.erase(shape.begin() + static_cast<std::ptrdiff_t>(d));
+    else
+      ++d;
+  }
+  return shape;
+}
+
 StackPlace find_stack(InputName const& input, bool darks) {
   Node const start = Node::open(input);
   if (start.is_dataset()) {
@@ -90,6 +102,7 @@ StackPlace find_stack(InputName const& input, bool darks) {
   prefer([](StackPlace const& place) { return lowercase(place.parts[0]) == "data" || part_number(place.parts[0]); });
   if (places.size() == 1) return places.front();
   if (places.empty()) {
+    if (auto const joined = join_port_files(start)) return {*joined, {"data"}};
     throw Error(start.where(),
                 "has no frames, as a dataset [frame, row, column]; it holds " + events::list_names(start.children()));
   }

@@ -10,6 +10,10 @@ struct StackPlace {
   std::vector<std::string> parts;
 };
 
+/// The frames, rows and columns of a dataset of three dimensions, or of more if the others before the rows are 1.
+/// Any other dataset gives its shape as it is.
+std::vector<std::int64_t> stack_shape(hdf5::Node const& dataset);
+
 /// Throws if there is none, if several fit, or if a part of a numbered series is missing.
 StackPlace find_stack(InputName const& input, bool darks);
 

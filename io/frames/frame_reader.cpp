@@ -49,7 +49,7 @@ void refuse_switched(FrameFile const& file, std::span<std::uint8_t const> mask, 
   std::span const words(reinterpret_cast<std::uint16_t const*>(frame.data()), frame.size() / 2);
   if (std::accumulate(words.begin(), words.end(), std::uint16_t{0}, std::bit_or<std::uint16_t>{}) < 1 << 14) return;
   for (std::size_t i = 0; i < words.size(); ++i) {
-    if (words[i] < 1 << 14 || (!mask.empty() && mask[i] != 0)) continue;
+    if (words[i] < 1 << 14 || words[i] == 0xFFFF || (!mask.empty() && mask[i] != 0)) continue;
     throw Error(file.where,
                 fmt::format("frame {} has a JUNGFRAU pixel that switched its gain, as sample {}; give the calibration "
                             "with --gain-stages, or mask it",
@@ -57,17 +57,39 @@ void refuse_switched(FrameFile const& file, std::span<std::uint8_t const> mask, 
   }
 }
 
+/// The same samples, counted within the region. Those outside it are left out.
+Stretches within_region(Stretches const& samples, std::int64_t cols, Rectangle const& region) {
+  Stretches inside;
+  for (std::int64_t row = region.y0; row < region.y1 && !samples.empty(); ++row) {
+    std::int64_t const begin = row * cols + region.x0;
+    add_within(samples, {begin, begin + region.cols()}, (row - region.y0) * region.cols() - begin, inside);
+  }
+  return inside;
+}
+
+bool holds_only(In frame, Stretches const& samples, std::size_t sample_bytes, int byte) {
+  return std::ranges::all_of(samples, [&](Stretch own) { return is_all(bytes_of(frame, own, sample_bytes), byte); });
+}
+
+bool any_is_used(Stretches const& samples, std::int64_t cols, ReadSettings const& settings) {
+  Stretches const inside = within_region(samples, cols, settings.region);
+  return settings.mask.empty() ? !inside.empty() : !holds_only(std::as_bytes(settings.mask), inside, 1, 1);
+}
+
 }  // namespace
 
+bool FrameFile::is_raw(std::filesystem::path const& path) {
+  std::string const extension = lowercase(path.extension().string());
+  return extension == ".json" || extension == ".raw";
+}
+
 std::unique_ptr<FrameFile> FrameFile::open(InputName const& input, bool darks) {
-  std::string const extension = lowercase(input.file.extension().string());
-  if (extension == ".raw") throw Error(input.file, "is a part of an acquisition; name its NAME_master_INDEX.json");
-  auto file = extension == ".json" ? open_raw_frames(input.file) : open_hdf5_frames(input, darks);
-  if (file->rows < 1 || file->cols < 1 || file->rows > max_samples / file->cols) {
-    throw Error(file->where,
-                fmt::format("has frames of {} x {}, but must have 1 to 2^28 samples", file->rows, file->cols));
-  }
-  return file;
+  return is_raw(input.file) ? open_raw_frames(input.file) : open_hdf5_frames(input, darks);
+}
+
+void FrameFile::check_size() const {
+  if (rows < 1 || cols < 1 || rows > max_samples / cols)
+    throw Error(where, fmt::format("has frames of {} x {}, but must have 1 to 2^28 samples", rows, cols));
 }
 
 NumberType working_type(NumberType stored) {
@@ -86,16 +108,28 @@ FramesRead read_frames(FrameFile const& file, ReadSettings const& settings, std:
 
   FramesRead result;
   for (std::int64_t f = 0; f < count; ++f) {
-    In const frame = stored.subspan(f * file.frame_bytes(), file.frame_bytes());
-    if (is_all(frame, 0xFF)) {
+    auto const frame = stored.subspan(f * file.frame_bytes(), file.frame_bytes());
+    Stretches const lost = merged(std::move(tags[f].lost));
+    tags[f].unread.insert(tags[f].unread.end(), lost.begin(), lost.end());
+    Stretches const absent = merged(std::move(tags[f].unread));
+    Stretches const present = complement(absent, {0, file.rows * file.cols});
+    if (holds_only(frame, present, file.type.bytes, 0xFF)) {
       ++result.unwritten;
-    } else if (tags[f].lost_packets && !settings.keep_incomplete) {
+    } else if ((tags[f].is_flagged && !settings.keep_flagged) ||
+               (!settings.keep_incomplete && any_is_used(lost, file.cols, settings))) {
       ++result.incomplete;
+    } else if (settings.skip_zeros && holds_only(frame, present, file.type.bytes, 0)) {
+      ++result.zero;
     } else {
       auto const target = out.subspan(result.numbers.size() * out_bytes, out_bytes);
-      if (target.data() != frame.data()) convert_frame(file, settings.region, frame, first + f, target.data());
+      if (target.data() != frame.data()) {
+        // What stands in an absent sample must not make the conversion fail.
+        for (Stretch const& own : absent) std::ranges::fill(bytes_of(frame, own, file.type.bytes), std::byte{0});
+        convert_frame(file, settings.region, frame, first + f, target.data());
+      }
+      for (Stretch const& own : within_region(absent, file.cols, settings.region))
+        std::ranges::fill(bytes_of(target, own, working_type(file.type).bytes), std::byte{0xFF});
       if (settings.refuse_switched) refuse_switched(file, settings.mask, target, first + f);
-      result.zero += is_all(target, 0) ? 1 : 0;
       result.numbers.push_back(tags[f].number);
     }
   }

@@ -1,26 +1,33 @@
 #pragma once
 
+// Turns stored frames into those that the finder takes: of its types, cut to a region, and with every bit set in the
+// samples that never arrived.
+
 #include <thresher/io/frames/frame_file.hpp>
-#include <thresher/io/frames/raw_master.hpp>
 
 namespace thresher::io::frames {
 
 struct ReadSettings {
   /// Must lie within the frame.
   Rectangle region;
+  /// Keeps the frames that lost samples in the region.
   bool keep_incomplete = false;
+  /// Also keeps those of them whose file does not say which samples were lost.
+  bool keep_flagged = false;
+  /// Takes a frame that is all 0 for one that was never written.
+  bool skip_zeros = false;
   /// Makes a sample with a gain bit set an error.
   bool refuse_switched = false;
-  /// Empty, or not 0 for each sample of the region that this does not hold for.
+  /// Empty, or 1 for each sample of the region that is not used. Such a sample may be lost, or switch its gain.
   std::span<std::uint8_t const> mask{};
 };
 
 struct FramesRead {
   /// Of the frames that were kept.
   std::vector<std::int64_t> numbers;
+  // The others were skipped, for these reasons.
   std::int64_t unwritten = 0;
   std::int64_t incomplete = 0;
-  /// Kept, though they may be what HDF5 gives for frames that were never written.
   std::int64_t zero = 0;
 };
 

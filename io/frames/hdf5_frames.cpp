@@ -1,188 +1,212 @@
-#include <thresher/io/frames/find_stack.hpp>
-#include <thresher/io/frames/frame_file.hpp>
-#include <thresher/io/hdf5/storage.hpp>
-#include <thresher/io/letter_case.hpp>
+// Puts the frames of an HDF5 file together with the headers that stand beside them, and joins its ports by number.
 
-#include <fmt/format.h>
+#include <thresher/io/frames/hdf5_headers.hpp>
+#include <thresher/io/frames/hdf5_stack.hpp>
+#include <thresher/io/frames/join.hpp>
 
-#include <algorithm>
-#include <map>
-#include <mutex>
+#include <cstring>
 #include <set>
 
 namespace thresher::io::frames {
 namespace {
 
-using hdf5::Node;
-using hdf5::Storage;
-
-constexpr std::int64_t max_frames = std::int64_t{1} << 32;
-
-hdf5::Delivery numbers_of(Node const& dataset) {
-  if (auto delivery = hdf5::delivery_of(dataset)) return std::move(*delivery);
-  throw Error(dataset.where(), fmt::format("holds {} values, but plain numbers are needed", hdf5::type_name(dataset)));
-}
-
-/// A number for each frame, or for each frame and port, that stands beside the data.
-class SideColumn {
- public:
-  SideColumn(Node const& group, std::set<std::string> const& names, std::int64_t frames) {
-    for (std::string const& name : group.children()) {
-      std::string plain = lowercase(name);
-      std::ranges::replace(plain, '_', ' ');
-      if (!names.contains(plain)) continue;
-      Node const node = group.child(name);
-      auto const shape = node.shape();
-      if (shape.empty()) continue;
-      if (shape.size() > 2 || shape[0] < frames || (shape.size() == 2 && (shape[1] < 1 || shape[1] > 4096))) {
-        throw Error(node.where(), fmt::format("does not have a value for each of the {} frames", frames));
-      }
-      ports_ = shape.size() == 2 ? shape[1] : 1;
-      type_ = numbers_of(node).type;
-      storage_ = Storage::open(node, numbers_of(node), hdf5::Unwritten::all_ones);
-      return;
-    }
-  }
-
-  bool exists() const { return storage_ != nullptr; }
-
-  /// The least of each frame's values. One that was never written is -1.
-  std::vector<std::int64_t> read(std::int64_t first, std::int64_t count) const {
-    std::vector<std::byte> stored(count * ports_ * type_.bytes);
-    storage_->read(first * ports_, stored);
-    std::vector<std::int64_t> least(count, std::numeric_limits<std::int64_t>::max());
-    for (std::int64_t i = 0; i < count * ports_; ++i) {
-      auto const bytes = std::span(stored).subspan(i * type_.bytes, type_.bytes);
-      std::int64_t value = -1;
-      if (std::ranges::count(bytes, std::byte{0xFF}) < std::ssize(bytes))
-        convert(type_, bytes.data(), std::span(&value, 1));
-      least[i / ports_] = std::min(least[i / ports_], value);
-    }
-    return least;
-  }
-
- private:
-  std::unique_ptr<Storage> storage_;
-  NumberType type_;
-  std::int64_t ports_ = 1;
+/// What the side columns say about one port's part of one frame. A member is empty if its column does not exist.
+struct PortHeader {
+  std::optional<std::int64_t> number;
+  std::optional<Packets> packets;
+  bool is_written = true;
+  bool is_good = true;
 };
 
-/// SwissFEL names a JUNGFRAU's group JF01T03V01 and the like. NeXus and slsDetector describe the detector.
-bool comes_from_jungfrau(Node const& group) {
-  std::string said = lowercase(group.name());
-  if (said.size() > 2 && said.starts_with("jf") && said[2] >= '0' && said[2] <= '9') return true;
-  if (auto const detector = group.try_child("/entry/instrument/detector")) {
-    for (char const* const name : {"Detector Type", "detector type", "description", "type"}) {
-      if (auto const field = detector->try_child(name)) said += field->text().value_or("");
-      if (detector->has_attribute(name)) said += detector->text_attribute(name);
-    }
-  }
-  return lowercase(said).find("jungfrau") != std::string::npos;
+PortArea in_sending_order(Stretches const& area) {
+  PortArea pieces;
+  std::int64_t sent = 0;
+  for (Stretch const& next : area) pieces.push_back({std::exchange(sent, sent + next.size()), next});
+  return pieces;
 }
 
 class Hdf5Frames : public FrameFile {
  public:
   explicit Hdf5Frames(StackPlace place)
-      : place_(std::move(place)),
-        starts_(survey()),
-        numbers_(place_.group, {"frame number", "frame index"}, frames),
-        packets_(place_.group, {"packets caught"}, frames),
-        good_(place_.group, {"is good frame"}, frames) {
-    is_jungfrau = comes_from_jungfrau(place_.group);
-    // The files do not say how many packets make a frame.
-    constexpr std::int64_t block = 4096;
-    for (std::int64_t first = 0; packets_.exists() && first < std::min<std::int64_t>(frames, 1 << 20); first += block) {
-      all_packets_ = std::max(all_packets_, std::ranges::max(packets_.read(first, std::min(block, frames - first))));
+      : stack_(std::move(place), *this),
+        numbers_(stack_.group(), {"frame number", "frame index"}, stack_.frames()),
+        packets_(stack_.group(), {"packets caught"}, stack_.frames()),
+        masks_(stack_.group(), {"packets caught bit mask"}, 0, sizeof(Packets::mask)),
+        good_(stack_.group(), {"is good frame"}, stack_.frames()),
+        ports_(std::max({numbers_.ports(), packets_.ports(), good_.ports()})),
+        check_({}) {
+    check_size();
+    frames = stack_.frames();
+    DetectorNotes notes = notes_on_detector(stack_.group(), *this);
+    detector = notes.readout.detector;
+    is_scrambled = notes.is_scrambled;
+    receiver_roi = notes.receiver_roi;
+    all_ones_are_absent = detector == Detector::jungfrau || detector == Detector::moench || stack_.has_gaps();
+    place_ports();
+    notes.readout.sample_bytes = static_cast<std::int64_t>(type.bytes);
+    if (are_placed_ && !is_scrambled)
+      notes.readout.port_samples = areas_[0].back().sent + areas_[0].back().in_frame.size();
+    check_ = PacketCheck(notes.readout);
+    for (std::int64_t f = 0; packets_.exists() && f < frames; f += frames / PacketCheck::sampled_frames + 1) {
+      for (PortHeader const& header : headers(f, 1)) {
+        if (header.packets) check_.observe(*header.packets);
+        has_counts_ = has_counts_ || (header.packets && header.packets->caught > 0);
+      }
     }
+    join_ = join_by_number().value_or(Join::by_place(std::vector(ports_, frames)));
+    frames = join_.frames();
   }
 
   void read(std::int64_t first, std::span<std::byte> out, std::span<FrameTag> tags) const override {
-    std::span<std::byte const> const all = out;
-    for (std::int64_t frame = first; !out.empty();) {
-      std::size_t const part = std::ranges::upper_bound(starts_, frame) - starts_.begin() - 1;
-      std::int64_t const count = std::min(std::ssize(out) / frame_bytes(), starts_[part + 1] - frame);
-      storage_of(part)->read((frame - starts_[part]) * rows * cols, out.first(count * frame_bytes()));
-      out = out.subspan(count * frame_bytes());
-      frame += count;
-    }
-    auto const values = [&](SideColumn const& column) {
-      return column.exists() ? column.read(first, std::ssize(tags)) : std::vector<std::int64_t>();
-    };
-    auto const numbers = values(numbers_);
-    auto const packets = values(packets_);
-    auto const good = values(good_);
-    for (std::size_t f = 0; f < tags.size(); ++f) {
-      tags[f] = {numbers.empty() ? first + static_cast<std::int64_t>(f) : numbers[f],
-                 (!packets.empty() && packets[f] < all_packets_) || (!good.empty() && good[f] == 0)};
-      tags[f].lost_packets = tags[f].lost_packets || lacks_a_module(all.subspan(f * frame_bytes()));
+    for (Join::Group const& group : join_.groups_in(first, std::ssize(tags))) {
+      Stretch const own{group.first - first, group.first - first + group.count};
+      read_group(group, bytes_of(out, own, frame_bytes()), tags.subspan(own.begin, group.count));
     }
   }
 
  private:
-  bool lacks_a_module(std::span<std::byte const> frame) const {
-    return std::ranges::any_of(modules_, [&](auto const& box) {
-      for (std::int64_t row = 0; row < box.second.row; ++row) {
-        std::int64_t const start = hdf5::Placement{{1, rows, cols}, box.first}.element(0, row);
-        if (!is_all(frame.subspan(start * type.bytes, box.second.column * type.bytes), 0xFF)) return false;
-      }
-      return true;
-    });
-  }
-
-  /// Fills in what the file holds, and returns where each part starts.
-  std::vector<std::int64_t> survey() {
-    std::vector<std::int64_t> starts{0};
-    std::set<std::filesystem::path> distinct{place_.group.physical_file()};
-    for (std::string const& name : place_.parts) {
-      Node const node = place_.group.child(name);
-      auto const storage = Storage::open(node, numbers_of(node), hdf5::Unwritten::all_ones);
-      auto const shape = node.shape();
-      if (starts.size() == 1) {
-        modules_ = storage->modules();
-        where = place_.parts.size() == 1 ? node.where() : place_.group.where();
-        description =
-            storage->describe() + (place_.parts.size() > 1 ? fmt::format(", in {} parts", place_.parts.size()) : "");
-        std::tie(rows, cols, type) = std::tuple(shape.at(1), shape.at(2), numbers_of(node).type);
-      }
-      if (shape != std::vector{shape[0], rows, cols} || numbers_of(node).type != type) {
-        throw Error(node.where(), fmt::format("differs from {} in the shape or type of its frames", place_.parts[0]));
-      }
-      if (shape[0] > max_frames - frames) throw Error(node.where(), "has more than the limit of 2^32 frames");
-      starts.push_back(frames += shape[0]);
-      for (auto& file : storage->files()) distinct.insert(std::move(file));
+  /// Of those stored frames, port by port.
+  std::vector<PortHeader> headers(std::int64_t first, std::int64_t count) const {
+    auto const numbers = numbers_.numbers(first, count);
+    auto const packets = packets_.numbers(first, count);
+    auto const masks = masks_.bytes(first, count);
+    auto const good = good_.numbers(first, count);
+    std::vector<PortHeader> all(count * ports_);
+    for (std::int64_t i = 0; i < count * ports_; ++i) {
+      auto const at = [&](SideColumn const& column) {
+        return i / ports_ * column.ports() + i % ports_ % column.ports();
+      };
+      PortHeader& header = all[i];
+      header.is_written = (numbers.empty() || numbers[at(numbers_)] != -1) &&
+                          (packets.empty() || packets[at(packets_)] >= (has_counts_ ? 1 : 0));
+      header.is_good = good.empty() || good[at(good_)] > 0;
+      if (!header.is_written) continue;
+      if (!numbers.empty()) header.number = numbers[at(numbers_)];
+      if (packets.empty()) continue;
+      Packets& caught = header.packets.emplace(Packets{packets[at(packets_)]});
+      if (masks.empty()) continue;
+      auto const mask = bytes_of(std::span(masks), {at(masks_), at(masks_) + 1}, sizeof(Packets::mask));
+      std::memcpy(caught.mask.data(), mask.data(), mask.size());
     }
-    files.assign(distinct.begin(), distinct.end());
-    return starts;
+    return all;
   }
 
-  /// Few parts stay open, as there may be more than a process can hold.
-  std::shared_ptr<Storage const> storage_of(std::size_t part) const {
-    constexpr std::size_t max_open = 40;
-    std::scoped_lock const lock(mutex_);
-    if (open_.size() == max_open && !open_.contains(part)) open_.erase(open_.begin());
-    auto& storage = open_[part];
-    if (!storage) {
-      Node const node = place_.group.child(place_.parts[part]);
-      storage = Storage::open(node, numbers_of(node), hdf5::Unwritten::all_ones);
+  /// A port is the module that has the same source file as its column of numbers, or else the one in the same place
+  /// among the mappings. Where there are not as many modules as ports, each port stands for the whole frame.
+  void place_ports() {
+    auto const& modules = stack_.modules();
+    are_placed_ = std::max<std::int64_t>(std::ssize(modules), 1) == ports_;
+    areas_.assign(ports_, in_sending_order({{0, rows * cols}}));
+    if (!are_placed_ || modules.empty()) return;
+    for (std::int64_t p = 0; p < ports_; ++p) areas_[p] = in_sending_order(modules[p].area);
+
+    std::vector<PortArea> by_file(ports_);
+    std::set<hdf5::Module const*> matched;
+    for (hdf5::Module const& column : (numbers_.exists() ? numbers_ : packets_).modules()) {
+      auto const module = std::ranges::find(modules, column.first_file, &hdf5::Module::first_file);
+      if (module == modules.end() || !by_file.at(column.area.front().begin).empty()) return;
+      by_file[column.area.front().begin] = in_sending_order(module->area);
+      matched.insert(&*module);
     }
-    return storage;
+    if (std::ssize(matched) == ports_) areas_ = std::move(by_file);
   }
 
-  StackPlace place_;
-  std::vector<std::pair<hdf5::Triple, hdf5::Triple>> modules_;
-  std::vector<std::int64_t> starts_;
+  /// Empty if the ports are in step as they are stored, or cannot be brought into step.
+  std::optional<Join> join_by_number() const {
+    if (numbers_.ports() == 1 || !are_placed_) return std::nullopt;
+    constexpr std::int64_t block = 4096;
+    constexpr std::int64_t max_number = std::int64_t{1} << 62;
+    std::vector<std::vector<NumberRun>> runs(ports_);
+    bool are_in_step = true;
+    for (std::int64_t first = 0; first < frames; first += block) {
+      std::int64_t const count = std::min(block, frames - first);
+      auto const numbers = numbers_.numbers(first, count);
+      // Only ports that disagree are worth the time to read the other columns.
+      std::vector<PortHeader> all;
+      for (std::int64_t i = 0; i < std::ssize(numbers) && all.empty(); ++i) {
+        if (numbers[i] != numbers[i / numbers_.ports() * numbers_.ports()]) all = headers(first, count);
+      }
+      for (std::int64_t f = 0; f < count; ++f) {
+        std::optional<std::int64_t> before;
+        for (std::int64_t p = 0; p < ports_; ++p) {
+          auto const number = all.empty() ? numbers[f * numbers_.ports()] : all[f * ports_ + p].number.value_or(-1);
+          if (number < 0 || number > max_number) continue;
+          are_in_step = are_in_step && before.value_or(number) == number;
+          before = number;
+          append(runs[p], {number, first + f, 1});
+        }
+      }
+    }
+    return are_in_step ? std::nullopt : Join::by_number(std::move(runs));
+  }
+
+  /// Reads the stored frames once for each place at which some of the ports have the group's frames.
+  void read_group(Join::Group const& group, std::span<std::byte> out, std::span<FrameTag> tags) const {
+    std::vector<SameNumber> numbers;
+    numbers.reserve(group.count);
+    for (std::int64_t f = 0; f < group.count; ++f) numbers.emplace_back(where, group.first + f);
+    std::set<std::int64_t> const places(group.places.begin(), group.places.end());
+    for (std::int64_t const place : places) {
+      std::vector<std::int64_t> ports;
+      for (std::int64_t p = 0; p < ports_; ++p) {
+        if (group.places[p] == place) ports.push_back(p);
+      }
+      if (place >= 0) places.size() == 1 ? stack_.read(place, out, tags) : read_ports(place, ports, out, tags);
+      auto const all =
+          place < 0 ? std::vector(group.count * ports_, PortHeader{{}, {}, false}) : headers(place, group.count);
+      for (std::int64_t f = 0; f < group.count; ++f) {
+        for (std::int64_t const p : ports) {
+          PortHeader const& header = all[f * ports_ + p];
+          if (header.number) numbers[f].add(p, *header.number);
+          if (!header.is_written && are_placed_) lose(areas_[p], tags[f]);
+          if (header.packets)
+            check_.judge(*header.packets, areas_[p], bytes_of(out, {f, f + 1}, frame_bytes()), tags[f]);
+          tags[f].is_flagged = tags[f].is_flagged || !header.is_good || (!header.is_written && !are_placed_);
+        }
+      }
+    }
+    for (std::int64_t f = 0; f < group.count; ++f) tags[f].number = numbers[f].number().value_or(group.first + f);
+  }
+
+  /// Takes only the samples of `ports` from the stored frames at `place`.
+  void read_ports(std::int64_t place, std::vector<std::int64_t> const& ports, std::span<std::byte> out,
+                  std::span<FrameTag> tags) const {
+    std::vector<std::byte> stored(out.size());
+    std::vector<FrameTag> theirs(tags.size());
+    stack_.read(place, stored, theirs);
+    for (std::int64_t f = 0; f < std::ssize(tags); ++f) {
+      Stretches const lost = merged(std::move(theirs[f].lost));
+      tags[f].unread.insert(tags[f].unread.end(), theirs[f].unread.begin(), theirs[f].unread.end());
+      for (std::int64_t const p : ports) {
+        for (PortPiece const& piece : areas_[p]) {
+          Stretch const samples{f * rows * cols + piece.in_frame.begin, f * rows * cols + piece.in_frame.end};
+          std::ranges::copy(bytes_of(std::span(stored), samples, type.bytes),
+                            bytes_of(out, samples, type.bytes).data());
+          add_within(lost, piece.in_frame, 0, tags[f].lost);
+        }
+      }
+    }
+  }
+
+  Hdf5Stack stack_;
   SideColumn numbers_;
   SideColumn packets_;
+  SideColumn masks_;
   SideColumn good_;
-  std::int64_t all_packets_ = 0;
-  mutable std::mutex mutex_;
-  mutable std::map<std::size_t, std::shared_ptr<Storage const>> open_;
+  std::int64_t ports_;
+  std::vector<PortArea> areas_;
+  bool are_placed_ = false;
+  bool has_counts_ = false;  // Some writers leave the packets' count at 0.
+  PacketCheck check_;
+  Join join_;
 };
 
 }  // namespace
 
 std::unique_ptr<FrameFile> open_hdf5_frames(InputName const& input, bool darks) {
-  return std::make_unique<Hdf5Frames>(find_stack(input, darks));
+  auto file = std::make_unique<Hdf5Frames>(find_stack(input, darks));
+  file->files.push_back(input.file);
+  return file;
 }
 
 }  // namespace thresher::io::frames

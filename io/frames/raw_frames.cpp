@@ -1,149 +1,174 @@
-#include <thresher/io/frames/frame_file.hpp>
-#include <thresher/io/frames/raw_master.hpp>
-#include <thresher/io/hdf5/box.hpp>
-#include <thresher/io/input_file.hpp>
+// Puts the frames of an slsDetector acquisition together from the raw files of its ports.
+
+#include <thresher/io/frames/raw_port.hpp>
 
 #include <fmt/format.h>
-
-#include <bit>
-#include <optional>
 
 namespace thresher::io::frames {
 namespace {
 
-static_assert(std::endian::native == std::endian::little);
+/// A port's place in the detector, counted in ports.
+struct Slot {
+  std::int64_t row;
+  std::int64_t column;
 
-/// What precedes each frame of each port.
-struct Header {
-  std::uint64_t frame_number;
-  std::uint32_t exposure;
-  std::uint32_t packets_caught;
-  std::uint64_t bunch_id;
-  std::uint64_t timestamp;
-  std::uint16_t module;
-  std::uint16_t row;
-  std::uint16_t column;
-  std::uint16_t reserved;
-  std::uint32_t debug;
-  std::uint16_t round_robin;
-  std::uint8_t detector_type;
-  std::uint8_t version;
-  std::array<std::uint8_t, 64> packet_mask;
+  auto operator<=>(Slot const&) const = default;
 };
-static_assert(sizeof(Header) == 112);
-
-Header header_at(InputFile const& file, std::int64_t position) {
-  Header header{};
-  file.read(position, std::as_writable_bytes(std::span(&header, 1)));
-  return header;
-}
 
 class RawFrames : public FrameFile {
  public:
-  explicit RawFrames(std::filesystem::path const& path) : master_(RawMaster::read(path)) {
+  explicit RawFrames(std::filesystem::path const& path) : master_(RawMaster::read(path)), check_(master_.readout) {
     where = path;
     files.push_back(path);
-    frames = master_.frames;
-    rows = master_.kept.rows();
-    cols = master_.kept.cols();
-    type = {NumberType::Kind::unsigned_integer, static_cast<std::size_t>(master_.sample_bytes)};
-    is_jungfrau = master_.is_jungfrau;
+    type = {NumberType::Kind::unsigned_integer, static_cast<std::size_t>(master_.readout.sample_bytes)};
+    detector = master_.readout.detector;
     is_scrambled = master_.is_scrambled;
-    if (frames > 0) find_ports();
-    for (Port const& port : ports_) check_parts(port);
+    receiver_roi = master_.receiver_roi;
+    all_ones_are_absent = detector != Detector::eiger;
+    find_ports();
+    join_ports();
+    for (RawPort const& port : ports_) {
+      port.show_some_frames(check_);
+      files.insert(files.end(), port.files().begin(), port.files().end());
+    }
     description = fmt::format("slsDetector raw files of {} port{}", ports_.size(), ports_.size() == 1 ? "" : "s");
   }
 
   void read(std::int64_t first, std::span<std::byte> out, std::span<FrameTag> tags) const override {
-    std::vector<std::byte> spare;
-    for (Port const& port : ports_) {
-      std::optional<InputFile> file;
-      for (std::int64_t f = 0; f < std::ssize(tags); ++f) {
-        std::int64_t const place = (first + f) % master_.frames_per_part;
-        if (!file || place == 0) file.emplace(master_.part(port.number, (first + f) / master_.frames_per_part));
-        Header const header = header_at(*file, place * record_bytes(port));
-        auto const number = static_cast<std::int64_t>(header.frame_number);
-        if (&port == &ports_.front()) tags[f] = {number, false};
-        if (number != tags[f].number) {
-          throw Error(where, fmt::format("frame {} has the number {} on port {}, but {} on port {}; ports that dropped "
-                                         "different frames cannot be joined",
-                                         first + f, tags[f].number, ports_.front().number, number, port.number));
+    std::vector<SameNumber> numbers;
+    numbers.reserve(tags.size());
+    for (std::int64_t f = 0; f < std::ssize(tags); ++f) numbers.emplace_back(where, first + f);
+    auto const groups = join_.groups_in(first, std::ssize(tags));
+    for (std::size_t p = 0; p < ports_.size(); ++p) {
+      RawPort::Cursor cursor(ports_[p]);
+      for (Join::Group const& group : groups) {
+        for (std::int64_t i = 0, f = group.first - first; i < group.count; ++i, ++f) {
+          if (group.places[p] < 0) {
+            lose(ports_[p].area(), tags[f]);
+            continue;
+          }
+          auto const frame = out.subspan(f * frame_bytes(), frame_bytes());
+          RawHeader const header = cursor.header(group.places[p] + i);
+          numbers[f].add(ports_[p].number(), header.number());
+          tags[f].number = header.number();
+          cursor.read(group.places[p] + i, frame);
+          check_.judge(header.packets(), ports_[p].area(), frame, tags[f]);
         }
-        tags[f].lost_packets = tags[f].lost_packets || header.packets_caught < all_packets_;
-
-        auto const frame = out.subspan(f * frame_bytes(), frame_bytes());
-        bool const whole_rows = port.area.cols() == cols;
-        std::int64_t const bytes = record_bytes(port) - sizeof(Header);
-        spare.resize(whole_rows ? 0 : bytes);
-        file->read(place * record_bytes(port) + sizeof(Header),
-                   whole_rows ? frame.subspan(port.area.y0 * cols * master_.sample_bytes, bytes) : spare);
-        hdf5::Triple const size{whole_rows ? 0 : 1, port.area.rows(), port.area.cols()};
-        hdf5::copy_box(size, master_.sample_bytes, spare.data(), {size, {}}, frame.data(),
-                       {{1, rows, cols}, {0, port.area.y0, port.area.x0}});
       }
     }
+    for (FrameTag& tag : tags) lose(silent_, tag);
   }
 
  private:
-  struct Port {
-    std::int64_t number;
-    Rectangle area;  // within what was kept
-  };
-
-  std::int64_t record_bytes(Port const& port) const {
-    return sizeof(Header) + port.area.rows() * port.area.cols() * master_.sample_bytes;
-  }
-
-  /// A port outside the receiver's ROI writes no file.
+  /// Places each port by its first header. A port outside the receiver's ROI writes no file, and one that caught
+  /// nothing an empty file.
   void find_ports() {
-    std::int64_t const count = master_.ports_across * master_.ports_down;
-    Rectangle const& kept = master_.kept;
-    std::int64_t covered = 0;
-    std::optional<std::int64_t> absent;
-    for (std::int64_t number = 0; number < count; ++number) {
-      if (!std::filesystem::exists(master_.part(number, 0))) {
-        absent = absent.value_or(number);
-        continue;
-      }
-      Header const header = count == 1 ? Header{} : header_at(InputFile(master_.part(number, 0)), 0);
-      std::int64_t const x = header.column * master_.port_cols - kept.x0;
-      std::int64_t const y = header.row * master_.port_rows - kept.y0;
-      Rectangle const area{std::max<std::int64_t>(x, 0), std::min(x + master_.port_cols, cols),
-                           std::max<std::int64_t>(y, 0), std::min(y + master_.port_rows, rows)};
-      if (header.column >= master_.ports_across || header.row >= master_.ports_down ||
-          std::ranges::count(ports_, area, &Port::area) > 0) {
-        throw Error(master_.part(number, 0),
+    auto parts = list_port_files(master_.prefix, "_" + master_.index + ".raw");
+    bool const states_geometry = master_.ports_across > 0;
+    if (states_geometry) parts.erase(parts.lower_bound(master_.ports_across * master_.ports_down), parts.end());
+    std::map<Slot, std::int64_t> taken;
+    std::int64_t empty = 0;
+    for (auto const& [port, own] : parts) {
+      if (own.begin()->first != 0) throw Error(master_.part(port, 0), "is missing");
+      InputFile const file(own.begin()->second);
+      if (file.size() == 0) files.push_back(own.begin()->second);
+      empty += file.size() == 0 ? 1 : 0;
+      if (file.size() == 0) continue;
+      bool const is_alone = (states_geometry ? master_.ports_across * master_.ports_down : std::ssize(parts)) == 1;
+      RawHeader const header = is_alone ? RawHeader{} : RawHeader::read(master_, file, 0);
+      auto const limit = [&](std::int64_t stated) { return states_geometry ? stated : RawMaster::max_ports_a_side; };
+      if (header.column >= limit(master_.ports_across) || header.row >= limit(master_.ports_down) ||
+          !taken.emplace(Slot{header.row, header.column}, port).second) {
+        throw Error(own.begin()->second,
                     fmt::format("is at row {} and column {}, which is taken or outside the geometry", header.row,
                                 header.column));
       }
-      if (area.rows() <= 0 || area.cols() <= 0) continue;
-      ports_.push_back({number, area});
-      covered += area.rows() * area.cols();
     }
-    if (covered < rows * cols) throw Error(master_.part(absent.value_or(0), 0), "is missing");
+    measure_detector(taken);
+
+    std::int64_t absent = 0;
+    while (parts.contains(absent)) ++absent;
+    if (!states_geometry && absent < std::ssize(parts)) throw Error(master_.part(absent, 0), "is missing");
+    for (std::int64_t i = 0; i < master_.ports_across * master_.ports_down; ++i) {
+      Slot const slot{i % master_.ports_down, i / master_.ports_down};
+      PortArea area = area_of(slot);
+      if (auto const port = taken.find(slot); port != taken.end() && !area.empty()) {
+        ports_.emplace_back(master_, port->second, parts.at(port->second), std::move(area));
+      } else if (!area.empty()) {
+        // With an ROI, the ports before this one may rightly have no file.
+        if (--empty < 0) throw Error(master_.part(receiver_roi && !parts.contains(i) ? i : absent, 0), "is missing");
+        silent_.insert(silent_.end(), area.begin(), area.end());
+      }
+    }
   }
 
-  /// The master does not say how many packets make a frame, so some headers of each part are asked.
-  void check_parts(Port const& port) {
-    for (std::int64_t first = 0; first < frames; first += master_.frames_per_part) {
-      InputFile const file(files.emplace_back(master_.part(port.number, first / master_.frames_per_part)));
-      std::int64_t const count = std::min(master_.frames_per_part, frames - first);
-      if (file.size() != count * record_bytes(port)) {
-        throw Error(files.back(), fmt::format("is {}: it has {} bytes, but its {} frames need {}",
-                                              file.size() < count * record_bytes(port) ? "cut short" : "too long",
-                                              file.size(), count, count * record_bytes(port)));
+  void measure_detector(std::map<Slot, std::int64_t> const& taken) {
+    if (master_.ports_across == 0) {
+      master_.ports_across = master_.ports_down = 1;
+      for (auto const& [slot, port] : taken) {
+        master_.ports_across = std::max(master_.ports_across, slot.column + 1);
+        master_.ports_down = std::max(master_.ports_down, slot.row + 1);
       }
-      for (std::int64_t f = 0; f < count; f += count / 256 + 1) {
-        Header const header = header_at(file, f * record_bytes(port));
-        if (header.packets_caught <= 8 * header.packet_mask.size())
-          all_packets_ = std::max(all_packets_, header.packets_caught);
+    }
+    kept_ = receiver_roi.value_or(
+        Rectangle{0, master_.ports_across * master_.port_cols, 0, master_.ports_down * master_.port_rows});
+    rows = kept_.rows();
+    cols = kept_.cols();
+    check_size();
+  }
+
+  /// Empty for a port outside the receiver's ROI.
+  PortArea area_of(Slot slot) const {
+    std::int64_t const left = slot.column * master_.port_cols;
+    std::int64_t const top = slot.row * master_.port_rows;
+    Rectangle const own{std::max(left, kept_.x0), std::min(left + master_.port_cols, kept_.x1), std::max(top, kept_.y0),
+                        std::min(top + master_.port_rows, kept_.y1)};
+    // EIGER's half modules face each other, so those in even rows send their last row first.
+    bool const is_flipped = detector == Detector::eiger && slot.row % 2 == 0;
+    PortArea area;
+    for (std::int64_t y = own.y0; y < own.y1 && own.cols() > 0; ++y) {
+      std::int64_t const sent = (y - top) * master_.port_cols + own.x0 - left;
+      std::int64_t const begin = ((is_flipped ? own.y0 + own.y1 - 1 - y : y) - kept_.y0) * cols + own.x0 - kept_.x0;
+      if (area.empty() || area.back().in_frame.end != begin || area.back().sent + area.back().in_frame.size() != sent)
+        area.push_back({sent, {begin, begin}});
+      area.back().in_frame.end += own.cols();
+    }
+    return area;
+  }
+
+  void join_ports() {
+    std::vector<std::int64_t> counts;
+    std::vector<std::vector<NumberRun>> runs;
+    for (RawPort const& port : ports_) {
+      counts.push_back(port.frames());
+      if (auto own = ports_.size() > 1 ? port.number_runs() : std::nullopt) runs.push_back(std::move(*own));
+    }
+    auto const by_number = runs.size() == ports_.size() ? Join::by_number(std::move(runs)) : std::nullopt;
+    join_ = by_number ? *by_number : Join::by_place(counts);
+    frames = join_.frames();
+
+    // A port that drops nothing until a file is full, and then all the rest, has more likely lost its next file.
+    for (std::size_t p = 0; p < ports_.size(); ++p) {
+      std::int64_t const own = ports_[p].frames();
+      if (ports_[p].ends_with_a_full_part() &&
+          (master_.frames > frames || (frames > own + 1 && join_.groups_in(own - 1, 1).front().places[p] == own - 1))) {
+        throw Error(master_.part(ports_[p].number(), std::ssize(ports_[p].files())), "cannot be opened: it is missing");
       }
+    }
+    bool const is_short = master_.frames > frames;
+    if (is_short || (master_.frames > 0 && master_.frames < std::ranges::min(counts))) {
+      throw Error(files.size() > 1 || ports_.empty() ? files.back() : ports_.front().files().back(),
+                  fmt::format("is {}: the raw files have {} frames, but the master says {}",
+                              is_short ? "cut short" : "too long", frames, master_.frames));
     }
   }
 
   RawMaster master_;
-  std::vector<Port> ports_;
-  std::uint32_t all_packets_ = 0;
+  PacketCheck check_;
+  Rectangle kept_;
+  std::vector<RawPort> ports_;
+  PortArea silent_;  // of the ports that caught nothing
+  Join join_;
 };
 
 }  // namespace

@@ -9,12 +9,12 @@ namespace thresher::io::hdf5 {
 Column::Column(Node const& dataset, std::optional<NumberType> meant) : dataset_(dataset) {
   auto const shape = dataset.shape();
   if (shape.size() != 1) throw Error(where(), fmt::format("has {} dimensions, but a column has 1", shape.size()));
-  size_ = shape.front();
   auto const delivery = delivery_of(dataset);
   if (!delivery) throw Error(where(), fmt::format("holds {} values, but plain numbers are needed", type_name(dataset)));
   type_ = delivery->type;
   is_boolean_ = delivery->is_boolean;
   storage_ = Storage::open(dataset, *delivery);
+  size_ = storage_->size();
 
   if (meant && type_ == NumberType::of<std::uint8_t>()) {
     type_ = {meant->kind, meant->bytes, std::endian::native != std::endian::little};

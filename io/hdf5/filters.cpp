@@ -9,6 +9,7 @@ extern "C" {
 
 #include <algorithm>
 #include <array>
+#include <limits>
 #include <memory>
 #include <stdexcept>
 
@@ -18,12 +19,6 @@ namespace {
 using In = std::span<std::byte const>;
 using Out = std::span<std::byte>;
 
-constexpr int deflate_id = 1;
-constexpr int shuffle_id = 2;
-constexpr int lzf_id = 32000;
-constexpr int lz4_id = 32004;
-constexpr int bitshuffle_id = 32008;
-
 struct KnownFilter {
   int id;
   char const* name;
@@ -32,7 +27,7 @@ struct KnownFilter {
 
 constexpr std::array<KnownFilter, 14> known_filters{{{deflate_id, "deflate", nullptr},
                                                      {shuffle_id, "shuffle", nullptr},
-                                                     {3, "fletcher32", nullptr},
+                                                     {fletcher32_id, "fletcher32", nullptr},
                                                      {4, "szip", nullptr},
                                                      {5, "nbit", nullptr},
                                                      {6, "scaleoffset", nullptr},
@@ -83,13 +78,43 @@ void copy_all(In in, Out out) {
   std::ranges::copy(in, out.begin());
 }
 
-void inflate(In in, Out out) {
+/// The start of `out`, for a result of that many bytes.
+Out room_for(std::uint64_t bytes, Out out) {
+  expect(bytes <= out.size(), "its size is wrong");
+  return out.first(bytes);
+}
+
+/// Returns the data without the checksum that follows it. The sums are of big-endian words, modulo 65535.
+In check_fletcher32(In in) {
+  expect(in.size() >= 4, "it ends too soon");
+  In const data = take(in, in.size() - 4);
+  std::uint64_t sum = 0;
+  std::uint64_t sum_of_sums = 0;
+  for (std::size_t first = 0; first < data.size(); first += 1 << 20) {
+    std::size_t const end = std::min(first + (1 << 20), data.size());
+    for (std::size_t i = first; i < end; i += 2) {
+      sum += std::to_integer<unsigned>(data[i]) << 8 | (i + 1 < end ? std::to_integer<unsigned>(data[i + 1]) : 0);
+      sum_of_sums += sum;
+    }
+    sum %= 0xFFFF;
+    sum_of_sums %= 0xFFFF;
+  }
+  auto const stored = [&](std::size_t low, std::size_t high) {
+    return (std::to_integer<std::uint64_t>(in[high]) << 8 | std::to_integer<std::uint64_t>(in[low])) % 0xFFFF;
+  };
+  expect(stored(0, 1) == sum && stored(2, 3) == sum_of_sums, "its Fletcher32 checksum is wrong");
+  return data;
+}
+
+std::size_t inflate(In in, Out out) {
   std::unique_ptr<libdeflate_decompressor, void (*)(libdeflate_decompressor*)> const decompressor(
       libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
   if (!decompressor) throw std::bad_alloc();
-  expect(libdeflate_zlib_decompress(decompressor.get(), in.data(), in.size(), out.data(), out.size(), nullptr) ==
+  std::size_t size = 0;
+  expect(libdeflate_zlib_decompress(decompressor.get(), in.data(), in.size(), out.data(), out.size(), &size) ==
              LIBDEFLATE_SUCCESS,
          "its deflate stream is invalid");
+  return size;
 }
 
 void lz4_block(In in, Out out) {
@@ -99,14 +124,15 @@ void lz4_block(In in, Out out) {
          "an LZ4 block is invalid");
 }
 
-/// Both LZ4 filters start with the decoded size and the size of a block.
-std::size_t take_lz4_header(In& in, Out out) {
-  expect(take_big_endian(in, 8) == out.size(), "its header gives the wrong size");
+/// Both LZ4 filters start with the decoded size, to which this cuts `out`, and the size of a block, which it returns.
+std::size_t take_lz4_header(In& in, Out& out) {
+  out = room_for(take_big_endian(in, 8), out);
   return take_big_endian(in, 4);
 }
 
-void unlz4(In in, Out out) {
+std::size_t unlz4(In in, Out out) {
   std::size_t const block_bytes = take_lz4_header(in, out);
+  std::size_t const size = out.size();
   expect(block_bytes > 0, "its header gives a block size of 0");
   while (!out.empty()) {
     Out const block = out.first(std::min(block_bytes, out.size()));
@@ -114,6 +140,7 @@ void unlz4(In in, Out out) {
     (stored.size() == block.size() ? copy_all : lz4_block)(stored, block);
     out = out.subspan(block.size());
   }
+  return size;
 }
 
 /// From `width` planes, each with one byte of every element, to elements.
@@ -160,11 +187,14 @@ void merge_bit_rows(std::byte const* __restrict rows, std::size_t row_bytes, std
   }
 }
 
-void unbitshuffle(In in, BitshuffleSettings const& settings, Out out) {
+std::size_t unbitshuffle(In in, BitshuffleSettings const& settings, Out out) {
   std::size_t const width = settings.element_bytes;
-  expect(width > 0 && out.size() % width == 0, "its element size is wrong");
+  expect(width > 0, "its element size is wrong");
   bool const compressed = settings.compression == BitshuffleSettings::lz4;
+  if (!compressed) out = room_for(in.size(), out);
   std::size_t block = compressed ? take_lz4_header(in, out) / width : settings.block_elements;
+  std::size_t const size = out.size();
+  expect(size % width == 0, "its element size is wrong");
   if (block == 0) block = std::max<std::size_t>(8192 / width / 8 * 8, 128);
   expect(block % 8 == 0, "its block size is not a multiple of 8");
 
@@ -183,38 +213,24 @@ void unbitshuffle(In in, BitshuffleSettings const& settings, Out out) {
     out = out.subspan(bytes);
   }
   copy_all(take(in, out.size()), out);  // the last few elements are stored as they are
+  return size;
 }
 
-void unlzf(In in, Out out) {
+std::size_t unlzf(In in, Out out) {
   // HDF5's chunks are under 4 GiB.
-  expect(!in.empty() && lzf_decompress(in.data(), static_cast<unsigned>(in.size()), out.data(),
-                                       static_cast<unsigned>(out.size())) == out.size(),
-         "its LZF stream is damaged");
+  auto const room = static_cast<unsigned>(std::min<std::size_t>(out.size(), std::numeric_limits<unsigned>::max()));
+  std::size_t const size =
+      in.empty() ? 0 : lzf_decompress(in.data(), static_cast<unsigned>(in.size()), out.data(), room);
+  expect(size > 0, "its LZF stream is damaged");
+  return size;
 }
 
-void undo(Filter const& filter, In in, Out out) {
-  switch (filter.id) {
-    case deflate_id:
-      return inflate(in, out);
-    case shuffle_id:
-      return unshuffle(in, parameter(filter, 0), out);
-    case lzf_id:
-      return unlzf(in, out);
-    case lz4_id:
-      return unlz4(in, out);
-    default:
-      return unbitshuffle(in, BitshuffleSettings(filter), out);
+bool is_decoded_here(Filter const& filter) {
+  if (filter.id != bitshuffle_id) {
+    return std::ranges::count(std::array{deflate_id, shuffle_id, fletcher32_id, lzf_id, lz4_id}, filter.id) > 0;
   }
-}
-
-bool only_reorders(Filter const& filter) {
-  return filter.id == shuffle_id ||
-         (filter.id == bitshuffle_id && BitshuffleSettings(filter).compression == BitshuffleSettings::none);
-}
-
-bool is_known_compressor(Filter const& filter) {
-  return filter.id == deflate_id || filter.id == lzf_id || filter.id == lz4_id ||
-         (filter.id == bitshuffle_id && BitshuffleSettings(filter).compression == BitshuffleSettings::lz4);
+  unsigned const compression = BitshuffleSettings(filter).compression;
+  return compression == BitshuffleSettings::none || compression == BitshuffleSettings::lz4;
 }
 
 }  // namespace
@@ -232,9 +248,27 @@ std::string Filter::remedy() const {
   return "point HDF5_PLUGIN_PATH at its plugin; PyPI's hdf5plugin has the common ones";
 }
 
-bool can_decode(std::span<Filter const> filters) {
-  if (!filters.empty() && is_known_compressor(filters.back())) filters = filters.first(filters.size() - 1);
-  return std::ranges::all_of(filters, only_reorders);
+bool can_decode(std::span<Filter const> filters) { return std::ranges::all_of(filters, is_decoded_here); }
+
+std::size_t undo(Filter const& filter, In in, Out out) {
+  expect(is_decoded_here(filter), "its filter needs a plugin");
+  switch (filter.id) {
+    case deflate_id:
+      return inflate(in, out);
+    case lzf_id:
+      return unlzf(in, out);
+    case lz4_id:
+      return unlz4(in, out);
+    case bitshuffle_id:
+      return unbitshuffle(in, BitshuffleSettings(filter), out);
+    case fletcher32_id:
+      in = check_fletcher32(in);
+      copy_all(in, room_for(in.size(), out));
+      return in.size();
+    default:
+      unshuffle(in, parameter(filter, 0), room_for(in.size(), out));
+      return in.size();
+  }
 }
 
 void decode(std::span<Filter const> filters, std::uint32_t skipped, In stored, Out out) {
@@ -244,13 +278,15 @@ void decode(std::span<Filter const> filters, std::uint32_t skipped, In stored, O
   }
   if (applied.empty()) return copy_all(stored, out);
 
-  // The steps alternate between two buffers, so that the last one lands in `out`.
-  auto const spare = std::make_unique_for_overwrite<std::byte[]>(applied.size() > 1 ? out.size() : 0);
-  for (std::size_t i = applied.size(); i-- > 0;) {
-    Out const target = i % 2 == 0 ? out : Out(spare.get(), out.size());
-    undo(*applied[i], stored, target);
-    stored = target;
+  // All steps but the last alternate between two spare buffers.
+  std::size_t const room = most_encoded(out.size());
+  std::array<std::unique_ptr<std::byte[]>, 2> spares;
+  for (std::size_t i = applied.size() - 1; i > 0; --i) {
+    auto& spare = spares[i % 2];
+    if (!spare) spare = std::make_unique_for_overwrite<std::byte[]>(room);
+    stored = In(spare.get(), undo(*applied[i], stored, {spare.get(), room}));
   }
+  expect(undo(*applied.front(), stored, out) == out.size(), "its size is wrong");
 }
 
 }  // namespace thresher::io::hdf5

@@ -11,6 +11,13 @@
 
 namespace thresher::io::hdf5 {
 
+inline constexpr int deflate_id = 1;
+inline constexpr int shuffle_id = 2;
+inline constexpr int fletcher32_id = 3;
+inline constexpr int lzf_id = 32000;
+inline constexpr int lz4_id = 32004;
+inline constexpr int bitshuffle_id = 32008;
+
 struct Filter {
   int id = 0;
   std::vector<unsigned> parameters;
@@ -20,8 +27,15 @@ struct Filter {
   std::string remedy() const;
 };
 
-/// True for shuffle, deflate, LZF, LZ4 and bitshuffle, alone or with at most the last of them compressing.
+/// True for any chain of shuffle, deflate, LZF, LZ4, bitshuffle and Fletcher32.
 bool can_decode(std::span<Filter const> filters);
+
+/// No sound chain of filters makes more than this of `bytes`, at its end or on the way.
+constexpr std::size_t most_encoded(std::size_t bytes) { return 2 * bytes + 4096; }
+
+/// Undoes one filter, and returns how much of `out` that filled. Throws std::runtime_error if the data is damaged, or
+/// does not fit.
+std::size_t undo(Filter const& filter, std::span<std::byte const> in, std::span<std::byte> out);
 
 /// Undoes those `filters` whose bit in `skipped` is clear. Throws std::runtime_error unless that fills `out` exactly.
 void decode(std::span<Filter const> filters, std::uint32_t skipped, std::span<std::byte const> stored,

@@ -24,6 +24,12 @@ Handle open_file(std::filesystem::path const& file) {
   Handle handle(H5Fopen(file.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
   if (handle.valid()) return handle;
   std::string const cause = last_error();
+  // A file that is being written in SWMR mode, or whose writer ended without closing it, opens only in that mode.
+  if (cause.starts_with("file is already open for write")) {
+    handle = Handle(H5Fopen(file.c_str(), H5F_ACC_RDONLY | H5F_ACC_SWMR_READ, H5P_DEFAULT));
+    if (handle.valid()) return handle;
+    throw Error(file, "is being written, or its writer did not close it; when that has ended, run h5clear -s on it");
+  }
   if (cause.starts_with("file signature not found")) throw Error(file, "is not an HDF5 file");
   if (cause.starts_with("truncated file")) {
     throw Error(file, fmt::format("is truncated: it ends after {} bytes; copy or write it again",
@@ -89,9 +95,19 @@ Node::Node(Handle handle, std::string file, std::string path)
 
 Node Node::open(InputName const& input) {
   Lock const lock;
-  Handle const file = open_file(input.file);
-  Node root(Handle(check(H5Oopen(file, "/", H5P_DEFAULT), input.file, unreadable)), input.file, "/");
+  Node root = root_of(open_file(input.file), input.file);
   return input.inside.empty() ? root : root.child(input.inside);
+}
+
+Node Node::root_of(hid_t file, std::string const& name) {
+  Lock const lock;
+  return {Handle(check(H5Oopen(file, "/", H5P_DEFAULT), name, unreadable)), name, "/"};
+}
+
+bool Node::is_live() const {
+  Lock const lock;
+  unsigned intent = 0;
+  return H5Fget_intent(Handle(H5Iget_file_id(handle_)), &intent) >= 0 && (intent & H5F_ACC_SWMR_READ) != 0;
 }
 
 std::filesystem::path Node::physical_file() const {
@@ -149,6 +165,12 @@ std::string Node::path_of(std::string const& child) const {
 std::optional<Node> Node::try_child(std::string const& path) const {
   Lock const lock;
   Handle handle(H5Oopen(handle_, path.c_str(), H5P_DEFAULT));
+  if (H5L_info_t link{}; !handle.valid() && H5Lget_info(handle_, path.c_str(), &link, H5P_DEFAULT) >= 0) {
+    // A link may lead to a file that opens only in SWMR mode.
+    Handle const access(H5Pcreate(H5P_LINK_ACCESS));
+    H5Pset_elink_acc_flags(access, H5F_ACC_RDONLY | H5F_ACC_SWMR_READ);
+    handle = Handle(H5Oopen(handle_, path.c_str(), access));
+  }
   if (!handle.valid()) return std::nullopt;
   return Node(std::move(handle), file_, path_of(path));
 }
@@ -156,6 +178,7 @@ std::optional<Node> Node::try_child(std::string const& path) const {
 Node Node::child(std::string const& path) const {
   Lock const lock;
   if (auto node = try_child(path)) return std::move(*node);
+  Handle const again(H5Oopen(handle_, path.c_str(), H5P_DEFAULT));
   std::string const cause = last_error();
   std::string const place = file_ + ":" + path_of(path);
   H5L_info_t link{};
@@ -222,6 +245,16 @@ std::int64_t Node::integer_attribute(char const* name) const {
     throw Error(Attribute(*this, name).where, "must be a whole number below 2^53");
   }
   return static_cast<std::int64_t>(value);
+}
+
+std::vector<std::int64_t> Node::integers_attribute(char const* name) const {
+  Lock const lock;
+  std::string const place = fmt::format("{}, attribute '{}'", where(), name);
+  Handle const attribute(check(H5Aopen(handle_, name, H5P_DEFAULT), place, unreadable));
+  std::vector<std::int64_t> values(
+      check(H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute))), place, unreadable));
+  if (!values.empty()) check(H5Aread(attribute, H5T_NATIVE_INT64, values.data()), place, unreadable);
+  return values;
 }
 
 }  // namespace thresher::io::hdf5

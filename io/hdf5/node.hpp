@@ -17,6 +17,8 @@ class Node {
  public:
   /// The object that `input` names, or the root.
   static Node open(InputName const& input);
+  /// The root of an open file, which messages call `name`.
+  static Node root_of(hid_t file, std::string const& name);
 
   hid_t id() const { return handle_; }
   std::string const& path() const { return path_; }
@@ -26,6 +28,8 @@ class Node {
   /// The file that really holds the object, which an external link may have led to.
   std::filesystem::path physical_file() const;
 
+  /// Whether its file could be opened only in SWMR mode, as one that is still being written.
+  bool is_live() const;
   bool is_group() const;
   bool is_dataset() const;
   std::vector<std::int64_t> shape() const;
@@ -53,6 +57,7 @@ class Node {
   /// A single number, stored as any type of number or as text. Other text gives NaN.
   double number_attribute(char const* name) const;
   std::int64_t integer_attribute(char const* name) const;
+  std::vector<std::int64_t> integers_attribute(char const* name) const;
 
  private:
   Node(Handle handle, std::string file, std::string path);

@@ -5,6 +5,8 @@
 
 #include <fmt/format.h>
 
+#include <numeric>
+
 namespace thresher::io::hdf5 {
 namespace {
 
@@ -13,14 +15,14 @@ class ContiguousStorage : public Storage {
   ContiguousStorage(Node const& dataset, Delivery const& delivery, int descriptor, haddr_t address)
       : Storage(dataset, delivery, Unwritten::refuse), descriptor_(descriptor), address_(static_cast<off_t>(address)) {}
 
-  void read(std::int64_t first, std::span<std::byte> out) const override {
-    read_at(descriptor_, address_ + first * element_bytes(), out, dataset().where());
-  }
-
   std::int64_t grain() const override { return 1; }
   std::string describe() const override { return "contiguous, read on all threads"; }
 
  private:
+  void fetch(std::int64_t first, std::span<std::byte> out, Holes& /*holes*/) const override {
+    read_at(descriptor_, address_ + first * element_bytes(), out, dataset().where());
+  }
+
   int descriptor_;  // HDF5's own, which the dataset keeps open
   off_t address_;
 };
@@ -29,8 +31,6 @@ class LibraryStorage : public Storage {
  public:
   LibraryStorage(Node const& dataset, Delivery const& delivery, std::vector<std::filesystem::path> external = {})
       : Storage(dataset, delivery, Unwritten::refuse), external_(std::move(external)) {}
-
-  void read(std::int64_t first, std::span<std::byte> out) const override { read_with_library(first, out); }
 
   std::string describe() const override { return "read by HDF5 on one thread"; }
 
@@ -41,6 +41,10 @@ class LibraryStorage : public Storage {
   }
 
  private:
+  void fetch(std::int64_t first, std::span<std::byte> out, Holes& /*holes*/) const override {
+    read_with_library(first, out);
+  }
+
   std::vector<std::filesystem::path> external_;
 };
 
@@ -48,8 +52,13 @@ class EmptyStorage : public Storage {
  public:
   EmptyStorage(Node const& dataset, Delivery const& delivery) : Storage(dataset, delivery, Unwritten::all_ones) {}
 
-  void read(std::int64_t /*first*/, std::span<std::byte> out) const override { fill_unwritten(out, {}); }
   std::string describe() const override { return "never written"; }
+
+ private:
+  void fetch(std::int64_t first, std::span<std::byte> out, Holes& holes) const override {
+    std::ranges::fill(out, std::byte{0xFF});
+    holes.lost.push_back({first, first + std::ssize(out) / element_bytes()});
+  }
 };
 
 /// The raw files that hold a dataset's `bytes`. HDF5 would read zeros beyond the end of one.
@@ -82,6 +91,14 @@ int descriptor_of(Node const& dataset) {
 
 }  // namespace
 
+std::int64_t count_elements(std::vector<std::int64_t> const& shape, std::string const& where) {
+  // A dimension of 0 must not hide the others, whose product is used too.
+  double elements = 1;
+  for (std::int64_t const size : shape) elements *= size < 0 ? 0x1p63 : std::max(static_cast<double>(size), 1.0);
+  if (elements > Storage::max_size) throw Error(where, "declares more than the limit of 2^48 values");
+  return std::ranges::count(shape, 0) > 0 ? 0 : static_cast<std::int64_t>(elements);
+}
+
 bool has_own_fill_value(hid_t creation_properties) {
   Lock const lock;
   H5D_fill_value_t status = H5D_FILL_VALUE_ERROR;
@@ -90,23 +107,19 @@ bool has_own_fill_value(hid_t creation_properties) {
 }
 
 Storage::Storage(Node dataset, Delivery delivery, Unwritten unwritten)
-    : dataset_(std::move(dataset)),
-      delivery_(std::move(delivery)),
-      unwritten_(unwritten),
-      shape_(Triple::of(dataset_.shape(), 1)) {}
+    : dataset_(std::move(dataset)), delivery_(std::move(delivery)), unwritten_(unwritten), shape_(dataset_.shape()) {}
 
 std::unique_ptr<Storage> Storage::open(Node const& dataset, Delivery const& delivery, Unwritten unwritten, int depth) {
   Lock const lock;
   auto const shape = dataset.shape();
-  double elements = 1;
-  for (std::int64_t const size : shape) elements *= size < 0 ? 0x1p63 : static_cast<double>(size);
-  if (elements > max_size) throw Error(dataset.where(), "declares more than the limit of 2^48 values");
-  if (shape.empty() || shape.size() > 3) throw Error(dataset.where(), fmt::format("has {} dimensions", shape.size()));
+  std::int64_t const elements = count_elements(shape, dataset.where());
+  if (shape.empty()) throw Error(dataset.where(), "has 0 dimensions");
 
   Handle const creation(check(H5Dget_create_plist(dataset.id()), dataset.where(), unreadable));
   H5D_layout_t const layout = H5Pget_layout(creation);
   if (layout == H5D_CHUNKED) return std::make_unique<ChunkedStorage>(dataset, delivery, unwritten, creation);
-  if (layout == H5D_VIRTUAL) return std::make_unique<VirtualStorage>(dataset, delivery, unwritten, creation, depth);
+  if (layout == H5D_VIRTUAL)
+    return std::make_unique<VirtualStorage>(dataset, delivery, unwritten, creation, Mappings(dataset, creation), depth);
   if (layout != H5D_CONTIGUOUS || elements == 0) return std::make_unique<LibraryStorage>(dataset, delivery);
 
   hsize_t const bytes = static_cast<hsize_t>(elements) * H5Tget_size(Handle(H5Dget_type(dataset.id())));
@@ -124,22 +137,44 @@ std::unique_ptr<Storage> Storage::open(Node const& dataset, Delivery const& deli
   return std::make_unique<LibraryStorage>(dataset, delivery);
 }
 
-void Storage::fill_unwritten(std::span<std::byte> out, std::string const& refusal) const {
-  if (unwritten_ == Unwritten::refuse) throw Error(dataset_.where(), refusal);
-  std::ranges::fill(out, std::byte{0xFF});
+Holes Storage::read_with_holes(std::int64_t first, std::span<std::byte> out) const {
+  Holes holes;
+  if (!out.empty()) fetch(first, out, holes);
+  return {merged(std::move(holes.lost)), merged(std::move(holes.gaps))};
+}
+
+std::int64_t Storage::elements_from(std::size_t axis) const {
+  auto const rest = std::span(shape_).subspan(axis);
+  return std::reduce(rest.begin(), rest.end(), std::int64_t{1}, std::multiplies{});
+}
+
+std::vector<hsize_t> Storage::coordinates_of(std::int64_t position) const {
+  std::vector<hsize_t> coordinates(shape_.size());
+  for (std::size_t d = shape_.size(); d-- > 0; position /= shape_[d]) coordinates[d] = position % shape_[d];
+  return coordinates;
 }
 
 void Storage::read_with_library(std::int64_t first, std::span<std::byte> out) const {
   Lock const lock;
   std::string const where = dataset_.where();
-  std::int64_t const slices = std::ssize(out) / element_bytes() / shape_.per_slice();
-  auto const start = as_dimensions({first / shape_.per_slice(), 0, 0});
-  auto const count = as_dimensions({slices, shape_.row, shape_.column});
   Handle const selection(check(H5Dget_space(dataset_.id()), where, unreadable));
-  Handle const memory(H5Screate_simple(H5Sget_simple_extent_ndims(selection), count.data(), nullptr));
-  check(H5Sselect_hyperslab(selection, H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr), where,
-        unreadable);
-  check(H5Dread(dataset_.id(), delivery_.memory_type, memory, selection, H5P_DEFAULT, out.data()), where, unreadable);
+  std::size_t const axis = slice_axis();
+  std::int64_t const slice = elements_from(axis + 1);
+  std::vector<hsize_t> count(shape_.begin(), shape_.end());
+  std::fill_n(count.begin(), axis, 1);
+  while (!out.empty()) {
+    auto const start = coordinates_of(first);
+    std::int64_t const slices =
+        std::min(std::ssize(out) / element_bytes() / slice, shape_[axis] - static_cast<std::int64_t>(start[axis]));
+    if (slices == 0) throw std::logic_error(where + " is read in pieces smaller than its grain");
+    count[axis] = slices;
+    Handle const memory(H5Screate_simple(static_cast<int>(count.size()), count.data(), nullptr));
+    check(H5Sselect_hyperslab(selection, H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr), where,
+          unreadable);
+    check(H5Dread(dataset_.id(), delivery_.memory_type, memory, selection, H5P_DEFAULT, out.data()), where, unreadable);
+    first += slices * slice;
+    out = out.subspan(slices * slice * element_bytes());
+  }
 }
 
 }  // namespace thresher::io::hdf5

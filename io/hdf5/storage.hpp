@@ -1,7 +1,7 @@
 #pragma once
 
-#include <thresher/io/hdf5/box.hpp>
 #include <thresher/io/hdf5/types.hpp>
+#include <thresher/io/stretches.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -19,7 +19,28 @@ enum class Unwritten : std::uint8_t {
   all_ones,  // every bit set
 };
 
-/// The quickest way to the bytes of a dataset of one to three dimensions, from any number of threads.
+/// The positions of the elements that a read found without a stored value. A frame is a dataset's last two dimensions,
+/// or the last one if it has only two.
+struct Holes {
+  /// Those that should have had one.
+  Stretches lost;
+  /// Those that lie between the modules of a virtual dataset, where no frame has a source.
+  Stretches gaps;
+
+  /// Adds those of `other` that lie in `window`, with `shift` added to each.
+  void add(Holes const& other, Stretch window, std::int64_t shift) {
+    add_within(other.lost, window, shift, lost);
+    add_within(other.gaps, window, shift, gaps);
+  }
+};
+
+/// A part of each frame of a virtual dataset that has sources of its own, such as one module of a detector.
+struct Module {
+  Stretches area;
+  std::filesystem::path first_file;
+};
+
+/// The quickest way to the bytes of a dataset, from any number of threads.
 class Storage {
  public:
   static constexpr std::int64_t max_size = std::int64_t{1} << 48;
@@ -33,24 +54,42 @@ class Storage {
   virtual ~Storage() = default;
 
   /// Fills `out` with the elements from `first` on, which must start and end at multiples of `grain`.
-  virtual void read(std::int64_t first, std::span<std::byte> out) const = 0;
-  virtual std::int64_t grain() const { return shape_.per_slice(); }
+  void read(std::int64_t first, std::span<std::byte> out) const { read_with_holes(first, out); }
+  /// The same, and says which of them were never written.
+  Holes read_with_holes(std::int64_t first, std::span<std::byte> out) const;
+  /// One step along the first dimension, or one frame of a dataset with more than three.
+  virtual std::int64_t grain() const { return elements_from(slice_axis() + 1); }
+  std::int64_t size() const { return elements_from(0); }
   virtual std::string describe() const = 0;
-  /// The start and size of each box within a slice that has its own sources, and can be unwritten alone.
-  virtual std::vector<std::pair<Triple, Triple>> modules() const { return {}; }
+  /// In the order of their first mappings. Only a storage that was opened for `Unwritten::all_ones` lists them.
+  virtual std::vector<Module> modules() const { return {}; }
   /// Every file that the bytes come from.
   virtual std::vector<std::filesystem::path> files() const { return {dataset_.physical_file()}; }
 
  protected:
   Storage(Node dataset, Delivery delivery, Unwritten unwritten);
 
+  /// Does the work of `read`, and adds to `holes` in any order.
+  virtual void fetch(std::int64_t first, std::span<std::byte> out, Holes& holes) const = 0;
+
   Node const& dataset() const { return dataset_; }
   Delivery const& delivery() const { return delivery_; }
   std::int64_t element_bytes() const { return static_cast<std::int64_t>(delivery_.type.bytes); }
-  Triple const& shape() const { return shape_; }
+  std::vector<std::int64_t> const& shape() const { return shape_; }
+  /// The product of the dimensions from `axis` on.
+  std::int64_t elements_from(std::size_t axis) const;
+  /// The dimension along which one step is a grain.
+  std::size_t slice_axis() const { return std::max<std::size_t>(shape_.size(), 3) - 3; }
+  std::vector<hsize_t> coordinates_of(std::int64_t position) const;
   Unwritten unwritten() const { return unwritten_; }
-  /// Sets every bit, or throws `refusal`.
-  void fill_unwritten(std::span<std::byte> out, std::string const& refusal) const;
+
+  /// Sets every bit, or throws with the text that `refusal` returns.
+  template <class Refusal>
+  void fill_unwritten(std::span<std::byte> out, Refusal const& refusal) const {
+    if (unwritten_ == Unwritten::refuse) throw Error(dataset_.where(), refusal());
+    std::ranges::fill(out, std::byte{0xFF});
+  }
+
   /// Leaves the work to HDF5, under its lock.
   void read_with_library(std::int64_t first, std::span<std::byte> out) const;
 
@@ -58,12 +97,11 @@ class Storage {
   Node dataset_;
   Delivery delivery_;
   Unwritten unwritten_;
-  Triple shape_;
+  std::vector<std::int64_t> shape_;
 };
 
-inline std::array<hsize_t, 3> as_dimensions(Triple const& t) {
-  return {static_cast<hsize_t>(t.slice), static_cast<hsize_t>(t.row), static_cast<hsize_t>(t.column)};
-}
+/// Throws if they are more than `Storage::max_size`.
+std::int64_t count_elements(std::vector<std::int64_t> const& shape, std::string const& where);
 
 /// Whether the writer chose what unwritten elements read as. Otherwise they are the trace of an interrupted write.
 bool has_own_fill_value(hid_t creation_properties);

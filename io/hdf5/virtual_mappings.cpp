@@ -1,9 +1,10 @@
+#include <thresher/io/hdf5/storage.hpp>
 #include <thresher/io/hdf5/virtual_mappings.hpp>
 
 #include <fmt/format.h>
 
 #include <cstdlib>
-#include <regex>
+#include <map>
 #include <sstream>
 
 namespace thresher::io::hdf5 {
@@ -12,91 +13,139 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Tries the places that HDF5 does, in its order.
-fs::path locate(Node const& dataset, fs::path const& source) {
-  fs::path owner = dataset.physical_file();
+std::optional<fs::path> locate(fs::path const& owner, fs::path const& source) {
   if (source == ".") return owner;
   fs::path const relative = source.is_absolute() ? source.filename() : source;
   std::vector<fs::path> places;
   if (source.is_absolute()) places.push_back(source);
   char const* const prefixes = std::getenv("HDF5_VDS_PREFIX");
   std::istringstream list(prefixes == nullptr ? "" : prefixes);
-  for (std::string prefix; std::getline(list, prefix, ':');) places.push_back(prefix / relative);
+  for (std::string prefix; std::getline(list, prefix, ':');) {
+    constexpr std::string_view own_folder = "${ORIGIN}";
+    if (prefix.starts_with(own_folder)) prefix.replace(0, own_folder.size(), fs::absolute(owner).parent_path() / "");
+    places.push_back(prefix / relative);
+  }
   places.push_back(owner.parent_path() / relative);
   places.push_back(relative);
-  places.push_back(fs::canonical(owner).parent_path() / relative);
-
   std::error_code ignored;
-  for (fs::path const& place : places) {
-    if (fs::exists(place, ignored)) return place;
-  }
-  throw Error(dataset.where(), fmt::format("is a virtual dataset whose source file {} is missing", source.string()));
+  places.push_back(fs::canonical(owner, ignored).parent_path() / relative);
+  auto const found = std::ranges::find_if(places, [&](fs::path const& place) { return fs::exists(place, ignored); });
+  return found == places.end() ? std::nullopt : std::optional(*found);
 }
 
-/// A mapping may name a numbered series with %b. Its first member must exist; HDF5 ends the dataset at the first gap.
-std::string first_of_series(std::string const& name) {
-  static std::regex const block("%b");
-  static std::regex const percent("%%");
-  return std::regex_replace(std::regex_replace(name, block, "0"), percent, "%");
+/// A mapping may name a series of sources, with %b for a member's number. %% stands for a percent sign.
+std::string member_of_series(std::string const& name, std::int64_t number) {
+  std::string result;
+  for (std::size_t i = 0; i < name.size(); ++i) {
+    bool const is_escape = name[i] == '%' && i + 1 < name.size();
+    if (is_escape) ++i;
+    result += is_escape && name[i] == 'b' ? std::to_string(number) : name.substr(i, 1);
+  }
+  return result;
 }
 
-/// Empty unless `space` selects all of `shape`, or evenly spaced slices with one box in each, within `shape`'s slices.
-std::optional<Selection> selection_in(hid_t space, Triple shape) {
-  if (H5Sget_select_type(space) == H5S_SEL_ALL) {
-    std::int64_t const run = std::max<std::int64_t>(shape.slice, 1);
-    return Selection{{}, shape, run, run};
+/// Reads one virtual dataset's mappings, and opens each of its sources once.
+class MappingReader {
+ public:
+  MappingReader(Node const& dataset, hid_t creation, Mappings& mappings)
+      : where_(dataset.where()),
+        owner_(dataset.physical_file()),
+        shape_(dataset.shape()),
+        creation_(creation),
+        mappings_(mappings) {}
+
+  void add(std::size_t index) {
+    auto const name = [&](auto get) {
+      return get_name(where_, [&](char* text, std::size_t size) { return get(creation_, index, text, size); });
+    };
+    std::string const file = name(H5Pget_virtual_filename);
+    std::string const path = name(H5Pget_virtual_dsetname);
+    Handle const here(check(H5Pget_virtual_vspace(creation_, index), where_, unreadable));
+    if (H5Sget_select_type(here) == H5S_SEL_NONE) return;
+    // HDF5 1.10 fails to return the source's selection if that is all of it and its shape is not known yet.
+    Handle there(H5Pget_virtual_srcspace(creation_, index));
+    if (!there.valid()) there = Handle(H5Screate(H5S_SCALAR));
+
+    auto const pattern = Selection::pattern_of(here, shape_, where_);
+    auto const member = [&](std::int64_t k) { return std::pair(member_of_series(file, k), member_of_series(path, k)); };
+    if (!pattern || !pattern->unlimited || member(0) == member(1)) return map(here, pattern, member(0), there);
+
+    auto const exists = [&](std::int64_t k) {
+      auto const place = locate(owner_, member(k).first);
+      return place && Node::open({*place, ""}).try_child(member(k).second);
+    };
+    // HDF5 ends a series at its first gap. That is right for a module that stopped early, but not for a lost file.
+    Selection::Axis const series = pattern->axes[*pattern->unlimited];
+    for (std::int64_t k = 0; k == 0 || exists(k) || exists(k + 1); ++k) {
+      Selection::Pattern one{pattern->axes, std::nullopt};
+      Selection::Axis& axis = one.axes[*pattern->unlimited];
+      axis.start = series.place_of(k * series.block);
+      axis.size = std::clamp<std::int64_t>(series.size - k * series.block, 0, series.block);
+      map(here, one, member(k), there);
+    }
   }
-  int const rank = H5Sget_simple_extent_ndims(space);
-  if (rank < 1 || rank > 3 || H5Sis_regular_hyperslab(space) <= 0) return std::nullopt;
-  std::vector<hsize_t> start(rank);
-  std::vector<hsize_t> stride(rank);
-  std::vector<hsize_t> count(rank);
-  std::vector<hsize_t> block(rank);
-  H5Sget_regular_hyperslab(space, start.data(), stride.data(), count.data(), block.data());
-  std::vector<hsize_t> size(rank);
-  for (int d = 0; d < rank; ++d) {
-    if (count[d] == H5S_UNLIMITED || block[d] == H5S_UNLIMITED) return std::nullopt;
-    size[d] = count[d] * block[d];
-    if (count[d] == 1 || stride[d] == block[d]) block[d] = stride[d] = size[d];
-    if (size[d] == 0 || (d > 0 && block[d] != size[d])) return std::nullopt;
+
+ private:
+  using Name = std::pair<std::string, std::string>;  // a file, and a path in it
+
+  struct Source {
+    std::size_t index;
+    std::vector<std::int64_t> shape;
+    std::string where;
+  };
+
+  Source const& source_named(Name const& name) {
+    if (auto const known = sources_.find(name); known != sources_.end()) return known->second;
+    auto const file = locate(owner_, name.first);
+    if (!file) throw Error(where_, fmt::format("is a virtual dataset whose source file {} is missing", name.first));
+    Node const node = Node::open(mappings_.sources.emplace_back(InputName{*file, name.second}));
+    if (node.is_live()) mappings_.live.push_back(node);
+    return sources_[name] = {mappings_.sources.size() - 1, node.shape(), node.where()};
   }
-  Selection const found{Triple::of(start, 0), Triple::of(size, 1), static_cast<std::int64_t>(block[0]),
-                        static_cast<std::int64_t>(stride[0])};
-  bool const fits =
-      found.start.row + found.size.row <= shape.row && found.start.column + found.size.column <= shape.column;
-  return fits ? std::optional(found) : std::nullopt;
-}
+
+  void map(hid_t here_space, std::optional<Selection::Pattern> here, Name const& name, hid_t there_space) {
+    Source const& source = source_named(name);
+    std::int64_t const elements = count_elements(source.shape, source.where);
+    auto there = Selection::pattern_of(there_space, source.shape, source.where);
+    if (here && there && here->unlimited && there->unlimited && *here->unlimited > 0) {
+      // Both grow along a later dimension, so their elements pair up only if both end at the same place along it.
+      std::int64_t& ours = here->axes[*here->unlimited].size;
+      std::int64_t& theirs = there->axes[*there->unlimited].size;
+      ours = theirs = std::min(ours, theirs);
+    }
+    Mapping mapping{source.index, here ? Selection(*here) : Selection(here_space, shape_, where_),
+                    there ? Selection(*there) : Selection(there_space, source.shape, source.where), 0};
+    mapping.count = std::min(mapping.here.size(), mapping.there.count_before(elements));
+    // All of a source is taken in its order whatever its shape, which may differ only in its first dimension.
+    if (H5Sget_select_type(there_space) == H5S_SEL_ALL && elements > 0 && !source.shape.empty() &&
+        mapping.here.size() % (elements / source.shape.front()) != 0) {
+      throw Error(source.where, "has another shape than the virtual dataset " + where_ + " expects");
+    }
+    mappings_.all.push_back(std::move(mapping));
+  }
+
+  std::string where_;
+  fs::path owner_;
+  std::vector<std::int64_t> shape_;
+  hid_t creation_;
+  Mappings& mappings_;
+  std::map<Name, Source> sources_;
+};
 
 }  // namespace
 
-std::vector<Mapping> mappings_of(Node const& dataset, hid_t creation) {
+Mappings::Mappings(Node const& dataset, hid_t creation_properties) {
   Lock const lock;
-  std::string const where = dataset.where();
   std::size_t count = 0;
-  check(H5Pget_virtual_count(creation, &count), where, "cannot be read");
-  std::vector<Mapping> mappings(count);
-  for (std::size_t i = 0; i < count; ++i) {
-    auto const name = [&](auto get) {
-      return first_of_series(
-          get_name(where, [&](char* text, std::size_t size) { return get(creation, i, text, size); }));
-    };
-    Mapping& mapping = mappings[i];
-    mapping.source = {locate(dataset, name(H5Pget_virtual_filename)), name(H5Pget_virtual_dsetname)};
-    mapping.source_shape = Triple::of(Node::open(mapping.source).shape(), 1);
-    mapping.here = selection_in(Handle(H5Pget_virtual_vspace(creation, i)), Triple::of(dataset.shape(), 1));
-    Handle const there(H5Pget_virtual_srcspace(creation, i));
-    if (!mapping.here || !there.valid()) continue;
-    Triple const size = mapping.here->size;
-    if (H5Sget_select_type(there) != H5S_SEL_ALL) {
-      mapping.there = selection_in(there, mapping.source_shape);
-    } else if (size.per_slice() > 0 &&
-               size.per_slice() % std::max<std::int64_t>(mapping.source_shape.per_slice(), 1) == 0) {
-      // All of the source, in its order, whatever its own shape.
-      mapping.source_shape = {mapping.source_shape.slice * mapping.source_shape.per_slice() / size.per_slice(),
-                              size.row, size.column};
-      mapping.there = selection_in(there, size);
-    }
-  }
-  return mappings;
+  check(H5Pget_virtual_count(creation_properties, &count), dataset.where(), unreadable);
+  auto const read_all = [&] {
+    sources.clear();
+    all.clear();
+    MappingReader reader(dataset, creation_properties, *this);
+    for (std::size_t i = 0; i < count; ++i) reader.add(i);
+  };
+  read_all();
+  if (!live.empty()) read_all();  // The dataset may be longer, now that those are open.
 }
 
 }  // namespace thresher::io::hdf5

@@ -13,30 +13,44 @@ namespace thresher::io::hdf5 {
 class VirtualStorage : public Storage {
  public:
   VirtualStorage(Node const& dataset, Delivery const& delivery, Unwritten unwritten, hid_t creation_properties,
-                 int depth);
+                 Mappings mappings, int depth);
 
-  void read(std::int64_t first, std::span<std::byte> out) const override;
   std::string describe() const override;
   std::vector<std::filesystem::path> files() const override { return files_; }
-  std::vector<std::pair<Triple, Triple>> modules() const override;
+  std::vector<Module> modules() const override { return modules_; }
 
  private:
-  /// Slices that follow each other both here and in a source.
-  struct Run {
+  /// The positions between a mapping's first element and its last.
+  struct Reach {
+    Stretch own;
     std::size_t mapping;
-    Triple here;
-    Triple there;
-    Triple size;
+    std::int64_t furthest_end;  // of this and all that begin before it
   };
 
-  std::vector<Run> runs_in(std::int64_t begin, std::int64_t end) const;
-  std::shared_ptr<Storage const> source(std::size_t mapping) const;
+  /// Elements that follow each other both here and in a source.
+  struct Piece {
+    Stretch there;
+    std::int64_t here;
+  };
 
-  std::vector<Mapping> mappings_;
+  void fetch(std::int64_t first, std::span<std::byte> out, Holes& holes) const override;
+  void find_modules();
+  std::vector<std::size_t> mappings_in(Stretch wanted) const;
+  /// `out` starts at element `first`, and the pieces lie close together in the source.
+  void copy(Storage const& from, std::span<Piece const> pieces, std::int64_t first, std::span<std::byte> out,
+            Holes& holes) const;
+  void sort_unmapped(Stretch unmapped, Holes& holes) const;
+  std::shared_ptr<Storage const> source(std::size_t index) const;
+
+  Mappings mappings_;
+  std::vector<Reach> reaches_;  // by their beginnings
   std::vector<std::filesystem::path> files_;
+  std::vector<Module> modules_;
+  std::int64_t frame_size_ = 1;
+  Stretches mapped_;  // the places in a frame that any module covers
+  Stretches gaps_;    // and the others
   int depth_;
   bool has_fill_value_;
-  bool resolved_ = true;
 
   mutable std::mutex mutex_;
   mutable std::list<std::pair<std::size_t, std::shared_ptr<Storage const>>> open_;  // the latest first

@@ -60,6 +60,13 @@ void Writer::attribute(std::string const& path, char const* name,
   put(text_type(), static_cast<void const*>(&text));
 }
 
+void Writer::integers_attribute(std::string const& path, char const* name, std::span<std::int64_t const> values) {
+  Lock const lock;
+  Handle const made(checked(H5Acreate_by_name(file_, path.c_str(), name, H5T_NATIVE_INT64, space_of({values.size()}),
+                                              H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT)));
+  checked(H5Awrite(made, H5T_NATIVE_INT64, values.data()));
+}
+
 void Writer::texts_attribute(std::string const& path, char const* name, std::span<std::string const> values) {
   Lock const lock;
   std::vector<char const*> pointers(values.size());

@@ -21,6 +21,7 @@ class Writer {
   void group(std::string const& path);
   void attribute(std::string const& path, char const* name,
                  std::variant<std::int64_t, double, std::string> const& value);
+  void integers_attribute(std::string const& path, char const* name, std::span<std::int64_t const> values);
   void texts_attribute(std::string const& path, char const* name, std::span<std::string const> values);
   void texts(std::string const& path, std::span<std::string const> values);
 

@@ -41,7 +41,7 @@ void read_all(EventGroup const& group) {
 
 bool read(std::string const& form) {
   static ScratchDir const folder;
-  io::OutputFile const file(folder / "in.h5", true, {});
+  io::OutputFile const file(folder / "in.h5", io::OutputFormat::hdf5, true, {});
   io::hdf5::Writer writer(file);
   writer.dataset<std::int64_t>("/a-offsets", {0, 2, 2, 3});
   writer.dataset<double>("/b-data", {1, 2, 3});

@@ -15,12 +15,15 @@ using io::hdf5::Filter;
 constexpr int block_bytes = 64;
 
 bool decode(std::string const& bytes) {
-  std::array<std::vector<Filter>, 6> const choices{{{{32004, {}}},
+  std::array<std::vector<Filter>, 9> const choices{{{{32004, {}}},
                                                     {{32008, {0, 3, 4, 0, 2}}},
                                                     {{32008, {0, 3, 2, 16, 2}}},
                                                     {{32008, {0, 3, 8, 0, 0}}},
                                                     {{2, {4}}, {32000, {}}},
-                                                    {{2, {3}}, {1, {}}}}};
+                                                    {{2, {3}}, {1, {}}},
+                                                    {{32000, {}}, {3, {}}},
+                                                    {{3, {}}, {2, {2}}, {32004, {}}},
+                                                    {{1, {}}, {32008, {0, 3, 1, 0, 2}}}}};
   if (bytes.size() < 2) return false;
   // Copies of their own, so that a sanitizer sees both ends.
   auto const stored = std::as_bytes(std::span(bytes)).subspan(2);

@@ -19,11 +19,11 @@ TEST(OutputFile, ReplacesAnEarlierFileOnlyAtCommit) {
   ScratchDir const scratch;
   std::ofstream(scratch / "out") << "old";
   {
-    io::OutputFile const abandoned(scratch / "out", true);
+    io::OutputFile const abandoned(scratch / "out", io::OutputFormat::hdf5, true);
     std::ofstream(abandoned.temporary()) << "half";
   }
   EXPECT_EQ(scratch.entries(), 1);
-  io::OutputFile output(scratch / "out", true);
+  io::OutputFile output(scratch / "out", io::OutputFormat::hdf5, true);
   std::ofstream(output.temporary()) << "new";
   EXPECT_EQ(word_in(scratch / "out"), "old");
   output.commit();
@@ -33,7 +33,7 @@ TEST(OutputFile, ReplacesAnEarlierFileOnlyAtCommit) {
 
 TEST(OutputFile, SparesAFileThatAppearedMeanwhile) {
   ScratchDir const scratch;
-  io::OutputFile output(scratch / "out", false);
+  io::OutputFile output(scratch / "out", io::OutputFormat::hdf5, false);
   std::ofstream(scratch / "out") << "other";
   EXPECT_TRUE(throws([&] { output.commit(); }, {"--overwrite"}));
   EXPECT_EQ(word_in(scratch / "out"), "other");
@@ -46,7 +46,8 @@ TEST(OutputFile, KnowsAnInputUnderAnyName) {
   fs::create_symlink("in", scratch / "soft");
   fs::create_hard_link(inputs[0], scratch / "hard");
   for (char const* const name : {"in", "./in", "soft", "hard"}) {
-    EXPECT_TRUE(throws([&] { io::OutputFile const output(scratch / name, true, inputs); }, {"is an input"}));
+    EXPECT_TRUE(throws([&] { io::OutputFile const output(scratch / name, io::OutputFormat::hdf5, true, inputs); },
+                       {"is an input"}));
   }
 }
 
@@ -54,7 +55,7 @@ TEST(OutputFile, WritesThroughALink) {
   ScratchDir const scratch;
   std::ofstream(scratch / "real") << "old";
   fs::create_symlink("real", scratch / "link");
-  io::OutputFile output(scratch / "link", true);
+  io::OutputFile output(scratch / "link", io::OutputFormat::hdf5, true);
   std::ofstream(output.temporary()) << "new";
   output.commit();
   EXPECT_TRUE(fs::is_symlink(scratch / "link"));

@@ -12,9 +12,9 @@ DARKS = 40
 SHAPE = (12, 20)
 
 
-def make_frames(count, lit=True, seed=1):
+def make_frames(count, lit=True, seed=1, shape=SHAPE):
     random = np.random.default_rng(seed)
-    frames = np.arange(100, 100 + np.prod(SHAPE) // 4, 0.25).reshape(SHAPE) + random.normal(0, 3, (count, *SHAPE))
+    frames = 100 + np.arange(np.prod(shape)).reshape(shape) % 400 / 4 + random.normal(0, 3, (count, *shape))
     return (frames + lit * 70 * (random.random(frames.shape) < 0.01)).astype("u2")
 
 
@@ -60,6 +60,39 @@ def write_raw(frames, name="run", ports=(1, 1), per_file=7, packets=None, roi=No
     }
     Path(f"{name}_master_0.json").write_text(json.dumps({k: v for k, v in (master | changes).items() if v is not None}))
     return f"{name}_master_0.json"
+
+
+def record(number, tile, arrived, row=0, column=0):
+    """A port's part of a frame in a raw file. `arrived` lists the packets that were caught."""
+    mask = sum(1 << packet for packet in arrived).to_bytes(64, "little")
+    header = struct.pack("<QIIQQHHHHIHBB", number, 0, len(arrived), 0, 0, 0, row, column, 0, 0, 0, 5, 2)
+    return header + mask + tile.tobytes()
+
+
+def write_master(name, detector, shape, frames, ports=(1, 1), **changes):
+    """For raw files of `record`s. `shape` is that of one port."""
+    master = {
+        "Version": 7.2,
+        "Detector Type": detector,
+        "Timing Mode": "auto",
+        "Geometry": {"x": ports[1], "y": ports[0]},
+        "Image Size in bytes": 2 * shape[0] * shape[1],
+        "Pixels": {"x": shape[1], "y": shape[0]},
+        "Max Frames Per File": 10000,
+        "Frame Discard Policy": "nodiscard",
+        "Frame Padding": 1,
+        "Total Frames": frames,
+        "Frames in File": frames,
+    }
+    changes = {key.replace("_", " "): value for key, value in changes.items()}
+    Path(f"{name}_master_0.json").write_text(json.dumps(master | changes))
+    return f"{name}_master_0.json"
+
+
+def read_output(name):
+    """A dataset of the last output, or an attribute of its root."""
+    with h5py.File("out.h5") as file:
+        return file[name][:] if name in file else file.attrs[name]
 
 
 def arguments(source, *more, dark=None):

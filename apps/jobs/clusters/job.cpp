@@ -1,6 +1,9 @@
+#include <thresher/clusters/detail/settings.hpp>
 #include <thresher/core/detail/check.hpp>
+#include <thresher/io/error.hpp>
 #include <thresher/jobs/clock.hpp>
 #include <thresher/jobs/clusters/part.hpp>
+#include <thresher/jobs/clusters/resume.hpp>
 
 #include <fmt/format.h>
 
@@ -77,7 +80,8 @@ class ClusterRun {
     Pedestal second_start;
     if (verifies) clock_.verify([&] { second_start = starting_pedestal(true); });
     for (std::int64_t i = inputs.begin; i < inputs.end; ++i) {
-      FrameRange const frames = setup_.input(i);
+      FrameRange frames = setup_.input(i);
+      frames.settings.skip_zeros = detail::is_far_from_zero(start);
       Digest digest;
       Searched const searched =
           search_frames(pass_over(frames, false), start, frames, [&](auto numbers, auto const& clusters) {
@@ -105,17 +109,40 @@ class ClusterRun {
 
   Pedestal starting_pedestal(bool again) {
     if (setup_.saved) return *setup_.saved;
-    FrameRange const darks = setup_.darks();
+    FrameRange darks = setup_.darks();
+    require_darks(darks, {.searched = darks.end - darks.begin});
     Searched taken = take_darks(pass_over(darks, again), darks);
+    if (taken.pedestal.sum.empty() && taken.counts.incomplete > 0 && options_.keep_incomplete) {
+      darks.settings.keep_incomplete = true;
+      to_read_ += darks.end - darks.begin;
+      taken = take_darks(pass_over(darks, again), darks);
+    }
+    require_darks(darks, taken.counts);
     if (again) return std::move(taken.pedestal);
     note_skipped(darks, taken.counts);
     auto const lacking = std::ranges::count_if(taken.pedestal.sum, [](double sum) { return std::isnan(sum); }) -
                          std::ranges::count(setup_.finder.mask, 1);
     if (lacking > 0) {
       result_.notices.push_back(fmt::format(
-          "{} pixels are not finite or switch their gain in the first darks, and count as masked", lacking));
+          "{} pixels have no samples or switch their gain in the first darks, and count as masked", lacking));
+    }
+    if (std::ranges::none_of(taken.pedestal.squares, [](double squares) { return squares > 0; }) &&
+        std::ranges::none_of(taken.pedestal.origin, [](double origin) { return origin != 0; })) {
+      result_.notices.push_back(darks.file->where + ": every dark is all 0, so any positive sample is a signal");
     }
     return std::move(taken.pedestal);
+  }
+
+  void require_darks(FrameRange const& darks, FrameCounts const& counts) const {
+    if (counts.searched >= setup_.finder.pedestal_frames) return;
+    std::string const others =
+        counts.incomplete == 0 || options_.keep_incomplete
+            ? ""
+            : fmt::format(". {} more lost packets, and --keep-incomplete uses what arrived of them", counts.incomplete);
+    throw io::Error(
+        darks.file->where,
+        fmt::format("has {} darks that can be used, but --pedestal-frames is {}; take more, or lower that{}",
+                    counts.searched, setup_.finder.pedestal_frames, others));
   }
 
   void note_skipped(FrameRange const& range, FrameCounts const& counts) {
@@ -125,14 +152,16 @@ class ClusterRun {
     };
     note(counts.unwritten, "were never written");
     note(counts.incomplete, "lost packets");
-    if (counts.zero == 0) return;
-    result_.notices.push_back(
-        fmt::format("{}: used {} frames that are all 0; if they were never written, leave them out with "
-                    "--max-darks or --max-frames",
-                    range.file->where, counts.zero));
+    note(counts.zero, "are all 0");
   }
 
   AcquisitionResult sum_up(FrameRange const& frames, Searched const& searched) {
+    if (searched.counts.searched == 0 && frames.begin < frames.end) {
+      throw io::Error(frames.file->where,
+                      searched.counts.incomplete > 0
+                          ? "every frame lost packets or lacks a module; --keep-incomplete searches what arrived"
+                          : "every frame is all 0, or was never written");
+    }
     note_skipped(frames, searched.counts);
     if (frames.begin == frames.end && options_.first_frame > 0) {
       result_.notices.push_back(fmt::format("{} has only {} frames", frames.file->where, frames.file->frames));
@@ -189,7 +218,10 @@ void check_usage(ClustersOptions const& options) {
 
 ClustersResult run_clusters(ClustersOptions const& options, Callbacks const& callbacks) {
   check_usage(options);
-  return ClusterRun(options, callbacks)();
+  ClustersOptions whole = options;
+  if (!whole.pedestal.empty()) take_over_options(whole);
+  if (whole.maps.has_gain() && !whole.given.contains("range")) whole.finder.spectrum.high = 100;
+  return ClusterRun(whole, callbacks)();
 }
 
 }  // namespace thresher::jobs

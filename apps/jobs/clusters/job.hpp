@@ -4,11 +4,12 @@
 #include <thresher/clusters/options.hpp>
 #include <thresher/core/detail/axis.hpp>
 #include <thresher/core/detail/timings.hpp>
-#include <thresher/io/frames/raw_master.hpp>
+#include <thresher/io/frames/rectangle.hpp>
 #include <thresher/jobs/job.hpp>
 
 #include <limits>
 #include <optional>
+#include <set>
 
 namespace thresher::jobs {
 
@@ -18,6 +19,8 @@ struct MapFiles {
   std::string gain{};
   std::string gain_stages{};
   std::string pixel_map{};
+
+  bool has_gain() const { return !gain.empty() || !gain_stages.empty(); }
 };
 
 struct ClustersOptions {
@@ -48,6 +51,9 @@ struct ClustersOptions {
   /// 0 chooses.
   std::int64_t batch_frames = 0;
   int readers = 0;
+  /// The options that the user chose, by the command's names for them without "--". With a `pedestal`, the others are
+  /// those of the run that wrote it. Without "range", the spectrum of a run with a gain ends at 100.
+  std::set<std::string, std::less<>> given{};
 };
 
 struct FrameCounts {

@@ -1,7 +1,8 @@
 #include <thresher/io/frames/clust_writer.hpp>
-#include <thresher/io/letter_case.hpp>
+#include <thresher/io/output_format.hpp>
 #include <thresher/jobs/clusters/output.hpp>
 #include <thresher/jobs/clusters/pedestal_file.hpp>
+#include <thresher/jobs/clusters/resume.hpp>
 #include <thresher/jobs/result_file.hpp>
 
 namespace thresher::jobs {
@@ -12,15 +13,23 @@ using detail::PayloadType;
 class ClustOutput : public ClusterOutput {
  public:
   ClustOutput(ClustersOptions const& options, ClusterSetup const& setup)
-      : file_(options.output.path, options.output.overwrite, setup.files),
+      : file_(options.output.path, io::OutputFormat::clust, options.output.overwrite, setup.files),
         writer_(file_),
-        payload_bytes_(setup.finder.size * setup.finder.size * bytes_in(options.payload)) {}
+        roi_(setup.roi),
+        payload_bytes_(setup.finder.size * setup.finder.size * bytes_in(options.payload)) {
+    if (std::max(roi_.x1, roi_.y1) > 1 << 16) throw io::Error(file_.path(), "cannot hold coordinates beyond 65535");
+  }
 
   void add(std::span<std::int64_t const> numbers, detail::HostClusters const& clusters) override {
+    // The format has no place for a region, so its coordinates are those of the whole frame.
+    std::vector x(clusters.x.begin(), clusters.x.end());
+    std::vector y(clusters.y.begin(), clusters.y.end());
+    for (std::uint16_t& column : x) column += roi_.x0;
+    for (std::uint16_t& row : y) row += roi_.y0;
     for (std::size_t f = 0; f < numbers.size(); ++f) {
       std::int64_t const first = clusters.offsets[f];
       std::int64_t const count = clusters.offsets[f + 1] - first;
-      writer_.frame(numbers[f], clusters.x.subspan(first, count), clusters.y.subspan(first, count),
+      writer_.frame(numbers[f], std::span(x).subspan(first, count), std::span(y).subspan(first, count),
                     clusters.data.subspan(first * payload_bytes_, count * payload_bytes_));
     }
   }
@@ -35,6 +44,7 @@ class ClustOutput : public ClusterOutput {
  private:
   io::OutputFile file_;
   io::frames::ClustWriter writer_;
+  io::frames::Rectangle roi_;
   std::int64_t payload_bytes_;
 };
 
@@ -73,12 +83,12 @@ class Hdf5Clusters : public ClusterOutput {
 
     std::string const top = root().empty() ? "/" : root();
     writer.attribute(top, "source", options_.inputs[acquisition_]);
-    writer.attribute(top, "sigma", setup_.finder.sigma);
+    write_options(writer, root(), options_, setup_);
     using Entry = std::pair<char const*, std::int64_t>;
     for (auto const& [name, value] :
-         {Entry{"cluster_size", setup_.finder.size}, Entry{"frames_searched", result.counts.searched},
-          Entry{"frames_unwritten", result.counts.unwritten}, Entry{"frames_incomplete", result.counts.incomplete},
-          Entry{"stuck_pixels", result.stuck_pixels}}) {
+         {Entry{"frames_searched", result.counts.searched},
+          Entry{"frames_unwritten", result.counts.unwritten + result.counts.zero},
+          Entry{"frames_incomplete", result.counts.incomplete}, Entry{"stuck_pixels", result.stuck_pixels}}) {
       writer.attribute(top, name, value);
     }
     ++acquisition_;
@@ -105,7 +115,7 @@ class Hdf5Clusters : public ClusterOutput {
 }  // namespace
 
 bool ClusterOutput::is_clust(std::filesystem::path const& path) {
-  return io::lowercase(path.extension().string()) == ".clust";
+  return io::format_named_by(path) == io::OutputFormat::clust;
 }
 
 std::unique_ptr<ClusterOutput> ClusterOutput::open(ClustersOptions const& options, ClusterSetup const& setup) {

@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 
 namespace thresher::jobs {
@@ -32,26 +33,48 @@ void write_pedestal(io::hdf5::Writer& writer, std::string const& group, Pedestal
   writer.attribute(group, "signal", "mean");
 }
 
-Pedestal read_pedestal(io::InputName const& input, ClusterOptions const& finder, io::frames::Rectangle const& roi) {
+io::hdf5::Node find_pedestal(io::InputName const& input) {
   auto const start = io::hdf5::Node::open(input);
-  auto const group = start.try_child("pedestal").value_or(start);
+  auto group = start.try_child("pedestal").value_or(start);
   if (!group.try_child("state")) {
     throw io::Error(start.where(),
                     "has no saved pedestal; name an HDF5 output of thresher clusters, or one of its /inputs/N");
   }
+  return group;
+}
+
+std::int64_t bounded_attribute(io::hdf5::Node const& node, char const* name, std::int64_t low, std::int64_t high) {
+  std::int64_t const value = node.integer_attribute(name);
+  if (value < low || value > high) throw io::Error(node.where(), fmt::format("its attribute '{}' is {}", name, value));
+  return value;
+}
+
+io::frames::Rectangle region_of(io::hdf5::Node const& group) {
+  auto const sums = group.child("state/sum");
+  auto const shape = sums.shape();
+  if (shape.size() != 2 || std::ranges::max(shape) > 1 << 16) throw io::Error(sums.where(), "is no frame");
+  std::int64_t const x0 = bounded_attribute(group, "first_column", 0, 1 << 28);
+  std::int64_t const y0 = bounded_attribute(group, "first_row", 0, 1 << 28);
+  return {x0, x0 + shape[1], y0, y0 + shape[0]};
+}
+
+Pedestal read_pedestal(io::hdf5::Node const& group, io::frames::Rectangle const& roi,
+                       std::optional<io::frames::Rectangle> const& receiver_roi) {
   auto const whole_number = [&](char const* name, std::int64_t low, std::int64_t high) {
-    std::int64_t const value = group.integer_attribute(name);
-    if (value < low || value > high)
-      throw io::Error(group.where(), fmt::format("its attribute '{}' is {}", name, value));
-    return static_cast<int>(value);
+    return static_cast<int>(bounded_attribute(group, name, low, high));
   };
-  Pedestal pedestal{finder.rows, finder.cols, whole_number("frames", 1, 1 << 24), whole_number("interval", 1, 1 << 24)};
+  Pedestal pedestal{static_cast<int>(roi.rows()), static_cast<int>(roi.cols()), whole_number("frames", 1, 1 << 24),
+                    whole_number("interval", 1, 1 << 24)};
   pedestal.place = whole_number("place", 0, pedestal.interval - 1);
-  bool const same_corner =
-      group.integer_attribute("first_column") == roi.x0 && group.integer_attribute("first_row") == roi.y0;
+  auto const top = group.child(std::filesystem::path(group.path()).parent_path());
+  if (receiver_roi && top.has_attribute("receiver_roi") &&
+      top.integers_attribute("receiver_roi") !=
+          std::vector{receiver_roi->x0, receiver_roi->x1, receiver_roi->y0, receiver_roi->y1}) {
+    throw io::Error(group.where(), "is for frames that were taken with another receiver ROI");
+  }
   for (auto const& [name, values] : state_arrays) {
     io::Array array = io::Array::of(group.child("state").child(name));
-    if (!same_corner || array.shape != std::vector{roi.rows(), roi.cols()}) {
+    if (region_of(group) != roi || array.shape != std::vector{roi.rows(), roi.cols()}) {
       throw io::Error(group.where(), "is for frames of another shape, or another --roi");
     }
     pedestal.*values = std::move(array.values);

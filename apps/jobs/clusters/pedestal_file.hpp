@@ -3,16 +3,24 @@
 // An output's group `pedestal`, from which a later run can go on.
 
 #include <thresher/clusters/options.hpp>
-#include <thresher/io/frames/raw_master.hpp>
+#include <thresher/io/frames/rectangle.hpp>
+#include <thresher/io/hdf5/node.hpp>
 #include <thresher/io/hdf5/writer.hpp>
-#include <thresher/io/input_name.hpp>
 
 namespace thresher::jobs {
 
 void write_pedestal(io::hdf5::Writer& writer, std::string const& group, Pedestal const& pedestal,
                     io::frames::Rectangle const& roi);
 
-/// `input` names an output, or a group in it. Throws unless the pedestal is for the same pixels.
-Pedestal read_pedestal(io::InputName const& input, ClusterOptions const& finder, io::frames::Rectangle const& roi);
+/// `input` names an output, or a group in it.
+io::hdf5::Node find_pedestal(io::InputName const& input);
+/// The pixels that it is for.
+io::frames::Rectangle region_of(io::hdf5::Node const& group);
+/// Throws unless the pedestal is for the same pixels.
+Pedestal read_pedestal(io::hdf5::Node const& group, io::frames::Rectangle const& roi,
+                       std::optional<io::frames::Rectangle> const& receiver_roi);
+
+/// Throws unless it is a whole number from `low` to `high`.
+std::int64_t bounded_attribute(io::hdf5::Node const& node, char const* name, std::int64_t low, std::int64_t high);
 
 }  // namespace thresher::jobs

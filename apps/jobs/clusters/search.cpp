@@ -1,6 +1,5 @@
 #include <thresher/clusters/detail/stream.hpp>
 #include <thresher/core/detail/device_timer.hpp>
-#include <thresher/io/error.hpp>
 #include <thresher/jobs/clusters/search.hpp>
 #include <thresher/jobs/dispatch.hpp>
 
@@ -47,11 +46,13 @@ FrameCounts stream(detail::ClusterEngine<Exec>& engine, Pass const& pass, FrameR
                    ClusterSink const& sink) {
   io::NumberType const type = io::frames::working_type(range.file->type);
   bool const real = type.kind == io::NumberType::Kind::real;
-  detail::RawFrames const layout{nullptr,
-                                 real              ? SampleType::float32
-                                 : type.bytes == 2 ? SampleType::uint16
-                                                   : SampleType::uint32,
-                                 0, range.settings.region.rows(), range.settings.region.cols()};
+  detail::RawFrames layout{nullptr,
+                           real              ? SampleType::float32
+                           : type.bytes == 2 ? SampleType::uint16
+                                             : SampleType::uint32,
+                           0, range.settings.region.rows(), range.settings.region.cols()};
+  // What the reader marks as lost may be a stretch of any length.
+  if (range.file->all_ones_are_absent || range.settings.keep_incomplete) layout.least_padding = 1;
   Index const batch = std::clamp<Index>(range.end - range.begin, 1, pass.batch_frames);
   // Pinned memory is slow to get, so a short range has few readers.
   auto const readers =
@@ -71,22 +72,15 @@ FrameCounts stream(detail::ClusterEngine<Exec>& engine, Pass const& pass, FrameR
   return counts;
 }
 
-void require_darks(Pass const& pass, FrameRange const& darks, Index usable) {
-  if (usable >= pass.finder.pedestal_frames) return;
-  throw io::Error(darks.file->where,
-                  detail::message("has ", usable, " darks that can be used, but --pedestal-frames is ",
-                                  pass.finder.pedestal_frames, "; take more, or lower that"));
-}
-
 }  // namespace
 
 Searched take_darks(Pass const& pass, FrameRange const& darks) {
-  require_darks(pass, darks, darks.end - darks.begin);
   return on_backend(pass.backend, [&](auto const& exec) {
     detail::ClusterEngine engine(exec, pass.finder);
-    FrameCounts const counts = stream(engine, pass, darks, {});
-    require_darks(pass, darks, counts.searched);
-    return Searched{counts, engine.pedestal()};
+    FrameCounts counts = stream(engine, pass, darks, {});
+    counts.searched -= engine.blank_darks();
+    counts.zero += engine.blank_darks();
+    return Searched{counts, counts.searched < pass.finder.pedestal_frames ? Pedestal{} : engine.pedestal()};
   });
 }
 

@@ -27,7 +27,7 @@ struct Pass {
   std::function<void(std::int64_t)> progress;
 };
 
-/// Throws if too few darks are fit to use.
+/// The pedestal is empty if too few darks are fit to use.
 Searched take_darks(Pass const& pass, FrameRange const& darks);
 Searched search_frames(Pass const& pass, Pedestal const& start, FrameRange const& frames, ClusterSink const& sink);
 

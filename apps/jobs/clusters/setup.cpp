@@ -43,23 +43,24 @@ Array read_pixel_map(std::string const& name) {
 
 ClusterSetup::ClusterSetup(ClustersOptions const& options) : finder(options.finder), options_(options) {
   std::optional<Array> map;
-  auto const first = FrameFile::open(InputName::parse(options.inputs.front()));
-  whole_ = stored_ = {0, first->cols, 0, first->rows};
-  shape_from_ = first->where;
+  first_ = FrameFile::open(InputName::parse(options.inputs.front()));
+  whole = stored_ = {0, first_->cols, 0, first_->rows};
+  receiver_roi = first_->receiver_roi;
   if (!options.maps.pixel_map.empty()) {
     map = read_pixel_map(options.maps.pixel_map);
-    whole_ = {0, map->shape[1], 0, map->shape[0]};
+    whole = {0, map->shape[1], 0, map->shape[0]};
+    whole_pixel_map.assign(map->values.begin(), map->values.end());
     files.push_back(InputName::parse(options.maps.pixel_map).file);
   }
-  roi = options.roi.value_or(whole_);
-  if (roi.x0 < 0 || roi.y0 < 0 || roi.cols() < 1 || roi.rows() < 1 || roi.x1 > whole_.x1 || roi.y1 > whole_.y1) {
+  roi = options.roi.value_or(whole);
+  if (roi.x0 < 0 || roi.y0 < 0 || roi.cols() < 1 || roi.rows() < 1 || roi.x1 > whole.x1 || roi.y1 > whole.y1) {
     throw std::invalid_argument(
         fmt::format("--roi {} {} {} {} is empty, or not within frames of {} columns and {} rows", roi.x0, roi.x1,
-                    roi.y0, roi.y1, whole_.cols(), whole_.rows()));
+                    roi.y0, roi.y1, whole.cols(), whole.rows()));
   }
   finder.rows = static_cast<int>(roi.rows());
   finder.cols = static_cast<int>(roi.cols());
-  if (map) std::ranges::copy(cut_out(*map, whole_, roi), std::back_inserter(finder.pixel_map));
+  if (map) std::ranges::copy(cut_out(*map, whole, roi), std::back_inserter(finder.pixel_map));
 
   auto const count_in = [&](FrameRange const& range) {
     files.insert(files.end(), range.file->files.begin(), range.file->files.end());
@@ -71,11 +72,12 @@ ClusterSetup::ClusterSetup(ClustersOptions const& options) : finder(options.find
   for (std::size_t i = 0; i < options.inputs.size(); ++i) input_frames_.push_back(count_in(input(i)));
   read_maps();
   if (options.pedestal.empty()) {
+    darks_ = FrameFile::open(InputName::parse(options.dark), true);
     FrameRange const range = darks();
     dark_frames_ = count_in(range);
-    if (range.file->where == shape_from_) notices.push_back(shape_from_ + " serves as both darks and input");
+    if (range.file->where == first_->where) notices.push_back(first_->where + " serves as both darks and input");
   } else {
-    saved = read_pedestal(InputName::parse(options.pedestal), finder, roi);
+    saved = read_pedestal(find_pedestal(InputName::parse(options.pedestal)), roi, receiver_roi);
     finder.pedestal_frames = saved->frames;
     files.push_back(InputName::parse(options.pedestal).file);
   }
@@ -94,9 +96,9 @@ std::vector<double> ClusterSetup::read_map(std::string const& name, char const* 
     return planes == 1 ? std::vector{area.rows(), area.cols()} : std::vector{planes, area.rows(), area.cols()};
   };
   if (array.shape == shape_of(roi)) return array.values;
-  if (array.shape == shape_of(whole_)) return cut_out(array, whole_, roi);
+  if (array.shape == shape_of(whole)) return cut_out(array, whole, roi);
   throw io::Error(array.where, fmt::format("has the shape [{}], but the {} needs [{}]", fmt::join(array.shape, ", "),
-                                           usual_name, fmt::join(shape_of(whole_), ", ")));
+                                           usual_name, fmt::join(shape_of(whole), ", ")));
 }
 
 void ClusterSetup::read_maps() {
@@ -114,8 +116,7 @@ void ClusterSetup::read_maps() {
   finder.gain_stages = {read_map(maps.gain_stages, "pedestal", 3), read_map(maps.gain_stages, "gain", 3)};
 }
 
-FrameRange ClusterSetup::open(std::string const& name, bool darks) const {
-  std::shared_ptr<FrameFile const> const file = FrameFile::open(InputName::parse(name), darks);
+FrameRange ClusterSetup::checked(std::shared_ptr<FrameFile const> const& file, bool darks) const {
   bool const mapped = !options_.maps.pixel_map.empty();
   if (file->is_scrambled && !mapped) {
     throw io::Error(file->where,
@@ -128,16 +129,21 @@ FrameRange ClusterSetup::open(std::string const& name, bool darks) const {
   Rectangle const own{0, file->cols, 0, file->rows};
   if (mapped ? own.rows() * own.cols() != stored_.rows() * stored_.cols() : own != stored_) {
     throw io::Error(file->where, fmt::format("has frames of {} x {}, but {} has {} x {}", file->rows, file->cols,
-                                             shape_from_, stored_.rows(), stored_.cols()));
+                                             first_->where, stored_.rows(), stored_.cols()));
   }
+  if (receiver_roi && file->receiver_roi && file->receiver_roi != receiver_roi)
+    throw io::Error(file->where, "was taken with another receiver ROI than " + first_->where);
   bool const has_words = io::frames::working_type(file->type) == io::NumberType::of<std::uint16_t>();
   bool const calibrated = !options_.maps.gain_stages.empty();
   if (calibrated && !has_words) {
     throw io::Error(file->where, "holds " + file->type.name() + ", but --gain-stages needs uint16");
   }
   return {file,
-          {mapped ? own : roi, options_.keep_incomplete && !darks, file->is_jungfrau && has_words && !calibrated,
-           mapped ? std::span<std::uint8_t const>() : finder.mask}};
+          {.region = mapped ? own : roi,
+           .keep_incomplete = options_.keep_incomplete && !darks,
+           .keep_flagged = options_.keep_incomplete && !darks,
+           .refuse_switched = file->detector == io::frames::Detector::jungfrau && has_words && !calibrated,
+           .mask = mapped ? std::span<std::uint8_t const>() : finder.mask}};
 }
 
 std::int64_t ClusterSetup::frames_in(Range inputs) const {
@@ -145,13 +151,13 @@ std::int64_t ClusterSetup::frames_in(Range inputs) const {
 }
 
 FrameRange ClusterSetup::darks() const {
-  FrameRange range = open(options_.dark, true);
+  FrameRange range = checked(darks_, true);
   range.end = std::min(range.file->frames, options_.max_darks);
   return range;
 }
 
 FrameRange ClusterSetup::input(std::size_t i) const {
-  FrameRange range = open(options_.inputs[i], false);
+  FrameRange range = checked(i == 0 ? first_ : FrameFile::open(InputName::parse(options_.inputs[i])), false);
   range.begin = std::min(options_.first_frame, range.file->frames);
   range.end = range.begin + std::min(options_.max_frames, range.file->frames - range.begin);
   return range;

@@ -25,21 +25,26 @@ class ClusterSetup {
   std::int64_t frames_in(Range inputs) const;
 
   ClusterOptions finder;
-  /// Of the detector's frame, or of the pixel map.
+  /// The detector's frame, or the pixel map's, and the part of it that is searched.
+  io::frames::Rectangle whole;
   io::frames::Rectangle roi;
+  /// Where the frames lie on the detector, if its receiver kept only a part.
+  std::optional<io::frames::Rectangle> receiver_roi;
+  std::vector<std::int32_t> whole_pixel_map;
   std::optional<Pedestal> saved;
   std::vector<std::filesystem::path> files;
   std::vector<std::string> notices;
 
  private:
-  FrameRange open(std::string const& name, bool darks) const;
+  FrameRange checked(std::shared_ptr<io::frames::FrameFile const> const& file, bool darks) const;
   void read_maps();
   std::vector<double> read_map(std::string const& name, char const* usual_name, std::int64_t planes);
 
   ClustersOptions const& options_;
   io::frames::Rectangle stored_;
-  io::frames::Rectangle whole_;
-  std::string shape_from_;
+  // These stay open, as opening a long acquisition takes time. The other inputs may be too many for that.
+  std::shared_ptr<io::frames::FrameFile const> first_;
+  std::shared_ptr<io::frames::FrameFile const> darks_;
   std::int64_t dark_frames_ = 0;
   std::vector<std::int64_t> input_frames_;
 };

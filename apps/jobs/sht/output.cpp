@@ -112,7 +112,7 @@ class FitsOutput : public SkyOutput {
   FitsOutput(ShtOptions const& options, SkyInputs const& inputs)
       : task_(inputs.task),
         type_(options.float32_output ? 'E' : 'D'),
-        output_(options.output.path, options.output.overwrite, inputs.files),
+        output_(options.output.path, io::OutputFormat::fits, options.output.overwrite, inputs.files),
         file_(io::fits::File::create(output_)) {
     file_.set_key("THRESHER", format_version);
     file_.set_key("CREATOR", fmt::format("thresher {}", version));

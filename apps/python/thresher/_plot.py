@@ -27,8 +27,15 @@ def _histogram(histogram: Histogram, axes: Any) -> None:
         axes.figure.colorbar(axes.pcolormesh(*edges, histogram.values().T, rasterized=True))
 
 
-def _image(values: NDArray[Any], axes: Any) -> None:
-    axes.figure.colorbar(axes.imshow(values, origin="lower"))
+def _image(values: NDArray[Any], axes: Any, corner: tuple[int, int] = (0, 0)) -> None:
+    """`corner` is the detector's column and row of the first pixel."""
+    (left, bottom), (rows, cols) = np.subtract(corner, 0.5), values.shape
+    axes.figure.colorbar(axes.imshow(values, origin="lower", extent=(left, left + cols, bottom, bottom + rows)))
+
+
+def _corner(acquisition: Any) -> tuple[int, int]:
+    pedestal, receiver = acquisition["pedestal"].attrs, acquisition.attrs.get("receiver_roi", (0, 0, 0, 0))
+    return pedestal["first_column"] + receiver[0], pedestal["first_row"] + receiver[2]
 
 
 def _cut_flow(names: list[str], events: NDArray[np.int64], axes: Any) -> None:
@@ -67,7 +74,7 @@ def _group_panels(group: Any) -> Iterator[Panel]:
         yield "cut flow", partial(_cut_flow, list(group["cutflow/name"].asstr()), group["cutflow/events"][:])
     for title, name in (("hit map", "hitmap"), ("pedestal", "pedestal/mean"), ("noise", "pedestal/noise")):
         if name in group and "hitmap" in group and "sources" not in group:
-            yield title, partial(_image, group[name][:])
+            yield title, partial(_image, group[name][:], corner=_corner(group))
     if len(group.get("entry/data/data", ())) > 0:
         yield "first frame", partial(_image, group["entry/data/data"][0])
     for kind in {"map", "alm", "cl"} & set(group) if "sources" not in group else ():
@@ -125,7 +132,10 @@ def _clust_panels(path: Path, size: int, dtype: str) -> Iterator[Panel]:
             sums.append(clusters["data"].sum(axis=1, dtype="f8"))
     y, x = np.concatenate(centres, axis=1).astype(int)
     yield "spectrum", lambda axes: axes.hist(np.concatenate(sums), 200)
-    yield "hit map", partial(_image, np.histogram2d(y, x, [min(v.max(initial=0) + 1, 2048) for v in (y, x)])[0])
+    sides = [v.max(initial=0) + 1 for v in (x, y)]
+    edges = [np.arange(0, side + step, step) - 0.5 for side, step in ((side, -(-side // 2048)) for side in sides)]
+    hits = np.histogram2d(x, y, edges)[0].T
+    yield "hit map", lambda axes: axes.figure.colorbar(axes.pcolormesh(*edges, hits, rasterized=True))
 
 
 def plot(

@@ -37,10 +37,12 @@ def test_the_usual_places(path):
 
 
 def test_darks_beside_the_data_and_frames_of_zeros():
-    write_stack(LIT, path="exchange/data")
-    write_stack(np.concatenate([DARK, 0 * DARK[:3]]), path="exchange/data_dark")
-    assert "data_dark: used 3 frames that are all 0" in succeed(*arguments("in.h5", dark="in.h5"))
-    assert find("in.h5", "--max-darks", 40, dark="in.h5") == clean_result()
+    write_stack(np.insert(LIT, 9, 0, axis=0), path="exchange/data")
+    write_stack(np.insert(DARK, [0, 0, 0, 0, 0, 7, 40], 0, axis=0), path="exchange/data_dark")
+    summary = succeed(*arguments("in.h5", dark="in.h5"))
+    assert "data_dark: skipped 7 frames that are all 0" in summary
+    assert "data: skipped 1 frames that are all 0" in summary
+    assert find("in.h5", dark="in.h5") == clean_result()
 
 
 def test_frames_that_lack_a_module_are_skipped_but_gaps_between_modules_do_no_harm():
@@ -54,7 +56,7 @@ def test_frames_that_lack_a_module_are_skipped_but_gaps_between_modules_do_no_ha
         return name
 
     np.save("gap.npy", np.indices(SHAPE)[0] == 5)
-    found = find(write(LIT, "in.h5", 25), "--mask", "gap.npy", dark=write(DARK, "d.h5", 40))
+    found = find(write(LIT, "in.h5", 25), dark=write(DARK, "d.h5", 40))
     assert found == clean_result(LIT[:25], DARK, "--mask", "gap.npy")
 
 
