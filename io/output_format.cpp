@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <array>
-#include <stdexcept>
 
 namespace thresher::io {
 namespace {
@@ -43,9 +42,9 @@ std::optional<OutputFormat> format_named_by(std::filesystem::path const& path) {
 void require_honest_name(std::filesystem::path const& path, OutputFormat written) {
   if (format_named_by(path).value_or(written) == written) return;
   NamedFormat const& own = *std::ranges::find(named_formats, written, &NamedFormat::format);
-  throw std::invalid_argument(fmt::format("{}: this output is {}, and cannot be written as {}; end its name in {}",
-                                          path.string(), own.name, path.extension().string(),
-                                          own.endings.substr(0, own.endings.find(' '))));
+  throw MisleadingName(fmt::format("{}: this output is {}, and cannot be written as {}; end its name in {}",
+                                   path.string(), own.name, path.extension().string(),
+                                   own.endings.substr(0, own.endings.find(' '))));
 }
 
 }  // namespace thresher::io

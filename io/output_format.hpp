@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <stdexcept>
 
 namespace thresher::io {
 
@@ -13,7 +14,12 @@ enum class OutputFormat : std::uint8_t { hdf5, fits, clust, html, ncu_report, ot
 /// The format that the name's ending stands for, in any letter case. `other` is one that is never written.
 std::optional<OutputFormat> format_named_by(std::filesystem::path const& path);
 
-/// Throws std::invalid_argument if the name stands for another format than `written`.
+/// A fault in how a job was asked for, rather than in a file.
+struct MisleadingName : std::invalid_argument {
+  using std::invalid_argument::invalid_argument;
+};
+
+/// Throws MisleadingName if the name stands for another format than `written`.
 void require_honest_name(std::filesystem::path const& path, OutputFormat written);
 
 }  // namespace thresher::io

@@ -1,5 +1,6 @@
 #include <thresher/cli/command.hpp>
 #include <thresher/cli/terminal.hpp>
+#include <thresher/io/output_format.hpp>
 #include <thresher/version.hpp>
 
 #include <fmt/format.h>
@@ -78,6 +79,9 @@ int run(std::span<char*> arguments) {
     app.exit(request);
   } catch (CLI::ParseError const& fault) {
     error = describe_usage(app, fault);
+    status = wrong_usage;
+  } catch (io::MisleadingName const& fault) {
+    error = fault.what();
     status = wrong_usage;
   } catch (std::exception const& fault) {
     error = cli::message_of(fault);

@@ -1,6 +1,5 @@
 #include <thresher/core/detail/check.hpp>
 #include <thresher/io/error.hpp>
-#include <thresher/io/letter_case.hpp>
 #include <thresher/io/sky/format.hpp>
 #include <thresher/jobs/clock.hpp>
 #include <thresher/jobs/parts.hpp>
@@ -149,8 +148,6 @@ void check_usage(ShtOptions const& options) {
   require(options.inputs.empty() == (operation == SkyOperation::simulate), "there are no inputs");
   require(options.inputs.size() <= 1 || !io::sky::is_fits_name(options.output.path),
           "a FITS file holds one result; write HDF5 for several");
-  require(io::lowercase(options.output.path.extension().string()) != ".gz",
-          "the output is not compressed; name it .fits or .h5");
   require(options.lmax < 0 || options.mmax <= options.lmax, "--mmax is above --lmax");
   require(!reads_maps(operation) || options.columns.size() <= 3, "--columns names T, or Q and U, or T, Q and U");
   require(options.ring_weights.empty() || options.pixel_weights.empty(),

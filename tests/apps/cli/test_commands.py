@@ -138,3 +138,22 @@ def test_a_backend_that_cannot_run_names_the_other_preset():
 )
 def test_wrong_usage(command, says):
     fail(*command, status=2, says=[says])
+
+
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [
+        ("simulate events -n 10", "out.root"),
+        ("simulate frames -n 1 --rows 8 --cols 8", "out.clust"),
+        ("events in.h5", "OUT.ROOT"),
+        ("events in.h5", "out.fits"),
+        ("events in.h5", "out.h5.gz"),
+        ("simulate sky --nside 2", "cl.txt"),
+        ("simulate sky --nside 2", "sky.fits.gz"),
+    ],
+)
+def test_an_outputs_name_never_lies_about_its_format(command, name):
+    succeed("simulate", "events", "-n", 10, "-o", "in.h5")
+    fail(*command.split(), "-o", name, status=2, says=[name, "is HDF5", ".h5"])
+    succeed(*command.split(), "-o", "run.2024")
+    assert h5py.is_hdf5("run.2024")

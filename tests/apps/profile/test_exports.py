@@ -122,6 +122,29 @@ def test_a_log_in_other_spellings_and_without_times():
     assert (kernels["second(float*, int)"]["bound"], kernels["second(float*, int)"]["findings"]) == ("unknown", [])
 
 
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("SM [%]", "Memory [%]", "SOL DRAM", "SOL L2 Cache", "Duration"),
+        ("SOL SM", "SOL Memory", "SOL FB", "SOL L2", "Duration"),
+        ("sm__sol_pct", "gpu__compute_memory_sol_pct", "fbpa__sol_pct", "ltc__sol_pct", "gpu__time_duration"),
+    ],
+)
+def test_the_names_of_older_releases(names):
+    rows = zip(names, ["%", "%", "%", "%", "usecond"], ["20.50", "88.25", "87.75", "31.50", "80.25"], strict=True)
+    lines = ["  copy(float*), 2020-Mar-01 10:00:00, Context 1, Stream 7", "    Section: GPU Speed Of Light"]
+    Path("old.txt").write_text(
+        "\n".join(lines + [f"    {name:<50}{unit:>15}{value:>20}" for name, unit, value in rows])
+    )
+    kernel = report("old.txt")["copy(float*)"]
+    found = [kernel["metrics"][f"{unit}_throughput_percent"] for unit in ("sm", "memory", "dram", "l2")]
+    assert (found, kernel["bound"], kernel["seconds"]) == (
+        [20.5, 88.25, 87.75, 31.5],
+        "memory",
+        pytest.approx(80.25e-6),
+    )
+
+
 def test_an_ambiguous_number_needs_another_number_or_an_option():
     write_log(("k", {TIME: "89,856 us", "CUDA version": "12.4"}))
     fail("profile", "report", "log.txt", says=["log.txt", "'89,856' is ambiguous", "--decimal"])

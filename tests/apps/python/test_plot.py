@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import thresher
 from analyses import EXAMPLES
-from frame_files import LIT, arguments, write_stack
+from frame_files import DARK, LIT, arguments, write_raw, write_stack
 from program import succeed
 
 mpl.use("agg")
@@ -37,11 +37,18 @@ def test_clusters():
     succeed("simulate", "frames", "-o", "frames.h5", "-n", 2, "--rows", 8, "--cols", 8)
     whole, bare = panels("out.h5"), panels("out.clust")
     assert list(whole) == ["spectrum", "hit map", "pedestal", "noise"]
-    assert whole["hit map"].images[0].get_array().sum() == bare["hit map"].images[0].get_array().sum() > 0
+    assert whole["hit map"].images[0].get_array().sum() == bare["hit map"].collections[0].get_array().sum() > 0
     assert "1: noise" in panels("two.h5")
     assert list(panels("frames.h5")) == ["first frame"]
     with pytest.raises(ValueError, match="give its size"):
         panels("out.clust", size=5)
+
+
+def test_a_region_is_drawn_where_it_lies_on_the_detector():
+    roi = (4, 19, 2, 11)
+    command = arguments(write_raw(LIT, roi=roi), "--roi", 3, 9, 1, 5, dark=write_raw(DARK, "dark", roi=roi))
+    succeed(*command)
+    assert list(panels("out.h5")["hit map"].images[0].get_extent()) == [6.5, 12.5, 2.5, 6.5]
 
 
 @pytest.mark.parametrize("ending", ["h5", "fits"])
