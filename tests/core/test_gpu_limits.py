@@ -50,7 +50,7 @@ def bounds_for(architecture, shapes):
 def test_every_kernel_fits_every_gpu():
     binaries = [*BUILD.glob("bin/*"), *BUILD.glob("python/thresher/_core*.so")]
     symbols = subprocess.check_output(["nm", "--demangle", "--no-recurse-limit", *binaries], text=True).splitlines()
-    launches = [line for line in symbols if re.search("cuda_parallel_launch_local_memory.*TeamLaunch", line)]
+    launches = [line for line in symbols if re.search("cuda_parallel_launch_local_memory<.*TeamLaunch<", line)]
     found = [LAUNCH.search(line) for line in launches]
     assert all(found), launches[found.index(None)]
     kernels = {tuple(int(each[name]) for name in ("threads", "scratch", "wanted")): each for each in found}
