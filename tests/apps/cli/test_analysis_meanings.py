@@ -100,7 +100,7 @@ def test_a_test_on_a_missing_value_is_false_and_its_negation_true(backend):
         [columns.t]
     """
     has_electron, near = holds(ak.firsts(ELECTRON.pt) > 20), holds(MATCHED.pt > 30)
-    charges = ak.pad_none(MUON.charge, 2)
+    charges, leading = ak.pad_none(MUON.charge, 2), ak.firsts(MUON.pt)
     kinds = ak.where(MUON.pt > 30, 1, 2)
     expected = {
         "has_electron": has_electron,
@@ -113,14 +113,58 @@ def test_a_test_on_a_missing_value_is_false_and_its_negation_true(backend):
         "fill_none(not has_electron, False)": ~has_electron & (ak.num(ELECTRON) > 0),
         "not isnan(min(Muon.pt))": ak.num(MUON) > 0,
         "count(isolated)": ak.sum(~near, axis=1),
-        "all(muons.jet_pt > 30)": ak.all(near, axis=1),
+        "all(muons.jet_pt > 30)": ak.all(MATCHED.pt > 30, axis=1),
+        "all(Jet.pt < Muon[0].pt)": ~holds(ak.max(JET.pt, axis=1) >= leading),
+        "all(not isnan(muons.jet_pt))": ~ak.any(ak.is_none(MATCHED.pt, axis=1), axis=1),
         "not any(~(muons.jet_pt > 30))": ak.all(near, axis=1),
-        "all(muons.jet_pt[muons.pt > 50] > 30)": ak.all(near[MUON.pt > 50], axis=1),
+        "all(muons.jet_pt[muons.pt > 50] > 30)": ak.all(MATCHED.pt[MUON.pt > 50] > 30, axis=1),
         "muons[0].kind": ak.firsts(kinds),
         "sum(leptons.kind)": ak.sum(kinds, axis=1) + ak.sum(ak.where(ELECTRON.pt > 30, 3, 4), axis=1),
     }
     check_columns(EVENTS, expected, backend, definitions)
     assert [read(f"t/c{i}").dtype for i in range(5)] == [bool] * 5
+
+
+def test_the_flag_of_an_absent_object_is_missing(backend):
+    tight = ak.firsts(EVENTS.Muon.tight)
+    expected = {
+        "Muon[0].tight == False": holds(~tight),
+        "not Muon[0].tight": ~holds(tight),
+        "2 * flag": 2 * tight,
+    }
+    definitions = """values.flag = "Muon[0].tight"
+        histograms.h = { fill = "Muon[0].tight", bins = [2, 0, 2] }
+        [columns.t]
+    """
+    check_columns(EVENTS, expected, backend, definitions)
+    assert list(read("histograms/h/counts")) == [ak.sum(~tight), ak.sum(tight)]
+
+
+def test_fill_none_decides_a_combined_test_that_depends_on_a_missing_value(backend):
+    first = ak.firsts(ELECTRON)
+    good = (first.pt > 20) & (first.eta > 0)
+    expected = {
+        "fill_none(Electron[0].pt > 20 and Electron[0].eta > 0, True)": ak.fill_none(good, True),
+        "fill_none(good, -1)": ak.fill_none(1 * good, -1),
+        "fill_none(not good, False)": holds(~good),
+        "fill_none(good or HLT_mu, False)": holds(good) | EVENTS.HLT_mu,
+        "fill_none(good and HLT_mu, True)": ak.fill_none(good, True) & EVENTS.HLT_mu,
+    }
+    check_columns(
+        EVENTS, expected, backend, 'values.good = "Electron[0].pt > 20 and Electron[0].eta > 0"\n[columns.t]\n'
+    )
+
+
+def test_lists_line_up_whichever_histogram_uses_them_first(backend):
+    definitions = """objects.jets = { from = "Jet", keep = "pt > 30" }
+        objects.scaled = { from = "jets", fields = { pt = "2 * pt" } }
+        histograms.a = { fill = "jets.pt", where = "HLT_mu", bins = [1, 0, 9] }
+        histograms.b = { fill = "scaled.pt", bins = [1, 0, 9] }
+        [columns.t]
+        where = "HLT_mu"
+    """
+    expected = {"sum(scaled.pt - jets.pt)": ak.sum(JET.pt[JET.pt > 30], axis=1)[EVENTS.HLT_mu]}
+    check_columns(EVENTS, expected, backend, definitions)
 
 
 def random_test(rng, depth):
@@ -201,7 +245,10 @@ AMBIGUITIES = [
             ("sum(leptons.pt * Muon.pt)", "do not line up"),
             ("sum(dr(moved, hard))", "do not line up"),
             ("hard[Muon[0].jetIdx].pt", "as they are stored"),
+            ("hard[fill_none(Muon[0].jetIdx, -1)].pt", "as they are stored"),
+            ("hard[leptons[0].charge].pt", "as they are stored"),
             ("Jet[argmax(hard.btag)].pt", "another selection"),
+            ("Jet[where(HLT_mu, argmax(hard.btag), 0)].pt", "another selection"),
             ("Jet[argmin(dr(Jet, Muon))].pt", "counts combinations"),
         ]
     ),

@@ -156,6 +156,7 @@ std::optional<Value> Compiler::joined_field(int collection, std::string const& n
   NodeId const either = graph_.otherwise(of_part(*a, 0), of_part(*b, 1));
   NodeId const store = graph_.store(buffer, type, may_miss ? graph_.otherwise(either, graph_.missing()) : either, each);
   planner_.for_objects(own.variable, {&store, 1});
+  origins_[buffer] = origins_of(either);
   return remember(key, [&] { return Value{std::min(a->kind, b->kind), {graph_.load(buffer, type, each)}}; });
 }
 
@@ -174,7 +175,12 @@ Value Compiler::attribute(Value const& value, std::string const& name) {
   std::vector<std::string> known = value.members;
   if (value.kind == Kind::object) {
     if (auto const found = field(value.collections.front(), name, value.node())) return *found;
-    known = collections_[value.collections.front()].fields;
+    Collection const& own = collections_[value.collections.front()];
+    // A list such as MET_variations makes MET a collection, but MET.pt is still the event's MET_pt.
+    if (own.kind == Collection::Kind::input && value.node() == each_of(value.collections.front()).node()) {
+      if (auto const found = scalar(fmt::format("{}.{}", own.name, name))) return *found;
+    }
+    known = own.fields;
   } else if (value.kind != Kind::string && !value.word.empty()) {
     if (auto const found = scalar(fmt::format("{}.{}", value.word, name))) return *found;
     // As for MET, which lies in the transverse plane.

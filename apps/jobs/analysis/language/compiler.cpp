@@ -29,6 +29,11 @@ Value const* Compiler::recall(std::string const& key) const {
 Value Compiler::remember(std::string const& key, std::function<Value()> const& make) {
   if (Value const* const known = recall(key)) return *known;
   Value value = make();
+  // A context within this one must not see two versions of the same objects, as those would not line up.
+  if (!remembered_[key].empty()) {
+    for (auto& entry : remembered_)
+      std::erase_if(entry.second, [&](auto const& version) { return version.first > planner_.context(); });
+  }
   remembered_[key].emplace_back(planner_.context(), value);
   return value;
 }

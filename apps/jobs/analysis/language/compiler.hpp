@@ -149,11 +149,16 @@ class Compiler {
   NodeId with_distinct_members(NodeId keep, Value const& candidates);
   /// Throws if the node would take all pairs of two lists that may be meant to go object by object.
   void expect_lined_up(NodeId node) const;
+  /// The buffers whose values the node can pass on unchanged, as `where` and `fill_none` do.
+  std::set<int> origins_of(NodeId id) const;
   /// Throws if the index is known to count the objects of another list than the variable's.
   void expect_index_into(int variable, NodeId index) const;
 
   // functions.cpp
   Value call(std::string const& name, Arguments const& arguments);
+  /// The test, with this outcome wherever it depends on a missing value.
+  NodeId resettled(NodeId test, bool outcome);
+  NodeId filled(Value const& value, Value const& instead);
   Value kinematics(std::string const& name, Arguments const& arguments);
   Value count(Value const& argument);
   Value reduction(std::string const& name, Value const& argument);
@@ -173,6 +178,10 @@ class Compiler {
   std::map<ColumnKey, int> input_buffers_;
   /// For each buffer with results of argmin or argmax, the loops whose turns those count.
   std::map<int, std::vector<Program::Loop>> ranked_loops_;
+  /// For each buffer that holds a value or a field of joined objects, the `origins_of` what is stored there.
+  std::map<int, std::set<int>> origins_;
+  /// For the load of each test under [values], the test itself.
+  std::map<NodeId, NodeId> stored_tests_;
   Text whole_file_;
   Site site_;
   int depth_ = 0;

@@ -140,6 +140,8 @@ Value Compiler::event_value(Expression const& expression) {
   planner_.for_events(
       graph_.store(buffer, type, may_miss ? graph_.otherwise(node, graph_.missing()) : node, graph_.event()));
   NodeId const stored = graph_.load(buffer, type, graph_.event());
+  origins_[buffer] = origins_of(node);
+  if (value.kind == Kind::boolean && !may_miss) stored_tests_[stored] = node;
   return {value.kind,
           {node == value.node() ? stored : graph_.settle(stored, graph_.holds_where_missing(value.node()))}};
 }

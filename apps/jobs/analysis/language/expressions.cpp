@@ -42,7 +42,10 @@ Value Compiler::evaluate(Syntax const& syntax) {
   for (std::size_t i = 0; i < syntax.operands.size(); i += syntax.kind == Syntax::Kind::comparisons ? 2 : 1)
     operands.push_back(evaluate(syntax.operands[i]));
   Value value = evaluate_here(syntax, operands);
-  if (value.kind == Kind::boolean) value.nodes = {graph_.settle(value.node())};
+  // The flag of an object that is not there stays missing, as its other fields do, until something tests it.
+  bool const is_looked_up =
+      syntax.kind == Syntax::Kind::name || syntax.kind == Syntax::Kind::attribute || syntax.kind == Syntax::Kind::index;
+  if (value.kind == Kind::boolean && !is_looked_up) value.nodes = {graph_.settle(value.node())};
   // What is computed from part of a list is for that part. A reduction's result is no list any more.
   std::vector<int> const variables = variables_in(value.nodes);
   for (Value const& operand : syntax.kind == Syntax::Kind::index ? Arguments() : operands) {

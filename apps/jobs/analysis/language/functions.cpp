@@ -84,8 +84,8 @@ Value Compiler::call(std::string const& name, Arguments const& arguments) {
   }
   if (family == Family::reduction) {
     Value list = arguments[0];
-    // A missing whole number fails as a test does, whereas an object that is masked does not count.
-    if (name == "all") list.nodes = {graph_.settle(test(list))};
+    // As in Awkward Array, it passes over missing values, so that a veto does not ask for the object.
+    if (name == "all") list.nodes = {graph_.unsettle(test(list))};
     return name == "count" ? count(masked(list)) : reduction(name, masked(list));
   }
   if (name == "good_lumi") return good_lumi(arguments);
@@ -100,15 +100,37 @@ Value Compiler::call(std::string const& name, Arguments const& arguments) {
             : op == Op::floor ? Kind::integer
                               : Kind::real,
             {graph_.apply(op, first)}};
-  if (name == "fill_none")
-    return {common_kind(arguments[0], arguments[1]), {graph_.otherwise(graph_.unsettle(first), number(arguments[1]))}};
-  if (name == "isnan") return {Kind::boolean, {graph_.settle(graph_.apply(Op::unequal, first, first), true)}};
+  if (name == "fill_none") return {common_kind(arguments[0], arguments[1]), {filled(arguments[0], arguments[1])}};
+  if (name == "isnan") {
+    // This outcome for a missing value is final, so that `all(not isnan(x))` asks for every x.
+    NodeId const is_nan = graph_.apply(Op::unequal, first, first);
+    return {Kind::boolean, {graph_.facts(first).may_miss ? graph_.otherwise(is_nan, graph_.constant(1)) : is_nan}};
+  }
   if (name == "hypot") return {Kind::real, {hypot(graph_, first, number(arguments[1]))}};
   if (name == "arctan2") return {Kind::real, {graph_.apply(Op::arctan2, first, number(arguments[1]))}};
   Value result = arguments[0];
   for (Value const& next : std::span(arguments).subspan(1))
     result = {common_kind(result, next), {graph_.apply(op, result.node(), number(next))}};
   return result;
+}
+
+NodeId Compiler::resettled(NodeId test, bool outcome) {
+  Node node = graph_[graph_.unsettle(test)];
+  if (auto const stored = stored_tests_.find(test); stored != stored_tests_.end())
+    return resettled(stored->second, outcome);
+  bool const is_negation = node.kind == Node::Kind::unary && node.op == Op::invert;
+  if (!is_negation && node.kind != Node::Kind::both && node.kind != Node::Kind::either)
+    return graph_.settle(graph_.unsettle(test), outcome);
+  for (NodeId& operand : node.operands) operand = resettled(operand, outcome != is_negation);
+  return graph_.add(node);
+}
+
+NodeId Compiler::filled(Value const& value, Value const& instead) {
+  NodeId const plain = graph_.unsettle(value.node());
+  if (value.kind != Kind::boolean || graph_.facts(plain).may_miss) return graph_.otherwise(plain, number(instead));
+  // A test with `and` or `or` is never missing itself. It is filled where its outcome depends on a missing value.
+  NodeId const is_open = graph_.apply(Op::unequal, resettled(plain, false), resettled(plain, true));
+  return graph_.add({Node::Kind::choose, Op::set, {is_open, number(instead), plain}});
 }
 
 Value Compiler::kinematics(std::string const& name, Arguments const& arguments) {

@@ -108,26 +108,38 @@ void Compiler::expect_lined_up(NodeId node) const {
   }
 }
 
+std::set<int> Compiler::origins_of(NodeId id) const {
+  Node const& node = graph_[id];
+  if (node.kind == Node::Kind::load && node.buffer != Program::none && node.source != Source::size)
+    return origins_.contains(node.buffer) ? origins_.at(node.buffer) : std::set{node.buffer};
+  bool const starts_with_test = node.kind == Node::Kind::choose || node.kind == Node::Kind::guard;
+  std::set<int> origins;
+  if (!starts_with_test && node.kind != Node::Kind::otherwise) return origins;
+  for (NodeId const operand : std::span(node.operands).subspan(starts_with_test ? 1 : 0))
+    origins.merge(origins_of(operand));
+  return origins;
+}
+
 void Compiler::expect_index_into(int variable, NodeId index) const {
-  Node const& node = graph_[index];
-  if (node.kind != Node::Kind::load || node.buffer == Program::none || node.source == Source::size) return;
   int const list = planner_.variable(variable).loops.front().list;
-  if (compiled_.program.buffers[node.buffer].kind == Program::Buffer::Kind::input &&
-      compiled_.program.lists[list].first != Program::none) {
-    throw mistake(
-        fmt::format("an index from the input counts the objects as they are stored, but {} are selected, "
-                    "sorted or joined; use it on the input's collection",
-                    name_of_list(variable)));
-  }
-  auto const ranked = ranked_loops_.find(node.buffer);
-  if (ranked == ranked_loops_.end()) return;
-  if (ranked->second.size() > 1)
-    throw mistake("this index counts combinations, and not objects; to choose one, give [candidates] a 'best'");
-  if (int const counted = ranked->second.front().list; counted != list && share_objects(counted, list)) {
-    throw mistake(
-        fmt::format("this index counts another selection or order than that of {}; use it on the list that it "
-                    "was found in",
-                    name_of_list(variable)));
+  for (int const buffer : origins_of(index)) {
+    if (compiled_.program.buffers[buffer].kind == Program::Buffer::Kind::input &&
+        compiled_.program.lists[list].first != Program::none) {
+      throw mistake(
+          fmt::format("an index from the input counts the objects as they are stored, but {} are selected, "
+                      "sorted or joined; use it on the input's collection",
+                      name_of_list(variable)));
+    }
+    auto const ranked = ranked_loops_.find(buffer);
+    if (ranked == ranked_loops_.end()) continue;
+    if (ranked->second.size() > 1)
+      throw mistake("this index counts combinations, and not objects; to choose one, give [candidates] a 'best'");
+    if (int const counted = ranked->second.front().list; counted != list && share_objects(counted, list)) {
+      throw mistake(
+          fmt::format("this index counts another selection or order than that of {}; use it on the list that it "
+                      "was found in",
+                      name_of_list(variable)));
+    }
   }
 }
 
