@@ -20,9 +20,10 @@ using Requests = std::span<CollectionRequest const>;
 /// A group with its columns sorted into collections.
 class SortedGroup {
  public:
-  explicit SortedGroup(hdf5::Node const& group)
+  /// With `wanted` collections, it need not know any others.
+  explicit SortedGroup(hdf5::Node const& group, Requests wanted = {})
       : node_(group),
-        layout_(is_awkward_group(group) ? awkward_layout(group) : flat_layout(group)),
+        layout_(is_awkward_group(group) ? awkward_layout(group) : flat_layout(group, wanted)),
         grouping_(layout_->leaves(), std::bind_front(&SortedGroup::read_counts, this)) {}
 
   hdf5::Node const& node() const { return node_; }
@@ -144,7 +145,7 @@ SortedGroup only_place(hdf5::Node const& start, std::vector<SortedGroup> const& 
 SortedGroup find_events(InputName const& input, Requests requests) {
   hdf5::Node const start = open_group(input);
   if (!input.inside.empty()) {
-    if (SortedGroup named(start); named.has_any(requests)) return named;
+    if (SortedGroup named(start, requests); named.has_any(requests)) return named;
   }
   std::vector<SortedGroup> places;
   bool const complete = start.visit_groups([&](hdf5::Node const& group) {
@@ -154,7 +155,7 @@ SortedGroup find_events(InputName const& input, Requests requests) {
     if (std::ranges::count(requests, stem_of(group.name()), &CollectionRequest::name) > 0 &&
         std::ranges::any_of(places, is_parent))
       return false;
-    if (SortedGroup sorted(group); sorted.has_any(requests)) places.push_back(std::move(sorted));
+    if (SortedGroup sorted(group, requests); sorted.has_any(requests)) places.push_back(std::move(sorted));
     return !is_awkward_group(group);
   });
   if (complete && places.empty()) report_no_events(start, requests);

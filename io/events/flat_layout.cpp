@@ -1,6 +1,7 @@
 #include <thresher/io/events/layout.hpp>
 #include <thresher/io/events/names.hpp>
 #include <thresher/io/events/rows.hpp>
+#include <thresher/io/letter_case.hpp>
 
 #include <fmt/format.h>
 
@@ -35,15 +36,22 @@ bool is_own_group(Node const& group) {
          });
 }
 
+bool mentions_any(std::string const& name, std::span<CollectionRequest const> requests) {
+  std::string const plain = lowercase(name);
+  return std::ranges::any_of(
+      requests, [&](CollectionRequest const& request) { return plain.find(request.name) != std::string::npos; });
+}
+
 class FlatLayout : public Layout {
  public:
-  explicit FlatLayout(Node group) : group_(std::move(group)) {
+  FlatLayout(Node group, std::span<CollectionRequest const> wanted) : group_(std::move(group)) {
     if (group_.name() == singletons) return;
     if (group_.path() != "/" && is_own_group(group_)) {
       add_group(group_);
       return;
     }
     for (std::string const& name : group_.children()) {
+      if (!wanted.empty() && !mentions_any(name, wanted)) continue;  // NanoAOD has some 1500 columns to open.
       auto const member = group_.try_child(name);
       if (!member) add({name, Leaf::Kind::other}, {name});
       if (member && member->is_dataset()) add_dataset(*member, name);
@@ -186,6 +194,8 @@ class FlatLayout : public Layout {
 
 }  // namespace
 
-std::unique_ptr<Layout> flat_layout(hdf5::Node const& group) { return std::make_unique<FlatLayout>(group); }
+std::unique_ptr<Layout> flat_layout(hdf5::Node const& group, std::span<CollectionRequest const> wanted) {
+  return std::make_unique<FlatLayout>(group, wanted);
+}
 
 }  // namespace thresher::io::events

@@ -4,6 +4,7 @@
 #include <thresher/io/hdf5/node.hpp>
 
 #include <memory>
+#include <span>
 #include <string>
 
 namespace thresher::io::events {
@@ -27,6 +28,7 @@ bool is_awkward_group(hdf5::Node const& group);
 std::unique_ptr<Layout> awkward_layout(hdf5::Node const& group);
 
 /// A group of columns such as `nMuon` and `Muon_pt`, or of groups that each hold a collection; or one such group.
-std::unique_ptr<Layout> flat_layout(hdf5::Node const& group);
+/// If there are `wanted` collections, it leaves out the members whose names show that they belong to none of them.
+std::unique_ptr<Layout> flat_layout(hdf5::Node const& group, std::span<CollectionRequest const> wanted);
 
 }  // namespace thresher::io::events

@@ -28,11 +28,28 @@ Splitter::Splitter(std::span<Leaf const> leaves, ReadCounts const& read) : leave
     if (leaves[i].kind != Leaf::Kind::scalar && leaves[i].kind != Leaf::Kind::flat) continue;
     for (std::string const& stem : stems_counted_by(leaves[i].name)) counters_[stem].push_back(i);
   }
-  for (Leaf const& leaf : leaves) {
-    if (leaf.kind == Leaf::Kind::scalar) continue;
-    Family& family = families_[stem_before(leaf.name, usual_end(leaf.name))];
-    bool const has_own_counter = counters_.contains(stem_before(leaf.name, leaf.name.size()));
-    has_own_counter ? void(++family.lengths[leaf.length]) : void(family.shares_counter = true);
+  for (auto& [stem, counters] : counters_) drop_fields_among(stem, counters);
+  for (std::size_t i = 0; i < leaves.size(); ++i) {
+    std::string const& name = leaves[i].name;
+    if (leaves[i].kind == Leaf::Kind::scalar) continue;
+    std::size_t const usual = usual_end(name);
+    Family& family = families_[stem_before(name, usual)];
+    family.has_momentum = family.has_momentum || (usual < name.size() && is_momentum(name.substr(usual + 1)));
+    auto const own = counters_.find(stem_before(name, name.size()));
+    own == counters_.end() ? void(family.shares_counter = true) : void(family.counters[i] = own->second.front());
+  }
+}
+
+/// Jet_n looks like a counter, but it is a field if another counter shows that it has a value for each jet.
+void Splitter::drop_fields_among(std::string const& stem, std::vector<std::size_t>& counters) {
+  for (std::size_t const leaf : std::vector(counters)) {
+    Leaf const& own = leaves_[leaf];
+    auto const counts_it = [&](std::size_t other) {
+      return events_of(other) != events_of(leaf) && adds_up_to(other, own.length);
+    };
+    if (own.kind == Leaf::Kind::flat && !names_offsets(own.name) &&
+        stem_before(own.name, own.name.find_last_of("_.")) == stem && std::ranges::any_of(counters, counts_it))
+      std::erase(counters, leaf);
   }
 }
 
@@ -68,6 +85,14 @@ std::vector<Splitter::Split> Splitter::counted_splits(std::size_t leaf) const {
 std::optional<Splitter::Split> Splitter::split_flat(std::size_t leaf, std::vector<Split> splits) {
   if (splits.empty()) return std::nullopt;
   Leaf const& own = leaves_[leaf];
+  // Beside nJet, n_jets may well be the number of selected jets. So a count that does not add up yields to one that
+  // does.
+  auto const is_count = [&](std::size_t each) { return !names_offsets(leaves_[each].name); };
+  auto const is_unfit = [&](std::size_t each) { return is_count(each) && !adds_up_to(each, own.length); };
+  for (Split& split : splits) {
+    auto const counts = std::ranges::count_if(split.counters, is_count);
+    if (counts > 1 && std::ranges::count_if(split.counters, is_unfit) < counts) std::erase_if(split.counters, is_unfit);
+  }
   // A column such as Jet_track_n has a value for each jet, so it cannot count anything for each event.
   std::int64_t const events = events_of(splits.back().counters.front());
   std::erase_if(splits, [&](Split const& split) { return events_of(split.counters.front()) != events; });
@@ -87,27 +112,37 @@ Splitter::Split Splitter::split_list(std::size_t leaf, std::vector<Split> const&
   }
   // A name is not enough: nJet_tight may well be the number of jets that have the flag Jet_tight.
   std::size_t const usual = usual_end(own.name);
+  auto const fits = [&](std::size_t counter) { return have_same_sizes(leaf, counter); };
   auto const fitting = std::ranges::find_if(
-      splits, [&](Split const& split) { return split.end == usual || have_same_sizes(leaf, split.counters.front()); });
+      splits, [&](Split const& split) { return split.end == usual || std::ranges::any_of(split.counters, fits); });
   return fitting == splits.end() ? Split{usual} : *fitting;
 }
 
 /// uproot gives each branch a counter of its own, as nMuon_pt and nMuon_eta, so that such a one says little. It is the
 /// first of the `splits`.
-std::size_t Splitter::end_for_own_counter(std::size_t leaf, std::vector<Split> const& splits) {
+std::size_t Splitter::end_for_own_counter(std::size_t leaf, std::vector<Split> splits) {
   Leaf const& own = leaves_[leaf];
+  std::size_t const usual = usual_end(own.name);
+  Family const& family = families_.at(stem_before(own.name, usual));
+  // Likewise nJet_pt counts the column Jet_pt, and makes no collection for Jet_pt_up to be a field of.
+  std::erase_if(splits, [&](Split const& split) {
+    auto const counts_a_column = [&](auto const& other) { return other.second == split.counters.front(); };
+    return split.end > usual && split.end < own.name.size() && std::ranges::any_of(family.counters, counts_a_column);
+  });
   for (Split const& split : std::span(splits).subspan(1)) {
     if (have_same_sizes(splits.front().counters.front(), split.counters.front())) return split.end;
   }
-  std::size_t const usual = usual_end(own.name);
-  Family const& family = families_.at(stem_before(own.name, usual));
   if (splits.size() > 1 && family.shares_counter) {
     // Its sizes are not those of the collection that it is named after.
     std::size_t const last = own.name.find_last_of("_.");
     return last > splits[1].end && is_inner(own.name, last) ? last : own.name.size();
   }
-  bool const is_unlike_the_others = family.lengths.size() > 1 && family.lengths.at(own.length) == 1;
-  return is_unlike_the_others ? own.name.size() : usual;
+  // Lists such as weight_pdf and weight_scale only share a word. The many columns of particles are not read to check.
+  auto const is_alike = [&](auto const& other) {
+    return other.first != leaf && leaves_[other.first].length == own.length &&
+           (family.has_momentum || have_same_sizes(family.counters.at(leaf), other.second));
+  };
+  return family.counters.size() > 1 && std::ranges::none_of(family.counters, is_alike) ? own.name.size() : usual;
 }
 
 std::int64_t Splitter::events_of(std::size_t counter) const {

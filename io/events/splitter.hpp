@@ -29,8 +29,9 @@ class Splitter {
   struct Family {
     /// Whether any has no counter that is named after it alone.
     bool shares_counter = false;
-    /// How many of the others have each length.
-    std::map<std::int64_t, int> lengths{};
+    /// The counter of each of the others, by leaf.
+    std::map<std::size_t, std::size_t> counters{};
+    bool has_momentum = false;
   };
 
   /// How far a counter has been added up.
@@ -39,10 +40,11 @@ class Splitter {
     std::int64_t objects = 0;
   };
 
+  void drop_fields_among(std::string const& stem, std::vector<std::size_t>& counters);
   std::vector<Split> counted_splits(std::size_t leaf) const;
   std::optional<Split> split_flat(std::size_t leaf, std::vector<Split> splits);
   Split split_list(std::size_t leaf, std::vector<Split> const& splits);
-  std::size_t end_for_own_counter(std::size_t leaf, std::vector<Split> const& splits);
+  std::size_t end_for_own_counter(std::size_t leaf, std::vector<Split> splits);
   std::int64_t events_of(std::size_t counter) const;
   bool adds_up_to(std::size_t counter, std::int64_t length);
   bool have_same_sizes(std::size_t a, std::size_t b);

@@ -143,6 +143,45 @@ def test_a_list_with_sizes_of_its_own_is_no_field(container):
     assert skim_of(CONTAINERS[container](columns), expected) == ak.Array(expected).tolist()
 
 
+OTHER = X[::-1]  # It has as many values as X, in other events.
+WIDER = ak.Array([[1.0, 2.0], [3.0], [4.0, 5.0]])
+LOOKALIKES = {
+    "lists that share a word": (
+        {"nw_pdf": ak.num(X), "w_pdf": X, "nw_scale": ak.num(OTHER), "w_scale": OTHER},
+        "sum(w_pdf) + 10 * sum(w_scale) + w_scale[0]",
+        [36, np.nan, 34],
+    ),
+    "a record with a list": (
+        {"nLHE_weights": ak.num(WIDER), "LHE_weights": WIDER, "LHE_HT": Z},
+        "sum(LHE_weights) + LHE.HT",
+        [10, 11, 18],
+    ),
+    "a field that extends another's name": (
+        {"njet": ak.num(X), "jet_pt": X, "jet_pt_up": Y},
+        "sum(jet.pt_up - jet_pt)",
+        [6, 0, 3],
+    ),
+    "a field that is named like a counter": (
+        {"nJet": ak.num(WIDER), "Jet_pt": WIDER, "Jet_count": 2 * WIDER},
+        "sum(Jet.count + Jet.pt)",
+        [9, 9, 27],
+    ),
+    "a count of selected objects": (
+        {"nJet": ak.num(WIDER), "Jet_pt": WIDER, "n_jets": ak.num(X)},
+        "sum(Jet.pt) + n_jets",
+        [5, 3, 10],
+    ),
+}
+
+
+@pytest.mark.parametrize("case", LOOKALIKES)
+@pytest.mark.parametrize("container", CONTAINERS)
+def test_names_that_only_look_related(container, case):
+    columns, expression, expected = LOOKALIKES[case]
+    Path("a.toml").write_text(f'columns.t.x = "{expression}"')
+    np.testing.assert_array_equal(events.run(CONTAINERS[container](columns), "a.toml").columns["t"]["x"], expected)
+
+
 def test_counters_of_single_columns_must_agree():
     columns = {"Muon_pt": X, "nMuon_pt": ak.num(X), "Muon_eta": Y, "nMuon_eta": ak.num(X)[::-1]}
     with pytest.raises(OSError, match="disagrees with"):
