@@ -23,10 +23,11 @@ constexpr std::array<NamedFormat, 6> named_formats{{
     {OutputFormat::html, "HTML", ".html .htm "},
     {OutputFormat::ncu_report, "a report of Nsight Compute", ".ncu-rep "},
     {OutputFormat::other, "",
-     ".root .raw .npy .npz .parquet .arrow .feather .zarr .pkl .pickle .coffea .mat .nc .yoda .lhe .hepmc "  // data
-     ".txt .csv .tsv .ecsv .json .toml .yaml .yml .xml .md .xls .xlsx .ods .py "                             // text
-     ".png .jpg .jpeg .gif .svg .pdf .eps .tif .tiff .cbf .edf "                                             // images
-     ".gz .fz .bz2 .xz .zst .lz4 .zip .tar .tgz "},                                                          // packed
+     ".root .raw .npy .npz .parquet .arrow .feather .zarr .pkl .pickle .coffea .mat .nc .yoda .lhe .hepmc "
+     ".h4 .hdf4 .sqlite .db .asdf "
+     ".txt .csv .tsv .ecsv .json .toml .yaml .yml .xml .md .xls .xlsx .ods .py .jsonl .log .tex "
+     ".png .jpg .jpeg .gif .svg .pdf .eps .tif .tiff .cbf .edf .mrc .bmp .webp .ps "
+     ".gz .fz .bz2 .xz .zst .lz4 .zip .tar .tgz .7z "},
 }};
 
 }  // namespace

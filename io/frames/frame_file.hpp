@@ -66,8 +66,13 @@ class FrameFile {
   bool is_scrambled = false;
   /// The part of the detector that the frames show, if the receiver kept only a part.
   std::optional<Rectangle> receiver_roi;
-  /// Whether even a single sample with every bit set is absent: the detector never measures that, or there are gaps.
+  /// Whether even a single sample with every bit set is absent: the detector never measures that, or there are gaps
+  /// whose places are not known.
   bool all_ones_are_absent = false;
+  /// The samples between the modules of a virtual dataset.
+  Stretches gaps;
+  /// Whether EIGER's lower half modules are flipped as they are read, which they are only from raw files.
+  bool flips_rows = false;
 
  protected:
   /// Throws unless a frame has 1 to `max_samples`.

@@ -67,13 +67,38 @@ Stretches within_region(Stretches const& samples, std::int64_t cols, Rectangle c
   return inside;
 }
 
+/// Whether a sample with every bit set turns into an ordinary value, such as 255 or -1, in the working type.
+bool hides_padding(NumberType stored) {
+  NumberType const working = working_type(stored);
+  return stored.kind != NumberType::Kind::real && (stored.kind != working.kind || stored.bytes != working.bytes);
+}
+
+/// Lists the padding that the finder could not see. A detector does measure a few such values side by side, so it takes
+/// a whole row of them, or a long stretch.
+void add_padding(FrameFile const& file, In frame, Stretches& absent) {
+  constexpr std::int64_t shortest = 8;
+  constexpr std::int64_t always_enough = 256;
+  if (!hides_padding(file.type)) return;
+  std::int64_t const least = std::clamp(file.cols, shortest, always_enough);
+  std::int64_t const samples = file.rows * file.cols;
+  auto const is_set = [&](std::int64_t i) { return is_all(bytes_of(frame, {i, i + 1}, file.type.bytes), 0xFF); };
+  for (std::int64_t i = least - 1; i < samples; i += least) {
+    if (!is_set(i)) continue;
+    Stretch run{i, i + 1};
+    while (run.begin > 0 && is_set(run.begin - 1)) --run.begin;
+    while (run.end < samples && is_set(run.end)) ++run.end;
+    if (run.size() >= least) absent.push_back(run);
+    i = run.end;
+  }
+}
+
 bool holds_only(In frame, Stretches const& samples, std::size_t sample_bytes, int byte) {
   return std::ranges::all_of(samples, [&](Stretch own) { return is_all(bytes_of(frame, own, sample_bytes), byte); });
 }
 
 bool any_is_used(Stretches const& samples, std::int64_t cols, ReadSettings const& settings) {
   Stretches const inside = within_region(samples, cols, settings.region);
-  return settings.mask.empty() ? !inside.empty() : !holds_only(std::as_bytes(settings.mask), inside, 1, 1);
+  return settings.mask.empty() ? !inside.empty() : !holds_only(std::as_bytes(std::span(settings.mask)), inside, 1, 1);
 }
 
 }  // namespace
@@ -97,6 +122,11 @@ NumberType working_type(NumberType stored) {
   return stored.bytes <= 2 ? NumberType::of<std::uint16_t>() : NumberType::of<std::uint32_t>();
 }
 
+bool marks_single_samples(FrameFile const& file, ReadSettings const& settings) {
+  return file.all_ones_are_absent || hides_padding(file.type) || settings.keep_incomplete ||
+         any_is_used(file.gaps, file.cols, settings);
+}
+
 FramesRead read_frames(FrameFile const& file, ReadSettings const& settings, std::int64_t first, std::int64_t count,
                        std::span<std::byte> out) {
   std::int64_t const out_bytes = settings.region.rows() * settings.region.cols() * working_type(file.type).bytes;
@@ -111,6 +141,7 @@ FramesRead read_frames(FrameFile const& file, ReadSettings const& settings, std:
     auto const frame = stored.subspan(f * file.frame_bytes(), file.frame_bytes());
     Stretches const lost = merged(std::move(tags[f].lost));
     tags[f].unread.insert(tags[f].unread.end(), lost.begin(), lost.end());
+    add_padding(file, frame, tags[f].unread);
     Stretches const absent = merged(std::move(tags[f].unread));
     Stretches const present = complement(absent, {0, file.rows * file.cols});
     if (holds_only(frame, present, file.type.bytes, 0xFF)) {

@@ -19,7 +19,7 @@ struct ReadSettings {
   /// Makes a sample with a gain bit set an error.
   bool refuse_switched = false;
   /// Empty, or 1 for each sample of the region that is not used. Such a sample may be lost, or switch its gain.
-  std::span<std::uint8_t const> mask{};
+  std::vector<std::uint8_t> mask{};
 };
 
 struct FramesRead {
@@ -33,6 +33,9 @@ struct FramesRead {
 
 /// uint16, uint32 or float32: what frames of `stored` are read as.
 NumberType working_type(NumberType stored);
+
+/// Whether the finder must leave out even a single sample with every bit set, and not take it for a saturated pixel.
+bool marks_single_samples(FrameFile const& file, ReadSettings const& settings);
 
 /// Reads `count` frames from `first` on, cuts out the region, converts them to the working type, and puts those that
 /// are fit to search at the start of `out`.

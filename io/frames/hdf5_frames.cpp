@@ -18,6 +18,9 @@ struct PortHeader {
   bool is_good = true;
 };
 
+/// A port that stored fewer frames than the others may leave the rest of its column of numbers at 0.
+bool is_blank_number(std::int64_t number, std::int64_t place) { return number == 0 && place > 0; }
+
 PortArea in_sending_order(Stretches const& area) {
   PortArea pieces;
   std::int64_t sent = 0;
@@ -41,7 +44,7 @@ class Hdf5Frames : public FrameFile {
     detector = notes.readout.detector;
     is_scrambled = notes.is_scrambled;
     receiver_roi = notes.receiver_roi;
-    all_ones_are_absent = detector == Detector::jungfrau || detector == Detector::moench || stack_.has_gaps();
+    all_ones_are_absent = all_ones_are_absent || detector == Detector::jungfrau || detector == Detector::moench;
     place_ports();
     notes.readout.sample_bytes = static_cast<std::int64_t>(type.bytes);
     if (are_placed_ && !is_scrambled)
@@ -79,6 +82,10 @@ class Hdf5Frames : public FrameFile {
       PortHeader& header = all[i];
       header.is_written = (numbers.empty() || numbers[at(numbers_)] != -1) &&
                           (packets.empty() || packets[at(packets_)] >= (has_counts_ ? 1 : 0));
+      if (numbers_.ports() > 1 && is_blank_number(numbers[at(numbers_)], first + i / ports_)) {
+        auto const of_frame = std::span(numbers).subspan(i / ports_ * numbers_.ports(), numbers_.ports());
+        header.is_written = header.is_written && std::ranges::max(of_frame) == 0;
+      }
       header.is_good = good.empty() || good[at(good_)] > 0;
       if (!header.is_written) continue;
       if (!numbers.empty()) header.number = numbers[at(numbers_)];
@@ -130,7 +137,7 @@ class Hdf5Frames : public FrameFile {
         std::optional<std::int64_t> before;
         for (std::int64_t p = 0; p < ports_; ++p) {
           auto const number = all.empty() ? numbers[f * numbers_.ports()] : all[f * ports_ + p].number.value_or(-1);
-          if (number < 0 || number > max_number) continue;
+          if (number < 0 || number > max_number || is_blank_number(number, first + f)) continue;
           are_in_step = are_in_step && before.value_or(number) == number;
           before = number;
           append(runs[p], {number, first + f, 1});

@@ -84,21 +84,25 @@ SideColumn::SideColumn(Node const& group, std::vector<std::string> const& names,
   frames_ = storage_->size() / ports_;
 }
 
-std::vector<std::byte> SideColumn::bytes(std::int64_t first, std::int64_t count) const {
+SideColumn::Stored SideColumn::read(std::int64_t first, std::int64_t count) const {
   if (!exists()) return {};
-  std::vector<std::byte> stored(count * ports_ * type_.bytes, std::byte{0xFF});
-  std::int64_t const present = std::clamp<std::int64_t>(frames_ - first, 0, count);
-  storage_->read(first * ports_, std::span(stored).first(present * ports_ * type_.bytes));
+  std::int64_t const present = std::clamp<std::int64_t>(frames_ - first, 0, count) * ports_;
+  Stored stored{std::vector(count * ports_ * type_.bytes, std::byte{0xFF}), {{present, count * ports_}}};
+  auto const holes = storage_->read_with_holes(first * ports_, std::span(stored.bytes).first(present * type_.bytes));
+  for (Stretches const* const own : {&holes.lost, &holes.gaps})
+    add_within(*own, {0, frames_ * ports_}, -first * ports_, stored.unwritten);
   return stored;
 }
 
 std::vector<std::int64_t> SideColumn::numbers(std::int64_t first, std::int64_t count) const {
-  std::vector<std::byte> const stored = bytes(first, count);
-  std::vector<std::int64_t> values(stored.size() / type_.bytes, -1);
+  Stored const stored = read(first, count);
+  std::vector<std::int64_t> values(stored.bytes.size() / type_.bytes, -1);
   for (std::int64_t i = 0; i < std::ssize(values); ++i) {
-    auto const own = bytes_of(std::span(stored), {i, i + 1}, type_.bytes);
-    if (!is_all(own, 0xFF)) convert(type_, own.data(), std::span(&values[i], 1));
+    auto const own = bytes_of(std::span(stored.bytes), {i, i + 1}, type_.bytes);
+    // A short counter does reach its highest value, but in a long one that is a fill value.
+    if (type_.bytes < 4 || !is_all(own, 0xFF)) convert(type_, own.data(), std::span(&values[i], 1));
   }
+  for (Stretch const& own : stored.unwritten) std::fill_n(values.begin() + own.begin, own.size(), -1);
   return values;
 }
 

@@ -22,11 +22,18 @@ class SideColumn {
   std::vector<hdf5::Module> modules() const { return exists() ? storage_->modules() : std::vector<hdf5::Module>(); }
 
   /// Of those frames, port by port; nothing if the column does not exist. What was never written has every bit set.
-  std::vector<std::byte> bytes(std::int64_t first, std::int64_t count) const;
+  std::vector<std::byte> bytes(std::int64_t first, std::int64_t count) const { return read(first, count).bytes; }
   /// The same as numbers. What was never written is -1.
   std::vector<std::int64_t> numbers(std::int64_t first, std::int64_t count) const;
 
  private:
+  struct Stored {
+    std::vector<std::byte> bytes;
+    Stretches unwritten;
+  };
+
+  Stored read(std::int64_t first, std::int64_t count) const;
+
   std::unique_ptr<hdf5::Storage> storage_;
   NumberType type_;
   std::int64_t ports_ = 1;

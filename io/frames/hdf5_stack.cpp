@@ -33,15 +33,13 @@ Hdf5Stack::Hdf5Stack(StackPlace place, FrameFile& file) : place_(std::move(place
     }
     if (shape[0] > max_frames - frames()) throw Error(node.where(), "has more than the limit of 2^32 frames");
     starts_.push_back(frames() + shape[0]);
+    Stretches gaps = storage->gaps();
+    gaps.insert(gaps.end(), file.gaps.begin(), file.gaps.end());
+    file.gaps = merged(std::move(gaps));
+    file.all_ones_are_absent = file.all_ones_are_absent || storage->has_gaps_in_sources();
     for (auto& source : storage->files()) distinct.insert(std::move(source));
   }
   file.files.assign(distinct.begin(), distinct.end());
-}
-
-bool Hdf5Stack::has_gaps() const {
-  Stretches covered;
-  for (hdf5::Module const& module : modules_) covered.insert(covered.end(), module.area.begin(), module.area.end());
-  return !covered.empty() && size_of(merged(std::move(covered))) < file_.rows * file_.cols;
 }
 
 void Hdf5Stack::read(std::int64_t first, std::span<std::byte> out, std::span<FrameTag> tags) const {
@@ -69,11 +67,12 @@ void Hdf5Stack::note_blank_modules(std::span<std::byte const> frame, FrameTag& t
                                [&](Stretch row) { return is_all(bytes_of(frame, row, file_.type.bytes), byte); });
   };
   auto const is_dense = [&](hdf5::Module const& module) {
+    std::int64_t const most_zeros = size_of(module.area) / 16;
     std::int64_t zeros = 0;
     for (Stretch const& row : module.area) {
       for (std::int64_t i = row.begin; i < row.end; ++i)
         zeros += is_all(bytes_of(frame, {i, i + 1}, file_.type.bytes), 0);
-      if (zeros > size_of(module.area) / 16) return false;
+      if (zeros > most_zeros) return false;
     }
     return !holds_only(module, 0xFF);
   };

@@ -21,8 +21,6 @@ class Hdf5Stack {
   hdf5::Node const& group() const { return place_.group; }
   std::int64_t frames() const { return starts_.back(); }
   std::vector<hdf5::Module> const& modules() const { return modules_; }
-  /// Whether the modules leave some of a frame uncovered.
-  bool has_gaps() const;
 
   /// Fills `out` from frame `first` on, and adds what was never written to `tags`.
   void read(std::int64_t first, std::span<std::byte> out, std::span<FrameTag> tags) const;

@@ -25,6 +25,7 @@ class RawFrames : public FrameFile {
     is_scrambled = master_.is_scrambled;
     receiver_roi = master_.receiver_roi;
     all_ones_are_absent = detector != Detector::eiger;
+    flips_rows = detector == Detector::eiger;
     find_ports();
     join_ports();
     for (RawPort const& port : ports_) {
@@ -124,7 +125,7 @@ class RawFrames : public FrameFile {
     Rectangle const own{std::max(left, kept_.x0), std::min(left + master_.port_cols, kept_.x1), std::max(top, kept_.y0),
                         std::min(top + master_.port_rows, kept_.y1)};
     // EIGER's half modules face each other, so those in even rows send their last row first.
-    bool const is_flipped = detector == Detector::eiger && slot.row % 2 == 0;
+    bool const is_flipped = flips_rows && slot.row % 2 == 0;
     PortArea area;
     for (std::int64_t y = own.y0; y < own.y1 && own.cols() > 0; ++y) {
       std::int64_t const sent = (y - top) * master_.port_cols + own.x0 - left;

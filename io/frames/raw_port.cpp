@@ -72,11 +72,14 @@ RawPort::RawPort(RawMaster const& master, std::int64_t number, PortParts const& 
     : master_(master), number_(number), area_(std::move(area)), record_bytes_(RawHeader::bytes(master)) {
   for (PortPiece const& piece : area_) data_bytes_ += piece.in_frame.size() * master.readout.sample_bytes;
   record_bytes_ += data_bytes_;
-  bool const is_alone = master.ports_across * master.ports_down == 1;
   for (auto const& [named, path] : parts) {
-    // An earlier and longer acquisition of the same name leaves its later parts behind.
+    // An earlier and longer acquisition of the same name leaves its later parts behind. The master counts the first
+    // port's frames, so another port may have a further part of its own, but not one that the first has too.
     bool const has_all = master.frames > 0 && std::ssize(files_) * master.frames_per_part >= master.frames;
-    if (has_all && (is_alone || !ends_with_a_full_part() || named != std::ssize(files_))) break;
+    if (has_all &&
+        (!ends_with_a_full_part() || named != std::ssize(files_) || std::filesystem::exists(master.part(0, named)))) {
+      break;
+    }
     require_no_gap(named, path);
     add_part(path);
   }

@@ -111,11 +111,24 @@ Storage::Storage(Node dataset, Delivery delivery, Unwritten unwritten)
 
 std::unique_ptr<Storage> Storage::open(Node const& dataset, Delivery const& delivery, Unwritten unwritten, int depth) {
   Lock const lock;
+  Handle const creation(check(H5Dget_create_plist(dataset.id()), dataset.where(), unreadable));
+  auto storage = for_layout(dataset, delivery, unwritten, creation, depth);
+  if (unwritten == Unwritten::all_ones && storage->shape_.size() >= 3 && has_own_fill_value(creation) &&
+      H5Pget_layout(creation) != H5D_VIRTUAL) {
+    std::vector<std::byte> fill(H5Tget_size(delivery.memory_type));
+    check(H5Pget_fill_value(creation, delivery.memory_type, fill.data()), dataset.where(), unreadable);
+    // A detector that counts photons does measure frames that are all 0.
+    if (fill != std::vector<std::byte>(fill.size())) storage->fill_ = std::move(fill);
+  }
+  return storage;
+}
+
+std::unique_ptr<Storage> Storage::for_layout(Node const& dataset, Delivery const& delivery, Unwritten unwritten,
+                                             hid_t creation, int depth) {
   auto const shape = dataset.shape();
   std::int64_t const elements = count_elements(shape, dataset.where());
   if (shape.empty()) throw Error(dataset.where(), "has 0 dimensions");
 
-  Handle const creation(check(H5Dget_create_plist(dataset.id()), dataset.where(), unreadable));
   H5D_layout_t const layout = H5Pget_layout(creation);
   if (layout == H5D_CHUNKED) return std::make_unique<ChunkedStorage>(dataset, delivery, unwritten, creation);
   if (layout == H5D_VIRTUAL)
@@ -140,7 +153,24 @@ std::unique_ptr<Storage> Storage::open(Node const& dataset, Delivery const& deli
 Holes Storage::read_with_holes(std::int64_t first, std::span<std::byte> out) const {
   Holes holes;
   if (!out.empty()) fetch(first, out, holes);
+  if (!out.empty() && !fill_.empty()) note_filled_frames(first, out, holes);
   return {merged(std::move(holes.lost)), merged(std::move(holes.gaps))};
+}
+
+/// HDF5 does not record what was written within a chunk or a contiguous dataset, but the rest keeps the fill value.
+void Storage::note_filled_frames(std::int64_t first, std::span<std::byte const> elements, Holes& holes) const {
+  constexpr std::int64_t least_elements = 8;  // Fewer may have that value by chance.
+  std::int64_t const frame = elements_from(shape_.size() - 2);
+  std::int64_t const end = first + std::ssize(elements) / element_bytes();
+  for (std::int64_t begin = first / frame * frame; begin < end; begin += frame) {
+    Stretch const own{std::max(begin, first), std::min(begin + frame, end)};
+    auto const bytes = bytes_of(elements, {own.begin - first, own.end - first}, element_bytes());
+    // The first element is the fill value, and each of the others equals the one before it.
+    if (own.size() >= least_elements && std::ranges::equal(bytes.first(element_bytes()), fill_) &&
+        std::equal(bytes.begin() + element_bytes(), bytes.end(), bytes.begin())) {
+      holes.lost.push_back(own);
+    }
+  }
 }
 
 std::int64_t Storage::elements_from(std::size_t axis) const {

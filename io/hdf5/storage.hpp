@@ -16,7 +16,7 @@ namespace thresher::io::hdf5 {
 /// What to make of data that is seen never to have been written.
 enum class Unwritten : std::uint8_t {
   refuse,    // unless the dataset has a fill value of its own
-  all_ones,  // every bit set
+  all_ones,  // every bit set, or else listed as a hole
 };
 
 /// The positions of the elements that a read found without a stored value. A frame is a dataset's last two dimensions,
@@ -65,6 +65,10 @@ class Storage {
   virtual std::vector<Module> modules() const { return {}; }
   /// Every file that the bytes come from.
   virtual std::vector<std::filesystem::path> files() const { return {dataset_.physical_file()}; }
+  /// The places in a frame that no module covers.
+  virtual Stretches gaps() const { return {}; }
+  /// Whether some of its sources, at any depth, are virtual datasets with gaps of their own.
+  virtual bool has_gaps_in_sources() const { return false; }
 
  protected:
   Storage(Node dataset, Delivery delivery, Unwritten unwritten);
@@ -94,10 +98,15 @@ class Storage {
   void read_with_library(std::int64_t first, std::span<std::byte> out) const;
 
  private:
+  static std::unique_ptr<Storage> for_layout(Node const& dataset, Delivery const& delivery, Unwritten unwritten,
+                                             hid_t creation, int depth);
+  void note_filled_frames(std::int64_t first, std::span<std::byte const> elements, Holes& holes) const;
+
   Node dataset_;
   Delivery delivery_;
   Unwritten unwritten_;
   std::vector<std::int64_t> shape_;
+  std::vector<std::byte> fill_;  // The element that marks a frame as never written, if there is one.
 };
 
 /// Throws if they are more than `Storage::max_size`.

@@ -25,7 +25,9 @@ VirtualStorage::VirtualStorage(Node const& dataset, Delivery const& delivery, Un
     throw Error(dataset.where(), fmt::format("virtual datasets nest more than {} deep", max_depth));
   std::set<std::filesystem::path> files{dataset.physical_file()};
   for (std::size_t s = 0; s < mappings_.sources.size(); ++s) {
-    for (auto& file : source(s)->files()) files.insert(std::move(file));
+    auto const own = source(s);
+    for (auto& file : own->files()) files.insert(std::move(file));
+    has_gaps_in_sources_ = has_gaps_in_sources_ || !own->gaps().empty() || own->has_gaps_in_sources();
   }
   files_.assign(files.begin(), files.end());
   open_.clear();

@@ -18,6 +18,8 @@ class VirtualStorage : public Storage {
   std::string describe() const override;
   std::vector<std::filesystem::path> files() const override { return files_; }
   std::vector<Module> modules() const override { return modules_; }
+  Stretches gaps() const override { return gaps_; }
+  bool has_gaps_in_sources() const override { return has_gaps_in_sources_; }
 
  private:
   /// The positions between a mapping's first element and its last.
@@ -51,6 +53,7 @@ class VirtualStorage : public Storage {
   Stretches gaps_;    // and the others
   int depth_;
   bool has_fill_value_;
+  bool has_gaps_in_sources_ = false;
 
   mutable std::mutex mutex_;
   mutable std::list<std::pair<std::size_t, std::shared_ptr<Storage const>>> open_;  // the latest first

@@ -80,8 +80,7 @@ class ClusterRun {
     Pedestal second_start;
     if (verifies) clock_.verify([&] { second_start = starting_pedestal(true); });
     for (std::int64_t i = inputs.begin; i < inputs.end; ++i) {
-      FrameRange frames = setup_.input(i);
-      frames.settings.skip_zeros = detail::is_far_from_zero(start);
+      FrameRange const frames = setup_.input(i, start);
       Digest digest;
       Searched const searched =
           search_frames(pass_over(frames, false), start, frames, [&](auto numbers, auto const& clusters) {

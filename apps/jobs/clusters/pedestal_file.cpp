@@ -58,6 +58,15 @@ io::frames::Rectangle region_of(io::hdf5::Node const& group) {
   return {x0, x0 + shape[1], y0, y0 + shape[0]};
 }
 
+void require_row_order(io::hdf5::Node const& group, bool flips_rows) {
+  auto const top = group.child(std::filesystem::path(group.path()).parent_path());
+  // Release 0.1.0, which stored no attribute "state", never flipped rows. Later ones say so for every EIGER.
+  bool const differs = top.has_attribute("rows_flipped") ? (top.integer_attribute("rows_flipped") != 0) != flips_rows
+                                                         : flips_rows && !top.has_attribute("state");
+  if (!differs) return;
+  throw io::Error(group.where(), "has EIGER's rows in another order than the frames; start from darks with --dark");
+}
+
 Pedestal read_pedestal(io::hdf5::Node const& group, io::frames::Rectangle const& roi,
                        std::optional<io::frames::Rectangle> const& receiver_roi) {
   auto const whole_number = [&](char const* name, std::int64_t low, std::int64_t high) {

@@ -19,6 +19,8 @@ io::frames::Rectangle region_of(io::hdf5::Node const& group);
 /// Throws unless the pedestal is for the same pixels.
 Pedestal read_pedestal(io::hdf5::Node const& group, io::frames::Rectangle const& roi,
                        std::optional<io::frames::Rectangle> const& receiver_roi);
+/// For an EIGER. Throws if the pedestal is known to have its rows in the other order.
+void require_row_order(io::hdf5::Node const& group, bool flips_rows);
 
 /// Throws unless it is a whole number from `low` to `high`.
 std::int64_t bounded_attribute(io::hdf5::Node const& node, char const* name, std::int64_t low, std::int64_t high);

@@ -102,7 +102,8 @@ class EarlierRun {
       had_gain = had_gain || (is_gain && (stored || mentions(map.option)));
       if (!lacks(map.option) || (is_gain && !(lacks("gain") && lacks("gain-stages")))) continue;
       if (stored) options_.maps.*map.file = name_.file.string() + ":" + stored->path();
-      if (!mentions(map.option)) continue;
+      // The pedestal itself shows which pixels were masked.
+      if (!mentions(map.option) || map.file == &MapFiles::mask) continue;
       throw io::Error(top_.where(), fmt::format("was made with --{0}, and does not hold that map; give --{0} again, or "
                                                 "--{0} '' to go on without it",
                                                 map.option));
@@ -143,6 +144,7 @@ void write_options(io::hdf5::Writer& writer, std::string const& group, ClustersO
   writer.attribute(top, "stuck_after", options.stuck_after);
   if (options.roi) writer.integers_attribute(top, "roi", edges_of(setup.roi));
   if (setup.receiver_roi) writer.integers_attribute(top, "receiver_roi", edges_of(*setup.receiver_roi));
+  if (setup.flips_rows) writer.attribute(top, "rows_flipped", std::int64_t{*setup.flips_rows});
 
   auto const write_map = [&](char const* name, auto const& values, io::hdf5::Writer::Inner const& inner) {
     if (!values.empty()) writer.dataset(group + "/maps/" + name, values, inner);

@@ -51,8 +51,7 @@ FrameCounts stream(detail::ClusterEngine<Exec>& engine, Pass const& pass, FrameR
                            : type.bytes == 2 ? SampleType::uint16
                                              : SampleType::uint32,
                            0, range.settings.region.rows(), range.settings.region.cols()};
-  // What the reader marks as lost may be a stretch of any length.
-  if (range.file->all_ones_are_absent || range.settings.keep_incomplete) layout.least_padding = 1;
+  if (io::frames::marks_single_samples(*range.file, range.settings)) layout.least_padding = 1;
   Index const batch = std::clamp<Index>(range.end - range.begin, 1, pass.batch_frames);
   // Pinned memory is slow to get, so a short range has few readers.
   auto const readers =

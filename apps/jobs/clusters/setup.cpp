@@ -14,6 +14,7 @@ namespace {
 
 using io::Array;
 using io::InputName;
+using io::frames::Detector;
 using io::frames::FrameFile;
 using io::frames::Rectangle;
 
@@ -46,6 +47,7 @@ ClusterSetup::ClusterSetup(ClustersOptions const& options) : finder(options.find
   first_ = FrameFile::open(InputName::parse(options.inputs.front()));
   whole = stored_ = {0, first_->cols, 0, first_->rows};
   receiver_roi = first_->receiver_roi;
+  if (first_->detector == Detector::eiger) flips_rows = first_->flips_rows;
   if (!options.maps.pixel_map.empty()) {
     map = read_pixel_map(options.maps.pixel_map);
     whole = {0, map->shape[1], 0, map->shape[0]};
@@ -69,7 +71,7 @@ ClusterSetup::ClusterSetup(ClustersOptions const& options) : finder(options.find
     }
     return range.end - range.begin;
   };
-  for (std::size_t i = 0; i < options.inputs.size(); ++i) input_frames_.push_back(count_in(input(i)));
+  for (std::size_t i = 0; i < options.inputs.size(); ++i) input_frames_.push_back(count_in(open_input(i)));
   read_maps();
   if (options.pedestal.empty()) {
     darks_ = FrameFile::open(InputName::parse(options.dark), true);
@@ -77,7 +79,9 @@ ClusterSetup::ClusterSetup(ClustersOptions const& options) : finder(options.find
     dark_frames_ = count_in(range);
     if (range.file->where == first_->where) notices.push_back(first_->where + " serves as both darks and input");
   } else {
-    saved = read_pedestal(find_pedestal(InputName::parse(options.pedestal)), roi, receiver_roi);
+    auto const group = find_pedestal(InputName::parse(options.pedestal));
+    saved = read_pedestal(group, roi, receiver_roi);
+    if (flips_rows) require_row_order(group, *flips_rows);
     finder.pedestal_frames = saved->frames;
     files.push_back(InputName::parse(options.pedestal).file);
   }
@@ -133,6 +137,10 @@ FrameRange ClusterSetup::checked(std::shared_ptr<FrameFile const> const& file, b
   }
   if (receiver_roi && file->receiver_roi && file->receiver_roi != receiver_roi)
     throw io::Error(file->where, "was taken with another receiver ROI than " + first_->where);
+  if (file->detector == Detector::eiger && flips_rows.value_or(file->flips_rows) != file->flips_rows) {
+    throw io::Error(file->where, "has EIGER's rows in another order than " + first_->where +
+                                     ", since only raw files are flipped; give all as raw files, or all as HDF5");
+  }
   bool const has_words = io::frames::working_type(file->type) == io::NumberType::of<std::uint16_t>();
   bool const calibrated = !options_.maps.gain_stages.empty();
   if (calibrated && !has_words) {
@@ -142,8 +150,16 @@ FrameRange ClusterSetup::checked(std::shared_ptr<FrameFile const> const& file, b
           {.region = mapped ? own : roi,
            .keep_incomplete = options_.keep_incomplete && !darks,
            .keep_flagged = options_.keep_incomplete && !darks,
-           .refuse_switched = file->detector == io::frames::Detector::jungfrau && has_words && !calibrated,
-           .mask = mapped ? std::span<std::uint8_t const>() : finder.mask}};
+           .refuse_switched = file->detector == Detector::jungfrau && has_words && !calibrated}};
+}
+
+std::vector<std::uint8_t> ClusterSetup::mask_for_reader(std::vector<std::uint8_t> const& mask) const {
+  if (finder.pixel_map.empty()) return mask;
+  std::vector<std::uint8_t> unused(stored_.rows() * stored_.cols(), 1);
+  for (std::size_t pixel = 0; pixel < finder.pixel_map.size(); ++pixel) {
+    if (mask.empty() || mask[pixel] == 0) unused[finder.pixel_map[pixel]] = 0;
+  }
+  return unused;
 }
 
 std::int64_t ClusterSetup::frames_in(Range inputs) const {
@@ -152,11 +168,24 @@ std::int64_t ClusterSetup::frames_in(Range inputs) const {
 
 FrameRange ClusterSetup::darks() const {
   FrameRange range = checked(darks_, true);
+  range.settings.mask = mask_for_reader(finder.mask);
   range.end = std::min(range.file->frames, options_.max_darks);
   return range;
 }
 
-FrameRange ClusterSetup::input(std::size_t i) const {
+FrameRange ClusterSetup::input(std::size_t i, Pedestal const& start) const {
+  FrameRange range = open_input(i);
+  std::vector<std::uint8_t> mask = finder.mask;
+  mask.resize(start.sum.size());
+  for (std::size_t pixel = 0; pixel < mask.size(); ++pixel) {
+    if (std::isnan(start.sum[pixel])) mask[pixel] = 1;
+  }
+  range.settings.mask = mask_for_reader(mask);
+  range.settings.skip_zeros = detail::is_far_from_zero(start);
+  return range;
+}
+
+FrameRange ClusterSetup::open_input(std::size_t i) const {
   FrameRange range = checked(i == 0 ? first_ : FrameFile::open(InputName::parse(options_.inputs[i])), false);
   range.begin = std::min(options_.first_frame, range.file->frames);
   range.end = range.begin + std::min(options_.max_frames, range.file->frames - range.begin);

@@ -20,7 +20,8 @@ class ClusterSetup {
   explicit ClusterSetup(ClustersOptions const& options);
 
   FrameRange darks() const;
-  FrameRange input(std::size_t i) const;
+  /// For a search from the pedestal `start`. The pixels that have none count as masked.
+  FrameRange input(std::size_t i, Pedestal const& start) const;
   /// With the darks.
   std::int64_t frames_in(Range inputs) const;
 
@@ -30,6 +31,8 @@ class ClusterSetup {
   io::frames::Rectangle roi;
   /// Where the frames lie on the detector, if its receiver kept only a part.
   std::optional<io::frames::Rectangle> receiver_roi;
+  /// For an EIGER, whether its lower half modules are flipped as they are read.
+  std::optional<bool> flips_rows;
   std::vector<std::int32_t> whole_pixel_map;
   std::optional<Pedestal> saved;
   std::vector<std::filesystem::path> files;
@@ -37,6 +40,9 @@ class ClusterSetup {
 
  private:
   FrameRange checked(std::shared_ptr<io::frames::FrameFile const> const& file, bool darks) const;
+  FrameRange open_input(std::size_t i) const;
+  /// Turns a mask of the region's pixels into one of the samples that the reader sees.
+  std::vector<std::uint8_t> mask_for_reader(std::vector<std::uint8_t> const& mask) const;
   void read_maps();
   std::vector<double> read_map(std::string const& name, char const* usual_name, std::int64_t planes);
 

@@ -139,3 +139,83 @@ def test_a_detector_that_counts_keeps_its_empty_frames():
     summary = succeed(*arguments(write_stack(frames), dark=write_stack(0 * DARK, "dark.h5")))
     assert "every dark is all 0" in summary
     assert (read_output("frames_searched"), read_output("clusters/x").tolist()) == (30, [6])
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i2", ">i4", "u8"])
+def test_padding_in_any_type_of_integer(dtype):
+    frames, darks = np.minimum(LIT, 254).astype("f4"), DARK.astype("f4")
+    frames[3, 4:6] = frames[3, 6, :2] = darks[5, 7] = np.nan
+    all_ones = np.array(-1).astype(dtype)
+    if dtype != "u8":
+        frames[9, 2, 3:15] = all_ones  # Less than a row is a measurement.
+    padded = [np.where(np.isnan(x), all_ones, np.nan_to_num(x).astype(dtype)).astype(dtype) for x in (frames, darks)]
+    assert find(write_stack(padded[0]), dark=write_stack(padded[1], "dark.h5")) == clean_result(frames, darks)
+
+
+def write_view(name, source, shape, stretches):
+    """A virtual dataset with those stretches of the source's columns."""
+    layout = h5py.VirtualLayout(shape, "u2")
+    for cols in stretches:
+        layout[:, :, cols] = h5py.VirtualSource(source, "data", shape)[:, :, cols]
+    with h5py.File(name, "w") as file:
+        file.create_virtual_dataset("data", layout)
+    return name
+
+
+def with_gap(frames, name):
+    return write_view(name, write_stack(frames, f"all_{name}", "data"), frames.shape, [np.s_[:9], np.s_[11:]])
+
+
+def test_a_gap_is_seen_through_another_virtual_dataset_and_in_a_later_part():
+    arrived = LIT.astype("f4")
+    arrived[:, :, 9:11] = np.nan
+    assert find(write_view("in.h5", with_gap(LIT, "gap.h5"), LIT.shape, [np.s_[:]])) == clean_result(arrived)
+    with h5py.File(write_stack(LIT, "parts.h5", "data_1"), "a") as file:
+        file["data_2"] = h5py.ExternalLink("gap.h5", "data")
+    assert find("parts.h5") == clean_result(np.concatenate([LIT, arrived]))
+
+
+def test_a_saturated_pixel_beside_a_gap_is_a_measurement():
+    frames = LIT.copy()
+    frames[3, 4, 4] = 0xFFFF
+    found = find(with_gap(frames, "in.h5"), dark=with_gap(DARK, "dark.h5"))
+    assert np.max(found["data"]) > 65000
+    np.save("mask.npy", np.isin(np.indices(LIT.shape[1:])[1], [9, 10]))
+    assert found == clean_result(frames, DARK, "--mask", "mask.npy")
+
+
+@pytest.mark.parametrize("chunks", [None, (8, 6, 20)])
+def test_frames_and_modules_that_still_hold_the_fill_value(chunks):
+    def write(name, frames, written):
+        with h5py.File(name, "w") as file:
+            file.create_dataset("data", frames.shape, ">u2", chunks=chunks, fillvalue=5000)[:written] = frames[:written]
+        return name
+
+    expected = clean_result(LIT[:20])
+    assert find(write("stopped.h5", LIT, 20)) == expected
+    assert read_output("frames_unwritten") == 10
+    layout = h5py.VirtualLayout(LIT.shape, "u2")
+    for row, written in ((0, 30), (6, 20)):
+        source = write(f"{row}.h5", LIT[:, row : row + 6], written)
+        layout[:, row : row + 6] = h5py.VirtualSource(source, "data", (30, 6, 20))
+    with h5py.File("in.h5", "w") as file:
+        file.create_virtual_dataset("data", layout)
+    assert find("in.h5") == expected
+
+
+def test_the_mask_excuses_a_switch_or_a_loss_through_a_pixel_map():
+    order = np.random.default_rng(1).permutation(240).reshape(12, 20)
+    frames = LIT.copy()
+    frames[9, 2, 2] = 0x4000 + 900
+    frames[3, 4] = 0xFFFF
+    np.save("map.npy", order)
+    np.save("mask.npy", np.isin(order, [42, *range(80, 100)]))
+    master = write_raw(frames, packets={(3, 0): 39}, **{"Detector Type": "Jungfrau"})
+    maps = ["--pixel-map", "map.npy", "--mask", "mask.npy"]
+    assert find(master, *maps) == clean_result(LIT, DARK, *maps)
+
+
+def test_a_short_counter_reaches_its_highest_value():
+    numbers = (65520 + np.arange(30)).astype("u2")
+    find(write_stack(numbers, write_stack(LIT, path="data"), "frame number"))
+    np.testing.assert_array_equal(read_output("clusters/frame_number"), numbers)

@@ -53,7 +53,19 @@ def write_hdf5_ports(kept):
     return "run_virtual_0.h5"
 
 
-@pytest.mark.parametrize("write", [write_raw_ports, write_hdf5_ports])
+def write_hdf5_ports_with_blank_ends(kept):
+    """Each port packs its frames, and leaves the rest of its contiguous datasets at 0."""
+    data, numbers = h5py.VirtualLayout(LIT.shape, "u2"), np.zeros((30, 4), "u8")
+    for port, corner in enumerate(CORNERS):
+        frames = np.zeros((30, 6, 10), "u2")
+        frames[: len(kept[port])], numbers[: len(kept[port]), port] = LIT[kept[port]][tile(*corner)], 7 + kept[port]
+        data[tile(*corner)] = h5py.VirtualSource(write_stack(frames, f"{port}.h5", "data"), "data", frames.shape)
+    with h5py.File(write_stack(numbers, path="frame number"), "a") as file:
+        file.create_virtual_dataset("data", data)
+    return "in.h5"
+
+
+@pytest.mark.parametrize("write", [write_raw_ports, write_hdf5_ports, write_hdf5_ports_with_blank_ends])
 @pytest.mark.parametrize("seed", range(4))
 def test_a_frame_that_a_port_dropped_costs_only_that_frame(write, seed):
     has = np.random.default_rng(seed).random((4, 30)) > 0.1
@@ -69,6 +81,18 @@ def test_a_frame_that_a_port_dropped_costs_only_that_frame(write, seed):
     for own, corner in zip(has, CORNERS, strict=True):
         arrived[tile(*corner)][~own] = np.nan
     assert find(run, "--keep-incomplete") == clean_result(arrived[some])
+
+
+def test_a_port_that_stopped_early_and_left_its_numbers_at_0():
+    run = write_hdf5_ports_with_blank_ends([np.arange(count) for count in (30, 27, 30, 30)])
+    assert find(run) == clean_result(LIT[:27])
+
+
+def test_the_later_parts_of_an_earlier_acquisition_of_the_same_name_are_ignored():
+    write_raw(np.concatenate([LIT, LIT]), ports=(2, 1), per_file=10)
+    for path in Path().glob("run_d?_f[012]_0.raw"):
+        path.unlink()
+    assert find(write_raw(LIT, ports=(2, 1), per_file=10)) == clean_result()
 
 
 def test_a_port_that_caught_nothing():
@@ -132,6 +156,17 @@ def test_eiger_has_its_rows_in_aares_order():
     assert not np.array_equal(theirs, stored)
     succeed("clusters", master, "--dark", master, "--pedestal-frames", 2, "--max-frames", 0, "-o", "out.h5")
     np.testing.assert_array_equal(read_output("pedestal/mean"), theirs.mean(axis=0))
+
+    # HDF5 files and the first release's pedestals have the rows as they were sent, and must not be mixed with these.
+    write_stack(np.ones(2, "u1"), write_stack(stored, path="data"), "detector type")
+    fail("clusters", "in.h5", "--dark", master, "-o", "next.h5", says=[master, "rows in another order"])
+    resume = ["--pedestal", "out.h5", "--max-frames", 0, "-o", "next.h5", "--overwrite"]
+    fail("clusters", "in.h5", *resume, says=["out.h5", "rows in another order"])
+    succeed("clusters", master, *resume)
+    with h5py.File("out.h5", "a") as file:
+        del file.attrs["rows_flipped"], file.attrs["state"]
+    fail("clusters", master, *resume, says=["out.h5", "rows in another order"])
+    succeed("clusters", "in.h5", *resume)
 
 
 OLD_MASTERS = {

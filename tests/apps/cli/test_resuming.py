@@ -59,7 +59,7 @@ def test_the_outputs_of_the_first_release(data):
     succeed(*command)
     assert read_clusters() == read_clusters(released / "resumed.h5")
     with h5py.File("first.h5", "a") as file:
-        file.attrs["command_line"] += " --fixed-noise"
+        file.attrs["command_line"] += " --fixed-noise --mask mask.npy"
     succeed(*command, "--overwrite")
     assert read_output("fixed_noise") == 1
     with h5py.File("first.h5", "a") as file:
