@@ -9,7 +9,8 @@
 //   otherwise                       the pixel is quiet: S += sample - m, Q += sample^2 - Q / N
 //
 // v is 0 outside the frame, for a masked pixel and for an absent sample. A sample is absent if it is not finite, or if
-// it is a receiver's padding: one of eight or more side by side that have every bit set. Every backend, batch size and
+// it is a receiver's padding: one of eight or more side by side that have every bit set, or any such sample
+// with a pixel map or gain stages. Every backend, batch size and
 // thread count gives the same bits. Wrong sizes and options throw std::invalid_argument.
 
 #include <thresher/clusters/detail/engine.hpp>

@@ -57,6 +57,6 @@ bool read(std::string const& text) {
 
 }  // namespace
 
-Target raw_masters() { return {"raw_masters", read, {sample, text_sample, text_sample + std::string("\f\1\0", 3)}}; }
+Target raw_masters() { return {"raw_masters", read, {sample, text_sample, text_sample + std::string("\f")}}; }
 
 }  // namespace thresher::tests::fuzz

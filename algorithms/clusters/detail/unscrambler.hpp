@@ -44,7 +44,8 @@ class Unscrambler {
   RawFrames operator()(Exec const& exec, RawFrames const& frames) const {
     if (map_.size() == 0) return frames;
     bytes_in(frames.type) == 2 ? launch<std::uint16_t>(exec, frames) : launch<std::uint32_t>(exec, frames);
-    return {ordered_.data(), frames.type, frames.count, 1, length(map_), frames.least_padding};
+    // The map scatters a packet's padding, so a single sample of it must count as padding too.
+    return {ordered_.data(), frames.type, frames.count, 1, length(map_), 1};
   }
 
  private:

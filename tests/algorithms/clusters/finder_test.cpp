@@ -245,7 +245,7 @@ TYPED_TEST(ClusterFinding, WithAFloatStateAreNearlyThoseOfADoubleOne) {
 TYPED_TEST(ClusterFinding, ComeThroughAPixelMap) {
   ClusterOptions options{.rows = 21, .cols = 34, .pedestal_frames = darks};
   auto const dark = make_frames(options, darks, 0, 1);
-  auto const lit = make_frames(options, 15, 50, 2);
+  auto lit = make_frames(options, 15, 50, 2);
   Found const expected = Harness(*this, options).with_darks(dark).find(lit);
   options.pixel_map.resize(21 * 34);
   std::iota(options.pixel_map.begin(), options.pixel_map.end(), 0);
@@ -255,7 +255,13 @@ TYPED_TEST(ClusterFinding, ComeThroughAPixelMap) {
     for (std::size_t i = 0; i < frames.size(); ++i) stored[i - i % 714 + options.pixel_map[i % 714]] = frames[i];
     return stored;
   };
-  expect_same(Harness(*this, options).with_darks(scrambled(dark)).find(scrambled(lit)), expected);
+  lit = scrambled(lit);
+  expect_same(Harness(*this, options).with_darks(scrambled(dark)).find(lit), expected);
+  std::vector<float> as_floats(lit.begin(), lit.end());
+  std::fill_n(lit.begin() + 2000, 100, 0xFFFF);
+  std::fill_n(as_floats.begin() + 2000, 100, NAN);
+  expect_same(Harness(*this, options).with_darks(scrambled(dark)).find(lit),
+              Harness(*this, options).with_darks(scrambled(dark)).find(as_floats));
 }
 
 TYPED_TEST(ClusterFinding, CalibrateSwitchedPixelsAndKeepThemOutOfThePedestal) {
