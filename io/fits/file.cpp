@@ -55,6 +55,11 @@ void File::checked(Call const& call) const {
   if (status == 0) return;
   if (writing_ && errno != 0) throw Error(name_, "cannot be written: " + errno_text());
   if (status == END_OF_FILE || status == READ_ERROR) throw Error(name_, "is cut short, or cannot be read");
+  if (status == BAD_ROW_WIDTH) {
+    throw Error(name_,
+                "has a table whose NAXIS1 is not the width of its columns; if healpy's extra_header copied a header "
+                "into it, write it again without the keys NAXIS1, NAXIS2, TFIELDS and TFORMn");
+  }
   std::array<char, FLEN_STATUS> text{};
   fits_get_errstatus(status, text.data());
   throw Error(name_, fmt::format("cannot be {} as FITS: {}", writing_ ? "written" : "read", text.data()));
@@ -211,7 +216,8 @@ std::vector<Column> File::columns() const {
   for (int c = 1; c <= count; ++c) {
     int type = 0;
     LONGLONG repeat = 0;
-    checked([&](fitsfile* f, int* s) { fits_get_coltypell(f, c, &type, &repeat, nullptr, s); });
+    LONGLONG width = 0;  // For an ASCII table, CFITSIO stores this even through a null pointer.
+    checked([&](fitsfile* f, int* s) { fits_get_coltypell(f, c, &type, &repeat, &width, s); });
     bool const is_integer = type == TBYTE || type == TSHORT || type == TLONG || type == TLONGLONG || type == TLOGICAL;
     char const real = type == TFLOAT || type == TDOUBLE ? 'D' : 'A';
     result.push_back({text_key(fmt::format("TTYPE{}", c).c_str()), text_key(fmt::format("TUNIT{}", c).c_str()), repeat,
@@ -237,7 +243,8 @@ void File::read(int column, std::int64_t first, std::span<double> out, double nu
     int type = 0;
     int any_null = 0;
     LONGLONG repeat = 1;
-    if (fits_get_coltypell(f, column + 1, &type, &repeat, nullptr, s) != 0 || out.empty()) return;
+    LONGLONG width = 0;
+    if (fits_get_coltypell(f, column + 1, &type, &repeat, &width, s) != 0 || out.empty()) return;
     if (type == TLOGICAL) {
       std::vector<char> flags(out.size());
       fits_read_col_log(f, column + 1, first / repeat + 1, first % repeat + 1, std::ssize(out), 0, flags.data(),

@@ -81,6 +81,33 @@ def test_a_copied_checksum_is_told_from_damage(checksum):
     fail("sht", "map2alm", "damaged.fits", "-o", "x.h5", says=["DATASUM", "damaged", "remove that key"])
 
 
+def test_a_header_copied_from_more_columns_is_named_as_the_cause():
+    hp.write_map("three.fits", MAPS, dtype=float)
+    sky, header = hp.read_map("three.fits", h=True)
+    hp.write_map("one.fits", sky, dtype=float, extra_header=header)
+    fail("sht", "map2alm", "one.fits", "-o", "x.h5", says=["one.fits", "NAXIS1", "extra_header"])
+    kept = [card for card in header if not card[0].startswith(("NAXIS", "TFIELDS", "TFORM"))]
+    hp.write_map("again.fits", sky, dtype=float, extra_header=kept)
+    assert_close(sht("map2alm", "again.fits")[0], hp.map2alm(MAPS[0]))
+
+
+def test_maps_a_lm_and_beams_may_be_ascii_tables():
+    def write(path, columns, **keys):
+        listed = [
+            fits.Column(name, "I10" if values.dtype.kind == "i" else "D25.17", array=values)
+            for name, values in columns.items()
+        ]
+        fits.TableHDU.from_columns(listed, fits.Header(keys)).writeto(path)
+        return path
+
+    alm = hp.map2alm(MAPS[0])
+    assert_close(sht("map2alm", write("map.fits", {"T": MAPS[0]}, ORDERING="RING"))[0], alm)
+    degree, order = hp.Alm.getlm(11)
+    source = write("alm.fits", {"INDEX": degree**2 + degree + order + 1, "REAL": alm.real, "IMAG": alm.imag})
+    beam = write("beam.fits", {"TEMPERATURE": hp.gauss_beam(0.3, 11)})
+    assert_close(sht("alm2map", source, "--nside", 4, "--beam", beam)[0], hp.alm2map(alm, 4, fwhm=0.3))
+
+
 def test_a_right_checksum_of_the_header_shows_damage_without_a_comment():
     hp.write_map("plain.fits", MAPS[0], dtype=float)
     with fits.open("plain.fits") as file:
