@@ -34,7 +34,8 @@ class Analysis {
   ///
   /// It can diverge only with weights of the caller's, or with a band beyond the grid's own (lmax = 3 nside - 1 on
   /// HEALPix). There it waits, and throws `Diverged` if the last correction is over a tenth larger than an earlier one.
-  /// Beyond that band it computes at least three corrections to judge this, unless `iterations` is 0.
+  /// Beyond that band it computes at least three corrections to judge this, unless `iterations` is 0. From an lmax of
+  /// 3.5 nside on it also throws if they have stopped shrinking, and changed a C_l up to l = nside by over 5%.
   template <detail::RealRows In, detail::ComplexRows Out>
     requires detail::Writable<Out>
   void iterate(In const& maps, Out const& alm, int iterations = 3) {

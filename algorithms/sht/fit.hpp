@@ -6,7 +6,7 @@
 
 namespace thresher::sht {
 
-/// An iteration's corrections grew where they should shrink, so its a_lm are of no use.
+/// An iteration's corrections grew, or spoiled the low degrees without shrinking, so its a_lm are of no use.
 struct Diverged : std::domain_error {
   using std::domain_error::domain_error;
 };

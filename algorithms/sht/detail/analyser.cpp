@@ -4,6 +4,7 @@
 #include <thresher/core/detail/rows.hpp>
 #include <thresher/core/detail/transform.hpp>
 #include <thresher/sht/detail/analyser.hpp>
+#include <thresher/sht/detail/divergence.hpp>
 #include <thresher/sht/detail/harmonics.hpp>
 #include <thresher/sht/detail/quadrature.hpp>
 
@@ -50,35 +51,6 @@ void update([[maybe_unused]] Exec const& exec, double a, Vector<double, Exec> co
 #endif
 }
 
-/// Whether the grid has rings and pixels enough for the band. With the grid's own weights, the eigenvalues of Y^H W Y
-/// then stay below 2, and so an iteration cannot diverge.
-bool resolves(sht::Grid const& grid, sht::Band band) {
-  if (grid.nside() > 0) return band.lmax < 3 * grid.nside();
-  return band.lmax < std::ssize(grid.rings()) && 2 * band.mmax < grid.rings().front().pixels;
-}
-
-/// The squared norms of an iteration's corrections, of which the first estimate is one. Each correction is the one
-/// before times the symmetric 1 - Y^H W Y, so once they grow, they grow for ever.
-class Corrections {
- public:
-  /// `map` is the squared norm of the map. Corrections far below it are rounding errors, which may grow and shrink.
-  Corrections(double map, double first) : rounding_(1e-20 * map), smallest_(first), last_(first) {}
-
-  void add(double square) {
-    smallest_ = std::min(smallest_, last_);
-    last_ = square;
-  }
-
-  /// Just beyond the grid's band they stall and drift by a fraction of a percent, which does no harm. A map that is
-  /// not finite is not the iteration's fault.
-  bool have_grown() const { return std::isfinite(rounding_) && !(last_ <= std::max(1.1 * 1.1 * smallest_, rounding_)); }
-
- private:
-  double rounding_;
-  double smallest_;
-  double last_;
-};
-
 }  // namespace
 
 template <class Exec>
@@ -108,6 +80,7 @@ struct Analyser<Exec>::State {
         squares(allocate<double>(exec, "thresher::sht::squares",
                                  max<Index>(rings.size(), plan->band().mmax + 1) * rows * threads)),
         total(allocate<double>(exec, "thresher::sht::total", 1)),
+        spectra(allocate<double>(exec, "thresher::sht::spectra", spectrum_count() * (plan->band().lmax + 1))),
         reducer(exec, "thresher::sht::partials") {}
 
   Sky sky(Index length, int parts) const {
@@ -141,14 +114,25 @@ struct Analyser<Exec>::State {
     return sum_of_squares(count);
   }
 
+  Index spectrum_count() const { return rows * (rows + 1) / 2; }
+
+  /// Waits.
+  std::vector<double> spectra_of_solution() const {
+    Harmonics<Exec>::spectra(exec, plan->band(), solution.rows, solution.rows,
+                             {spectra.data(), false, spectrum_count(), plan->band().lmax + 1, 1});
+    return to_host(exec, spectra);
+  }
+
   /// Into `solution`.
   void iterate(Rows const& maps, int iterations) const {
     weigh(maps, nullptr, model.values.data());
     plan->adjoint(model.rows, solution.rows, fields);
     std::optional<Corrections> corrections;
+    std::vector<double> first_spectra;
     if (may_diverge && iterations > 0) {
       double const map = weighed_norm();  // `power` overwrites its parts.
       corrections.emplace(map, power(solution));
+      if (may_spoil_low_degrees(plan->grid(), plan->band())) first_spectra = spectra_of_solution();
     }
     for (int i = 0; i < iterations; ++i) {
       plan->synthesis(solution.rows, model.rows, fields);
@@ -157,11 +141,11 @@ struct Analyser<Exec>::State {
       transform(exec, "thresher::sht::correct", Combine{1, 1}, solution.values, solution.values, gradient.values);
       if (corrections) corrections->add(power(gradient));
     }
-    if (corrections) refuse_divergence(*corrections, iterations);
+    if (corrections) refuse_divergence(*corrections, iterations, first_spectra);
   }
 
-  /// Expects the last correction in `gradient`.
-  void refuse_divergence(Corrections corrections, int iterations) const {
+  /// Expects the last correction in `gradient`. `first_spectra` are those of the first estimate, or empty.
+  void refuse_divergence(Corrections corrections, int iterations, std::vector<double> const& first_spectra) const {
     bool const is_resolved = resolves(plan->grid(), plan->band());
     // The first estimate of a smooth map is so large that it hides the growth of one or two corrections. So those that
     // would follow are computed too, but not applied.
@@ -172,13 +156,19 @@ struct Analyser<Exec>::State {
       transform(exec, "thresher::sht::correct", Combine{1, -1}, gradient.values, gradient.values, direction.values);
       corrections.add(power(gradient));
     }
-    if (!corrections.have_grown()) return;
     int const nside = plan->grid().nside();
-    throw sht::Diverged(
-        is_resolved
-            ? "the analysis diverged, because its weights do not suit the grid"
-            : message("the analysis diverged, because lmax ", plan->band().lmax, " is too high for ",
-                      nside > 0 ? message("nside ", nside, "; it converges up to lmax ", 3 * nside - 1) : "the grid"));
+    int const lmax = plan->band().lmax;
+    auto const cause = [&] {
+      if (is_resolved) return message("its weights do not suit the grid");
+      return message("lmax ", lmax, " is too high for ",
+                     nside > 0 ? message("nside ", nside, "; it converges up to lmax ", 3 * nside - 1) : "the grid");
+    };
+    if (corrections.have_grown()) throw sht::Diverged("the analysis diverged, because " + cause());
+    if (first_spectra.empty() || !corrections.have_stalled()) return;
+    if (auto const l = spoiled_degree(nside, lmax, rows, first_spectra, spectra_of_solution())) {
+      throw sht::Diverged(
+          message("the analysis diverged and changed C_l by over 5% at l = ", *l, ", because ", cause()));
+    }
   }
 
   /// Conjugate gradients on the normal equations, into `solution`. With the weights, the norm of Y is about 1.
@@ -223,6 +213,7 @@ struct Analyser<Exec>::State {
   Sky direction;
   Vector<double, Exec> squares;
   Vector<double, Exec> total;
+  Vector<double, Exec> spectra;
   Reducer<Exec> reducer;
 };
 
