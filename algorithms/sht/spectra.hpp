@@ -39,8 +39,9 @@ struct RandomSkyOptions {
   std::uint64_t first_sky = 0;
 };
 
-/// Gaussian a_lm of T from the spectrum TT, or of T, E and B from TT, EE, BB and TE. A coefficient depends only on
-/// the seed, the sky, l, m and the spectra at l. Powers must not be negative, and TE^2 not above TT EE.
+/// Gaussian a_lm of T from the spectrum TT, or of T, E and B from TT, EE, BB and TE, which EB and TB may follow. A
+/// coefficient depends only on the seed, the sky, l, m and the spectra at l. Those must be a covariance: no power is
+/// negative, TE^2 is not above TT EE, and so on.
 template <class Exec, detail::RealRows In, detail::ComplexRows Out>
   requires detail::Writable<Out>
 void random_alm(Exec const& exec, Band band, In const& power, Out const& alm, RandomSkyOptions const& options = {}) {

@@ -18,15 +18,18 @@
 namespace thresher::io::sky {
 namespace {
 
-constexpr std::array<char const*, 4> labels{"TT", "EE", "BB", "TE"};
-constexpr std::array<char const*, 4> spellings{"tx?t|temperature|t|", "ex?e|gradient|grad|e", "bx?b|curl|b",
-                                               "tx?e|ex?t|gt|tg"};
+constexpr std::array<char const*, 6> labels{"TT", "EE", "BB", "TE", "EB", "TB"};
+/// HEALPix's Fortran programs call E the gradient G and B the curl C. Its C++ programs write "E-mode C_l" and
+/// "T-E cross-corr.".
+constexpr std::array<char const*, 6> spellings{"tx?t|temperature|t|",         "ex?e|gradient|grad|e|emode",
+                                               "bx?b|curl|b|bmode",           "tx?e|ex?t|gt|tg|tecrosscorr",
+                                               "ex?b|bx?e|cg|gc|ebcrosscorr", "tx?b|bx?t|ct|tc|tbcrosscorr"};
 
 /// The C_l or D_l in the name of a column of that spectrum, as its letter; empty if it has neither.
 std::optional<std::string> marking_of(std::string const& name, std::size_t spectrum) {
   std::string const plain = plain_name(name);
   std::smatch match;
-  // Planck's errors are called -dDl and +dDl, and HEALPix's TB and EB are C-T and C-G.
+  // Planck's errors are called -dDl and +dDl, so a lone C or D counts only before two letters, as in C_TT.
   std::regex const pattern(
       fmt::format("(?:([cd])(?:l|ell)|([cd])(?=[teb]{{2}}$))?(?:{})(?:([cd])(?:l|ell))?", spellings[spectrum]));
   if (plain.empty() || plain.size() > 40 || !std::regex_match(plain, match, pattern)) return std::nullopt;
@@ -92,9 +95,12 @@ void refuse_other_than_tt(Table const& table, std::string const& column) {
 
 std::optional<std::size_t> column_of(Table const& table, std::size_t spectrum) {
   // CAMB's covariances have both TxE and ExT.
-  bool const has_txe = std::ranges::count(table.names, "txe", plain_name) > 0;
+  std::string const letters = lowercase(labels[spectrum]);
+  std::string const forward{letters[0], 'x', letters[1]};
+  std::string const backward{letters[1], 'x', letters[0]};
+  bool const has_forward = forward != backward && std::ranges::count(table.names, forward, plain_name) > 0;
   auto const matches = [&](std::string const& name) {
-    return marking_of(name, spectrum) && !(has_txe && plain_name(name) == "ext");
+    return marking_of(name, spectrum) && !(has_forward && plain_name(name) == backward);
   };
   return events::find_one(table.names, matches, table.where, labels[spectrum]);
 }
@@ -103,7 +109,7 @@ std::optional<std::size_t> column_of(Table const& table, std::size_t spectrum) {
 void refuse_unknown_degrees(Table const& table, bool has_own_names) {
   for (std::size_t c = 0; c < table.columns.size(); ++c) {
     auto const is_spectrum = [&](std::size_t s) { return marking_of(table.names[c], s).has_value(); };
-    if (!table.counts_up(c) || (has_own_names && std::ranges::any_of(std::array{0U, 1U, 2U, 3U}, is_spectrum)))
+    if (!table.counts_up(c) || (has_own_names && std::ranges::any_of(std::array{0U, 1U, 2U, 3U, 4U, 5U}, is_spectrum)))
       continue;
     throw Error(table.where, fmt::format("its column {} looks like l; name the columns, as in --columns l,TT", c));
   }
@@ -113,6 +119,9 @@ void name_columns(Table& table, std::vector<std::string> const& given) {
   if (given.size() > table.columns.size()) {
     throw Error(table.where, fmt::format("has {} columns, but --columns names {}", table.columns.size(), given.size()));
   }
+  // healpy's spectra end with EB and TB, but `write_cl` heads them with Fortran's names for TB and EB.
+  if (table.creator == "healpy" && table.names.size() >= 6 && table.names[4] == "C-T" && table.names[5] == "C-G")
+    std::swap(table.names[4], table.names[5]);
   if (!given.empty()) table.names = given;
   if (table.names.empty() && !table.is_text) {
     if (table.columns.size() != 1 && table.columns.size() != 4 && table.columns.size() != 6) {
@@ -143,7 +152,7 @@ Spectra Spectra::of(Table table, std::vector<std::string> const& names, Power po
   std::size_t const first = degrees.value_or(0);
   Spectra spectra{table.where};
   std::vector<std::string> readings;
-  std::array<std::string, 4> units;
+  std::array<std::string, 6> units;
   for (std::size_t s = 0; s < labels.size(); ++s) {
     auto const column = column_of(table, s);
     if (!column) continue;
@@ -163,8 +172,9 @@ Spectra Spectra::of(Table table, std::vector<std::string> const& names, Power po
     readings.push_back(fmt::format("{} as {}_l", labels[s], kind == Power::dl ? 'D' : 'C'));
   }
   if (readings.empty())
-    throw Error(table.where,
-                fmt::format("has none of the columns TT, EE, BB and TE, but {}; --columns names them anew", listed));
+    throw Error(
+        table.where,
+        fmt::format("has none of the columns TT, EE, BB, TE, EB and TB, but {}; --columns names them anew", listed));
   std::size_t const length = std::ranges::max(spectra.cl, {}, &std::vector<double>::size).size();
   for (auto& cl : spectra.cl) cl.resize(length);
   spectra.reading = fmt::format("{}", fmt::join(readings, ", "));

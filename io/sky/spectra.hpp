@@ -15,8 +15,8 @@ struct Spectra {
   static Spectra of(Table table, std::vector<std::string> const& names, Power power);
 
   std::string where;
-  /// C_l of TT, EE, BB and TE from l = 0, all of one length. Those that the table lacks are 0.
-  std::array<std::vector<double>, 4> cl{};
+  /// C_l of TT, EE, BB, TE, EB and TB from l = 0, all of one length. Those that the table lacks are 0.
+  std::array<std::vector<double>, 6> cl{};
   bool has_temperature = false;
   bool polarised = false;
   /// How the table was read, in words.

@@ -166,6 +166,7 @@ Table of_fits(fits::File const& file) {
       throw Error(table.where, "its columns differ in length");
   }
   if (values == 0) throw Error(table.where, "is empty");
+  table.creator = file.text_key("CREATOR");
   table.nside = file.number_key("NSIDE");
   double const nside = table.nside.value_or(0);
   if (!file.text_key("ORDERING").empty() && static_cast<double>(table.columns.front().size()) == 12 * nside * nside)

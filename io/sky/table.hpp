@@ -38,6 +38,8 @@ struct Table {
   std::vector<std::string> units{};
   /// The nside that the file says it is for.
   std::optional<double> nside{};
+  /// The program that a FITS table names as its writer.
+  std::string creator{};
   /// The lines before the numbers of a text.
   std::string heading{};
   bool is_text = false;

@@ -50,8 +50,8 @@ Units Units::of_components(std::string const& where, std::span<std::string const
   return {t.empty() ? polarisation : t, polarisation.empty() ? t : polarisation};
 }
 
-Units Units::of_spectra(std::string const& where, std::array<std::string, 4> const& stated) {
-  std::array<std::string, 4> known;
+Units Units::of_spectra(std::string const& where, std::array<std::string, 6> const& stated) {
+  std::array<std::string, 6> known;
   std::ranges::transform(stated, known.begin(), known_unit);
   Units units =
       of_components(where, std::array{root_of_unit(known[0]), root_of_unit(known[1]), root_of_unit(known[2])});
@@ -60,9 +60,10 @@ Units Units::of_spectra(std::string const& where, std::array<std::string, 4> con
   auto const products = units.of_products(units);
   for (std::size_t s = 0; s < known.size(); ++s) {
     if (known[s].empty() || lowercase(known[s]) == lowercase(products[s])) continue;
-    throw Error(where,
-                fmt::format("has TT, EE, BB and TE in the units '{}', which do not fit together; convert them to one",
-                            fmt::join(known, "', '")));
+    throw Error(
+        where,
+        fmt::format("has TT, EE, BB, TE, EB and TB in the units '{}', which do not fit together; convert them to one",
+                    fmt::join(known, "', '")));
   }
   return units;
 }

@@ -18,9 +18,9 @@ struct Units {
   /// From those that a file states for T, or Q and U, or all three, and likewise for T, E and B. A component without a
   /// unit has that of the others. Throws if the two of polarisation differ.
   static Units of_components(std::string const& where, std::span<std::string const> stated);
-  /// From those that a file states for TT, EE, BB and TE. Throws unless all are the same, or are the products that
-  /// `of_products` gives.
-  static Units of_spectra(std::string const& where, std::array<std::string, 4> const& stated);
+  /// From those that a file states for TT, EE, BB, TE, EB and TB. Throws unless all are the same, or are the products
+  /// that `of_products` gives.
+  static Units of_spectra(std::string const& where, std::array<std::string, 6> const& stated);
 
   /// Of T, Q and U, or of T, E and B.
   std::vector<std::string> rows() const { return {temperature, polarisation, polarisation}; }

@@ -55,7 +55,8 @@ struct Filter {
   }
 };
 
-/// One sky.
+/// One sky. Three independent normal numbers are mixed by the Cholesky factor of the covariance of T, E and B. Spectra
+/// that were rounded may correlate a little more than fully, so the parts that a field shares are limited.
 struct Draw {
   sht::Band band;
   Rows spectra;
@@ -75,15 +76,23 @@ struct Draw {
   template <class Share>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(int m, Share const& share) const {
     share.each(m, band.lmax + 1, [&](int l) {
-      auto const power = [&](int row) { return spectra.real(row * spectra.length + l); };
+      auto const power = [&](int row) { return row < spectra.count ? spectra.real(row * spectra.length + l) : 0; };
       double const t = math::sqrt(power(0));
-      Complex const shared = normal(0, l, m);
-      alm.set(band.index(l, m), shared * t);
+      Complex const of_t = normal(0, l, m);
+      alm.set(band.index(l, m), of_t * t);
       if (alm.count == 1) return;
-      double const with_t = t > 0 ? power(3) / t : 0;
-      Complex const e = shared * with_t + normal(1, l, m) * math::sqrt(max(fused(-with_t, with_t, power(1)), 0.0));
+      double const e_with_t = t > 0 ? power(3) / t : 0;
+      double const e_alone = math::sqrt(max(fused(-e_with_t, e_with_t, power(1)), 0.0));
+      double const b_with_t = t > 0 ? power(5) / t : 0;
+      double const b_left = max(fused(-b_with_t, b_with_t, power(2)), 0.0);
+      double const wanted = e_alone > 0 ? fused(-e_with_t, b_with_t, power(4)) / e_alone : 0;
+      double const b_with_e = min(max(wanted, -math::sqrt(b_left)), math::sqrt(b_left));
+      double const b_alone = math::sqrt(max(fused(-b_with_e, b_with_e, b_left), 0.0));
+      Complex const of_e = normal(1, l, m);
+      Complex const e = of_t * e_with_t + of_e * e_alone;
+      Complex const b = of_t * b_with_t + of_e * b_with_e + normal(2, l, m) * b_alone;
       alm.set(alm.length + band.index(l, m), l < 2 ? Complex{} : e);
-      alm.set(2 * alm.length + band.index(l, m), l < 2 ? Complex{} : normal(2, l, m) * math::sqrt(power(2)));
+      alm.set(2 * alm.length + band.index(l, m), l < 2 ? Complex{} : b);
     });
   }
 };
@@ -135,8 +144,8 @@ template <class Exec>
 void Harmonics<Exec>::draw(Exec const& exec, sht::Band band, Rows const& spectra, Rows const& alm, std::uint64_t seed,
                            std::uint64_t first_sky) {
   check_alm(band, alm);
-  require(spectra.count == 1 || spectra.count == 4, "sht: there are ", spectra.count,
-          " spectra, but TT, or TT, EE, BB and TE are needed");
+  require(spectra.count == 1 || spectra.count == 4 || spectra.count == 6, "sht: there are ", spectra.count,
+          " spectra, but TT, or TT, EE, BB and TE, or those with EB and TB are needed");
   require(spectra.length > band.lmax, "sht: the spectra end at l = ", spectra.length - 1, ", but lmax is ", band.lmax);
   auto const fields = spectra.count == 1 ? sht::Fields::scalar : sht::Fields::tqu;
   check_skies(alm.count, fields);

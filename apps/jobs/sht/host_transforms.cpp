@@ -51,7 +51,7 @@ sht::Fit HostTransforms::least_squares(std::span<double const> maps, std::span<C
 void HostTransforms::draw_white(std::int64_t sky, std::span<Coefficient> alm) {
   SkyTask const& task = state_->task;
   int const degrees = task.band.lmax + 1;
-  // TT, EE and BB are 1, and TE is 0.
+  // TT, EE and BB are 1, and the others are 0.
   std::vector<double> power(task.input_size());
   std::fill_n(power.begin(), task.components * degrees, 1);
   sht::random_alm(state_->exec, task.band,

@@ -24,6 +24,7 @@ inline io::sky::Spectra model_spectra(int lmax) {
     spectra.cl[2].push_back(to_cl * 0.3 * l * l / (l * l + 4e5) * damping);
     spectra.cl[3].push_back(to_cl * 0.5 * std::sin(2 * phase) * std::sqrt(tt * ee));
   }
+  spectra.cl[4] = spectra.cl[5] = std::vector<double>(lmax + 1);
   return spectra;
 }
 

@@ -170,7 +170,7 @@ class PlainRecipe {
                     sky_, fit.residual, left / whole, std::sqrt(squares) / left));
   }
 
-  /// Scales white numbers by the Cholesky factor of the covariance. `power` is TT, or TT, EE, BB and TE.
+  /// Scales white numbers by the Cholesky factor of the covariance. `power` is TT, or TT, EE, BB, TE, EB and TB.
   Alm draw(std::span<double const> power) {
     Alm alm = empty_alm();
     transforms_.draw_white(sky_, alm);
@@ -178,11 +178,18 @@ class PlainRecipe {
     each_coefficient([&](int l, int /*m*/, std::int64_t i) {
       double const t = std::sqrt(power[l]);
       if (task_.components == 3 && l >= 2) {
-        double const with_t = t > 0 ? power[3 * degrees() + l] / t : 0;
+        auto const at = [&](int spectrum) { return power[spectrum * degrees() + l]; };
         // For full correlation this is a difference of equal numbers, whose root would magnify a second rounding.
-        double const rest = std::max(std::fma(-with_t, with_t, power[degrees() + l]), 0.0);
-        alm[size + i] = with_t * alm[i] + std::sqrt(rest) * alm[size + i];
-        alm[2 * size + i] *= std::sqrt(power[2 * degrees() + l]);
+        auto const less_square = [](double whole, double part) { return std::max(std::fma(-part, part, whole), 0.0); };
+        double const e_with_t = t > 0 ? at(3) / t : 0;
+        double const b_with_t = t > 0 ? at(5) / t : 0;
+        double const e_alone = std::sqrt(less_square(at(1), e_with_t));
+        double const b_left = less_square(at(2), b_with_t);
+        double const b_with_e = std::clamp(e_alone > 0 ? std::fma(-e_with_t, b_with_t, at(4)) / e_alone : 0,
+                                           -std::sqrt(b_left), std::sqrt(b_left));
+        alm[2 * size + i] =
+            b_with_t * alm[i] + b_with_e * alm[size + i] + std::sqrt(less_square(b_left, b_with_e)) * alm[2 * size + i];
+        alm[size + i] = e_with_t * alm[i] + e_alone * alm[size + i];
       }
       alm[i] *= t;
     });

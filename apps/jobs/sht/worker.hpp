@@ -35,11 +35,11 @@ struct SkyTask {
   std::int64_t pixels() const { return std::int64_t{12} * nside * nside; }
   int spectra() const { return components * (components + 1) / 2; }
 
-  // In doubles. An input is maps, a_lm, or TT or TT, EE, BB and TE.
+  // In doubles. An input is maps, a_lm, or spectra.
   std::int64_t input_size() const {
     if (reads_maps(operation)) return pixels() * maps * components;
     return operation == SkyOperation::alm2map ? 2 * band.size() * components
-                                              : std::int64_t{components == 1 ? 1 : 4} * (band.lmax + 1);
+                                              : std::int64_t{spectra()} * (band.lmax + 1);
   }
   /// An output ends with its spectra, after any maps or a_lm.
   std::int64_t values_size() const {

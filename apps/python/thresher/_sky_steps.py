@@ -182,7 +182,7 @@ def spectra(call: Call, band: _core.Band, first: Buffer, second: Buffer, nspec: 
 
 
 def power_table(cls: Any, new: bool) -> tuple[NDArray[np.float64], int]:
-    """TT, or TT, EE, BB and TE, from spectra in one of healpy's orders; and how many axes the a_lm have."""
+    """TT, or TT, EE, BB, TE, EB and TB, from spectra in one of healpy's orders; and how many axes the a_lm have."""
     if len(cls) > 0 and cls[0] is not None and np.ndim(cls[0]) == 0:
         return padded(cls, "the spectrum", len(cls) - 1)[None], 1
     orders = {
@@ -193,11 +193,9 @@ def power_table(cls: Any, new: bool) -> tuple[NDArray[np.float64], int]:
     if len(cls) not in orders:
         raise NotImplementedError(f"there are {len(cls)} spectra, but only 1, 4 or 6 are supported")
     lmax = max(len(row) for row in cls if row is not None) - 1
-    rows = [np.zeros(lmax + 1) if row is None else padded(row, "a spectrum", lmax) for row in cls]
-    named = dict(zip(orders[len(cls)].split(), rows, strict=True))
-    if any(named[name].any() for name in ("EB", "TB") if name in named):
-        raise NotImplementedError("EB and TB other than 0 are not supported")
-    return np.stack([named[name] for name in ("TT", "EE", "BB", "TE") if name in named]), 2
+    named = dict(zip(orders[len(cls)].split(), cls, strict=True))
+    rows = [named.get(name) for name in ("TT", "EE", "BB", "TE", "EB", "TB")[: 1 if len(cls) == 1 else 6]]
+    return np.stack([np.zeros(lmax + 1) if row is None else padded(row, "a spectrum", lmax) for row in rows]), 2
 
 
 def draw(call: Call, band: _core.Band, table: NDArray[np.float64], axes: int) -> Buffer:

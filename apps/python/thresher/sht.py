@@ -225,8 +225,9 @@ def _random_alm(
 def synalm(
     cls: Array, lmax: int | None = None, mmax: int | None = None, new: bool = False, verbose: bool = True
 ) -> Array:
-    """Gaussian a_lm for TT, or for TT, TE, EE and BB; with `new`, for TT, EE, BB and TE.
+    """Gaussian a_lm of T from one spectrum, or of T, E and B from four or six.
 
+    The order is TT, TE, EE, BB or TT, TE, TB, EE, EB, BB. With `new` it is TT, EE, BB, TE, and then EB and TB.
     `numpy.random.seed` makes them repeat, but they are not the ones that healpy draws from that seed.
     """
     call = Call(cls)

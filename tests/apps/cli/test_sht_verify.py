@@ -37,7 +37,7 @@ def inputs():
     write_map("nested.h5", random_maps(8, seed=2) * [[1e3], [1], [1]], "NESTED")
     write_map("mask.h5", np.random.default_rng(3).random(768))
     write_hdf5("alm.h5", "alm", random_alm(30))
-    write_hdf5("cl.h5", "cl", np.outer([4, 2, 1, -1.5], 1 / np.arange(1, 25)))
+    write_hdf5("cl.h5", "cl", np.outer([4, 2, 1, -1.5, 0.5, 0.7], 1 / np.arange(1, 25)))
 
 
 @pytest.fixture(scope="module")

@@ -128,6 +128,14 @@ def test_random_skies_have_their_spectra(kind, cls, new):
     assert not np.array_equal(kind.back(ours.synalm(cls, new=new)), alm)
 
 
+@pytest.mark.parametrize("new", [False, True])
+def test_random_skies_have_their_eb_and_tb(new):
+    cls = np.outer([4, 2, 1, -1.5, 0.5, 0.7] if new else [4, -1.5, 0.7, 2, 0.5, 1], np.ones(200))
+    np.random.seed(1)
+    found, expected = (healpy.alm2cl(peer.synalm(cls, new=new))[:, 50:].mean(axis=1) for peer in (ours, healpy))
+    assert found == pytest.approx(expected, abs=0.1)
+
+
 def test_random_skies_have_healpys_shapes():
     for name, arguments in [("synalm", (TT,)), ("synalm", ([TT], 100)), ("synfast", (list(TT), 4))]:
         assert getattr(ours, name)(*arguments).shape == getattr(healpy, name)(*arguments).shape
@@ -163,6 +171,33 @@ def test_an_iteration_that_diverges_is_refused(kind):
             call(kind.make(MAPS), lmax=40)
 
 
+@pytest.mark.parametrize("pol", [False, True])
+def test_a_stalled_iteration_is_refused_only_where_it_spoils_low_degrees(pol):
+    degrees = np.arange(129)
+    beam = np.exp(-((degrees / 64) ** 2) / 2) * (degrees > 1)
+    alm = np.array([healpy.almxfl(row, beam) for row in random_alm(128)]) * [[1e3], [1], [0.1]]
+    maps = healpy.alm2map(alm, 64)
+    maps = np.array([0 * maps[0], *maps[1:]]) if pol else maps[0]
+    truth = np.atleast_2d(healpy.alm2cl(alm[1 if pol else 0]))[0, 2:65]
+
+    def error(peer, lmax):
+        return np.abs(np.atleast_2d(peer.anafast(maps, lmax=lmax))[int(pol), 2:65] / truth - 1).max()
+
+    assert error(ours, 256) < 0.03
+    assert error(healpy, 282) > 0.07
+    with pytest.raises(ValueError, match=r"changed C_l by over 5% .* lmax 282 is too high for nside 64"):
+        error(ours, 282)
+
+
+@pytest.mark.parametrize("lmax", [95, 96, 112, 128])
+def test_ordinary_maps_are_analysed_up_to_four_nside(lmax):
+    noise = random_maps(32)
+    smooth = healpy.smoothing(noise, 0.1)
+    mask = np.abs(healpy.pix2vec(32, np.arange(12288))[2]) > 0.3
+    for maps in (noise, smooth, smooth * mask, smooth + 1, 1.0 * mask, np.ones(12288), np.zeros(12288)):
+        assert_close(ours.anafast(maps, lmax=lmax), healpy.anafast(maps, lmax=lmax), 1e-10)
+
+
 def test_spectra_may_be_rounded_as_in_print():
     exact = np.array([1.000499, 1.001499, 0, 1.000998])
     assert np.isfinite(ours.synfast(np.outer(exact.round(3), np.ones(9)), 4, new=True)).all()
@@ -182,7 +217,7 @@ def test_a_mapped_file_is_smoothed_in_place():
     [
         (lambda: ours.map2alm(MAPS, gal_cut=10), NotImplementedError, "gal_cut"),
         (lambda: ours.almxfl(ALM[0], 1j * WINDOW), NotImplementedError, "complex"),
-        (lambda: ours.synalm([TT] * 6), NotImplementedError, "EB and TB"),
+        (lambda: ours.synalm([TT, TT, TT, TT, -TT, TT], new=True), ValueError, "contradict"),
         (lambda: ours.synalm([TT] * 3), NotImplementedError, "3 spectra"),
         (lambda: ours.synalm([TT, EE, BB, TE]), ValueError, "not negative"),
         (lambda: ours.synalm([TT, TT, BB, BB]), ValueError, "`new`"),
