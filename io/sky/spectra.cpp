@@ -105,6 +105,17 @@ std::optional<std::size_t> column_of(Table const& table, std::size_t spectrum) {
   return events::find_one(table.names, matches, table.where, labels[spectrum]);
 }
 
+/// A spectrum without a column is taken as 0, which would be wrong if it stood under a name such as Cl_EE_lensed.
+void refuse_near_miss(Table const& table, std::size_t spectrum) {
+  std::regex const word(fmt::format("(^|[^a-z]|[cd]l){}($|[^a-z])", lowercase(labels[spectrum])));
+  for (std::string const& name : table.names) {
+    if (!std::regex_search(lowercase(name.substr(0, 80)), word)) continue;
+    throw Error(table.where, fmt::format("has no column {}, but one called {:.80}; name the columns, as in --columns "
+                                         "l,TT,EE,BB,TE",
+                                         labels[spectrum], name));
+  }
+}
+
 /// Without a column of l, one that was not recognised would shift the spectra.
 void refuse_unknown_degrees(Table const& table, bool has_own_names) {
   for (std::size_t c = 0; c < table.columns.size(); ++c) {
@@ -155,6 +166,7 @@ Spectra Spectra::of(Table table, std::vector<std::string> const& names, Power po
   std::array<std::string, 6> units;
   for (std::size_t s = 0; s < labels.size(); ++s) {
     auto const column = column_of(table, s);
+    if (!column && names.empty()) refuse_near_miss(table, s);
     if (!column) continue;
     if (s == 0) refuse_other_than_tt(table, table.names[*column]);
     if (degrees && !names.empty() && table.counts_degrees(*column))

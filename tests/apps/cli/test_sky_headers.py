@@ -197,3 +197,16 @@ def test_later_inputs_are_not_cut_down_to_the_first():
     fail("sht", "alm2map", first, second, "-o", "x.h5", says=[second, "NSIDE 4", "--nside"])
     first, second = (write_hdf5(f"cl{n}.h5", "cl", np.ones(n)) for n in (5, 9))
     fail("sht", "synfast", first, second, "--nside", 4, "-o", "x.h5", says=[first, "ends at l = 4", "--lmax"])
+
+
+def test_a_spectrum_under_a_longer_name_is_not_taken_as_zero():
+    table = np.c_[np.arange(12), np.ones((12, 2))]
+    np.savetxt("long.txt", table, header="l Cl_TT Cl_EE_lensed")
+    np.savetxt("plain.txt", table, header="l Cl_TT Cl_EE")
+    command = ["sht", "synfast", "--nside", 4, "--seed", 1]
+    fail(*command, "long.txt", "-o", "long.h5", says=["Cl_EE_lensed", "--columns"])
+    succeed(*command, "long.txt", "--columns", "l,TT,EE", "-o", "long.h5")
+    succeed(*command, "plain.txt", "-o", "plain.h5")
+    with h5py.File("long.h5") as named, h5py.File("plain.h5") as plain:
+        assert named["map"][1].any()
+        np.testing.assert_array_equal(named["map"], plain["map"])
