@@ -21,6 +21,11 @@ struct PortFiles {
   std::vector<std::filesystem::path> parts;
 };
 
+/// Three values for the frames, or else the two for a column.
+Sizes sizes_for(bool is_data, hsize_t frames, std::int64_t rows, std::int64_t cols, hsize_t ports) {
+  return is_data ? Sizes{frames, static_cast<hsize_t>(rows), static_cast<hsize_t>(cols)} : Sizes{frames, ports};
+}
+
 Node open_port(std::filesystem::path const& file) { return Node::open({file, ""}); }
 
 /// By the first header that it wrote, or else by its number, which counts down each column of ports.
@@ -48,8 +53,7 @@ void add_virtual(hid_t file, std::string const& name, std::vector<PortFiles> con
   auto const model = open_port(ports.front().parts.front()).try_child(name);
   if (!model) return;
   bool const is_data = name == "data";
-  Sizes const shape =
-      is_data ? Sizes{starts.back(), hsize_t(roi.rows()), hsize_t(roi.cols())} : Sizes{starts.back(), ports.size()};
+  Sizes const shape = sizes_for(is_data, starts.back(), roi.rows(), roi.cols(), ports.size());
   Handle const space(H5Screate_simple(static_cast<int>(shape.size()), shape.data(), nullptr));
   Handle const creation(H5Pcreate(H5P_DATASET_CREATE));
   H5Pset_layout(creation, H5D_VIRTUAL);
@@ -58,8 +62,8 @@ void add_virtual(hid_t file, std::string const& name, std::vector<PortFiles> con
     for (std::size_t part = 0; part < ports[p].parts.size(); ++part) {
       hsize_t const count = starts[part + 1] - starts[part];
       if (count == 0) continue;
-      Sizes const start = is_data ? Sizes{starts[part], hsize_t(area.y0), hsize_t(area.x0)} : Sizes{starts[part], p};
-      Sizes const size = is_data ? Sizes{count, hsize_t(area.rows()), hsize_t(area.cols())} : Sizes{count, 1};
+      Sizes const start = sizes_for(is_data, starts[part], area.y0, area.x0, p);
+      Sizes const size = sizes_for(is_data, count, area.rows(), area.cols(), 1);
       Handle const source(H5Screate_simple(static_cast<int>(size.size()), size.data(), nullptr));
       std::string const path =
           std::regex_replace(std::filesystem::absolute(ports[p].parts[part]).string(), std::regex("%"), "%%");

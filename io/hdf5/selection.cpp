@@ -18,8 +18,9 @@ void require_fit(Selection::Pattern const& pattern, std::vector<std::int64_t> co
   double span = 1;
   for (std::size_t d = 0; d < shape.size(); ++d) {
     Selection::Axis const& axis = pattern.axes[d];
-    double const reach = static_cast<double>(axis.start) +
-                         static_cast<double>(axis.stride) * (static_cast<double>(axis.size / axis.block) + 1);
+    std::int64_t const whole_blocks = axis.size / axis.block;
+    double const reach =
+        static_cast<double>(axis.start) + static_cast<double>(axis.stride) * (static_cast<double>(whole_blocks) + 1);
     span *= std::max(d == 0 ? reach : 1, static_cast<double>(axis.extent));
     if (axis.start < 0 || axis.size < 0 || axis.stride < axis.block || reach > max_position || span > max_position ||
         (d > 0 && axis.size > 0 && axis.place_of(axis.size - 1) >= axis.extent)) {

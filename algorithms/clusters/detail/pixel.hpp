@@ -57,7 +57,9 @@ KOKKOS_FORCEINLINE_FUNCTION std::uint32_t sample_bits(char const* frame, int i) 
 }
 
 template <SampleType Type>
-inline constexpr std::uint32_t all_ones = Type == SampleType::uint16 ? 0xFFFF : 0xFFFFFFFF;
+inline constexpr std::uint32_t all_ones = 0xFFFFFFFF;
+template <>
+inline constexpr std::uint32_t all_ones<SampleType::uint16> = 0xFFFF;
 
 /// The sample with those bits, less `origin`.
 template <SampleType Type, class Real>

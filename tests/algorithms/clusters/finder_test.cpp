@@ -303,7 +303,8 @@ TYPED_TEST(ClusterFinding, TakePaddingForNoMeasurementButSaturatedPixelsForOne) 
     expect_same(Harness(*this, options).with_darks(dark).find(lit), expected);
 
     std::vector<std::uint32_t> wide(lit.size());
-    std::ranges::transform(as_floats, wide.begin(), [](float x) { return std::isnan(x) ? ~0U : std::uint32_t(x); });
+    std::ranges::transform(as_floats, wide.begin(),
+                           [](float x) { return std::isnan(x) ? ~0U : static_cast<std::uint32_t>(x); });
     expect_same(Harness(*this, options).with_darks(dark).find(wide), expected);
   }
 }
