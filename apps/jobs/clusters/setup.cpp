@@ -14,7 +14,6 @@ namespace {
 
 using io::Array;
 using io::InputName;
-using io::frames::Detector;
 using io::frames::FrameFile;
 using io::frames::Rectangle;
 
@@ -47,7 +46,7 @@ ClusterSetup::ClusterSetup(ClustersOptions const& options) : finder(options.find
   first_ = FrameFile::open(InputName::parse(options.inputs.front()));
   whole = stored_ = {0, first_->cols, 0, first_->rows};
   receiver_roi = first_->receiver_roi;
-  if (first_->detector == Detector::eiger) flips_rows = first_->flips_rows;
+  if (first_->detector == io::frames::Detector::eiger) flips_rows = first_->flips_rows;
   if (!options.maps.pixel_map.empty()) {
     map = read_pixel_map(options.maps.pixel_map);
     whole = {0, map->shape[1], 0, map->shape[0]};
@@ -137,7 +136,7 @@ FrameRange ClusterSetup::checked(std::shared_ptr<FrameFile const> const& file, b
   }
   if (receiver_roi && file->receiver_roi && file->receiver_roi != receiver_roi)
     throw io::Error(file->where, "was taken with another receiver ROI than " + first_->where);
-  if (file->detector == Detector::eiger && flips_rows.value_or(file->flips_rows) != file->flips_rows) {
+  if (file->detector == io::frames::Detector::eiger && flips_rows.value_or(file->flips_rows) != file->flips_rows) {
     throw io::Error(file->where, "has EIGER's rows in another order than " + first_->where +
                                      ", since only raw files are flipped; give all as raw files, or all as HDF5");
   }
@@ -150,7 +149,7 @@ FrameRange ClusterSetup::checked(std::shared_ptr<FrameFile const> const& file, b
           {.region = mapped ? own : roi,
            .keep_incomplete = options_.keep_incomplete && !darks,
            .keep_flagged = options_.keep_incomplete && !darks,
-           .refuse_switched = file->detector == Detector::jungfrau && has_words && !calibrated}};
+           .refuse_switched = file->detector == io::frames::Detector::jungfrau && has_words && !calibrated}};
 }
 
 std::vector<std::uint8_t> ClusterSetup::mask_for_reader(std::vector<std::uint8_t> const& mask) const {
