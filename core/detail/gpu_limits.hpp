@@ -44,8 +44,7 @@ constexpr int scratch_with_kokkos(int threads, int scratch_bytes) { return scrat
 constexpr int teams_that_fit(int capability, int threads, int scratch_bytes, int wanted) {
   bool is_listed = false;
   for (GpuLimits const& gpu : gpu_limits) is_listed = is_listed || gpu.capability == capability;
-  int const reserved_by_driver = 1024;
-  int const scratch = scratch_with_kokkos(threads, scratch_bytes) + reserved_by_driver;
+  int const scratch = scratch_with_kokkos(threads, scratch_bytes);
   for (GpuLimits const& gpu : gpu_limits) {
     if (is_listed && (gpu.capability / 10 != capability / 10 || gpu.capability < capability)) continue;
     wanted = std::min({wanted, gpu.teams, gpu.threads / threads, gpu.scratch_kib * 1024 / scratch});
