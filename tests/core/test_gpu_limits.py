@@ -48,7 +48,8 @@ def bounds_for(architecture, shapes):
 
 @pytest.mark.skipif("cuda" not in backends(), reason="only a CUDA build has the kernels in their shapes for a GPU")
 def test_every_kernel_fits_every_gpu():
-    binaries = [*BUILD.glob("bin/*"), *BUILD.glob("python/thresher/_core*.so")]
+    # The Python module is stripped of its symbols, but has no kind of team kernel that the programs lack.
+    binaries = list(BUILD.glob("bin/*"))
     symbols = subprocess.check_output(["nm", "--demangle", "--no-recurse-limit", *binaries], text=True).splitlines()
     launches = [line for line in symbols if re.search("cuda_parallel_launch_local_memory<.*TeamLaunch<", line)]
     found = [LAUNCH.search(line) for line in launches]
