@@ -98,9 +98,14 @@ std::optional<std::size_t> column_of(Table const& table, std::size_t spectrum) {
   std::string const letters = lowercase(labels[spectrum]);
   std::string const forward{letters[0], 'x', letters[1]};
   std::string const backward{letters[1], 'x', letters[0]};
-  bool const has_forward = forward != backward && std::ranges::count(table.names, forward, plain_name) > 0;
+  auto const is_spelt = [&](std::string const& name, std::string const& spelling) {
+    return marking_of(name, spectrum) && plain_name(name).find(spelling) != std::string::npos;
+  };
+  bool const has_forward = forward != backward && std::ranges::any_of(table.names, [&](std::string const& name) {
+                             return is_spelt(name, forward);
+                           });
   auto const matches = [&](std::string const& name) {
-    return marking_of(name, spectrum) && !(has_forward && plain_name(name) == backward);
+    return marking_of(name, spectrum) && !(has_forward && is_spelt(name, backward));
   };
   return events::find_one(table.names, matches, table.where, labels[spectrum]);
 }
