@@ -126,7 +126,7 @@ class TrackerOf : public Tracker<Exec> {
   SampleSource<Real> source_of(RawFrames const& frames) const {
     RawFrames const ordered = unscramble_(exec_, frames);
     // JUNGFRAU's lowest gain counts downwards, so none of its measurements has every bit set.
-    int const least_padding = stages_.size() > 0 ? 1 : frames.least_padding;
+    int const least_padding = stages_.size() > 0 ? 1 : ordered.least_padding;
     return {static_cast<char const*>(ordered.data), ordered.frame_bytes(), ordered.type, least_padding, origin_.data()};
   }
 
