@@ -42,71 +42,8 @@ if(NOT TARGET thresher::fftw)
 endif()
 include(cmake/FindOrBuildKokkos.cmake)
 
-# Headers lie beside their sources. Links give them one include root, as <thresher/NAME/...>.
-set(THRESHER_INCLUDE_DIR "${PROJECT_BINARY_DIR}/include")
-configure_file(core/version.hpp.in "${THRESHER_INCLUDE_DIR}/thresher/version.hpp")
-set(THRESHER_LIBRARY_FOLDERS core algorithms/clusters algorithms/events algorithms/jagged algorithms/sht algorithms/vector)
-foreach(folder ${THRESHER_LIBRARY_FOLDERS} io apps/jobs apps/cli apps/profile apps/python benchmarks tests)
-  cmake_path(GET folder FILENAME name)
-  file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${folder}" "${THRESHER_INCLUDE_DIR}/thresher/${name}" SYMBOLIC)
-endforeach()
-
-add_library(thresher STATIC
-  core/detail/axis.cpp
-  core/detail/histogram.cpp
-  core/detail/pipeline.cpp
-  algorithms/clusters/finder.cpp
-  algorithms/clusters/detail/blank_darks.cpp
-  algorithms/clusters/detail/collector.cpp
-  algorithms/clusters/detail/engine.cpp
-  algorithms/clusters/detail/settings.cpp
-  algorithms/clusters/detail/stream.cpp
-  algorithms/clusters/detail/tracker_float32.cpp
-  algorithms/clusters/detail/tracker_float64.cpp
-  algorithms/clusters/detail/window_lists.cpp
-  algorithms/events/dilepton.cpp
-  algorithms/events/detail/adl.cpp
-  algorithms/events/detail/interpreter.cpp
-  algorithms/jagged/exact_pairs.cpp
-  algorithms/jagged/histogram.cpp
-  algorithms/jagged/lists.cpp
-  algorithms/jagged/detail/ordering.cpp
-  algorithms/jagged/detail/tally.cpp
-  algorithms/sht/grid.cpp
-  algorithms/sht/detail/analyser.cpp
-  algorithms/sht/detail/harmonics.cpp
-  algorithms/sht/detail/legendre.cpp
-  algorithms/sht/detail/ring_fft.cpp
-  algorithms/vector/arithmetic.cpp
-  algorithms/vector/random.cpp
-  algorithms/vector/reductions.cpp)
-# Neither changes a result. Without them GCC vectorises no loop with a square root or a comparison.
-target_compile_options(thresher PRIVATE -fno-math-errno -fno-trapping-math)
-if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-  # These are bound by arithmetic, so they gain from all of AVX-512's width where a CPU has that.
-  set_source_files_properties(
-    algorithms/clusters/detail/tracker_float32.cpp
-    algorithms/clusters/detail/tracker_float64.cpp
-    algorithms/sht/detail/legendre.cpp
-    PROPERTIES COMPILE_OPTIONS -mprefer-vector-width=512 SKIP_PRECOMPILE_HEADERS ON)
-endif()
-set_property(SOURCE algorithms/sht/detail/legendre.cpp APPEND PROPERTY COMPILE_OPTIONS -ffp-contract=fast)
-thresher_precompile(thresher Kokkos_Core.hpp)
-add_library(thresher::thresher ALIAS thresher)
-target_include_directories(thresher PUBLIC
-  "$<BUILD_INTERFACE:${THRESHER_INCLUDE_DIR}>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
-target_compile_features(thresher PUBLIC cxx_std_20)
-target_link_libraries(thresher PUBLIC Kokkos::kokkos Threads::Threads PRIVATE thresher::fftw)
-if(THRESHER_ENABLE_CUDA)
-  target_link_libraries(thresher PRIVATE CUDA::cufft)
-endif()
-if(KokkosKernels_FOUND)
-  target_link_libraries(thresher PRIVATE Kokkos::kokkoskernels)
-  set_property(SOURCE algorithms/sht/detail/analyser.cpp APPEND PROPERTY COMPILE_DEFINITIONS THRESHER_KOKKOS_KERNELS)
-endif()
-if(THRESHER_ENABLE_CUDA AND Kokkos_CXX_COMPILER_ID STREQUAL NVIDIA)
-  target_compile_options(thresher PUBLIC --expt-relaxed-constexpr)
-endif()
+add_subdirectory(core)
+add_subdirectory(algorithms)
 include(cmake/Install.cmake)
 
 if(THRESHER_BUILD_PROGRAM)

@@ -1,9 +1,10 @@
 add_library(thresher_steps OBJECT analysis.cpp calls.cpp clusters.cpp core.cpp events.cpp sht.cpp vector.cpp)
-target_link_libraries(thresher_steps PRIVATE thresher thresher_jobs)
+target_include_directories(thresher_steps PRIVATE ../algorithms/src ../apps/jobs/src)
+target_link_libraries(thresher_steps PRIVATE thresher thresher_simulate)
 thresher_precompile(thresher_steps Kokkos_Core.hpp)
 
 add_executable(thresher_benchmarks main.cpp $<TARGET_OBJECTS:thresher_steps>)
-target_link_libraries(thresher_benchmarks PRIVATE thresher_jobs benchmark::benchmark CLI11::CLI11)
+target_link_libraries(thresher_benchmarks PRIVATE thresher_simulate benchmark::benchmark CLI11::CLI11)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS "${THRESHER_LIGHT_OPTIMISATION}")
 
 if(TARGET Kokkos::kokkoskernels)

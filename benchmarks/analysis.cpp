@@ -1,9 +1,10 @@
 // The ADL queries and analysis files, from columns on the device to histograms and columns there.
 
-#include <thresher/benchmarks/device_step.hpp>
+#include "analysis/inputs.hpp"
+#include "device_step.hpp"
+
 #include <thresher/events/detail/analyser.hpp>
 #include <thresher/events/dilepton.hpp>
-#include <thresher/jobs/analysis/inputs.hpp>
 
 #include <numeric>
 
@@ -26,8 +27,8 @@ struct Load {
     while (auto const block = next()) append(*block, whole);
     for (auto const& column : whole) {
       auto const& view =
-          storage.emplace_back(detail::allocate<char>(Exec(), "thresher::benchmark::column", std::ssize(column)));
-      Kokkos::deep_copy(view, detail::HostVector<char const>(column.data(), column.size()));
+          storage.emplace_back(allocate<char>(Exec(), "thresher::benchmark::column", std::ssize(column)));
+      Kokkos::deep_copy(view, HostVector<char const>(column.data(), column.size()));
       columns.buffers.push_back(view.data());
     }
   }
@@ -106,7 +107,7 @@ void add_analysis_steps(Steps& steps) {
   for_each_backend([&](auto backend) {
     using Exec = typename decltype(backend)::type;
     for (unsigned q = 0; q < 8; ++q) {
-      steps.push_back({step_name<Exec>(detail::message("adl_q", q + 1)),
+      steps.push_back({step_name<Exec>(message("adl_q", q + 1)),
                        [=](Settings const& s) { return analysed<Exec>(s, "adl", 1U << q); }});
     }
     steps.push_back({step_name<Exec>("adl_all"), [](Settings const& s) { return analysed<Exec>(s, "adl", 0xFF); }});

@@ -1,9 +1,10 @@
 // The calls of peers/package.py, made from C++: on arrays so small that the time is that of the call.
 
-#include <thresher/benchmarks/device_step.hpp>
+#include "device_step.hpp"
+
 #include <thresher/clusters/finder.hpp>
-#include <thresher/core/detail/host_copy.hpp>
-#include <thresher/core/detail/timings.hpp>
+#include <thresher/core/memory.hpp>
+#include <thresher/core/timings.hpp>
 #include <thresher/sht/plan.hpp>
 #include <thresher/vector/arithmetic.hpp>
 #include <thresher/vector/reductions.hpp>
@@ -16,9 +17,9 @@ namespace {
 template <class Exec, class Call>
 Prepared repeated(Settings const& settings, Call call) {
   return {0, [calls = settings.calls, call] {
-            detail::Stopwatch const watch;
+            Stopwatch const watch;
             for (int i = 0; i < calls; ++i) call();
-            detail::fence(Exec(), "thresher::benchmark::calls");
+            fence(Exec(), "thresher::benchmark::calls");
             return watch.seconds();
           }};
 }
@@ -37,7 +38,7 @@ Prepared small_sum(Settings const& settings) {
   auto const plan = std::make_shared<vector::ReductionPlan<Exec>>(Exec());
   return repeated<Exec>(settings, [=] {
     plan->sum(Exec(), x, typename vector::ReductionPlan<Exec>::template Result<double>(total.data()));
-    std::ignore = detail::to_host(Exec(), total);
+    std::ignore = to_host(Exec(), total);
   });
 }
 
@@ -55,7 +56,7 @@ Prepared small_search(Settings const& settings) {
   std::vector<std::uint16_t> values(48);
   std::iota(values.begin(), values.end(), 0);
   values[32 + 5] = 1000;
-  auto const samples = detail::to_device(Exec(), "thresher::benchmark::frames", values);
+  auto const samples = to_device(Exec(), "thresher::benchmark::frames", values);
   auto const finder =
       std::make_shared<ClusterFinder<Exec>>(Exec(), ClusterOptions{.rows = 4, .cols = 4, .pedestal_frames = 2});
   auto const batch = std::make_shared<ClusterBatch<Exec>>(*finder, 1);

@@ -1,4 +1,5 @@
-#include <thresher/benchmarks/frame_load.hpp>
+#include "frame_load.hpp"
+
 #include <thresher/clusters/detail/stream.hpp>
 #include <thresher/jobs/clusters/job.hpp>
 
@@ -32,7 +33,7 @@ class OnDevice : public FrameLoad<Exec> {
     return this->seconds_for([&] {
       for (Index b = 0; b < batches + lanes; ++b) {
         auto& collector = *collectors_[b % lanes];
-        if (b >= lanes) this->clusters += detail::length(this->engine->collect(collector).x);
+        if (b >= lanes) this->clusters += length(this->engine->collect(collector).x);
         if (b < batches)
           this->engine->submit(all.part(b * batch_, std::min(batch_, all.count - b * batch_)), collector);
       }
@@ -58,7 +59,7 @@ struct Rung {
   ClusterOptions finder(int size) const {
     return {.size = size, .state = state, .frames_per_launch = frames_per_launch};
   }
-  detail::PipelineOptions pipeline() const { return {.readers = 1, .overlap = overlap, .barriers = barriers}; }
+  PipelineOptions pipeline() const { return {.readers = 1, .overlap = overlap, .barriers = barriers}; }
 };
 
 /// Each switches one more gain on.
@@ -100,8 +101,7 @@ class HostToHost : public FrameLoad<Exec> {
       });
     });
     Index const allowed = rung_.state == Precision::float32 ? expected_ / 10'000 : 0;
-    detail::require(std::abs(this->clusters - expected_) <= allowed, this->clusters, " clusters instead of ",
-                    expected_);
+    require(std::abs(this->clusters - expected_) <= allowed, this->clusters, " clusters instead of ", expected_);
     return seconds;
   }
 
@@ -167,7 +167,7 @@ Prepared from_file(Settings const& settings, PayloadType payload) {
   jobs::ClustersOptions const options{
       .inputs = {settings.frames_file},
       .dark = settings.darks_file.empty() ? settings.frames_file : settings.darks_file,
-      .output = {std::filesystem::temp_directory_path() / detail::message("thresher-benchmark-", ::getpid(), ".h5")},
+      .output = {std::filesystem::temp_directory_path() / message("thresher-benchmark-", ::getpid(), ".h5")},
       .execution = {jobs::Backend::cuda},
       .payload = payload};
   auto const file = io::frames::FrameFile::open({settings.frames_file, ""});
@@ -184,8 +184,8 @@ Prepared from_file(Settings const& settings, PayloadType payload) {
 /// The campaign gives each its own kind of file.
 void add_file_steps(Steps& steps) {
   auto const add = [&](char const* work, PayloadType payload) {
-    steps.push_back({detail::message("clusters_", work, "/cuda/thresher"),
-                     [=](Settings const& s) { return from_file(s, payload); }});
+    steps.push_back(
+        {message("clusters_", work, "/cuda/thresher"), [=](Settings const& s) { return from_file(s, payload); }});
   };
   add("file_written", PayloadType::int32);
   for (char const* const work : {"file_spectrum", "raw_spectrum", "chunks_plain", "chunks_lz4"})
@@ -197,7 +197,7 @@ void add_size(Steps& steps, int size) {
   auto const add = [&](std::string const& work, auto const& prepare) {
     steps.push_back({step_name<Exec>(work), prepare});
   };
-  std::string const window = detail::message(size, 'x', size);
+  std::string const window = message(size, 'x', size);
   auto const on_device = [size](int interval) {
     return [=](Settings const& s) { return prepared<OnDevice<Exec>>(s, plain_finder(size, interval)); };
   };
@@ -206,12 +206,12 @@ void add_size(Steps& steps, int size) {
   };
   add("clusters_" + window, on_device(1));
   if (size == 3) add("clusters_" + window + "_large", on_device(1));
-  if (!detail::is_gpu<Exec>) return;
+  if (!is_gpu<Exec>) return;
   add("clusters_" + window + "_interval32", on_device(32));
   add("clusters_" + window + "_host", streamed(usual_rung, false));
   for (int number = 1; number <= rungs; ++number) {
-    add(detail::message("ladder_", window, "_discard_", number), streamed(number, false));
-    add(detail::message("ladder_", window, "_keep_", number), streamed(number, true));
+    add(message("ladder_", window, "_discard_", number), streamed(number, false));
+    add(message("ladder_", window, "_keep_", number), streamed(number, true));
   }
 }
 
@@ -221,7 +221,7 @@ void add_cluster_steps(Steps& steps) {
   for_each_backend([&](auto backend) {
     using Exec = typename decltype(backend)::type;
     for (int const size : {3, 9}) add_size<Exec>(steps, size);
-    if (!detail::is_gpu<Exec>) return;
+    if (!is_gpu<Exec>) return;
     steps.push_back({step_name<Exec>("clusters_upload", "ceiling"), upload_frames<Exec>});
     add_file_steps(steps);
   });

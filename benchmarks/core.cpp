@@ -1,6 +1,7 @@
 // The ceilings, and the launch helpers that have no public function of their own.
 
-#include <thresher/benchmarks/device_step.hpp>
+#include "device_step.hpp"
+
 #include <thresher/core/detail/compact.hpp>
 #include <thresher/core/detail/histogram.hpp>
 #include <thresher/core/detail/scan.hpp>
@@ -19,7 +20,7 @@ Prepared copy(Settings const& settings) {
 
 template <class Exec>
 Prepared upload(Settings const& settings) {
-  auto const from = detail::allocate_pinned<float, Exec>("thresher::benchmark::pinned", settings.elements);
+  auto const from = allocate_pinned<float, Exec>("thresher::benchmark::pinned", settings.elements);
   auto const to = scrambled<float, Exec>(settings.elements);
   Kokkos::deep_copy(from, to);
   return {4.0 * static_cast<double>(settings.elements),
@@ -75,7 +76,7 @@ void add_core_steps(Steps& steps) {
   for_each_backend([&](auto backend) {
     using Exec = typename decltype(backend)::type;
     steps.push_back({step_name<Exec>("copy", "ceiling"), copy<Exec>});
-    if (detail::is_gpu<Exec>) steps.push_back({step_name<Exec>("upload", "ceiling"), upload<Exec>});
+    if (is_gpu<Exec>) steps.push_back({step_name<Exec>("upload", "ceiling"), upload<Exec>});
     steps.push_back({step_name<Exec>("scan_u32"), scan<Exec>});
     steps.push_back({step_name<Exec>("compact_f32"), compact<Exec>});
     steps.push_back({step_name<Exec>("histogram_f64"), histogram<Exec>});

@@ -1,15 +1,14 @@
 #pragma once
 
-#include <thresher/benchmarks/step.hpp>
-#include <thresher/core/detail/stream.hpp>
+#include "step.hpp"
+
 #include <thresher/core/detail/team.hpp>
+#include <thresher/core/queue.hpp>
 
 #include <memory>
 #include <utility>
 
 namespace thresher::benchmarks {
-
-using detail::Index;
 
 /// Calls `add` with an instance's type for each backend of this build.
 template <class Add>
@@ -21,7 +20,7 @@ void for_each_backend(Add const& add) {
 
 template <class Exec>
 std::string step_name(std::string const& work, char const* implementation = "thresher") {
-  return work + (detail::is_gpu<Exec> ? "/cuda/" : "/openmp/") + implementation;
+  return work + (is_gpu<Exec> ? "/cuda/" : "/openmp/") + implementation;
 }
 
 template <class Real>
@@ -32,7 +31,7 @@ std::string typed(char const* work) {
 /// Times `work` between two events in the queue of the default instance.
 template <class Exec, class Work>
 std::function<double()> timed(Work work) {
-  auto const events = std::make_shared<std::pair<detail::Event<Exec>, detail::Event<Exec>>>(true, true);
+  auto const events = std::make_shared<std::pair<Marker<Exec>, Marker<Exec>>>(true, true);
   return [work = std::move(work), events]() mutable {
     Exec const exec;
     events->first.record(exec);
@@ -64,10 +63,10 @@ struct Scramble {
 template <class T, class Exec>
 Vector<T, Exec> scrambled(Index size, std::uint64_t seed = 1) {
   Exec const exec;
-  auto values = detail::allocate<T>(exec, "thresher::benchmark::input", size);
+  auto values = allocate<T>(exec, "thresher::benchmark::input", size);
   Kokkos::parallel_for("thresher::benchmark::scramble", Kokkos::RangePolicy<Exec, Kokkos::IndexType<Index>>(0, size),
                        Scramble<T>{values.data(), seed << 40});
-  detail::fence(exec, "thresher::benchmark::scramble");
+  fence(exec, "thresher::benchmark::scramble");
   return values;
 }
 

@@ -1,6 +1,7 @@
-#include <thresher/benchmarks/device_step.hpp>
+#include "device_step.hpp"
+#include "events/inputs.hpp"
+
 #include <thresher/events/dilepton.hpp>
-#include <thresher/jobs/events/inputs.hpp>
 
 #include <unistd.h>
 
@@ -15,12 +16,12 @@ using jobs::PerFlavour;
 constexpr PerFlavour<LeptonCuts> standard_cuts{electron_cuts, muon_cuts};
 
 void require_file(Settings const& settings) {
-  detail::require(!settings.events_file.empty(), "name a file from `thresher simulate events` with --events-file");
+  require(!settings.events_file.empty(), "name a file from `thresher simulate events` with --events-file");
 }
 
 template <class T, class Exec>
 Vector<T, Exec> load(io::hdf5::Column const& column) {
-  auto host = detail::allocate<T>(Kokkos::OpenMP(), "thresher::benchmark::column", column.size());
+  auto host = allocate<T>(Kokkos::OpenMP(), "thresher::benchmark::column", column.size());
   constexpr Index pieces = 16;
   std::vector<std::future<void>> reads;
   for (Index piece = 0; piece < pieces; ++piece) {
@@ -85,8 +86,8 @@ Prepared from_file(Settings const& settings) {
   require_file(settings);
   jobs::EventsOptions options{
       .inputs = {settings.events_file},
-      .output = {std::filesystem::temp_directory_path() / detail::message("thresher-benchmark-", ::getpid(), ".h5")},
-      .execution = {detail::is_gpu<Exec> ? jobs::Backend::cuda : jobs::Backend::openmp}};
+      .output = {std::filesystem::temp_directory_path() / message("thresher-benchmark-", ::getpid(), ".h5")},
+      .execution = {is_gpu<Exec> ? jobs::Backend::cuda : jobs::Backend::openmp}};
   auto const table = io::events::EventTable::open({settings.events_file, ""}, jobs::lepton_requests(standard_cuts));
   double bytes = 0;
   auto const add = [&](io::hdf5::Column const& column) {

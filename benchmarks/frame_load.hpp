@@ -2,9 +2,10 @@
 
 // The frames that the cluster steps work on.
 
-#include <thresher/benchmarks/device_step.hpp>
+#include "device_step.hpp"
+
 #include <thresher/clusters/detail/engine.hpp>
-#include <thresher/core/detail/timings.hpp>
+#include <thresher/core/timings.hpp>
 #include <thresher/io/frames/frame_reader.hpp>
 
 #include <future>
@@ -15,10 +16,10 @@ namespace thresher::benchmarks {
 template <class Exec>
 struct HostFrames {
   HostFrames(Settings const& settings, bool darks) {
-    detail::require(!settings.frames_file.empty(), "name a file from `thresher simulate frames` with --frames-file");
+    require(!settings.frames_file.empty(), "name a file from `thresher simulate frames` with --frames-file");
     auto const file = io::frames::FrameFile::open({settings.frames_file, ""}, darks);
-    detail::require(file->type == io::NumberType::of<std::uint16_t>(), "the frames must be uint16");
-    bytes = detail::allocate_pinned<char, Exec>("thresher::benchmark::frames", file->frames * file->frame_bytes());
+    require(file->type == NumberType::of<std::uint16_t>(), "the frames must be uint16");
+    bytes = allocate_pinned<char, Exec>("thresher::benchmark::frames", file->frames * file->frame_bytes());
     raw = {bytes.data(), detail::SampleType::uint16, file->frames, file->rows, file->cols};
     constexpr Index pieces = 8;
     std::vector<std::future<void>> reads;
@@ -38,7 +39,7 @@ struct HostFrames {
     return Kokkos::create_mirror_view_and_copy(typename Exec::memory_space(), bytes);
   }
 
-  detail::PinnedVector<char, Exec> bytes;
+  PinnedVector<char, Exec> bytes;
   detail::RawFrames raw{};
 };
 
@@ -59,14 +60,14 @@ struct FrameLoad {
   template <class Work>
   double seconds_for(Work const& work) {
     engine->restore(start);
-    detail::Stopwatch const watch;
+    Stopwatch const watch;
     work();
-    detail::fence(stream.exec(), "thresher::benchmark::end");
+    fence(stream.exec(), "thresher::benchmark::end");
     return watch.seconds();
   }
 
   HostFrames<Exec> frames;
-  detail::Stream<Exec> stream;
+  Queue<Exec> stream;
   std::unique_ptr<detail::ClusterEngine<Exec>> engine;
   Pedestal start;
   Index clusters = 0;  // in the last run

@@ -1,6 +1,6 @@
 // Kokkos Kernels on the vector steps, through the calls that every release has. They use the default instance.
 
-#include <thresher/benchmarks/vector_step.hpp>
+#include "vector_step.hpp"
 
 #include <KokkosBlas1_axpby.hpp>
 #include <KokkosBlas1_dot.hpp>

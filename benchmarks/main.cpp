@@ -1,8 +1,9 @@
 // Hands the steps to Google Benchmark. Each reports `bytes`, `cold_seconds` for its first run, the page faults of that
 // run and of a warm one, and a `checksum` where it has one.
 
-#include <thresher/benchmarks/step.hpp>
-#include <thresher/jobs/runtime.hpp>
+#include "step.hpp"
+
+#include <thresher/engine/runtime.hpp>
 
 #include <CLI/CLI.hpp>
 #include <benchmark/benchmark.h>
@@ -91,7 +92,7 @@ int run(int argc, char** argv) {
   app.add_flag("--streaming", streaming);
   CLI11_PARSE(app, argc, argv);
 
-  jobs::Runtime const runtime(jobs::default_backend(), streaming ? jobs::Threads::few : jobs::Threads::all);
+  engine::Runtime const runtime(engine::default_backend(), streaming ? engine::Threads::few : engine::Threads::all);
   Steps steps;
   add_core_steps(steps);
   add_event_steps(steps);

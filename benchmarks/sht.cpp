@@ -1,6 +1,7 @@
-#include <thresher/benchmarks/sky_load.hpp>
-#include <thresher/core/detail/timings.hpp>
-#include <thresher/sht/detail/series_gpu.hpp>
+#include "sht/series_gpu.hpp"
+#include "sky_load.hpp"
+
+#include <thresher/core/timings.hpp>
 #include <thresher/sht/plan.hpp>
 #include <thresher/sht/stream.hpp>
 
@@ -65,7 +66,7 @@ Prepared whole(Settings const& settings, Kind kind, bool adjoint) {
   };
   auto const checksum = [=] {
     auto const& result = adjoint ? load->alm_values : load->map_values;
-    return element_of(result, detail::length(result) / 3);
+    return element_of(result, thresher::length(result) / 3);
   };
   return {load->bytes(), timed<Exec>(run), checksum, load->operations, static_cast<double>(load->device_bytes)};
 }
@@ -87,7 +88,7 @@ Prepared stage(Settings const& settings, bool legendre, bool transposed) {
 template <class Exec>
 Prepared planning(Settings const& settings) {
   return {0, [nside = settings.nside] {
-            detail::Stopwatch const watch;
+            Stopwatch const watch;
             sht::Plan<Exec> const plan(Exec(), Kind{}.grid(nside), Kind{}.options(nside));
             return watch.seconds();
           }};
@@ -100,7 +101,7 @@ template <class Exec>
 Prepared streamed(Settings const& settings, bool adjoint) {
   struct State {
     explicit State(int nside) : plan(queue.exec(), Kind{}.grid(nside), Kind{}.options(nside)), stream(queue.exec()) {}
-    detail::Stream<Exec> queue;
+    Queue<Exec> queue;
     sht::Plan<Exec> plan;
     sht::Stream<Exec> stream;
   };
@@ -108,14 +109,14 @@ Prepared streamed(Settings const& settings, bool adjoint) {
   Index const alm = state->plan.band().size();
   Index const pixels = state->plan.grid().pixels();
   Index const length = adjoint ? pixels : 2 * alm;
-  auto const skies = detail::allocate_pinned<double, Exec>("thresher::benchmark::skies", streamed_skies * length);
+  auto const skies = allocate_pinned<double, Exec>("thresher::benchmark::skies", streamed_skies * length);
   auto const one = scrambled<double, Exec>(length);
   for (Index sky = 0; sky < streamed_skies; ++sky)
-    Kokkos::deep_copy(detail::slice(skies, sky * length, (sky + 1) * length), one);
+    Kokkos::deep_copy(slice(skies, sky * length, (sky + 1) * length), one);
   auto const run = [=] {
     using Space = typename decltype(skies)::memory_space;
     auto const take = [](Index, auto) {};
-    detail::Stopwatch const watch;
+    Stopwatch const watch;
     if (adjoint) {
       Kokkos::View<double***, Kokkos::LayoutRight, Space> const all(skies.data(), streamed_skies, 1, pixels);
       state->stream.template run<Number>(
@@ -134,7 +135,7 @@ Prepared streamed(Settings const& settings, bool adjoint) {
 template <class Exec>
 Prepared map_download(Settings const& settings) {
   auto const from = scrambled<double, Exec>(Kind{}.grid(settings.nside).pixels());
-  auto const to = detail::allocate_pinned<double, Exec>("thresher::benchmark::map", detail::length(from));
+  auto const to = allocate_pinned<double, Exec>("thresher::benchmark::map", thresher::length(from));
   return {8 * static_cast<double>(from.size()),
           timed<Exec>([=](Exec const& exec) { Kokkos::deep_copy(exec, to, from); })};
 }
@@ -163,9 +164,8 @@ Prepared swept(Settings const& settings, bool transposed) {
 template <class Exec, int Maps, int Threads, int Depth>
 void add_shape(Steps& steps) {
   for (bool const transposed : {false, true}) {
-    steps.push_back(
-        {step_name<Exec>(detail::message("sweep_", Maps, '_', Threads, '_', Depth, transposed ? "_transpose" : "")),
-         [=](Settings const& s) { return swept<Exec, Maps, Threads, Depth>(s, transposed); }});
+    steps.push_back({step_name<Exec>(message("sweep_", Maps, '_', Threads, '_', Depth, transposed ? "_transpose" : "")),
+                     [=](Settings const& s) { return swept<Exec, Maps, Threads, Depth>(s, transposed); }});
   }
 }
 
@@ -186,7 +186,7 @@ void add_transforms(Steps& steps) {
     std::string const way = back ? "adjoint" : "synthesis";
     add(way, [=](Settings const& s) { return whole<Exec>(s, {}, back); });
     add(way + "_spin2", [=](Settings const& s) { return whole<Exec>(s, {.fields = sht::Fields::qu}, back); });
-    if constexpr (detail::is_gpu<Exec>) {
+    if constexpr (is_gpu<Exec>) {
       add(way + "_gauss", [=](Settings const& s) { return whole<Exec>(s, {.gauss = true}, back); });
       add(way + "_streamed", [=](Settings const& s) { return streamed<Exec>(s, back); });
     }
@@ -194,7 +194,7 @@ void add_transforms(Steps& steps) {
     add(back ? "ring_fft_transpose" : "ring_fft", [=](Settings const& s) { return stage<Exec>(s, false, back); });
   }
   add("plan", planning<Exec>);
-  if constexpr (detail::is_gpu<Exec>) {
+  if constexpr (is_gpu<Exec>) {
     steps.push_back({step_name<Exec>("sht_download", "ceiling"), map_download<Exec>});
     add_sweep<Exec, 1>(steps);
     add_sweep<Exec, 2>(steps);

@@ -3,17 +3,17 @@
 // The skies that the transforms' steps work on: lmax is 2 nside, and the Gauss grid has 2 nside rings of 4 nside
 // pixels.
 
-#include <thresher/benchmarks/device_step.hpp>
-#include <thresher/core/detail/host_copy.hpp>
-#include <thresher/sht/detail/series_table.hpp>
+#include "device_step.hpp"
+#include "sht/series_table.hpp"
+
+#include <thresher/core/memory.hpp>
 
 namespace thresher::benchmarks {
 
 /// Two operations for each multiply-add on a point of a tile, from that tile's first step on.
 template <class Exec>
 double operations_of(detail::Series const& series, detail::SeriesLayout const& layout, int points, int terms) {
-  auto const first_steps =
-      detail::to_host(Exec(), Vector<int const, Exec>(series.first_steps, series.orders * series.tiles()));
+  auto const first_steps = to_host(Exec(), Vector<int const, Exec>(series.first_steps, series.orders * series.tiles()));
   double steps = 0;
   for (int m = 0; m < series.orders; ++m) {
     for (int begin = 0; begin < points; begin += series.tile) {

@@ -1,4 +1,5 @@
-#include <thresher/benchmarks/vector_step.hpp>
+#include "vector_step.hpp"
+
 #include <thresher/vector/arithmetic.hpp>
 #include <thresher/vector/random.hpp>
 #include <thresher/vector/reductions.hpp>

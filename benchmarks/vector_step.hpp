@@ -2,7 +2,8 @@
 
 // The data that every implementation of a vector step works on.
 
-#include <thresher/benchmarks/device_step.hpp>
+#include "device_step.hpp"
+
 #include <thresher/vector/random.hpp>
 #include <thresher/vector/reductions.hpp>
 
@@ -14,7 +15,7 @@ struct VectorData {
 
   /// With a mean of 1, so that a sum which rounds differently is still nearly the same.
   static Vector<Real, Exec> draw(Index size, std::uint64_t stream) {
-    auto values = detail::allocate<Real>(Exec(), "thresher::benchmark::input", size);
+    auto values = allocate<Real>(Exec(), "thresher::benchmark::input", size);
     vector::fill_normal(Exec(), values, {.stream = stream, .mean = 1});
     return values;
   }

@@ -1,6 +1,6 @@
 // NVIDIA's own libraries on the same steps.
 
-#include <thresher/benchmarks/vector_step.hpp>
+#include "vector_step.hpp"
 
 #ifdef KOKKOS_ENABLE_CUDA
 
@@ -18,7 +18,7 @@ using Exec = Kokkos::Cuda;
 
 /// Both libraries are fastest with 32-bit lengths.
 int narrow_length(Index size) {
-  detail::require(size <= std::numeric_limits<int>::max(), "this step takes fewer than 2^31 elements");
+  require(size <= std::numeric_limits<int>::max(), "this step takes fewer than 2^31 elements");
   return static_cast<int>(size);
 }
 
@@ -30,10 +30,10 @@ class Workspace {
   void run(Exec const& exec, Call const& call) {
     std::size_t bytes = storage_.size();
     if (bytes == 0) {
-      detail::check_cuda(call(nullptr, bytes, exec.cuda_stream()));
-      storage_ = detail::allocate<char>(exec, "thresher::benchmark::cub", static_cast<Index>(bytes));
+      check_cuda(call(nullptr, bytes, exec.cuda_stream()));
+      storage_ = allocate<char>(exec, "thresher::benchmark::cub", static_cast<Index>(bytes));
     }
-    detail::check_cuda(call(storage_.data(), bytes, exec.cuda_stream()));
+    check_cuda(call(storage_.data(), bytes, exec.cuda_stream()));
   }
 
  private:
@@ -58,7 +58,7 @@ void add_cub_reductions(Steps& steps) {
   auto const add = [&](char const* name, int streams, auto call) {
     auto const work = [call, workspace = std::make_shared<Workspace>()](Exec const& exec, Data const& d) {
       workspace->run(exec, [&](void* storage, std::size_t& bytes, cudaStream_t stream) {
-        return call(storage, bytes, d, narrow_length(detail::length(d.x)), stream);
+        return call(storage, bytes, d, narrow_length(length(d.x)), stream);
       });
     };
     VectorSteps<Real, Exec>{steps, "cub"}.reducing(name, streams, work);
@@ -123,7 +123,7 @@ void add_cublas(Steps& steps) {
     check_cublas(cublasSetPointerMode(owner->get(), scalars));
     return owner->get();
   };
-  auto const size = [](Data const& d) { return narrow_length(detail::length(d.x)); };
+  auto const size = [](Data const& d) { return narrow_length(length(d.x)); };
 
   VectorSteps<Real, Exec> const add{steps, "cublas"};
   add.writing("axpy", 3, [=](Exec const& exec, Data const& d) {

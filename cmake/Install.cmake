@@ -3,12 +3,9 @@
 include(CMakePackageConfigHelpers)
 
 set(_package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/thresher")
-install(TARGETS thresher EXPORT thresherTargets)
+install(TARGETS thresher thresher_headers EXPORT thresherTargets)
 install(EXPORT thresherTargets NAMESPACE thresher:: DESTINATION "${_package_dir}")
-install(FILES "${THRESHER_INCLUDE_DIR}/thresher/version.hpp" DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/thresher")
-foreach(folder ${THRESHER_LIBRARY_FOLDERS})
-  install(DIRECTORY ${folder} DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/thresher" FILES_MATCHING PATTERN "*.hpp")
-endforeach()
+install(DIRECTORY core/include/ algorithms/include/ "${PROJECT_BINARY_DIR}/generated/" TYPE INCLUDE)
 
 if(THRESHER_OWN_KOKKOS)
   # A copy, so that the installation outlives the cache and serves other users.

@@ -2,6 +2,9 @@ set(THRESHER_DATA_DIR "${PROJECT_SOURCE_DIR}/../shared/data" CACHE PATH "Referen
 
 string(REPLACE -O3 -O1 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}") # quicker to compile
 
+# Tests may include private headers.
+include_directories(. ../algorithms/src ../io/src ../apps/jobs/src ../apps/profile/src)
+
 add_library(thresher_kernel_tests OBJECT
   core/histogram_test.cpp
   core/launch_test.cpp
@@ -43,20 +46,17 @@ add_executable(thresher_tests
   apps/jobs/analysis_test.cpp
   apps/jobs/events_test.cpp
   apps/profile/exports_test.cpp)
-target_link_libraries(thresher_tests PRIVATE thresher_jobs thresher_profile GTest::gmock nlohmann_json::nlohmann_json PkgConfig::codecs)
+target_link_libraries(thresher_tests PRIVATE thresher_simulate thresher_profile GTest::gmock nlohmann_json::nlohmann_json PkgConfig::codecs)
 thresher_precompile(thresher_tests gmock/gmock.h)
 set_source_files_properties(fuzz/chunks.cpp fuzz/raw_masters.cpp fuzz/spectra.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # Each public header compiles alone.
 set(_units "")
-foreach(folder ${THRESHER_LIBRARY_FOLDERS})
-  cmake_path(GET folder FILENAME name)
-  file(GLOB headers CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/${folder}" "${PROJECT_SOURCE_DIR}/${folder}/*.hpp")
-  foreach(header ${headers})
-    set(unit "${CMAKE_CURRENT_BINARY_DIR}/headers/${name}_${header}.cpp")
-    file(CONFIGURE OUTPUT "${unit}" CONTENT "#include <thresher/${name}/${header}>\n")
-    list(APPEND _units "${unit}")
-  endforeach()
+file(GLOB _headers CONFIGURE_DEPENDS ../core/include/thresher/*/*.hpp ../algorithms/include/thresher/*/*.hpp)
+foreach(header ${_headers})
+  string(REGEX REPLACE ".*/include/thresher/" "" header "${header}")
+  list(APPEND _units "${CMAKE_CURRENT_BINARY_DIR}/headers/${header}.cpp")
+  file(CONFIGURE OUTPUT "${CMAKE_CURRENT_BINARY_DIR}/headers/${header}.cpp" CONTENT "#include <thresher/${header}>\n")
 endforeach()
 if(NOT THRESHER_ENABLE_CUDA AND NOT CMAKE_UNITY_BUILD)
   add_library(thresher_header_tests OBJECT ${_units})

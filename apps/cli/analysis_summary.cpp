@@ -1,5 +1,5 @@
-#include <thresher/cli/analysis_summary.hpp>
-#include <thresher/cli/terminal.hpp>
+#include "analysis_summary.hpp"
+#include "terminal.hpp"
 
 #include <fmt/format.h>
 

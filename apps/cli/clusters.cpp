@@ -1,7 +1,8 @@
-#include <thresher/cli/command.hpp>
-#include <thresher/cli/terminal.hpp>
+#include "command.hpp"
+#include "terminal.hpp"
+
+#include <thresher/engine/runtime.hpp>
 #include <thresher/jobs/clusters/job.hpp>
-#include <thresher/jobs/runtime.hpp>
 
 #include <fmt/format.h>
 
@@ -109,13 +110,13 @@ void add_clusters(Program& program) {
   CLI::App& command = *program.app.add_subcommand("clusters", "Find photons in detector frames");
   command.add_option("inputs", options->inputs, "Acquisitions: HDF5 as FILE or FILE:/path, or slsDetector masters")
       ->required();
-  add_output_options(program, command, options->output).description("HDF5, or aare's format if it ends in .clust");
+  program.add_output(command, options->output).description("HDF5, or aare's format if it ends in .clust");
   add_finder_options(command, *options);
   add_file_options(command, *options);
   add_execution_options(command, options->execution);
 
   auto const run = [options, &program] {
-    program.run_job(options->execution, jobs::Threads::most, [&](jobs::Callbacks const& callbacks) {
+    program.run_job(options->execution, engine::Threads::most, [&](jobs::Callbacks const& callbacks) {
       return [&, result = jobs::run_clusters(*options, callbacks)] { print_summary(*options, result); };
     });
   };

@@ -1,8 +1,9 @@
-#include <thresher/cli/analysis_summary.hpp>
-#include <thresher/cli/command.hpp>
-#include <thresher/cli/terminal.hpp>
-#include <thresher/core/detail/check.hpp>
-#include <thresher/jobs/runtime.hpp>
+#include "analysis_summary.hpp"
+#include "command.hpp"
+#include "terminal.hpp"
+
+#include <thresher/core/check.hpp>
+#include <thresher/engine/runtime.hpp>
 
 #include <fmt/format.h>
 
@@ -87,7 +88,7 @@ void add_events(Program& program) {
   EventsOptions& events = options->events;
   CLI::App& command = *program.app.add_subcommand("events", "Analyse collider events");
   command.add_option("inputs", events.inputs, "HDF5 files, each FILE or FILE:/path/inside")->required();
-  add_output_options(program, command, events.output);
+  program.add_output(command, events.output);
   command.add_option("--analysis", options->analysis, "dilepton, adl, or an analysis file FILE.toml")
       ->capture_default_str();
   auto* const btag =
@@ -100,17 +101,17 @@ void add_events(Program& program) {
   auto const check = [options, btag, &dilepton] {
     std::string const& analysis = options->analysis;
     options->events.axis.edges();
-    detail::require(analysis == "dilepton" || analysis == "adl" || analysis.find_first_of("./") != std::string::npos ||
-                        std::filesystem::exists(analysis),
-                    "--analysis is '", analysis, "', but must be dilepton, adl or a file");
-    detail::require(analysis == "dilepton" || dilepton.count_all() == 0,
-                    "the options for cuts and bins are only for --analysis dilepton");
-    detail::require(analysis == "adl" || btag->count() == 0, "--btag is only for --analysis adl");
+    require(analysis == "dilepton" || analysis == "adl" || analysis.find_first_of("./") != std::string::npos ||
+                std::filesystem::exists(analysis),
+            "--analysis is '", analysis, "', but must be dilepton, adl or a file");
+    require(analysis == "dilepton" || dilepton.count_all() == 0,
+            "the options for cuts and bins are only for --analysis dilepton");
+    require(analysis == "adl" || btag->count() == 0, "--btag is only for --analysis adl");
   };
   auto const run = [options, &events, &program] {
     // Readers are several times slower than the dilepton kernels.
     bool const is_dilepton = options->analysis == "dilepton";
-    auto const threads = is_dilepton ? jobs::Threads::few : jobs::Threads::most;
+    auto const threads = is_dilepton ? engine::Threads::few : engine::Threads::most;
     program.run_job(events.execution, threads, [&](jobs::Callbacks const& callbacks) -> Summary {
       if (is_dilepton) {
         return [&, result = jobs::run_events(events, callbacks)] {

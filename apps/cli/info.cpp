@@ -1,6 +1,7 @@
-#include <thresher/cli/command.hpp>
-#include <thresher/cli/terminal.hpp>
-#include <thresher/cli/world.hpp>
+#include "command.hpp"
+#include "terminal.hpp"
+#include "world.hpp"
+
 #include <thresher/jobs/describe.hpp>
 
 #include <fmt/format.h>

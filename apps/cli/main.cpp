@@ -1,5 +1,7 @@
-#include <thresher/cli/command.hpp>
-#include <thresher/cli/terminal.hpp>
+#include "command.hpp"
+#include "terminal.hpp"
+
+#include <thresher/io/option_name.hpp>
 #include <thresher/io/output_format.hpp>
 #include <thresher/version.hpp>
 
@@ -28,6 +30,12 @@ std::string shell_quoted(std::string_view word) {
   return quoted + "'";
 }
 
+std::string as_long_option(std::string_view name) {
+  std::string option = "--" + std::string(name);
+  std::ranges::replace(option, '_', '-');
+  return option;
+}
+
 int fail(int status, std::string const& message) {
   std::fputs(("thresher: " + cli::printable(message) + "\n").c_str(), stderr);
   return status;
@@ -54,6 +62,7 @@ std::unique_ptr<cli::World> world_for(std::string_view subcommand, std::string c
 }
 
 int run(std::span<char*> arguments) {
+  io::option_name = as_long_option;
   std::string command_line = "thresher";
   for (char const* const argument : arguments.subspan(1)) command_line += " " + shell_quoted(argument);
   auto const world = world_for(arguments.size() > 1 ? arguments[1] : "", command_line);

@@ -1,7 +1,7 @@
 // Ranks only ever meet in `gather`, to which one that has failed brings its error. So none waits for a rank that has
 // gone, and each removes its own files.
 
-#include <thresher/cli/world.hpp>
+#include "world.hpp"
 
 #include <fmt/format.h>
 #include <mpi.h>
@@ -50,7 +50,7 @@ std::vector<std::string> gather(MPI_Comm group, std::string const& text) {
   return texts;
 }
 
-jobs::Place place_on_node() {
+engine::Place place_on_node() {
   MPI_Comm node = MPI_COMM_NULL;
   MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
   cpu_set_t own{};
@@ -61,7 +61,7 @@ jobs::Place place_on_node() {
     CPU_AND(&other, &other, &own);
     return CPU_COUNT(&other) > 0;
   });
-  jobs::Place const place{rank_in(node), std::max(static_cast<int>(sharers), 1)};
+  engine::Place const place{rank_in(node), std::max(static_cast<int>(sharers), 1)};
   MPI_Comm_free(&node);
   return place;
 }
@@ -89,7 +89,7 @@ class MpiWorld : public World {
     return {rank_in(group_), size_of(group_), exchange};
   }
 
-  jobs::Place place() const override { return place_; }
+  engine::Place place() const override { return place_; }
 
   bool has_failed() override {
     int waiting = 0;
@@ -124,7 +124,7 @@ class MpiWorld : public World {
 
   MPI_Comm group_ = MPI_COMM_NULL;
   MPI_Comm alarms_ = MPI_COMM_NULL;
-  jobs::Place place_;
+  engine::Place place_;
   bool alarmed_ = false;
   int alarms_due_ = 0;
   std::optional<std::string> failure_;

@@ -1,5 +1,6 @@
-#include <thresher/cli/command.hpp>
-#include <thresher/cli/terminal.hpp>
+#include "command.hpp"
+#include "terminal.hpp"
+
 #include <thresher/io/error.hpp>
 #include <thresher/io/output_file.hpp>
 #include <thresher/profile/diff.hpp>

@@ -1,6 +1,7 @@
-#include <thresher/cli/command.hpp>
-#include <thresher/cli/terminal.hpp>
-#include <thresher/jobs/runtime.hpp>
+#include "command.hpp"
+#include "terminal.hpp"
+
+#include <thresher/engine/runtime.hpp>
 #include <thresher/jobs/sht/job.hpp>
 
 #include <fmt/format.h>
@@ -91,7 +92,7 @@ void add_map_output_options(CLI::App& command, ShtOptions& options) {
 std::shared_ptr<ShtOptions> add_operation(Program& program, CLI::App& command, SkyOperation operation) {
   auto options = std::make_shared<ShtOptions>(
       ShtOptions{.operation = operation, .nside = operation == SkyOperation::simulate ? 256 : 0});
-  add_output_options(program, command, options->output).description("HDF5, or HEALPix's FITS if it ends in .fits");
+  program.add_output(command, options->output).description("HDF5, or HEALPix's FITS if it ends in .fits");
   char const* const nside_help = reads_maps(operation) ? "Refuse a map that has another" : "Of the map";
   auto* const nside =
       command.add_option("--nside", options->nside, nside_help)->transform(count_between(1, sht::Grid::max_nside));
@@ -106,7 +107,7 @@ std::shared_ptr<ShtOptions> add_operation(Program& program, CLI::App& command, S
   if (operation >= SkyOperation::synfast) add_seed_option(command, options->seed);
   add_execution_options(command, options->execution);
   auto const run = [options, &program] {
-    program.run_job(options->execution, jobs::Threads::all, [&](jobs::Callbacks const& callbacks) {
+    program.run_job(options->execution, engine::Threads::all, [&](jobs::Callbacks const& callbacks) {
       return [&, result = jobs::run_sht(*options, callbacks)] { print_summary(*options, result); };
     });
   };

@@ -1,7 +1,8 @@
-#include <thresher/cli/command.hpp>
-#include <thresher/cli/terminal.hpp>
-#include <thresher/jobs/clusters/simulate.hpp>
-#include <thresher/jobs/events/simulate.hpp>
+#include "command.hpp"
+#include "terminal.hpp"
+
+#include <thresher/simulate/events.hpp>
+#include <thresher/simulate/frames.hpp>
 
 #include <fmt/format.h>
 
@@ -15,7 +16,7 @@ void add_simulate_events(Program& program, CLI::App& simulate) {
   using jobs::EventModel;
   auto const options = std::make_shared<jobs::SimulateEventsOptions>();
   CLI::App& command = *simulate.add_subcommand("events", "Collider events with electrons and muons");
-  add_output_options(program, command, options->output);
+  program.add_output(command, options->output);
   command.add_option("-n,--events", options->events, "How many")
       ->transform(count_between(0, jobs::SimulateEventsOptions::max_events))
       ->capture_default_str();
@@ -39,7 +40,7 @@ void add_simulate_frames(Program& program, CLI::App& simulate) {
   using Options = jobs::SimulateFramesOptions;
   auto const options = std::make_shared<Options>();
   CLI::App& command = *simulate.add_subcommand("frames", "Detector frames and darks, with the true photons");
-  add_output_options(program, command, options->output);
+  program.add_output(command, options->output);
   add_seed_option(command, options->seed);
   auto const add = [&](char const* name, auto& value, CLI::Validator const& valid, char const* help) {
     command.add_option(name, value, help)->transform(valid)->capture_default_str();

@@ -1,4 +1,4 @@
-#include <thresher/cli/terminal.hpp>
+#include "terminal.hpp"
 
 #include <fmt/format.h>
 #include <unistd.h>
@@ -29,7 +29,7 @@ void handle_signals(void (*handler)(int)) {
   }
 }
 
-void print_timing_table(char const* title, std::span<detail::Timings::Entry const> entries) {
+void print_timing_table(char const* title, std::span<Timings::Entry const> entries) {
   if (entries.empty()) return;
   fmt::print("{:<42} {:>11} {:>9}\n", title, "ms", "calls");
   for (auto const& entry : entries)
@@ -97,11 +97,11 @@ void print_curve(std::span<double const> values, char const* name, char const* a
              (peak - columns.begin()) * merged + merged / 2);
 }
 
-void print_timings(std::span<detail::Timings::Entry const> timings) {
-  std::vector<detail::Timings::Entry> entries(timings.begin(), timings.end());
+void print_timings(std::span<Timings::Entry const> timings) {
+  std::vector<Timings::Entry> entries(timings.begin(), timings.end());
   auto const kernels = std::ranges::stable_partition(
       entries, [](auto const& entry) { return entry.name.find("::") == std::string::npos; });
-  std::ranges::stable_sort(kernels, std::greater{}, &detail::Timings::Entry::seconds);
+  std::ranges::stable_sort(kernels, std::greater{}, &Timings::Entry::seconds);
   print_timing_table("stages (they overlap; threads add up)", {entries.begin(), kernels.begin()});
   print_timing_table("kernels", {kernels.begin(), kernels.end()});
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <thresher/core/detail/axis.hpp>
-#include <thresher/core/detail/timings.hpp>
+#include <thresher/core/timings.hpp>
 #include <thresher/jobs/job.hpp>
 
 #include <span>
@@ -16,7 +16,7 @@ void print_notice(std::string const& notice);
 void print_histogram(detail::HistogramCounts const& histogram);
 /// Over 0, 1, 2, ...
 void print_curve(std::span<double const> values, char const* name, char const* axis);
-void print_timings(std::span<detail::Timings::Entry const> timings);
+void print_timings(std::span<Timings::Entry const> timings);
 
 /// While it lives, SIGINT, SIGTERM and SIGHUP cancel the job, and long work shows a bar on a terminal.
 class Progress {
@@ -34,7 +34,7 @@ class Progress {
   bool on_terminal_;
   bool drawn_ = false;
   double next_draw_ = 0.5;
-  detail::Stopwatch watch_;
+  Stopwatch watch_;
 };
 
 }  // namespace thresher::cli

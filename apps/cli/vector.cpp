@@ -1,6 +1,7 @@
-#include <thresher/cli/command.hpp>
-#include <thresher/cli/terminal.hpp>
-#include <thresher/jobs/runtime.hpp>
+#include "command.hpp"
+#include "terminal.hpp"
+
+#include <thresher/engine/runtime.hpp>
 #include <thresher/jobs/vector/job.hpp>
 
 #include <fmt/format.h>
@@ -12,13 +13,14 @@ namespace {
 
 void print_summary(jobs::VectorOptions const& options, jobs::VectorResult const& result) {
   auto const backend = options.execution.backend;
-  fmt::print("{} float32 elements on {} ({})\n", options.elements, name_of(backend), jobs::describe_hardware(backend));
-  for (auto const& input : result.inputs) {
-    fmt::print("{}: mean {:.6f}, standard deviation {:.6f}\n", input.name, input.mean, input.deviation);
-  }
-  for (auto const& kernel : result.kernels) {
-    fmt::print("{:<30} {:9.3f} ms {:7.1f} GB/s   largest error {:.2g}\n", kernel.formula, 1e3 * kernel.seconds,
-               1e-9 * kernel.bytes / kernel.seconds, kernel.largest_error);
+  fmt::print("{} float32 elements on {} ({})\n", options.elements, name_of(backend),
+             engine::get().describe_hardware(backend));
+  auto const& [means, deviations, bytes, seconds] = result.measured;
+  for (std::size_t v = 0; v < means.size(); ++v)
+    fmt::print("{}: mean {:.6f}, standard deviation {:.6f}\n", engine::VectorRun::names[v], means[v], deviations[v]);
+  for (std::size_t k = 0; k < seconds.size(); ++k) {
+    fmt::print("{:<30} {:9.3f} ms {:7.1f} GB/s   largest error {:.2g}\n", engine::VectorRun::formulas[k],
+               1e3 * seconds[k], 1e-9 * bytes[k] / seconds[k], result.largest_errors[k]);
   }
   fmt::print("check passed with rtol {:g} and atol {:g}\n", options.rtol, options.atol);
   if (result.largest_difference) {
@@ -43,11 +45,11 @@ void add_vector(Program& program) {
   command.add_option("--atol", options->atol, "Absolute tolerance of the check")
       ->check(between(0, 1))
       ->capture_default_str();
-  add_output_options(program, command, options->output).required(false)->description("Keep the vectors in this file");
+  program.add_output(command, options->output).required(false)->description("Keep the vectors in this file");
   add_execution_options(command, options->execution);
 
   program.on(command, [options] {
-    jobs::Runtime const runtime(options->execution.backend);
+    engine::Runtime const runtime(options->execution.backend);
     auto const result = jobs::run_vector(*options, Progress().callbacks());
     print_summary(*options, result);
   });

@@ -1,4 +1,4 @@
-#include <thresher/cli/world.hpp>
+#include "world.hpp"
 
 #include <cstdlib>
 #include <string_view>

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <thresher/jobs/runtime.hpp>
+#include <thresher/engine/runtime.hpp>
+#include <thresher/jobs/job.hpp>
 
 #include <memory>
 #include <optional>
@@ -22,7 +23,7 @@ class World {
   virtual ~World() = default;
 
   virtual jobs::Ranks ranks() { return {}; }
-  virtual jobs::Place place() const { return {}; }
+  virtual engine::Place place() const { return {}; }
   /// Whether another rank has failed. It does not wait.
   virtual bool has_failed() { return false; }
   /// Every rank ends with this call, with its error if it has one. Returns the job's error to the rank that is to print

@@ -1,31 +1,31 @@
 add_library(thresher_profile STATIC
-  diagnosis.cpp
-  diff.cpp
-  html.cpp
-  kernels.cpp
-  metrics.cpp
-  ncu.cpp
-  process.cpp
-  report.cpp
-  roofline.cpp
-  exports/csv_reader.cpp
-  exports/launches.cpp
-  exports/numerals.cpp
-  exports/read.cpp
-  exports/text_reader.cpp)
+  src/diagnosis.cpp
+  src/diff.cpp
+  src/html.cpp
+  src/kernels.cpp
+  src/metrics.cpp
+  src/ncu.cpp
+  src/process.cpp
+  src/report.cpp
+  src/roofline.cpp
+  src/exports/csv_reader.cpp
+  src/exports/launches.cpp
+  src/exports/numerals.cpp
+  src/exports/read.cpp
+  src/exports/text_reader.cpp)
+target_include_directories(thresher_profile PUBLIC include PRIVATE src)
 target_link_libraries(thresher_profile PUBLIC thresher_io PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
 thresher_precompile(thresher_profile fmt/format.h)
 
 # The program finds the label tool by the same relative path, built or installed.
 file(RELATIVE_PATH _tool_dir "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
-file(CONFIGURE OUTPUT "${THRESHER_INCLUDE_DIR}/thresher/nvtx_tool_path.hpp"
-     CONTENT "#define THRESHER_NVTX_TOOL \"${_tool_dir}/libthresher_nvtx.so\"\n")
+set_property(SOURCE src/ncu.cpp PROPERTY COMPILE_DEFINITIONS "THRESHER_NVTX_TOOL=\"${_tool_dir}/libthresher_nvtx.so\"")
 
 # NVTX 3 is only headers, so an OpenMP build gets the tool too.
 find_package(CUDAToolkit QUIET)
 find_path(THRESHER_NVTX_INCLUDE_DIR nvtx3/nvToolsExt.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
 if(THRESHER_NVTX_INCLUDE_DIR)
-  add_library(thresher_nvtx MODULE nvtx_tool.cpp)
+  add_library(thresher_nvtx MODULE src/nvtx_tool.cpp)
   target_include_directories(thresher_nvtx SYSTEM PRIVATE "${THRESHER_NVTX_INCLUDE_DIR}")
   target_link_libraries(thresher_nvtx PRIVATE ${CMAKE_DL_LIBS})
   set_target_properties(thresher_nvtx PROPERTIES

@@ -1,9 +1,8 @@
 add_library(thresher_python_kernels OBJECT
-  kernels/array.cpp
   kernels/finder.cpp
-  kernels/sky.cpp
-  kernels/vector.cpp)
-target_link_libraries(thresher_python_kernels PRIVATE thresher thresher_io)
+  kernels/sky.cpp)
+target_link_libraries(thresher_python_kernels PRIVATE thresher thresher_engine thresher_io)
+target_include_directories(thresher_python_kernels PRIVATE . ../engine/src)
 
 nanobind_add_module(thresher_python NB_SUPPRESS_WARNINGS
   $<TARGET_OBJECTS:thresher_python_kernels>
@@ -14,7 +13,8 @@ nanobind_add_module(thresher_python NB_SUPPRESS_WARNINGS
   bindings/module.cpp
   bindings/sht.cpp
   bindings/vector.cpp)
-target_link_libraries(thresher_python PRIVATE thresher_jobs)
+target_include_directories(thresher_python PRIVATE . ../jobs/src)
+target_link_libraries(thresher_python PRIVATE thresher_options)
 thresher_precompile(thresher_python nanobind/nanobind.h)
 # Another module of the same process may bring its own Kokkos.
 set_target_properties(thresher_python_kernels PROPERTIES CXX_VISIBILITY_PRESET hidden)

@@ -1,5 +1,6 @@
-#include <thresher/jobs/runtime.hpp>
-#include <thresher/python/kernel_thread.hpp>
+#include "kernel_thread.hpp"
+
+#include <thresher/engine/runtime.hpp>
 
 #include <unistd.h>
 
@@ -74,11 +75,11 @@ class KernelThread {
     sigdelset(&signals, SIGSEGV);
     pthread_sigmask(SIG_BLOCK, &signals, nullptr);
 
-    std::optional<jobs::Runtime> runtime;
+    std::optional<engine::Runtime> runtime;
     while (Task* const task = next()) {
       current = task;
       try {
-        if (!runtime) runtime.emplace(task->where_.backend, jobs::Threads::all, jobs::Place{task->where_.gpu});
+        if (!runtime) runtime.emplace(task->where_.backend, engine::Threads::all, engine::Place{task->where_.gpu});
         task->work_();
       } catch (...) {
         task->error_ = std::current_exception();
@@ -176,7 +177,7 @@ void ask_caller(std::function<void()> const& request) {
   task.request_ = &request;
   task.changed_.notify_all();
   task.changed_.wait(lock, [&] { return task.request_ == nullptr; });
-  throw_if_cancelled();
+  task.where_.throw_if_cancelled();
 }
 
 std::shared_ptr<void> keep_object(std::shared_ptr<void> object) {

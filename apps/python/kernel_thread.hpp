@@ -2,7 +2,7 @@
 
 // Only the thread that started Kokkos may call it, so one thread takes the calls of all of Python's, one at a time.
 
-#include <thresher/jobs/job.hpp>
+#include <thresher/engine/backend.hpp>
 
 #include <atomic>
 #include <chrono>
@@ -14,14 +14,7 @@
 
 namespace thresher::python {
 
-/// Where a call's arrays are.
-struct Where {
-  jobs::Backend backend = jobs::Backend::openmp;
-  /// -1 unless the caller's arrays are on one.
-  int gpu = -1;
-  /// The caller's cudaStream_t, or 0 without one.
-  std::uintptr_t stream = 0;
-};
+using engine::Where;
 
 /// Work for the kernel thread. Its maker must keep it until `wait` has returned true.
 class Task {
@@ -63,19 +56,16 @@ void stop_kernel_thread();
 // For a task's work, and the threads that it starts.
 
 bool is_cancelled();
-inline void throw_if_cancelled() {
-  if (is_cancelled()) throw jobs::Cancelled();
-}
 /// Runs `request` on the thread that made the task, and waits. One thread at a time may ask.
 void ask_caller(std::function<void()> const& request);
 
 std::shared_ptr<void> keep_object(std::shared_ptr<void> object);
 
-/// For what holds Views. Any thread may drop the result; the kernel thread then destroys the object, or does so as it
-/// stops.
-template <class T, class... Arguments>
-std::shared_ptr<T> keep(Arguments&&... arguments) {
-  return std::static_pointer_cast<T>(keep_object(std::make_shared<T>(std::forward<Arguments>(arguments)...)));
+/// Takes what the engine has made. Any thread may drop the result; the kernel thread then destroys the object, or does
+/// so as it stops.
+template <class T>
+std::shared_ptr<T> keep(std::shared_ptr<T> object) {
+  return std::static_pointer_cast<T>(keep_object(std::move(object)));
 }
 
 }  // namespace thresher::python

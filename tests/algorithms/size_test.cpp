@@ -1,9 +1,10 @@
 // Beyond 32 bits. Each needs up to 18 GB, so they run only with --gtest_also_run_disabled_tests.
 
+#include "support/backends.hpp"
+
 #include <thresher/clusters/finder.hpp>
 #include <thresher/core/detail/transform.hpp>
 #include <thresher/jagged/reduce.hpp>
-#include <thresher/tests/support/backends.hpp>
 #include <thresher/vector/arithmetic.hpp>
 #include <thresher/vector/random.hpp>
 #include <thresher/vector/reductions.hpp>
@@ -15,14 +16,14 @@ THRESHER_SUITE(Huge);
 
 template <class T, class Exec>
 Vector<T, Exec> filled(Exec const& exec, Index size, T value) {
-  auto const view = detail::allocate<T>(exec, "test::huge", size);
+  auto const view = allocate<T>(exec, "test::huge", size);
   detail::fill(exec, "test::fill", view, value);
   return view;
 }
 
 template <class View, class Exec>
 void set(Exec const& exec, View const& view, Index place, typename View::value_type value) {
-  detail::fill(exec, "test::set", detail::slice(view, place, place + 1), value);
+  detail::fill(exec, "test::set", slice(view, place, place + 1), value);
 }
 
 TYPED_TEST(Huge, DISABLED_Vectors) {
@@ -37,7 +38,7 @@ TYPED_TEST(Huge, DISABLED_Vectors) {
   vector::fill_uniform(exec, x, {});
   EXPECT_LT(vector::max(exec, x), 1);
   EXPECT_NEAR(vector::moments(exec, x).mean, 0.5, 3e-5);
-  EXPECT_NE(this->to_host(detail::slice(x, 0, 1001)), this->to_host(detail::slice(x, size - 1001, size)));
+  EXPECT_NE(this->to_host(slice(x, 0, 1001)), this->to_host(slice(x, size - 1001, size)));
 }
 
 struct FloatAt {
@@ -73,7 +74,7 @@ TYPED_TEST(Huge, DISABLED_StacksOfFrames) {
   ClusterFinder<TypeParam> finder(exec, {.rows = side, .cols = side, .pedestal_frames = 4});
   finder.add_darks(Stack(samples.data(), 4, side, side));
   auto const found = finder.find(Stack(samples.data(), frames, side, side));
-  EXPECT_EQ(this->to_host(detail::slice(found.offsets, frames - 1, frames + 1)), (std::vector<Index>{0, 1}));
+  EXPECT_EQ(this->to_host(slice(found.offsets, frames - 1, frames + 1)), (std::vector<Index>{0, 1}));
   EXPECT_EQ(this->to_host(found.x), std::vector<std::uint16_t>{9});
   EXPECT_EQ(this->to_host(found.y), std::vector<std::uint16_t>{7});
 }

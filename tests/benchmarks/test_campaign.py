@@ -164,9 +164,9 @@ def test_a_dry_run_lists_the_choice_and_writes_nothing():
 
 
 def test_a_stale_build_is_refused_unless_allowed():
-    assert "core/views.hpp" in read("stamp.json", BUILD)["sources"]
-    build = wrapped_build(sources={"core/views.hpp": "0" * 64})
-    assert "core/views.hpp changed after the build" in campaign(*SMALL, build=build).stderr
+    assert "core/src/pipeline.cpp" in read("stamp.json", BUILD)["sources"]
+    build = wrapped_build(sources={"core/src/pipeline.cpp": "0" * 64})
+    assert "core/src/pipeline.cpp changed after the build" in campaign(*SMALL, build=build).stderr
     assert not Path("out").exists()
     assert campaign(*SMALL, "--allow-stale", "--steps", "copy", build=build).returncode == 0
     assert read("env.json")["stale"]

@@ -1,5 +1,6 @@
+#include "support/backends.hpp"
+
 #include <thresher/core/detail/histogram.hpp>
-#include <thresher/tests/support/backends.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -29,8 +30,8 @@ HistogramCounts filled(OnBackend<Exec> const& on, Axis const& axis, std::vector<
   detail::Histogram<Exec> histogram(on.exec(), "test", axis);
   Vector<Real const, Exec> const view = on.to_device(values);
   Index const split = std::ssize(values) / 3;
-  histogram.fill(on.exec(), detail::slice(view, 0, split));
-  histogram.fill(on.exec(), detail::slice(view, split, std::ssize(values)));
+  histogram.fill(on.exec(), slice(view, 0, split));
+  histogram.fill(on.exec(), slice(view, split, std::ssize(values)));
   return histogram.counts(on.exec());
 }
 

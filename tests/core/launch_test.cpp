@@ -1,6 +1,7 @@
+#include "support/backends.hpp"
+
 #include <thresher/core/detail/reduce.hpp>
 #include <thresher/core/detail/transform.hpp>
-#include <thresher/tests/support/backends.hpp>
 
 #include <numeric>
 
@@ -27,7 +28,7 @@ TYPED_TEST(Transform, WritesJustItsOutputAtEverySizeAndAlignment) {
       auto const all = this->to_device(std::vector(size + 8, untouched));
       auto const first = this->to_device(a, shifts / 4);
       auto const second = this->to_device(b, out_shift);
-      detail::transform(this->exec(), "test", Mingle{}, detail::slice(all, out_shift, out_shift + size), first, second);
+      detail::transform(this->exec(), "test", Mingle{}, slice(all, out_shift, out_shift + size), first, second);
       std::vector expected(size + 8, untouched);
       std::ranges::transform(a, b, expected.begin() + out_shift, Mingle{});
       ASSERT_EQ(this->to_host(all), expected) << "size " << size << ", shifts " << shifts;

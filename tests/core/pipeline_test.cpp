@@ -1,7 +1,8 @@
-#include <thresher/core/detail/device_timer.hpp>
-#include <thresher/core/detail/pipeline.hpp>
+#include "support/backends.hpp"
+
 #include <thresher/core/detail/transform.hpp>
-#include <thresher/tests/support/backends.hpp>
+#include <thresher/core/device_timer.hpp>
+#include <thresher/core/pipeline.hpp>
 
 #include <atomic>
 #include <map>
@@ -10,8 +11,6 @@
 
 namespace thresher::tests {
 namespace {
-
-using detail::Bytes;
 
 struct Twice {
   KOKKOS_FUNCTION Index operator()(Index value) const { return 2 * value; }
@@ -25,13 +24,13 @@ class Doubling {
   static constexpr Index batches = 120;
 
   explicit Doubling(Exec const& exec) {
-    for (auto& lane : workspace_) lane = detail::allocate<Index>(exec, "test", max_batch);
+    for (auto& lane : workspace_) lane = allocate<Index>(exec, "test", max_batch);
   }
 
-  void run(Exec const& exec, detail::Pipeline<Exec>& pipeline) {
+  void run(Exec const& exec, Pipeline<Exec>& pipeline) {
     auto const sizes = random_values<Index>(batches, 0, max_batch);
     Index number = 0;
-    pipeline.run(exec, [&]() -> std::unique_ptr<detail::Batch<Exec>> {
+    pipeline.run(exec, [&]() -> std::unique_ptr<Batch<Exec>> {
       if (number == batches) return nullptr;
       enter("source", number);
       // They start small, so that the buffers have to grow; every seventh is empty.
@@ -54,7 +53,7 @@ class Doubling {
     if (stage == failing_stage && number == batches / 2) throw std::runtime_error(stage + " failed");
   }
 
-  class Piece : public detail::Batch<Exec> {
+  class Piece : public Batch<Exec> {
    public:
     Piece(Doubling& job, Index number, Index first, Index size)
         : job_(job), number_(number), first_(first), size_(size) {
@@ -75,25 +74,24 @@ class Doubling {
 
     void submit(Exec const& exec, int lane, Bytes input) override {
       job_.enter("submit", number_);
-      Vector<Index const, Exec> const in(detail::values_in<Index>(input).data(), size_);
+      Vector<Index const, Exec> const in(values_in<Index>(input).data(), size_);
       detail::transform(exec, "test::twice", Twice{}, output(lane), in);
     }
 
     std::vector<Bytes> collect(Exec const& /*exec*/, int lane) override {
       job_.enter("collect", number_);
-      Bytes const all = detail::bytes_of(output(lane));
+      Bytes const all = bytes_of(output(lane));
       std::size_t const split = size_ / 3 * sizeof(Index);
       return {all.first(split), all.subspan(split)};
     }
 
     void write(std::span<Bytes const> outputs) override {
       job_.enter("write", number_);
-      for (Bytes const part : outputs)
-        std::ranges::copy(detail::values_in<Index>(part), std::back_inserter(job_.written));
+      for (Bytes const part : outputs) std::ranges::copy(values_in<Index>(part), std::back_inserter(job_.written));
     }
 
    private:
-    Vector<Index, Exec> output(int lane) const { return detail::slice(job_.workspace_[lane], 0, size_); }
+    Vector<Index, Exec> output(int lane) const { return slice(job_.workspace_[lane], 0, size_); }
 
     Doubling& job_;
     Index number_;
@@ -102,7 +100,7 @@ class Doubling {
   };
 
   std::thread::id owner_ = std::this_thread::get_id();
-  std::array<Vector<Index, Exec>, detail::Pipeline<Exec>::lanes> workspace_;
+  std::array<Vector<Index, Exec>, Pipeline<Exec>::lanes> workspace_;
 };
 
 bool counts_in_twos(std::vector<Index> const& values) {
@@ -110,11 +108,11 @@ bool counts_in_twos(std::vector<Index> const& values) {
   return std::ranges::all_of(values, [&](Index value) { return value == std::exchange(next, next + 2); });
 }
 
-THRESHER_SUITE(Pipeline);
+THRESHER_SUITE(Pipelining);
 
-TYPED_TEST(Pipeline, WritesEveryBatchInOrderAndHoldsFewAtOnce) {
+TYPED_TEST(Pipelining, WritesEveryBatchInOrderAndHoldsFewAtOnce) {
   for (int const readers : {1, 5}) {
-    detail::Pipeline<TypeParam> pipeline({.readers = readers});
+    Pipeline<TypeParam> pipeline({.readers = readers});
     Doubling<TypeParam> job(this->exec());
     job.run(this->exec(), pipeline);
     EXPECT_EQ(std::ssize(job.written), job.total);
@@ -124,8 +122,8 @@ TYPED_TEST(Pipeline, WritesEveryBatchInOrderAndHoldsFewAtOnce) {
   }
 }
 
-TYPED_TEST(Pipeline, StopsAtAnErrorInAnyStageAndRunsAgain) {
-  detail::Pipeline<TypeParam> pipeline({.readers = 3});
+TYPED_TEST(Pipelining, StopsAtAnErrorInAnyStageAndRunsAgain) {
+  Pipeline<TypeParam> pipeline({.readers = 3});
   for (std::string const stage : {"source", "read", "submit", "collect", "write"}) {
     Doubling<TypeParam> failing(this->exec());
     failing.failing_stage = stage;
@@ -140,20 +138,20 @@ TYPED_TEST(Pipeline, StopsAtAnErrorInAnyStageAndRunsAgain) {
   }
 }
 
-TYPED_TEST(Pipeline, EndsOnAnEmptySource) {
+TYPED_TEST(Pipelining, EndsOnAnEmptySource) {
   int calls = 0;
-  detail::Pipeline<TypeParam>({}).run(this->exec(), [&]() -> std::unique_ptr<detail::Batch<TypeParam>> {
+  Pipeline<TypeParam>({}).run(this->exec(), [&]() -> std::unique_ptr<Batch<TypeParam>> {
     ++calls;
     return nullptr;
   });
   EXPECT_EQ(calls, 1);
 }
 
-TYPED_TEST(Pipeline, TimesEachStageAndKernel) {
-  detail::Timings timings;
-  detail::Pipeline<TypeParam> pipeline({.readers = 2, .timings = &timings});
+TYPED_TEST(Pipelining, TimesEachStageAndKernel) {
+  Timings timings;
+  Pipeline<TypeParam> pipeline({.readers = 2, .timings = &timings});
   Doubling<TypeParam> job(this->exec());
-  detail::KernelTimer<TypeParam> kernels(this->exec(), &timings);
+  KernelTimer<TypeParam> kernels(this->exec(), &timings);
   job.run(this->exec(), pipeline);
   kernels.finish();
 
@@ -164,7 +162,7 @@ TYPED_TEST(Pipeline, TimesEachStageAndKernel) {
   }
   for (char const* const stage : {"read", "kernels", "download", "write"})
     EXPECT_EQ(calls[stage], job.batches) << stage;
-  EXPECT_EQ(calls["upload"], detail::is_gpu<TypeParam> ? job.batches : 0);
+  EXPECT_EQ(calls["upload"], is_gpu<TypeParam> ? job.batches : 0);
   EXPECT_GT(calls["test::twice"], job.batches / 2);
 }
 

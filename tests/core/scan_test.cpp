@@ -1,6 +1,7 @@
+#include "support/backends.hpp"
+
 #include <thresher/core/detail/compact.hpp>
 #include <thresher/core/detail/scan.hpp>
-#include <thresher/tests/support/backends.hpp>
 
 #include <numeric>
 
@@ -26,7 +27,7 @@ void check_scans(OnBackend<Exec> const& on, In low, In high) {
     for (Index const shift : {0, 1}) {
       auto const all = on.to_device(std::vector<Out>(size + 2, 99), shift);
       auto const input = on.to_device(counts);
-      detail::exclusive_scan(on.exec(), "test", storage, input, detail::slice(all, 0, size + 1));
+      detail::exclusive_scan(on.exec(), "test", storage, input, slice(all, 0, size + 1));
       ASSERT_TRUE(on.to_host(all) == expected) << "size " << size << ", shift " << shift;
     }
   }

@@ -40,7 +40,7 @@ def kokkos_launches(gpu, threads, scratch, resident):
 def bounds_for(architecture, shapes):
     """What the library's own header asks for when nvcc compiles for that architecture."""
     calls = "".join(f'std::printf("%d ", thresher::detail::teams_that_fit_this_build{shape});' for shape in shapes)
-    source = f'#include <cstdio>\n#include "{ROOT}/core/detail/gpu_limits.hpp"\nint main() {{ {calls} }}'
+    source = f'#include <cstdio>\n#include "{ROOT}/core/include/thresher/core/detail/gpu_limits.hpp"\nint main() {{ {calls} }}'
     command = ["c++", "-std=c++20", f"-D__CUDA_ARCH_LIST__={architecture}0", "-xc++", "-", "-o", "bounds"]
     subprocess.run(command, input=source, text=True, check=True)
     return dict(zip(shapes, map(int, subprocess.check_output("./bounds").split()), strict=True))

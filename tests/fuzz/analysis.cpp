@@ -1,7 +1,7 @@
 // An analysis file of any bytes is compiled, or refused with its place.
 
-#include <thresher/jobs/analysis/compiled.hpp>
-#include <thresher/tests/fuzz/targets.hpp>
+#include "analysis/compiled.hpp"
+#include "fuzz/targets.hpp"
 
 namespace thresher::tests::fuzz {
 namespace {
@@ -25,8 +25,8 @@ bool compile(std::string const& text) {
   std::vector<std::string> const fields{"pt", "eta", "phi", "mass", "charge", "btag"};
   Schema const schema{{{{"Electron", fields}, {"Muon", fields}, {"Jet", fields}}, {"MET_pt", "MET_phi", "run"}},
                       [](ColumnKey const& key) {
-                        return key.field == "run" || key.field == "charge" ? io::NumberType::of<std::int32_t>()
-                                                                           : io::NumberType::of<float>();
+                        return key.field == "run" || key.field == "charge" ? NumberType::of<std::int32_t>()
+                                                                           : NumberType::of<float>();
                       }};
   try {
     detail::Program const program = Compiled::of(Document::parse("a.toml", text), schema).program;

@@ -1,11 +1,12 @@
 // A form of any text, beside sound buffers, leads to events or to an error.
 
+#include "fuzz/targets.hpp"
+#include "support/scratch_dir.hpp"
+
 #include <thresher/io/events/batcher.hpp>
 #include <thresher/io/events/names.hpp>
 #include <thresher/io/hdf5/writer.hpp>
 #include <thresher/io/letter_case.hpp>
-#include <thresher/tests/fuzz/targets.hpp>
-#include <thresher/tests/support/scratch_dir.hpp>
 
 namespace thresher::tests::fuzz {
 namespace {
@@ -29,9 +30,9 @@ void read_all(EventGroup const& group) {
   for (std::string const& name : group.contents.scalars) requests.push_back({name, {}, true});
   if (requests.empty()) return;
   auto const table = std::make_shared<EventTable const>(group.open(requests));
-  std::vector<std::vector<io::NumberType>> types;
+  std::vector<std::vector<NumberType>> types;
   for (auto const& each : table->collections)
-    types.emplace_back(each ? each->types.size() : 0, io::NumberType::of<double>());
+    types.emplace_back(each ? each->types.size() : 0, NumberType::of<double>());
   Batcher batcher(table, types, 64);
   while (auto const block = batcher.next()) {
     std::vector<std::byte> bytes(block->bytes());

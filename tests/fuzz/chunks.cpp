@@ -1,7 +1,7 @@
 // The first byte chooses the filters and the second the size. Any chunk after them decodes or is refused.
 
-#include <thresher/io/hdf5/filters.hpp>
-#include <thresher/tests/fuzz/targets.hpp>
+#include "fuzz/targets.hpp"
+#include "hdf5/filters.hpp"
 
 #include <lz4.h>
 

@@ -1,4 +1,4 @@
-#include <thresher/tests/fuzz/targets.hpp>
+#include "fuzz/targets.hpp"
 
 #include <gtest/gtest.h>
 

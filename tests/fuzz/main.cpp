@@ -1,6 +1,6 @@
 // libFuzzer's entry points. The last argument is a folder for the corpus, named as its target.
 
-#include <thresher/tests/fuzz/targets.hpp>
+#include "fuzz/targets.hpp"
 
 #include <algorithm>
 #include <cstdint>

@@ -1,9 +1,10 @@
 // Any bytes give reports without a NaN, or an error.
 
+#include "exports/read.hpp"
+#include "fuzz/targets.hpp"
+
 #include <thresher/io/error.hpp>
-#include <thresher/profile/exports/read.hpp>
 #include <thresher/profile/report.hpp>
-#include <thresher/tests/fuzz/targets.hpp>
 
 #include <sstream>
 

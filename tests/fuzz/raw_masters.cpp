@@ -1,9 +1,10 @@
 // A master of any bytes, in JSON or as text, leads to frames or to an error.
 
+#include "fuzz/targets.hpp"
+#include "support/scratch_dir.hpp"
+
 #include <thresher/io/error.hpp>
 #include <thresher/io/frames/frame_reader.hpp>
-#include <thresher/tests/fuzz/targets.hpp>
-#include <thresher/tests/support/scratch_dir.hpp>
 
 #include <fstream>
 

@@ -1,9 +1,10 @@
 // Any text gives whole spectra and beams, or an error that names it.
 
+#include "fuzz/targets.hpp"
+
 #include <thresher/io/error.hpp>
 #include <thresher/io/sky/spectra.hpp>
 #include <thresher/io/sky/window.hpp>
-#include <thresher/tests/fuzz/targets.hpp>
 
 namespace thresher::tests::fuzz {
 namespace {

@@ -1,6 +1,6 @@
 // Sound chunks from the real plugins are read in tests/apps/cli. These are about damaged ones.
 
-#include <thresher/io/hdf5/filters.hpp>
+#include "hdf5/filters.hpp"
 
 #include <gtest/gtest.h>
 #include <lz4.h>

@@ -9,8 +9,6 @@
 namespace thresher::tests {
 namespace {
 
-using io::NumberType;
-
 template <class To, class From>
 std::optional<To> converted(From value, NumberType type = NumberType::of<From>()) {
   To result{};

@@ -1,6 +1,7 @@
+#include "support/expect.hpp"
+#include "support/files.hpp"
+
 #include <thresher/io/output_file.hpp>
-#include <thresher/tests/support/expect.hpp>
-#include <thresher/tests/support/files.hpp>
 
 #include <fstream>
 

@@ -1,7 +1,8 @@
+#include "support/expect.hpp"
+
 #include <thresher/io/error.hpp>
 #include <thresher/io/sky/spectra.hpp>
 #include <thresher/io/sky/window.hpp>
-#include <thresher/tests/support/expect.hpp>
 
 #include <gmock/gmock.h>
 

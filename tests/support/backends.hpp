@@ -1,7 +1,8 @@
 #pragma once
 
-#include <thresher/core/detail/stream.hpp>
-#include <thresher/tests/support/expect.hpp>
+#include "support/expect.hpp"
+
+#include <thresher/core/queue.hpp>
 
 #include <gtest/gtest.h>
 
@@ -10,8 +11,6 @@
 #include <vector>
 
 namespace thresher::tests {
-
-using detail::Index;
 
 inline constexpr double infinity = std::numeric_limits<double>::infinity();
 
@@ -24,7 +23,7 @@ using Backends = testing::Types<Kokkos::OpenMP>;
 struct BackendName {
   template <class Exec>
   static std::string GetName(int /*index*/) {  // NOLINT(readability-identifier-naming): GoogleTest's name
-    return detail::is_gpu<Exec> ? "cuda" : "openmp";
+    return is_gpu<Exec> ? "cuda" : "openmp";
   }
 };
 
@@ -44,8 +43,8 @@ class OnBackend : public testing::Test {
   template <class T>
   Vector<T, Exec> to_device(std::vector<T> const& values, Index shift = 0) const {
     Index const end = shift + std::ssize(values);
-    auto view = detail::slice(detail::allocate<T>(exec(), "test::input", end), shift, end);
-    Kokkos::deep_copy(exec(), view, detail::HostVector<T const>(values.data(), values.size()));
+    auto view = slice(allocate<T>(exec(), "test::input", end), shift, end);
+    Kokkos::deep_copy(exec(), view, HostVector<T const>(values.data(), values.size()));
     exec().fence();
     return view;
   }
@@ -53,14 +52,13 @@ class OnBackend : public testing::Test {
   template <class View>
   auto to_host(View const& view) const {
     std::vector<typename View::non_const_value_type> values(view.size());
-    Kokkos::deep_copy(exec(), detail::HostVector<typename View::non_const_value_type>(values.data(), values.size()),
-                      view);
+    Kokkos::deep_copy(exec(), HostVector<typename View::non_const_value_type>(values.data(), values.size()), view);
     exec().fence();
     return values;
   }
 
  private:
-  detail::Stream<Exec> stream_;
+  Queue<Exec> stream_;
 };
 
 /// The same helpers, for use beside another backend.

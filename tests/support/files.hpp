@@ -1,7 +1,8 @@
 #pragma once
 
+#include "support/scratch_dir.hpp"
+
 #include <thresher/io/hdf5/column.hpp>
-#include <thresher/tests/support/scratch_dir.hpp>
 
 #include <gtest/gtest.h>
 

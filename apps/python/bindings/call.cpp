@@ -1,4 +1,4 @@
-#include <thresher/python/bindings/call.hpp>
+#include "bindings/call.hpp"
 
 #include <unistd.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <thresher/python/kernel_thread.hpp>
+#include "kernel_thread.hpp"
 
 #include <nanobind/nanobind.h>
 
@@ -39,6 +39,14 @@ template <class Class, class Result, class... Arguments>
 auto handed_over(Result (Class::*method)(Where const&, Arguments...)) {
   return [method](Class& self, Where const& where, Arguments... arguments) {
     return call_for(where, [&] { return (self.*method)(where, arguments...); });
+  };
+}
+
+/// The same for a method of one object that lives as long as the process, such as a part of the engine.
+template <class Class, class Result, class... Arguments>
+auto handed_over(Class& object, Result (Class::*method)(Where const&, Arguments...)) {
+  return [&object, call = handed_over(method)](Where const& where, Arguments... arguments) {
+    return call(object, where, arguments...);
   };
 }
 

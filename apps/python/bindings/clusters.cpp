@@ -1,6 +1,6 @@
-#include <thresher/python/bindings/arrays.hpp>
-#include <thresher/python/bindings/call.hpp>
-#include <thresher/python/kernels/finder.hpp>
+#include "bindings/arrays.hpp"
+#include "bindings/call.hpp"
+#include "kernels/finder.hpp"
 
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/shared_ptr.h>

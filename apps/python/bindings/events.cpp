@@ -1,7 +1,8 @@
+#include "bindings/arrays.hpp"
+#include "bindings/call.hpp"
+
 #include <thresher/io/events/foreign.hpp>
 #include <thresher/jobs/analysis/job.hpp>
-#include <thresher/python/bindings/arrays.hpp>
-#include <thresher/python/bindings/call.hpp>
 
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/pair.h>
@@ -68,7 +69,7 @@ std::shared_ptr<ForeignEvents const> foreign_events(nb::handle source, std::stri
   auto events = std::make_shared<ForeignEvents>(std::move(where), nb::cast<std::int64_t>(source.attr("events")),
                                                 grouping_of(source));
   for (nb::handle const leaf : source.attr("leaves"))
-    events->types.push_back(io::NumberType::named(nb::cast<std::string>(leaf.attr("dtype"))).value());
+    events->types.push_back(NumberType::named(nb::cast<std::string>(leaf.attr("dtype"))).value());
   events->load = [source, &loans](auto const& leaves, std::int64_t begin, std::int64_t end) {
     ForeignEvents::Stretch stretch;
     ask_caller([&] { stretch = loans.load(source, leaves, begin, end); });

@@ -1,7 +1,8 @@
+#include "bindings/call.hpp"
+
+#include <thresher/engine/runtime.hpp>
 #include <thresher/io/error.hpp>
-#include <thresher/jobs/runtime.hpp>
-#include <thresher/python/bindings/call.hpp>
-#include <thresher/python/kernels/array.hpp>
+#include <thresher/options/keywords.hpp>
 #include <thresher/version.hpp>
 
 #include <nanobind/ndarray.h>
@@ -17,14 +18,21 @@ using Lent = nb::ndarray<nb::ro, nb::c_contig>;
 Array lend(Lent const& lent) {
   using Code = nb::dlpack::dtype_code;
   auto const code = static_cast<Code>(lent.dtype().code);
-  char const whole = code == Code::Int ? 'i' : 'u';
+  using Kind = NumberType::Kind;
+  Kind const whole = code == Code::Int ? Kind::signed_integer : Kind::unsigned_integer;
+  Kind const kind = code == Code::Float ? Kind::real : code == Code::Complex ? Kind::complex : whole;
   return {const_cast<void*>(lent.data()),
-          code == Code::Float     ? 'f'
-          : code == Code::Complex ? 'c'
-                                  : whole,
-          static_cast<std::int64_t>(lent.itemsize()),
+          {kind, lent.itemsize()},
           {lent.shape_ptr(), lent.shape_ptr() + lent.ndim()},
           std::make_shared<Lent>(lent)};
+}
+
+/// `kind` is NumPy's letter.
+Array allocate(Where const& where, char kind, std::size_t item_bytes, Array::Shape const& shape) {
+  NumberType const type{static_cast<NumberType::Kind>(std::string_view("iufc").find(kind)), item_bytes};
+  Array array = engine::get().allocate(where, type, shape);
+  array.owner = keep(array.owner);
+  return array;
 }
 
 /// Messages quote file names and contents, which need not be UTF-8.
@@ -37,14 +45,16 @@ void translate(std::exception_ptr const& thrown, void* /*payload*/) {
     std::rethrow_exception(thrown);
   } catch (io::Error const& error) {
     raise(PyExc_OSError, error.what());
+  } catch (options::WrongKeyword const& error) {
+    raise(PyExc_TypeError, error.what());
   } catch (std::invalid_argument const& error) {
     raise(PyExc_ValueError, error.what());
   } catch (std::overflow_error const& error) {
     raise(PyExc_OverflowError, error.what());
-  } catch (detail::TooLarge const& error) {
+  } catch (TooLarge const& error) {
     raise(PyExc_MemoryError, error.what());
   } catch (std::runtime_error const& error) {
-    raise(jobs::is_out_of_memory(error) ? PyExc_MemoryError : PyExc_RuntimeError, error.what());
+    raise(engine::is_out_of_memory(error) ? PyExc_MemoryError : PyExc_RuntimeError, error.what());
   }
 }
 
@@ -55,15 +65,15 @@ void bind(nb::module_& module) {
   Py_AtExit(stop_kernel_thread);
 
   module.attr("version") = version;
-  module.attr("has_cuda") = jobs::default_backend() == jobs::Backend::cuda;
+  module.attr("has_cuda") = engine::default_backend() == engine::Backend::cuda;
   nb::class_<Where>(module, "Where").def("__init__", [](Where* self, bool cuda, int gpu, std::uintptr_t stream) {
-    new (self) Where{cuda ? jobs::Backend::cuda : jobs::Backend::openmp, gpu, stream};
+    new (self) Where{cuda ? engine::Backend::cuda : engine::Backend::openmp, gpu, stream, is_cancelled};
   });
   nb::class_<Array> const array(module, "Array");
   module.def("lend", lend, nb::arg().noconvert());
   module.def("allocate", handed_over(allocate));
-  module.def("upload", handed_over(upload));
-  module.def("download", handed_over(download));
+  module.def("upload", handed_over(engine::get(), &engine::Engine::upload));
+  module.def("download", handed_over(engine::get(), &engine::Engine::download));
   bind_clusters(module);
   bind_events(module);
   bind_sht(module);

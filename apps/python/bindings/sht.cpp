@@ -1,7 +1,8 @@
+#include "bindings/arrays.hpp"
+#include "bindings/call.hpp"
+#include "kernels/sky.hpp"
+
 #include <thresher/io/sky/weights.hpp>
-#include <thresher/python/bindings/arrays.hpp>
-#include <thresher/python/bindings/call.hpp>
-#include <thresher/python/kernels/sky.hpp>
 #include <thresher/sht/beam.hpp>
 #include <thresher/sht/detail/covariance.hpp>
 

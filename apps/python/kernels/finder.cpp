@@ -1,8 +1,8 @@
+#include "device.hpp"
+#include "kernels/finder.hpp"
+
 #include <thresher/clusters/detail/stream.hpp>
 #include <thresher/core/detail/intrinsics.hpp>
-#include <thresher/jobs/dispatch.hpp>
-#include <thresher/python/kernels/device.hpp>
-#include <thresher/python/kernels/finder.hpp>
 
 #include <cstdlib>
 #include <cstring>
@@ -10,18 +10,22 @@
 #include <utility>
 
 namespace thresher::python {
+using namespace engine;
 namespace {
 
-using detail::Index;
 using detail::RawFrames;
 using detail::SampleType;
 
 RawFrames frames_of(Array const& array) {
-  detail::require(array.shape.size() == 3 && (array.item_bytes == 4 ? array.kind == 'f' || array.kind == 'u'
-                                                                    : array.item_bytes == 2 && array.kind == 'u'),
-                  "clusters: the frames must be a stack of uint16, uint32 or float32");
-  SampleType const whole = array.item_bytes == 2 ? SampleType::uint16 : SampleType::uint32;
-  return {array.data, array.kind == 'f' ? SampleType::float32 : whole, array.shape[0], array.shape[1], array.shape[2]};
+  require(
+      array.shape.size() == 3 &&
+          (static_cast<int>(array.type.bytes) == 4
+               ? "iufc"[static_cast<int>(array.type.kind)] == 'f' || "iufc"[static_cast<int>(array.type.kind)] == 'u'
+               : static_cast<int>(array.type.bytes) == 2 && "iufc"[static_cast<int>(array.type.kind)] == 'u'),
+      "clusters: the frames must be a stack of uint16, uint32 or float32");
+  SampleType const whole = static_cast<int>(array.type.bytes) == 2 ? SampleType::uint16 : SampleType::uint32;
+  return {array.data, "iufc"[static_cast<int>(array.type.kind)] == 'f' ? SampleType::float32 : whole, array.shape[0],
+          array.shape[1], array.shape[2]};
 }
 
 /// Unlike a vector, it grows by remapping its pages.
@@ -37,7 +41,7 @@ class GrowingBytes {
 
   Array release() {
     resize(size_ + 1);
-    return {data_.get(), 'u', 1, {static_cast<Index>(size_)}, std::move(data_)};
+    return {data_.get(), {}, {static_cast<Index>(size_)}, std::move(data_)};
   }
 
  private:
@@ -130,17 +134,17 @@ class FinderOn : public Finder {
     auto stream = std::move(stream_);
     if (!stream) {
       stream_frames_ = step;
-      detail::PipelineOptions const options{std::min(jobs::default_readers(engine_.exec()), 8)};
+      PipelineOptions const options{std::min(default_readers(engine_.exec()), 8)};
       stream = std::make_unique<detail::ClusterStream<Exec>>(engine_, step, payload_, options);
     }
     Gathered all;
     all.arrays[0].append(std::span<Index const>(&all.clusters, 1));
     Index next = 0;
     stream->run(frames, are_darks, [&]() -> std::unique_ptr<detail::FramePiece> {
-      throw_if_cancelled();
+      if (is_cancelled()) throw Cancelled();
       if (next == frames.count) return nullptr;
       Index const first = std::exchange(next, std::min(next + step, frames.count));
-      return std::make_unique<StackPiece>(frames.part(first, next - first), !detail::is_gpu<Exec>, all);
+      return std::make_unique<StackPiece>(frames.part(first, next - first), !is_gpu<Exec>, all);
     });
     stream_ = std::move(stream);
     return {all.arrays[0].release(), all.arrays[1].release(), all.arrays[2].release(), all.arrays[3].release()};
@@ -161,12 +165,12 @@ class FinderOn : public Finder {
       engine_.submit(frames, *collector);
       found_ = engine_.collect(*collector);
       collector_ = std::move(collector);
-      return detail::length(found_.x);
+      return length(found_.x);
     });
   }
 
   void fetch(Where const& where, Index before, std::array<std::uintptr_t, 4> const& to) override {
-    Index const items = std::max(detail::length(found_.offsets), detail::length(found_.data) / 4);
+    Index const items = std::max(length(found_.offsets), length(found_.data) / 4);
     Kokkos::RangePolicy<Exec, Kokkos::IndexType<Index>> const range(engine_.exec(), 0, items);
     CopyClusters<Exec> const copy{found_, before, to[0], to[1], to[2], to[3]};
     on(where, [&](auto const& /*exec*/) { Kokkos::parallel_for("thresher::python::fetch", range, copy); });
@@ -194,7 +198,7 @@ class FinderOn : public Finder {
 
 std::shared_ptr<Finder> Finder::make(Where const& where, ClusterOptions const& options, detail::PayloadType payload) {
   return on(where, [&]<class Exec>(Exec const& exec) -> std::shared_ptr<Finder> {
-    return keep<FinderOn<Exec>>(exec, options, payload);
+    return keep(std::make_shared<FinderOn<Exec>>(exec, options, payload));
   });
 }
 

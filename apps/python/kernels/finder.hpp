@@ -2,9 +2,11 @@
 
 // <thresher/clusters/finder.hpp> on stacks of frames, on the host or the device.
 
+#include "kernel_thread.hpp"
+
 #include <thresher/clusters/detail/types.hpp>
 #include <thresher/clusters/options.hpp>
-#include <thresher/python/kernels/array.hpp>
+#include <thresher/core/array.hpp>
 
 #include <array>
 

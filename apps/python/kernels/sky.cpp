@@ -1,9 +1,10 @@
-#include <thresher/core/detail/host_copy.hpp>
+#include "device.hpp"
+#include "kernels/sky.hpp"
+
 #include <thresher/core/detail/reduce.hpp>
 #include <thresher/core/detail/transform.hpp>
+#include <thresher/core/memory.hpp>
 #include <thresher/io/sky/map_file.hpp>
-#include <thresher/python/kernels/device.hpp>
-#include <thresher/python/kernels/sky.hpp>
 #include <thresher/sht/detail/analyser.hpp>
 #include <thresher/sht/detail/harmonics.hpp>
 #include <thresher/sht/detail/unseen.hpp>
@@ -12,6 +13,7 @@
 #include <map>
 
 namespace thresher::python {
+using namespace engine;
 namespace {
 
 using detail::Harmonics;
@@ -19,9 +21,10 @@ using detail::Rows;
 using sht::Fields;
 
 Rows rows_of(Array const& array, char kind, int parts) {
-  detail::require(array.kind == kind && array.item_bytes >= 4 * parts, "sht: an array is of the wrong type");
-  detail::Index const count = array.size(1);
-  return {array.data, array.item_bytes == 4 * parts, count, array.shape.back(), parts};
+  require("iufc"[static_cast<int>(array.type.kind)] == kind && static_cast<int>(array.type.bytes) >= 4 * parts,
+          "sht: an array is of the wrong type");
+  Index const count = array.size(1);
+  return {array.data, static_cast<int>(array.type.bytes) == 4 * parts, count, array.shape.back(), parts};
 }
 Rows reals(Array const& array) { return rows_of(array, 'f', 1); }
 Rows complexes(Array const& array) { return rows_of(array, 'c', 2); }
@@ -33,8 +36,10 @@ class SkyPlanOn : public SkyPlan {
       : options_(options),
         plan_(std::make_shared<detail::Transformer<Exec>>(exec, grid, options.band, options.polarised)),
         reducer_(exec, "thresher::sht::partials"),
-        counts_(detail::allocate<detail::CountOddPixels::Value>(exec, "thresher::sht::odd_pixels", 1)) {
-    plan_->before_pass = throw_if_cancelled;
+        counts_(allocate<detail::CountOddPixels::Value>(exec, "thresher::sht::odd_pixels", 1)) {
+    plan_->before_pass = [] {
+      if (is_cancelled()) throw Cancelled();
+    };
   }
 
   void synthesis(Where const& where, Fields fields, Array const& alm, Array const& maps) override {
@@ -71,7 +76,7 @@ class SkyPlanOn : public SkyPlan {
                view_of<T>(exec, maps));
     };
     with_real(count, maps);
-    return detail::to_host(exec, counts_).front();
+    return to_host(exec, counts_).front();
   }
 
   /// Calls `work` with the maps, or with a copy that has 0 for UNSEEN. Throws if a pixel is not finite.
@@ -79,18 +84,18 @@ class SkyPlanOn : public SkyPlan {
     on(where, [&](auto const& /*exec*/) {
       Rows seen = reals(maps);
       auto const odd = count_odd_pixels(maps);
-      detail::require(odd.not_finite == 0, "the maps are NaN or infinite in ", odd.not_finite,
-                      " of their pixels, which would ruin every a_lm; mask those, or set them to UNSEEN");
+      require(odd.not_finite == 0, "the maps are NaN or infinite in ", odd.not_finite,
+              " of their pixels, which would ruin every a_lm; mask those, or set them to UNSEEN");
       if (odd.unseen == 0) return work(seen);
       Exec const& exec = plan_->exec();
       auto const work_on_copy = [&]<class T>(T /*real*/) {
         auto const pixels = view_of<T>(exec, maps);
-        auto const copy = detail::allocate<T>(exec, "thresher::sht::seen", detail::length(pixels));
+        auto const copy = allocate<T>(exec, "thresher::sht::seen", length(pixels));
         detail::transform(exec, "thresher::sht::clear_unseen", detail::WhereUnseen{io::sky::unseen, 0}, copy, pixels,
                           pixels);
         seen.data = copy.data();
         work(seen);
-        detail::fence(exec, "thresher::sht::seen");  // The copy must outlive the kernels that read it.
+        fence(exec, "thresher::sht::seen");  // The copy must outlive the kernels that read it.
       };
       with_real(work_on_copy, maps);
     });
@@ -111,7 +116,7 @@ class SkyPlanOn : public SkyPlan {
 
 std::shared_ptr<SkyPlan> SkyPlan::make(Where const& where, sht::Grid const& grid, Options const& options) {
   return on(where, [&]<class Exec>(Exec const& exec) -> std::shared_ptr<SkyPlan> {
-    return keep<SkyPlanOn<Exec>>(exec, grid, options);
+    return keep(std::make_shared<SkyPlanOn<Exec>>(exec, grid, options));
   });
 }
 
@@ -135,7 +140,7 @@ void reorder(Where const& where, Array const& in, Array const& out, bool to_ring
 }
 
 void mark_unseen(Where const& where, Array const& maps, Array const& out) {
-  detail::require(!reals(out).is_float, "sht: an array is of the wrong type");
+  require(!reals(out).is_float, "sht: an array is of the wrong type");
   on(where, [&](auto const& exec) {
     auto const result = view_of<double>(exec, out);
     auto const mark = [&]<class T>(T /*real*/) {

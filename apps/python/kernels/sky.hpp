@@ -2,7 +2,9 @@
 
 // <thresher/sht/...> on arrays of either precision, whose last axis is a row.
 
-#include <thresher/python/kernels/array.hpp>
+#include "kernel_thread.hpp"
+
+#include <thresher/core/array.hpp>
 #include <thresher/sht/fit.hpp>
 #include <thresher/sht/grid.hpp>
 

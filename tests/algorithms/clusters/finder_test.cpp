@@ -1,7 +1,8 @@
+#include "algorithms/clusters/reference.hpp"
+#include "support/backends.hpp"
+#include "support/tool_log.hpp"
+
 #include <thresher/clusters/finder.hpp>
-#include <thresher/tests/algorithms/clusters/reference.hpp>
-#include <thresher/tests/support/backends.hpp>
-#include <thresher/tests/support/tool_log.hpp>
 
 #include <numeric>
 
@@ -189,9 +190,9 @@ Found in_batches(OnBackend<Exec> const& on, ClusterOptions const& options, Words
   std::array<ClusterBatch<Exec>, 2> batches{ClusterBatch<Exec>(harness.finder, batch),
                                             ClusterBatch<Exec>(harness.finder, batch)};
   Found all;
-  Index const count = detail::divide_up(detail::length(frames), batch);
+  Index const count = detail::divide_up(thresher::length(frames), batch);
   for (Index b = 0; b <= count; ++b) {
-    auto const range = Kokkos::pair(b * batch, std::min((b + 1) * batch, detail::length(frames)));
+    auto const range = Kokkos::pair(b * batch, std::min((b + 1) * batch, thresher::length(frames)));
     if (b < count) harness.finder.submit(Kokkos::subview(frames, range, Kokkos::ALL, Kokkos::ALL), batches[b % 2]);
     if (b > 0) harness.append(all, harness.finder.collect(batches[(b - 1) % 2]));
   }

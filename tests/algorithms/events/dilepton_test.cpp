@@ -1,7 +1,8 @@
+#include "algorithms/events/reference.hpp"
+#include "support/backends.hpp"
+#include "support/tool_log.hpp"
+
 #include <thresher/events/dilepton.hpp>
-#include <thresher/tests/algorithms/events/reference.hpp>
-#include <thresher/tests/support/backends.hpp>
-#include <thresher/tests/support/tool_log.hpp>
 
 #include <algorithm>
 #include <numbers>
@@ -205,13 +206,13 @@ TYPED_TEST(Dilepton, ReachesObjectsBeyond32Bits) {
   auto const small = random_leptons<float>({2, 2, 1, 2});
   Vector<float, TypeParam> column;
   try {
-    column = detail::allocate<float>(this->exec(), "test", start + 7);
+    column = allocate<float>(this->exec(), "test", start + 7);
   } catch (std::exception const&) {
     GTEST_SKIP() << "16 GiB of address space cannot be had";
   }
-  Kokkos::deep_copy(this->exec(), detail::slice(column, start - 64, start), 1.0F);
+  Kokkos::deep_copy(this->exec(), slice(column, start - 64, start), 1.0F);
   auto const values = this->to_device(std::vector<float>{1, 2, 2.5, 1.5, 1, 3, 0.5});
-  Kokkos::deep_copy(this->exec(), detail::slice(column, start, start + 7), values);
+  Kokkos::deep_copy(this->exec(), slice(column, start, start + 7), values);
   Events offsets = small.offsets;
   for (Index& offset : offsets) offset += start;
 
@@ -223,7 +224,7 @@ TYPED_TEST(Dilepton, ReachesObjectsBeyond32Bits) {
 }
 
 TYPED_TEST(Dilepton, AgreesWithOpenMPInOneProcess) {
-  if constexpr (!detail::is_gpu<TypeParam>) GTEST_SKIP() << "this is OpenMP";
+  if constexpr (!is_gpu<TypeParam>) GTEST_SKIP() << "this is OpenMP";
   auto leptons = random_leptons<double>(random_values<Index>(300'000, 0, 8));
   leptons.eta = random_values<double>(leptons.offsets.back(), -3, 3, 7);
   leptons.phi = random_values<double>(leptons.offsets.back(), -4, 7, 8);

@@ -1,7 +1,8 @@
 #pragma once
 
+#include "support/backends.hpp"
+
 #include <thresher/jagged/lists.hpp>
-#include <thresher/tests/support/backends.hpp>
 
 namespace thresher::tests {
 

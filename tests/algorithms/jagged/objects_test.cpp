@@ -1,7 +1,8 @@
+#include "algorithms/jagged/lists.hpp"
+
 #include <thresher/jagged/four_vector.hpp>
 #include <thresher/jagged/histogram.hpp>
 #include <thresher/jagged/objects.hpp>
-#include <thresher/tests/algorithms/jagged/lists.hpp>
 
 #include <algorithm>
 #include <numeric>
@@ -40,7 +41,7 @@ void expect_selection(Test const& test, jagged::Selection<Exec> const& found, Of
     offsets.push_back(std::ssize(index));
   }
   EXPECT_EQ(test.to_host(found.offsets), offsets);
-  EXPECT_EQ(test.to_host(detail::slice(found.index, 0, found.size(test.exec()))), index);
+  EXPECT_EQ(test.to_host(slice(found.index, 0, found.size(test.exec()))), index);
 }
 
 std::vector<Index> objects_in(std::vector<Index> const& offsets, Index event, Index shift = 0) {
@@ -62,10 +63,10 @@ TYPED_TEST(JaggedObjects, AreFilteredSortedAndJoinedAsByPlainLoops) {
       std::erase_if(objects, [&](Index object) { return !Depends{a.values.data()}(e, object); });
       return objects;
     });
-    auto const gathered = detail::allocate<double>(exec, "test::out", a.lists.objects);
+    auto const gathered = allocate<double>(exec, "test::out", a.lists.objects);
     jagged::gather(exec, out, a.column, gathered);
-    auto const kept = this->to_host(detail::slice(gathered, 0, out.size(exec)));
-    auto const index = this->to_host(detail::slice(out.index, 0, out.size(exec)));
+    auto const kept = this->to_host(slice(gathered, 0, out.size(exec)));
+    auto const index = this->to_host(slice(out.index, 0, out.size(exec)));
     for (std::size_t k = 0; k < kept.size(); ++k) ASSERT_EQ(kept[k], a.values[index[k]]);
 
     jagged::sort(exec, a.lists, ValueOf{a.column.data()}, out);
@@ -92,16 +93,16 @@ TYPED_TEST(JaggedObjects, AreCountedMappedPickedAndTakenAsByPlainLoops) {
     RandomLists<TypeParam> const a(*this, sizes, 5);
     jagged::check(exec, a.lists);
     jagged::Workspace<TypeParam> work(exec, a.events());
-    auto const per_event = detail::allocate<Index>(exec, "test::out", a.events());
-    auto const offsets = detail::allocate<Index>(exec, "test::out", a.events() + 1);
+    auto const per_event = allocate<Index>(exec, "test::out", a.events());
+    auto const offsets = allocate<Index>(exec, "test::out", a.events() + 1);
     jagged::sizes(exec, a.lists, per_event);
     EXPECT_EQ(this->to_host(per_event), sizes);
     jagged::offsets(exec, work, per_event, offsets);
     EXPECT_TRUE(
         std::ranges::equal(this->to_host(offsets), a.offsets, [](Index found, Index own) { return found == own - 5; }));
-    auto const in_place = detail::allocate<Index>(exec, "test::out", a.events() + 1);
+    auto const in_place = allocate<Index>(exec, "test::out", a.events() + 1);
     jagged::sizes(exec, a.lists, in_place);
-    jagged::offsets(exec, work, detail::slice(in_place, 0, a.events()), in_place);
+    jagged::offsets(exec, work, slice(in_place, 0, a.events()), in_place);
     EXPECT_EQ(this->to_host(in_place), this->to_host(offsets));
 
     std::vector<Index> owners(a.lists.objects, -1);
@@ -122,7 +123,7 @@ TYPED_TEST(JaggedObjects, AreCountedMappedPickedAndTakenAsByPlainLoops) {
     jagged::select(exec, work, a.events(), IsThird{}, chosen);
     ASSERT_EQ(chosen.size(exec), (a.events() + 2) / 3);
     jagged::Selection<TypeParam> const taken(exec, chosen.size(exec), a.lists.objects);
-    jagged::take(exec, work, a.lists, detail::slice(chosen.index, 0, chosen.size(exec)), taken);
+    jagged::take(exec, work, a.lists, slice(chosen.index, 0, chosen.size(exec)), taken);
     expect_selection(*this, taken, [&](Index k) { return objects_in(a.offsets, 3 * k); });
   }
 }

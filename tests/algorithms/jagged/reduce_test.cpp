@@ -1,6 +1,7 @@
-#include <thresher/core/detail/host_copy.hpp>
+#include "algorithms/jagged/lists.hpp"
+
+#include <thresher/core/memory.hpp>
 #include <thresher/jagged/reduce.hpp>
-#include <thresher/tests/algorithms/jagged/lists.hpp>
 
 namespace thresher::tests {
 namespace {
@@ -39,9 +40,9 @@ template <class Result, class Exec, class Combinations, class Op, class Value>
 std::vector<Result> reduced(OnBackend<Exec> const& test, Combinations const& combinations, Op const& op,
                             Value const& value) {
   jagged::Workspace<Exec> work(test.exec(), 0);
-  auto const out = detail::allocate<Result>(test.exec(), "test::out", combinations.events);
+  auto const out = allocate<Result>(test.exec(), "test::out", combinations.events);
   for (int run = 0; run < 2; ++run) jagged::reduce(test.exec(), work, combinations, op, value, out);
-  return detail::to_host(test.exec(), out);
+  return to_host(test.exec(), out);
 }
 
 /// `each` calls its second argument with every combination of the event, in order.
@@ -135,8 +136,8 @@ TYPED_TEST(JaggedReductions, SumTheSameWhateverTheNeighboursAndTheRoomForPieces)
   auto const used = this->to_device(std::vector<unsigned long long>{detail::Pieces::capacity});
   Kokkos::deep_copy(this->exec(), Vector<unsigned long long, TypeParam>(full.pieces.pieces().used, 1), used);
   Kokkos::deep_copy(this->exec(), Vector<Index, TypeParam>(full.pieces.pieces().jobs, detail::Pieces::capacity), -1);
-  jagged::Lists<TypeParam> const later{detail::slice(a.lists.offsets, 2, 6), a.lists.objects};
-  auto const out = detail::allocate<double>(this->exec(), "test::out", 3);
+  jagged::Lists<TypeParam> const later{slice(a.lists.offsets, 2, 6), a.lists.objects};
+  auto const out = allocate<double>(this->exec(), "test::out", 3);
   jagged::reduce(this->exec(), full, pairs(later), jagged::Sum(), rounds, out);
   EXPECT_EQ(this->to_host(out), std::vector(together.begin() + 2, together.end()));
 }

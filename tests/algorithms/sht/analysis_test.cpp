@@ -1,7 +1,8 @@
+#include "algorithms/sht/skies.hpp"
+
 #include <thresher/sht/analysis.hpp>
 #include <thresher/sht/ordering.hpp>
 #include <thresher/sht/spectra.hpp>
-#include <thresher/tests/algorithms/sht/skies.hpp>
 
 #include <numeric>
 

@@ -1,6 +1,6 @@
 // The Legendre stage against a dense product from Kokkos Kernels. It prints the errors by order and parity.
 
-#include <thresher/tests/algorithms/sht/skies.hpp>
+#include "algorithms/sht/skies.hpp"
 
 #include <KokkosBlas2_gemv.hpp>
 

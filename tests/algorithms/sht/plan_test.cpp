@@ -1,6 +1,7 @@
+#include "algorithms/sht/skies.hpp"
+#include "support/tool_log.hpp"
+
 #include <thresher/sht/stream.hpp>
-#include <thresher/tests/algorithms/sht/skies.hpp>
-#include <thresher/tests/support/tool_log.hpp>
 
 #include <numeric>
 
@@ -15,7 +16,7 @@ THRESHER_SUITE(SkyTransforms);
 /// Synthesis against the reference, and the adjoint against synthesis.
 template <class Exec>
 void check_transforms(OnBackend<Exec> const& test, Grid const& grid, sht::Band band, Fields fields, Index rows) {
-  SCOPED_TRACE(detail::message(grid.pixels(), " pixels, lmax ", band.lmax, ", mmax ", band.mmax, ", rows ", rows));
+  SCOPED_TRACE(message(grid.pixels(), " pixels, lmax ", band.lmax, ", mmax ", band.mmax, ", rows ", rows));
   sht::Plan<Exec> plan(test.exec(), grid, {band.lmax, band.mmax, fields != Fields::scalar});
   DeviceAlm<Exec> const alm(test, rows, random_alm_parts(band, rows, fields));
   DeviceMaps<Exec> const maps(test, rows, grid.pixels());
@@ -96,7 +97,7 @@ TYPED_TEST(SkyTransforms, AreTheirStagesOneAfterTheOther) {
 
 // With lmax this far above nside, a full tile's polar rings would start below the range of a double.
 TYPED_TEST(SkyTransforms, KeepRingsWhoseStartWouldUnderflow) {
-  sht::Band const band{detail::is_gpu<TypeParam> ? 2500 : 1800};
+  sht::Band const band{is_gpu<TypeParam> ? 2500 : 1800};
   sht::Plan<TypeParam> plan(this->exec(), Grid::healpix(16), {.lmax = band.lmax, .polarised = true});
   DeviceAlm<TypeParam> const alm(*this, 3, random_alm_parts(band, 3, Fields::tqu));
   DeviceAlm<TypeParam> const storage(*this, 3, 63 * (band.mmax + 1));
@@ -144,7 +145,7 @@ TYPED_TEST(SkyTransforms, StreamSkiesInOrderWithTheSameBits) {
   DeviceAlm<TypeParam> const alm(*this, 2 * skies, parts);
   DeviceMaps<TypeParam> const maps(*this, 2 * skies, plan.grid().pixels());
   plan.synthesis(alm.view, maps.view, Fields::qu);
-  auto const pinned = detail::allocate_pinned<double, TypeParam>("test::skies", std::ssize(parts));
+  auto const pinned = allocate_pinned<double, TypeParam>("test::skies", std::ssize(parts));
   std::ranges::copy(parts, pinned.data());
   sht::Stream<TypeParam> stream(this->exec());
   auto const streamed = [&](double* data, auto space) {
@@ -179,7 +180,7 @@ TYPED_TEST(SkyTransforms, RefuseWrongSizesAndOptions) {
   EXPECT_TRUE(
       refuses([&] { plan.adjoint(DeviceMaps<TypeParam>(*this, 2, 48).view, alm.view, Fields::qu); }, {"polarised"}));
   EXPECT_TRUE(refuses([&] { plan.legendre(alm.view, {}); }, {"2 x 7 x 6"}));
-  EXPECT_TRUE(throws<std::runtime_error>([] { detail::require_memory<TypeParam>(Index{1} << 50, "a plan"); },
+  EXPECT_TRUE(throws<std::runtime_error>([] { require_memory<TypeParam>(Index{1} << 50, "a plan"); },
                                          {"a plan needs 1048576.0 GiB"}));
   plan.synthesis(sht::Alm<double, TypeParam>(alm.view.data(), 0, 21), sht::Maps<double, TypeParam>(nullptr, 0, 48));
 }

@@ -1,8 +1,9 @@
 #pragma once
 
+#include "algorithms/sht/reference.hpp"
+#include "support/backends.hpp"
+
 #include <thresher/sht/plan.hpp>
-#include <thresher/tests/algorithms/sht/reference.hpp>
-#include <thresher/tests/support/backends.hpp>
 
 namespace thresher::tests {
 

@@ -1,5 +1,6 @@
-#include <thresher/tests/support/backends.hpp>
-#include <thresher/tests/support/tool_log.hpp>
+#include "support/backends.hpp"
+#include "support/tool_log.hpp"
+
 #include <thresher/vector/arithmetic.hpp>
 #include <thresher/vector/transform.hpp>
 
@@ -95,7 +96,7 @@ TYPED_TEST(VectorArithmetic, TransformTakesOneToThreeInputsOfAnyTypeUnderItsLabe
 
 TYPED_TEST(VectorArithmetic, RefusesWrongLengthsAndPartialOverlap) {
   auto const all = this->to_device(std::vector<float>(9));
-  auto const part = [&](Index begin, Index end) { return detail::slice(all, begin, end); };
+  auto const part = [&](Index begin, Index end) { return slice(all, begin, end); };
   EXPECT_TRUE(throws<std::invalid_argument>([&] { vector::axpy(this->exec(), 1.0F, part(0, 4), part(4, 9)); },
                                             {"axpy", "4 elements", "5"}));
   EXPECT_TRUE(throws<std::invalid_argument>([&] { vector::axpy(this->exec(), 1.0F, part(0, 4), part(3, 7)); },

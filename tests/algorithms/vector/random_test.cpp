@@ -1,5 +1,6 @@
-#include <thresher/core/detail/philox.hpp>
-#include <thresher/tests/support/backends.hpp>
+#include "support/backends.hpp"
+
+#include <thresher/core/philox.hpp>
 #include <thresher/vector/random.hpp>
 
 #include <algorithm>
@@ -15,9 +16,9 @@ std::vector<Real> draw(OnBackend<Exec> const& on, Index size, Options const& opt
   constexpr Real untouched = -77;
   auto const all = on.to_device(std::vector(size + 1, untouched), shift);
   if constexpr (std::is_same_v<Options, vector::NormalOptions>) {
-    vector::fill_normal(on.exec(), detail::slice(all, 0, size), options);
+    vector::fill_normal(on.exec(), slice(all, 0, size), options);
   } else {
-    vector::fill_uniform(on.exec(), detail::slice(all, 0, size), options);
+    vector::fill_uniform(on.exec(), slice(all, 0, size), options);
   }
   auto values = on.to_host(all);
   EXPECT_EQ(values.back(), untouched);
@@ -93,7 +94,7 @@ TYPED_TEST(VectorRandom, IsBoxAndMullerOnThePhiloxBits) {
     ASSERT_NEAR(pair[1], radius * std::cos(angle) * (mirror % 2 == 1 ? -1 : 1), tolerance * radius);
   };
   for (Index pack = 0; pack < packs && !this->HasFailure(); ++pack) {
-    auto const bits = detail::philox(9, 4, pack);
+    auto const bits = philox(9, 4, pack);
     auto const* const w = bits.words;
     for (int k : {0, 2}) {
       float const tail = static_cast<float>(w[k] >> 1) * 0x1p-31F + 0x1p-32F;

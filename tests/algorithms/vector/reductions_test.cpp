@@ -1,5 +1,6 @@
-#include <thresher/tests/support/backends.hpp>
-#include <thresher/tests/support/tool_log.hpp>
+#include "support/backends.hpp"
+#include "support/tool_log.hpp"
+
 #include <thresher/vector/reductions.hpp>
 
 #include <algorithm>

@@ -1,13 +1,14 @@
 // Launches each kernel of the analyses from this program, so that compute-sanitizer sees them. The language itself is
 // tested through the command. The verifier is tested here, since only a planted fault makes it fail.
 
+#include "analysis/verifier.hpp"
+#include "support/expect.hpp"
+#include "support/files.hpp"
+
+#include <thresher/engine/runtime.hpp>
 #include <thresher/jobs/analysis/job.hpp>
-#include <thresher/jobs/analysis/verifier.hpp>
-#include <thresher/jobs/events/simulate.hpp>
 #include <thresher/jobs/result_file.hpp>
-#include <thresher/jobs/runtime.hpp>
-#include <thresher/tests/support/expect.hpp>
-#include <thresher/tests/support/files.hpp>
+#include <thresher/simulate/events.hpp>
 
 #include <gtest/gtest.h>
 #include <nlohmann/json.hpp>
@@ -36,7 +37,7 @@ class AnalysisJob : public testing::TestWithParam<jobs::Backend> {
   std::filesystem::path out = scratch / "out.h5";
 };
 
-INSTANTIATE_TEST_SUITE_P(On, AnalysisJob, testing::ValuesIn(std::set{jobs::Backend::openmp, jobs::default_backend()}),
+INSTANTIATE_TEST_SUITE_P(On, AnalysisJob, testing::ValuesIn(std::set{jobs::Backend::openmp, engine::default_backend()}),
                          [](auto const& test) { return name_of(test.param); });
 
 TEST_P(AnalysisJob, GivesTheRecordedResultsOfTheCompiledQueries) {
@@ -136,7 +137,7 @@ class AnalysisVerifier : public testing::Test {
     jobs::analysis::Verifier verifier(scratch_ / "first.h5", 1);
     for (std::size_t i = 0; i < values.size(); i += 2) {
       auto const some = std::span(values).subspan(i, std::min<std::size_t>(2, values.size() - i));
-      verifier.compare(path, io::NumberType::of<T>(), std::as_bytes(some));
+      verifier.compare(path, NumberType::of<T>(), std::as_bytes(some));
     }
     return verifier.finish({}, {}).changed;
   }
@@ -209,7 +210,7 @@ TEST(EditDistance, IsThatOfTheWholeTableUpToItsLimit) {
     std::vector<unsigned> second(random() % 12);
     for (auto* const values : {&first, &second}) std::ranges::generate(*values, [&] { return random() % 3; });
     std::int64_t const limit = seed % 9;
-    jobs::analysis::EditDistance distance(limit);
+    jobs::EditDistance distance(limit);
     for (unsigned const value : second)
       distance.add([&](std::int64_t place) { return place < std::ssize(first) && first[place] == value; });
     ASSERT_EQ(distance.total(std::ssize(first)), std::min(edits_between(first, second), limit + 1)) << seed;

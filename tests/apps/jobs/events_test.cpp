@@ -1,11 +1,12 @@
+#include "algorithms/events/reference.hpp"
+#include "events/verifier.hpp"
+#include "support/expect.hpp"
+#include "support/files.hpp"
+
+#include <thresher/engine/runtime.hpp>
 #include <thresher/jobs/events/job.hpp>
-#include <thresher/jobs/events/simulate.hpp>
-#include <thresher/jobs/events/verifier.hpp>
 #include <thresher/jobs/result_file.hpp>
-#include <thresher/jobs/runtime.hpp>
-#include <thresher/tests/algorithms/events/reference.hpp>
-#include <thresher/tests/support/expect.hpp>
-#include <thresher/tests/support/files.hpp>
+#include <thresher/simulate/events.hpp>
 
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
@@ -55,7 +56,7 @@ class EventsJob : public testing::TestWithParam<Backend> {
   std::filesystem::path out = scratch / "out.h5";
 };
 
-INSTANTIATE_TEST_SUITE_P(On, EventsJob, testing::ValuesIn(std::set{Backend::openmp, jobs::default_backend()}),
+INSTANTIATE_TEST_SUITE_P(On, EventsJob, testing::ValuesIn(std::set{Backend::openmp, engine::default_backend()}),
                          [](auto const& test) { return name_of(test.param); });
 
 TEST_P(EventsJob, GivesTheExpectedResultsOfTheRealSamplesInBothLayouts) {

@@ -1,4 +1,4 @@
-#include <thresher/profile/exports/read.hpp>
+#include "exports/read.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,0 +1,160 @@
+#include <thresher/clusters/detail/settings.hpp>
+#include <thresher/core/check.hpp>
+
+#include <algorithm>
+#include <cmath>
+
+namespace thresher {
+
+std::vector<double> Pedestal::mean() const {
+  std::vector<double> result(sum.size());
+  for (std::size_t p = 0; p < result.size(); ++p) result[p] = origin.at(p) + sum[p] / frames;
+  return result;
+}
+
+std::vector<double> Pedestal::noise() const {
+  std::vector<double> result(sum.size());
+  for (std::size_t p = 0; p < result.size(); ++p) {
+    double const m = sum[p] / frames;
+    result[p] = std::sqrt(std::max(std::fma(-m, m, squares.at(p) / frames), 0.0));
+  }
+  return result;
+}
+
+namespace detail {
+namespace {
+
+constexpr int max_side = 1 << 16;
+constexpr std::int64_t max_pixels = 1 << 28;
+constexpr int max_frames = 1 << 24;
+
+std::size_t pixels_of(ClusterOptions const& options) { return static_cast<std::size_t>(options.rows) * options.cols; }
+
+bool is_masked(ClusterOptions const& options, std::size_t p) { return !options.mask.empty() && options.mask[p] != 0; }
+
+void check_calibration(ClusterOptions const& options, char const* name, std::vector<double> const& values, bool divides,
+                       std::size_t first = 0) {
+  std::size_t const pixels = pixels_of(options);
+  for (std::size_t i = first; i < values.size(); ++i) {
+    if (is_masked(options, i % pixels) || (std::isfinite(values[i]) && (!divides || values[i] != 0))) continue;
+    throw BadCalibration(message("clusters: ", name, " is ", values[i], " at row ", i % pixels / options.cols,
+                                 ", column ", i % options.cols, "; mask that pixel"));
+  }
+}
+
+void check_maps(ClusterOptions const& options) {
+  auto const check_size = [&](char const* name, auto const& values, std::size_t planes) {
+    require(values.empty() || values.size() == planes * pixels_of(options), "clusters: ", name, " has ", values.size(),
+            " values, but needs ", planes * pixels_of(options));
+  };
+  GainStages const& stages = options.gain_stages;
+  check_size("mask", options.mask, 1);
+  check_size("gain", options.gain, 1);
+  check_size("pixel_map", options.pixel_map, 1);
+  check_size("gain_stages.gain", stages.gain, 3);
+  check_size("gain_stages.pedestal", stages.pedestal, 3);
+  require(stages.gain.size() == stages.pedestal.size(), "clusters: gain_stages needs both its pedestal and its gain");
+  require(stages.gain.empty() || options.gain.empty(), "clusters: gain_stages takes the place of gain; give one");
+  check_calibration(options, "the gain", options.gain, true);
+  check_calibration(options, "a stage's gain", stages.gain, true);
+  check_calibration(options, "a stage's pedestal", stages.pedestal, false, pixels_of(options));
+  for (std::int64_t const place : options.pixel_map) {
+    require(place >= 0 && place < max_pixels, "clusters: pixel_map has the entry ", place);
+  }
+}
+
+/// Takes the sums about `origin` instead.
+void move_origin(Pedestal& pedestal, std::size_t p, double origin) {
+  double const shift = origin - pedestal.origin[p];
+  if (shift == 0) return;
+  double const moved = pedestal.sum[p] - pedestal.frames * shift;
+  pedestal.squares[p] = std::fma(-shift, pedestal.sum[p] + moved, pedestal.squares[p]);
+  pedestal.sum[p] = moved;
+  pedestal.held_mean[p] -= shift;
+  pedestal.origin[p] = origin;
+}
+
+}  // namespace
+
+void check_options(ClusterOptions const& options) {
+  auto const in_range = [](char const* name, int value, int low, int high) {
+    require(value >= low && value <= high, "clusters: ", name, " is ", value, ", but must be from ", low, " to ", high);
+  };
+  in_range("rows", options.rows, 1, max_side);
+  in_range("cols", options.cols, 1, max_side);
+  require(pixels_of(options) <= max_pixels, "clusters: ", options.rows, " x ", options.cols, " is over 2^28 pixels");
+  in_range("size", options.size, 3, 9);
+  in_range("pedestal_frames", options.pedestal_frames, 1, max_frames);
+  in_range("pedestal_interval", options.pedestal_interval, 1, max_frames);
+  in_range("frames_per_launch", options.frames_per_launch, 1, max_frames);
+  require(options.sigma >= 0 && options.sigma <= 1e6, "clusters: sigma is ", options.sigma,
+          ", but must be from 0 to 1e6");
+  check_maps(options);
+}
+
+std::vector<double> payload_gain(ClusterOptions const& options) {
+  std::vector<double> gain = options.gain.empty() ? options.gain_stages.gain : options.gain;
+  gain.resize(std::min(gain.size(), pixels_of(options)));
+  for (std::size_t p = 0; p < gain.size(); ++p) gain[p] = is_masked(options, p) ? 1 : gain[p];
+  return gain;
+}
+
+Pedestal empty_pedestal(ClusterOptions const& options) {
+  std::vector<double> const zeros(pixels_of(options));
+  return {options.rows, options.cols, options.pedestal_frames, options.pedestal_interval, 0, zeros, zeros, zeros,
+          zeros,        zeros};
+}
+
+void make_up_for_absences(Pedestal& pedestal, std::vector<int> const& absences) {
+  double const n = pedestal.frames;
+  for (std::size_t p = 0; p < absences.size(); ++p) {
+    if (absences[p] == 0) continue;
+    double const scale = 2.0 * absences[p] < n ? n / (n - absences[p]) : NAN;
+    pedestal.sum[p] *= scale;
+    pedestal.squares[p] *= scale;
+    double const mean = pedestal.held_mean[p] = pedestal.sum[p] / n;
+    pedestal.held_variance[p] = std::max(std::fma(-mean, mean, pedestal.squares[p] / n), 0.0);
+  }
+}
+
+bool is_far_from_zero(Pedestal const& pedestal) {
+  auto const mean = pedestal.mean();
+  auto const noise = pedestal.noise();
+  std::int64_t votes = 0;
+  for (std::size_t p = 0; p < mean.size(); ++p) {
+    if (!std::isnan(mean[p])) votes += std::abs(mean[p]) + noise[p] > 1 ? 1 : -1;
+  }
+  return votes > 0;
+}
+
+Pedestal adapted(Pedestal pedestal, ClusterOptions const& options, Precision precision) {
+  require(pedestal.rows == options.rows && pedestal.cols == options.cols, "clusters: the pedestal is for ",
+          pedestal.rows, " x ", pedestal.cols, " pixels, not ", options.rows, " x ", options.cols);
+  require(pedestal.frames == options.pedestal_frames, "clusters: the pedestal is over ", pedestal.frames,
+          " frames, but pedestal_frames is ", options.pedestal_frames);
+  require(pedestal.place >= 0 && pedestal.place < pedestal.interval, "clusters: the pedestal's place is ",
+          pedestal.place);
+  auto const arrays = {&pedestal.sum, &pedestal.squares, &pedestal.held_mean, &pedestal.held_variance,
+                       &pedestal.origin};
+  for (auto const* const values : arrays) {
+    require(values->size() == pixels_of(options), "clusters: an array of the pedestal has ", values->size(), " values");
+  }
+  if (pedestal.interval != options.pedestal_interval) pedestal.place = 0;
+
+  bool const was_float = std::ranges::any_of(pedestal.origin, [](double origin) { return std::abs(origin) > 0; });
+  for (std::size_t p = 0; p < pixels_of(options); ++p) {
+    if (precision == Precision::float64) {
+      move_origin(pedestal, p, 0);
+    } else if (!was_float) {
+      move_origin(pedestal, p, static_cast<float>(std::round(pedestal.sum[p] / pedestal.frames)));
+    }
+    bool const whole = std::ranges::all_of(arrays, [&](auto const* values) { return std::isfinite((*values)[p]); });
+    if (whole && !is_masked(options, p)) continue;
+    for (auto* const values : arrays) (*values)[p] = NAN;
+    pedestal.origin[p] = 0;
+  }
+  return pedestal;
+}
+
+}  // namespace detail
+}  // namespace thresher

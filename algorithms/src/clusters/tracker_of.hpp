@@ -1,0 +1,177 @@
+#pragma once
+
+// Each precision is instantiated in a source of its own, as its kernels are slow to compile.
+
+#include "clusters/dark_kernel.hpp"
+#include "clusters/track_kernel.hpp"
+#include "clusters/unscrambler.hpp"
+
+#include <thresher/clusters/detail/tracker.hpp>
+#include <thresher/core/memory.hpp>
+#include <thresher/core/queue.hpp>
+
+#include <algorithm>
+#include <array>
+
+namespace thresher::detail {
+
+inline std::vector<SwitchedStages> switched_stages(GainStages const& stages) {
+  std::size_t const pixels = stages.gain.size() / 3;
+  std::vector<SwitchedStages> result(pixels);
+  for (std::size_t p = 0; p < pixels; ++p) {
+    for (std::size_t g = 0; g < 2; ++g) {
+      result[p].pedestal[g] = stages.pedestal[(g + 1) * pixels + p];
+      result[p].scale[g] = stages.gain[p] / stages.gain[(g + 1) * pixels + p];
+    }
+  }
+  return result;
+}
+
+template <class Exec, class Real>
+class TrackerOf : public Tracker<Exec> {
+ public:
+  /// Keeps a reference to `options`.
+  TrackerOf(Exec const& exec, ClusterOptions const& options, Pedestal const& start)
+      : exec_(exec),
+        options_(options),
+        pixels_(options.rows * options.cols),
+        place_(start.place),
+        kind_(options.pedestal_interval == 1 ? Mean::fresh : Mean::held),
+        origin_(
+            to_device(exec, "thresher::clusters::origin", std::vector<Real>(start.origin.begin(), start.origin.end()))),
+        unscramble_(exec, options, max_frames_per_launch),
+        stages_(to_device(exec, "thresher::clusters::stages", as_doubles(switched_stages(options.gain_stages)))) {
+    std::vector<Real> all;
+    for (auto const* part : {&start.sum, &start.squares, &start.held_mean, &start.held_variance}) {
+      all.insert(all.end(), part->begin(), part->end());
+    }
+    for (auto& state : states_) state = to_device(exec, "thresher::clusters::pedestal", all);
+
+    RegionShape const shape = region_shape<Exec>(options.size, kind_);
+    int const reach = options.size / 2;
+    epochs_ =
+        static_cast<int>(divide_up(min(shape.halo / reach, options.frames_per_launch), options.pedestal_interval));
+    tiling_ = plan_tiling<Exec>(options.rows, options.cols, shape, epochs_ * reach, compute_units(exec));
+  }
+
+  void add_darks(RawFrames const& darks, int* absences) override {
+    using Kernel = DarkKernel<Exec, Real>;
+    for (Index first = 0; first < darks.count; first += max_frames_per_launch) {
+      auto const count = static_cast<int>(min<Index>(max_frames_per_launch, darks.count - first));
+      launch_teams(exec_, "thresher::clusters::darks", divide_up(pixels_, Kernel::tile),
+                   Kernel{source_of(darks.part(first, count)), count, absences, stages_.size() > 0,
+                          Averaging<Real>(options_.pedestal_frames), arrays(0), pixels_, options_.cols});
+      place_ = 0;
+    }
+  }
+
+  void track(RawFrames const& frames, TrackOutput const& output) override {
+    Index const interval = options_.pedestal_interval;
+    Index const most = min(options_.frames_per_launch, FrameMarks<Exec, Real, Mean::held>::frames);
+    if (!is_gpu<Exec>) output.lists->begin(frames.count, tiling_, options_.size * options_.size);
+    for (Index first = 0; first < frames.count;) {
+      Index const count = std::min({most, frames.count - first, epochs_ * interval - place_});
+      TrackLaunch<Real> launch = launch_of(frames.part(first, count), first, output);
+      if (options_.pixel_map.empty()) launch.frames_in_memory = static_cast<int>(min(frames.count - first, count + 2));
+      with_window_size(options_.size, [&](auto size) {
+        auto const enqueue = [&](auto const& kernel) {
+          launch_teams(exec_, "thresher::clusters::track", Index{tiling_.across} * tiling_.down, kernel);
+        };
+        constexpr int k = decltype(size)::value;
+        kind_ == Mean::fresh ? enqueue(TrackKernel<Exec, Real, k, Mean::fresh>{launch})
+                             : enqueue(TrackKernel<Exec, Real, k, Mean::held>{launch});
+      });
+      std::swap(states_[0], states_[1]);
+      place_ = static_cast<int>((place_ + count) % interval);
+      first += count;
+    }
+  }
+
+  Pedestal save() const override {
+    auto all = to_host(exec_, states_[0]);
+    auto const origin = to_host(exec_, origin_);
+    // Before a refresh the kernel does not store what it held.
+    Averaging<Real> const average(options_.pedestal_frames);
+    for (Index p = 0; place_ == 0 && p < pixels_; ++p) {
+      Real const mean = all[2 * Index{pixels_} + p] = average.mean(all[p]);
+      if (!options_.fixed_noise) all[3 * Index{pixels_} + p] = average.variance(mean, all[pixels_ + p]);
+    }
+    auto const part = [&](Index i) {
+      return std::vector<double>(all.begin() + i * pixels_, all.begin() + (i + 1) * pixels_);
+    };
+    return {options_.rows,
+            options_.cols,
+            options_.pedestal_frames,
+            options_.pedestal_interval,
+            place_,
+            {origin.begin(), origin.end()},
+            part(0),
+            part(1),
+            part(2),
+            part(3)};
+  }
+
+ private:
+  /// Kokkos 3.4 would launch a kernel to destroy a View of structs.
+  static std::vector<double> as_doubles(std::vector<SwitchedStages> const& stages) {
+    auto const* const first = reinterpret_cast<double const*>(stages.data());
+    return {first, reinterpret_cast<double const*>(stages.data() + stages.size())};
+  }
+
+  PixelArrays<Real> arrays(int which) const {
+    Real* const first = states_[which].data();
+    return {first, first + pixels_, first + 2 * Index{pixels_}, first + 3 * Index{pixels_}};
+  }
+
+  /// Enqueues what makes them ready.
+  SampleSource<Real> source_of(RawFrames const& frames) const {
+    RawFrames const ordered = unscramble_(exec_, frames);
+    // JUNGFRAU's lowest gain counts downwards, so none of its measurements has every bit set.
+    int const least_padding = stages_.size() > 0 ? 1 : ordered.least_padding;
+    return {static_cast<char const*>(ordered.data), ordered.frame_bytes(), ordered.type, least_padding, origin_.data()};
+  }
+
+  TrackLaunch<Real> launch_of(RawFrames const& frames, Index first, TrackOutput const& output) const {
+    return {.source = source_of(frames),
+            .stages = stages_.size() > 0 ? reinterpret_cast<SwitchedStages const*>(stages_.data()) : nullptr,
+            .frames = static_cast<int>(frames.count),
+            .frames_in_memory = static_cast<int>(frames.count),
+            .rows = options_.rows,
+            .cols = options_.cols,
+            .tiling = tiling_,
+            .average = Averaging<Real>(options_.pedestal_frames),
+            .sigma_squared = static_cast<Real>(options_.sigma * options_.sigma),
+            .interval = options_.pedestal_interval,
+            .place = place_,
+            .fixed_noise = options_.fixed_noise,
+            .in = arrays(0),
+            .out = arrays(1),
+            .values = is_gpu<Exec> ? static_cast<Real*>(output.values) + first * pixels_ : nullptr,
+            .lists = output.lists,
+            .first_frame = first,
+            .centres = output.centres + first * output.words_per_frame,
+            .words_per_frame = output.words_per_frame,
+            .hits = output.hits,
+            .last_quiet = output.last_quiet,
+            .frames_before = output.frames_before + first};
+  }
+
+  Exec exec_;
+  ClusterOptions const& options_;
+  int pixels_;
+  int place_;
+  Mean kind_;
+  int epochs_ = 1;  // stretches between refreshes that one launch may span
+  Tiling tiling_{};
+  Vector<Real, Exec> origin_;
+  Unscrambler<Exec> unscramble_;
+  Vector<double, Exec> stages_;
+  std::array<Vector<Real, Exec>, 2> states_;  // the current one first
+};
+
+template <class Real, class Exec>
+std::unique_ptr<Tracker<Exec>> make_tracker(Exec const& exec, ClusterOptions const& options, Pedestal const& start) {
+  return std::make_unique<TrackerOf<Exec, Real>>(exec, options, start);
+}
+
+}  // namespace thresher::detail

@@ -1,0 +1,231 @@
+#include "events/step_kernels.hpp"
+
+#include <thresher/core/memory.hpp>
+#include <thresher/events/detail/analyser.hpp>
+#include <thresher/jagged/detail/ordering.hpp>
+#include <thresher/jagged/lists.hpp>
+
+namespace thresher::detail {
+namespace {
+
+using BufferKind = Program::Buffer::Kind;
+using Step = Program::Step;
+constexpr int none = Program::none;
+
+/// Bytes, since Kokkos would launch a kernel to destroy a View of structs.
+template <class T, class Exec>
+Vector<char, Exec> bytes_to_device(Exec const& exec, std::string const& label, std::vector<T> const& values) {
+  auto const* const bytes = reinterpret_cast<char const*>(values.data());
+  return to_device(exec, label, std::vector<char>(bytes, bytes + sizeof(T) * values.size()));
+}
+
+template <class Exec>
+class Interpreter : public EventAnalyser<Exec> {
+ public:
+  Interpreter(Exec const& exec, Program const& program)
+      : EventAnalyser<Exec>(exec, program),
+        program_(program),
+        code_(allocate<char>(exec, "thresher::analysis::code", sizeof(Instruction) * program.code.size())),
+        fault_(to_device(exec, "thresher::analysis::fault", std::vector{+Faults::none})),
+        work_(exec, 0),
+        capacities_(program.lists.size()) {
+    std::vector<jagged::Filler> fillers;
+    fillers.reserve(program.histograms.size());
+    for (std::size_t h = 0; h < program.histograms.size(); ++h) fillers.push_back(this->filler(h));
+    fillers_ = bytes_to_device(exec, "thresher::analysis::fillers", fillers);
+    for (auto const& table : program.tables) tables_.push_back(to_device(exec, "thresher::analysis::table", table));
+    for (Lane& lane : lanes_) {
+      lane.code = allocate_pinned<char, Exec>("thresher::analysis::bound_code", length(code_));
+      lane.totals = allocate_pinned<Index, Exec>("thresher::analysis::totals", std::ssize(program.lists));
+      lane.fault = allocate_pinned<std::uint64_t, Exec>("thresher::analysis::lane_fault", 1);
+      std::fill_n(lane.totals.data(), lane.totals.size(), 0);
+    }
+  }
+
+  void submit(Exec const& exec, int lane_number, EventColumns const& columns) override {
+    Lane& lane = lanes_.at(lane_number);
+    events_ = columns.events;
+    size_lists(exec, columns);
+    place_buffers(exec, columns, lane);
+    bind_code(exec, columns.first_event, lane);
+    for (Step const& step : program_.steps) run(exec, step, lane);
+    Kokkos::deep_copy(exec, lane.fault, fault_);
+    lane.addresses = addresses_;
+    lane.first_event = columns.first_event;
+  }
+
+  Analysed collect(int lane_number) override {
+    Lane const& lane = lanes_.at(lane_number);
+    Analysed result{{lane.totals.data(), lane.totals.data() + lane.totals.size()}};
+    result.outputs.resize(program_.buffers.size());
+    for (std::size_t b = 0; b < program_.buffers.size(); ++b) {
+      if (auto const& buffer = program_.buffers[b]; buffer.kind == BufferKind::output) {
+        result.outputs[b] = {static_cast<std::byte const*>(lane.addresses[b]),
+                             static_cast<std::size_t>(result.totals[buffer.of] * bytes_of(buffer.type))};
+      }
+    }
+    if (std::uint64_t const word = lane.fault(0); word != Faults::none) {
+      result.fault = {lane.first_event + static_cast<Index>(word >> Fault::bits),
+                      static_cast<int>(word % (1 << Fault::bits))};
+    }
+    return result;
+  }
+
+ private:
+  struct Lane {
+    PinnedVector<char, Exec> code;
+    PinnedVector<Index, Exec> totals;
+    PinnedVector<std::uint64_t, Exec> fault;
+    Vector<char, Exec> outputs;
+    std::vector<void const*> addresses;
+    Index first_event = 0;
+  };
+
+  Index capacity_of(int list) const { return list == none ? events_ : capacities_[list]; }
+
+  template <class T>
+  T* at(int buffer) const {
+    return buffer == none ? nullptr : static_cast<T*>(const_cast<void*>(addresses_[buffer]));
+  }
+
+  Span span_of(int list) const {
+    if (list == none) return {nullptr, 1, events_};
+    return {at<Index>(program_.lists[list].offsets), program_.lists[list].of_events ? 1 : events_, capacity_of(list)};
+  }
+
+  Index const* events_in(int list) const {
+    return list != none && program_.lists[list].of_events ? at<Index>(program_.lists[list].index) : nullptr;
+  }
+
+  void size_lists(Exec const& exec, EventColumns const& columns) {
+    Index most = events_;
+    for (std::size_t l = 0; l < capacities_.size(); ++l) {
+      Program::List const& list = program_.lists[l];
+      capacities_[l] = list.index == none
+                           ? columns.objects.at(l)
+                           : capacity_of(list.first) + (list.second == none ? 0 : capacity_of(list.second));
+      most = max(most, capacities_[l]);
+    }
+    if (most > work_.marks.capacity()) work_.marks = Marks<Exec>(exec, most + most / 8);
+  }
+
+  void place_buffers(Exec const& exec, EventColumns const& columns, Lane& lane) {
+    addresses_ = columns.buffers;
+    addresses_.resize(program_.buffers.size());
+    auto const place = [&](Vector<char, Exec>& arena, bool outputs) {
+      Index bytes = 0;
+      for (std::size_t b = 0; b < addresses_.size(); ++b) {
+        auto const [kind, type, of] = program_.buffers[b];
+        if (outputs ? kind != BufferKind::output : kind != BufferKind::scratch && kind != BufferKind::offsets) continue;
+        if (bytes < length(arena)) addresses_[b] = arena.data() + bytes;
+        bytes += divide_up(((kind == BufferKind::offsets ? events_ : capacity_of(of)) + 2) * bytes_of(type), 256) * 256;
+      }
+      return bytes;
+    };
+    for (bool const outputs : {false, true}) {
+      Vector<char, Exec>& arena = outputs ? lane.outputs : scratch_;
+      Index const bytes = place(arena, outputs);
+      if (bytes <= length(arena)) continue;
+      arena = {};
+      require_memory<Exec>(bytes + bytes / 8, "a batch of this analysis");
+      arena = allocate<char>(exec, outputs ? "thresher::analysis::outputs" : "thresher::analysis::scratch",
+                             bytes + bytes / 8);
+      place(arena, outputs);
+    }
+    for (std::size_t b = 0; b < addresses_.size(); ++b) {
+      auto const& buffer = program_.buffers[b];
+      if (buffer.kind == BufferKind::table) addresses_[b] = tables_[buffer.of].data();
+      if (buffer.kind == BufferKind::histogram) addresses_[b] = fillers_.data() + sizeof(jagged::Filler) * buffer.of;
+    }
+  }
+
+  void bind_code(Exec const& exec, Index first_event, Lane& lane) {
+    for (std::size_t i = 0; i < program_.code.size(); ++i) {
+      Instruction instruction = program_.code[i];
+      if (int const buffer = program_.buffer_of[i]; buffer != none)
+        instruction.operand = reinterpret_cast<std::uintptr_t>(addresses_[buffer]);
+      if (instruction.source == Source::entry) instruction.operand = first_event;
+      std::memcpy(lane.code.data() + i * sizeof(Instruction), &instruction, sizeof(Instruction));
+    }
+    if (length(code_) > 0) Kokkos::deep_copy(exec, code_, lane.code);
+  }
+
+  void run(Exec const& exec, Step const& step, Lane& lane) {
+    Code const code{reinterpret_cast<Instruction const*>(code_.data()) + step.code_begin,
+                    step.code_end - step.code_begin,
+                    {fault_.data()}};
+    CodeOnItems const body{code, events_in(step.over)};
+    bool const finds_events = step.finds_events && body.events_of == nullptr;
+    if (step.kind == Step::Kind::each)
+      return visit_objects(exec, "thresher::analysis::each", span_of(step.over), body, finds_events);
+    if (!step.loops.empty())
+      return step.loops.size() == 1 ? reduce<1>(exec, step, code) : reduce<frame::members>(exec, step, code);
+
+    Program::List const& made = program_.lists[step.result];
+    Filtered const out{at<Index>(made.offsets), at<Index>(made.index), &lane.totals(step.result)};
+    auto const own_code = std::span(program_.code).subspan(step.code_begin, code.size);
+    if (step.kind == Step::Kind::filter && PlainCuts::can_run(own_code, step.over == none)) {
+      PlainCuts cuts{{}, code.size};
+      std::memcpy(cuts.tests, lane.code.data() + step.code_begin * sizeof(Instruction), own_code.size_bytes());
+      work_.marks.filter(exec, "thresher::analysis::plain_filter", span_of(step.over), cuts, out, false);
+    } else if (step.kind == Step::Kind::filter) {
+      work_.marks.filter(exec, "thresher::analysis::filter", span_of(step.over), body, out, finds_events);
+    } else if (step.kind == Step::Kind::sort) {
+      sort_lists(exec, span_of(step.over), at<double>(step.values), out.offsets, out.index, at<Index>(step.indices));
+    } else {
+      join_lists(exec, span_of(made.first), span_of(made.second), second_part, out.offsets, out.index);
+    }
+  }
+
+  template <int N>
+  void reduce(Exec const& exec, Step const& step, Code const& code) {
+    Span const over = span_of(step.over);
+    bool const is_for_objects = step.indices != none;
+    Loops<N> loops{.offsets = {},
+                   .after = {},
+                   .events_of = is_for_objects ? at<Index>(step.indices) : events_in(step.over),
+                   .outer = is_for_objects ? over.offsets : nullptr,
+                   .segments = step.over == none ? nullptr : over.offsets + over.events,
+                   .most = over.objects,
+                   .faults = code.faults,
+                   .cause = Fault::first_step + static_cast<int>(&step - program_.steps.data())};
+    StoreResults store{at<double>(step.values), at<double>(step.ranks), {}, events_in(step.over)};
+    for (std::size_t p = 0; p < step.loops.size(); ++p) {
+      loops.offsets[p] = span_of(step.loops[p].list).offsets;
+      loops.after[p] = step.loops[p].after;
+      store.members[p] = at<Index>(step.members[p]);
+    }
+    if (step.kind == Step::Kind::sum) {
+      reduce_segments(exec, "thresher::analysis::sum", work_.pieces.pieces(), loops, SumOfPresent{}, code, store);
+    } else {
+      reduce_segments(exec, "thresher::analysis::least", work_.pieces.pieces(), loops, jagged::ArgMin{}, code, store);
+    }
+  }
+
+  Program const& program_;
+  Vector<char, Exec> code_;
+  Vector<std::uint64_t, Exec> fault_;
+  jagged::Workspace<Exec> work_;
+  Vector<char, Exec> fillers_;
+  std::vector<Vector<std::uint64_t, Exec>> tables_;
+  Vector<char, Exec> scratch_;
+  std::array<Lane, EventAnalyser<Exec>::lanes> lanes_;
+  // Of the run of events in work.
+  Index events_ = 0;
+  std::vector<Index> capacities_;
+  std::vector<void const*> addresses_;
+};
+
+}  // namespace
+
+template <class Exec>
+std::unique_ptr<EventAnalyser<Exec>> EventAnalyser<Exec>::interpreting(Exec const& exec, Program const& program) {
+  return std::make_unique<Interpreter<Exec>>(exec, program);
+}
+
+#define THRESHER_INSTANTIATE(Exec) \
+  template std::unique_ptr<EventAnalyser<Exec>> EventAnalyser<Exec>::interpreting(Exec const&, Program const&);
+THRESHER_FOR_EACH_BACKEND(THRESHER_INSTANTIATE)
+#undef THRESHER_INSTANTIATE
+
+}  // namespace thresher::detail

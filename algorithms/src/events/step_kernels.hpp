@@ -1,0 +1,137 @@
+#pragma once
+
+// A step's code, as the functors of the jagged kernels.
+
+#include "events/machine.hpp"
+
+#include <thresher/jagged/detail/combinations.hpp>
+
+#include <algorithm>
+#include <span>
+
+namespace thresher::detail {
+
+struct Code {
+  Instruction const* instructions;
+  int size;
+  Faults faults;
+
+  template <int N>
+  KOKKOS_FORCEINLINE_FUNCTION double operator()(Cursor<N> const& cursor) const {
+    Index indices[frame::size];
+    THRESHER_UNROLL
+    for (int p = 0; p < N; ++p) indices[p] = cursor.object(p);
+    indices[frame::event] = cursor.event;
+    indices[frame::self] = cursor.segment;
+    return evaluate(instructions, size, indices, faults);
+  }
+};
+
+struct CodeOnItems {
+  Code code;
+  Index const* events_of;  // null, unless the items are some of the events
+
+  KOKKOS_FORCEINLINE_FUNCTION bool operator()(Index event, Index item) const {
+    Index indices[frame::size];
+    indices[frame::event] = events_of == nullptr ? event : events_of[item];
+    indices[frame::self] = item;
+    return !is_missing(evaluate(code.instructions, code.size, indices, code.faults));
+  }
+};
+
+/// The usual cut, a few columns against limits. It needs none of the machine's registers, and its loads overlap.
+struct PlainCuts {
+  static constexpr int most = 4;
+  Instruction tests[most];
+  int size;
+
+  static bool can_run(std::span<Instruction const> code, bool items_are_events) {
+    return std::ssize(code) <= most && std::ranges::all_of(code, [&](Instruction const& in) {
+             bool const is_of_item = in.from == frame::self || (items_are_events && in.from == frame::event);
+             return in.op == Op::set && is_plain(in.source) && is_of_item && in.jump > code.size();
+           });
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION bool operator()(Index /*event*/, Index item) const {
+    bool holds = true;
+    THRESHER_UNROLL
+    for (int t = 0; t < most; ++t) {
+      if (t >= size) break;
+      double value = plain_operand(tests[t], item);
+      holds &= finish(tests[t], value);
+    }
+    return holds;
+  }
+};
+
+/// Up to N members, for all events, some of them, or the objects of `outer`.
+template <int N>
+struct Loops {
+  Index const* offsets[N];  // null for members that are not used
+  int after[N];
+  Index const* events_of;  // -1 for an object that is to be left out
+  Index const* outer;
+  Index const* segments;
+  Index most;
+  Faults faults;
+  int cause;
+
+  Index capacity() const { return most; }
+  KOKKOS_FORCEINLINE_FUNCTION int unit_bits() const {
+    return Pieces::unit_bits_for(N > 2 && offsets[N / 2] != nullptr ? 3 : 1);
+  }
+  KOKKOS_FORCEINLINE_FUNCTION Index size() const { return segments == nullptr ? most : *segments; }
+
+  KOKKOS_FORCEINLINE_FUNCTION Cursor<N> open(Index segment) const {
+    Cursor<N> cursor{segment, events_of == nullptr ? segment : events_of[segment], {}, {}, {}, {}};
+    if (cursor.event < 0) return cursor;
+    double bound = outer == nullptr ? 1 : static_cast<double>(outer[cursor.event + 1] - outer[cursor.event]);
+    double orders = 1;
+    THRESHER_UNROLL
+    for (int p = 0; p < N; ++p) {
+      cursor.size[p] = 1;
+      cursor.after[p] = N == 1 ? 0 : after[p];
+      if (offsets[p] != nullptr) cursor.open(p, offsets[p]);
+      bound *= cursor.size[p] - cursor.after[p];
+      orders *= cursor.after[p] + 1;
+    }
+    if (bound <= Program::max_combinations * orders) return cursor;
+    faults.raise(cursor.event, cause);
+    return {segment, -1, {}, {}, {}, {}};
+  }
+};
+
+struct SumOfPresent : jagged::Sum<double> {
+  KOKKOS_FORCEINLINE_FUNCTION static double lift(double value, Index /*rank*/) { return is_missing(value) ? 0 : value; }
+};
+
+/// Null pointers are passed over.
+struct StoreResults {
+  double* values;
+  double* ranks;
+  Index* members[frame::members];
+  Index const* events_of;  // null, unless the segments are some of the events
+
+  template <int N>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Cursor<N> const& cursor, double sum) const {
+    if (values != nullptr) values[place_of(cursor)] = sum;
+  }
+
+  template <int N>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Cursor<N> const& cursor, jagged::ArgMin::Partial const& least) const {
+    auto const best = best_of(cursor, least);
+    if (values != nullptr) values[place_of(cursor)] = best.found() ? least.value : missing_value();
+    if (ranks != nullptr) ranks[place_of(cursor)] = best.found() ? static_cast<double>(least.rank) : missing_value();
+    THRESHER_UNROLL
+    for (int p = 0; p < N; ++p) {
+      if (members[p] != nullptr) members[p][place_of(cursor)] = best.object[p];
+    }
+  }
+
+  template <int N>
+  KOKKOS_FORCEINLINE_FUNCTION Index place_of(Cursor<N> const& cursor) const {
+    return events_of != nullptr ? events_of[cursor.segment] : cursor.segment;
+  }
+};
+
+}  // namespace thresher::detail

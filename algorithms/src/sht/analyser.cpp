@@ -1,0 +1,297 @@
+#include "sht/divergence.hpp"
+#include "sht/quadrature.hpp"
+
+#include <thresher/core/detail/elementary.hpp>
+#include <thresher/core/detail/reduce.hpp>
+#include <thresher/core/detail/rows.hpp>
+#include <thresher/core/detail/transform.hpp>
+#include <thresher/core/memory.hpp>
+#include <thresher/sht/detail/analyser.hpp>
+#include <thresher/sht/detail/harmonics.hpp>
+
+#include <optional>
+
+#ifdef THRESHER_KOKKOS_KERNELS
+#include <KokkosBlas1_axpby.hpp>
+#endif
+
+namespace thresher::detail {
+namespace {
+
+struct Combine {
+  double a;
+  double b;
+  KOKKOS_FORCEINLINE_FUNCTION double operator()(double x, double y) const { return fused(a, x, b * y); }
+};
+
+struct Convert {
+  static constexpr int piece = 8192;
+  Rows from;
+  Rows to;
+
+  template <class Share>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(int row, Share const& share) const {
+    Index const first = Index{row} * piece;
+    share.each(0, static_cast<int>(min<Index>(piece, from.count * from.length * from.parts - first)),
+               [&](int i) { to.set(first + i, from.real(first + i)); });
+  }
+};
+
+/// y = a x + b y, through Kokkos Kernels where the build has it. Its older releases take no instance, so this waits.
+template <class Exec>
+void update([[maybe_unused]] Exec const& exec, double a, Vector<double, Exec> const& x, double b,
+            Vector<double, Exec> const& y) {
+#ifdef THRESHER_KOKKOS_KERNELS
+  using Device = Kokkos::Device<Exec, typename Exec::memory_space>;
+  fence(exec, "thresher::sht::update");
+  KokkosBlas::axpby(a, Kokkos::View<double const*, Device>(x.data(), x.size()), b,
+                    Kokkos::View<double*, Device>(y.data(), y.size()));
+  fence(Exec(), "thresher::sht::update");
+#else
+  transform(exec, "thresher::sht::update", Combine{a, b}, y, x, y);
+#endif
+}
+
+}  // namespace
+
+template <class Exec>
+struct Analyser<Exec>::State {
+  static constexpr int threads = tuned<Exec>(256, 1);
+
+  /// One sky's worth of doubles.
+  struct Sky {
+    Vector<double, Exec> values;
+    Rows rows;
+  };
+
+  State(std::shared_ptr<Transformer<Exec> const> shared, sht::Fields kind, std::vector<WeightedRing> const& table,
+        std::vector<double> const& of_pixels, bool has_own_weights)
+      : plan(std::move(shared)),
+        exec(plan->exec()),
+        fields(kind),
+        rows(static_cast<int>(kind)),
+        may_diverge(has_own_weights || !resolves(plan->grid(), plan->band())),
+        rings(exec, "weights", table),
+        pixel_weights(exec, "pixel_weights", of_pixels),
+        model(sky(plan->grid().pixels(), 1)),
+        remainder(sky(plan->grid().pixels(), 1)),
+        solution(sky(plan->band().size(), 2)),
+        gradient(sky(plan->band().size(), 2)),
+        direction(sky(plan->band().size(), 2)),
+        squares(allocate<double>(exec, "thresher::sht::squares",
+                                 max<Index>(rings.size(), plan->band().mmax + 1) * rows * threads)),
+        total(allocate<double>(exec, "thresher::sht::total", 1)),
+        spectra(allocate<double>(exec, "thresher::sht::spectra", spectrum_count() * (plan->band().lmax + 1))),
+        reducer(exec, "thresher::sht::partials") {}
+
+  Sky sky(Index length, int parts) const {
+    auto const values = allocate<double>(exec, "thresher::sht::analysis", rows * length * parts);
+    return {values, {values.data(), false, rows, length, parts}};
+  }
+
+  void copy(Rows const& from, Rows const& to) const {
+    each_row(exec, "thresher::sht::copy",
+             static_cast<int>(divide_up(from.count * from.length * from.parts, Convert::piece)), Convert{from, to});
+  }
+
+  /// Waits.
+  double sum_of_squares(Index row_count) const {
+    reducer(exec, "thresher::sht::norm", Sum<double>{}, total.data(), slice(squares, 0, row_count * threads));
+    return to_host(exec, total).front();
+  }
+
+  /// `out` = W (maps - `less`); either may be null. `weighed_norm` then gives the square of that difference's norm.
+  void weigh(Rows const& maps, double const* less, double* out) const {
+    auto const count = static_cast<int>(rings.size());
+    each_row(exec, "thresher::sht::weigh", rows * count,
+             Weigh<threads>{rings.data(), count, pixel_weights.size() > 0 ? pixel_weights.data() : nullptr, maps, less,
+                            out, squares.data()});
+  }
+  double weighed_norm() const { return sum_of_squares(rows * rings.size()); }
+
+  double power(Sky const& alm) const {
+    int const count = rows * (plan->band().mmax + 1);
+    each_row(exec, "thresher::sht::power", count, SumPower<threads>{alm.rows, plan->band(), squares.data()});
+    return sum_of_squares(count);
+  }
+
+  Index spectrum_count() const { return rows * (rows + 1) / 2; }
+
+  /// Waits.
+  std::vector<double> spectra_of_solution() const {
+    Harmonics<Exec>::spectra(exec, plan->band(), solution.rows, solution.rows,
+                             {spectra.data(), false, spectrum_count(), plan->band().lmax + 1, 1});
+    return to_host(exec, spectra);
+  }
+
+  /// Into `solution`.
+  void iterate(Rows const& maps, int iterations) const {
+    weigh(maps, nullptr, model.values.data());
+    plan->adjoint(model.rows, solution.rows, fields);
+    std::optional<Corrections> corrections;
+    std::vector<double> first_spectra;
+    if (may_diverge && iterations > 0) {
+      double const map = weighed_norm();  // `power` overwrites its parts.
+      corrections.emplace(map, power(solution));
+      if (may_spoil_low_degrees(plan->grid(), plan->band())) first_spectra = spectra_of_solution();
+    }
+    for (int i = 0; i < iterations; ++i) {
+      plan->synthesis(solution.rows, model.rows, fields);
+      weigh(maps, model.values.data(), model.values.data());
+      plan->adjoint(model.rows, gradient.rows, fields);
+      transform(exec, "thresher::sht::correct", Combine{1, 1}, solution.values, solution.values, gradient.values);
+      if (corrections) corrections->add(power(gradient));
+    }
+    if (corrections) refuse_divergence(*corrections, iterations, first_spectra);
+  }
+
+  /// Expects the last correction in `gradient`. `first_spectra` are those of the first estimate, or empty.
+  void refuse_divergence(Corrections corrections, int iterations, std::vector<double> const& first_spectra) const {
+    bool const is_resolved = resolves(plan->grid(), plan->band());
+    // The first estimate of a smooth map is so large that it hides the growth of one or two corrections. So those that
+    // would follow are computed too, but not applied.
+    for (int i = iterations; i < 3 && !is_resolved; ++i) {
+      plan->synthesis(gradient.rows, model.rows, fields);
+      weigh(model.rows, nullptr, model.values.data());
+      plan->adjoint(model.rows, direction.rows, fields);
+      transform(exec, "thresher::sht::correct", Combine{1, -1}, gradient.values, gradient.values, direction.values);
+      corrections.add(power(gradient));
+    }
+    int const nside = plan->grid().nside();
+    int const lmax = plan->band().lmax;
+    auto const cause = [&] {
+      if (is_resolved) return message("its weights do not suit the grid");
+      return message("lmax ", lmax, " is too high for ",
+                     nside > 0 ? message("nside ", nside, "; it converges up to lmax ", 3 * nside - 1) : "the grid");
+    };
+    if (corrections.have_grown()) throw sht::Diverged("the analysis diverged, because " + cause());
+    if (first_spectra.empty() || !corrections.have_stalled()) return;
+    if (auto const l = spoiled_degree(nside, lmax, rows, first_spectra, spectra_of_solution())) {
+      throw sht::Diverged(
+          message("the analysis diverged and changed C_l by over 5% at l = ", *l, ", because ", cause()));
+    }
+  }
+
+  /// Conjugate gradients on the normal equations, into `solution`. With the weights, the norm of Y is about 1.
+  sht::Fit solve(Rows const& maps, sht::LeastSquaresOptions const& options) const {
+    copy(maps, remainder.rows);
+    fill(exec, "thresher::sht::clear", solution.values, 0);
+    fill(exec, "thresher::sht::clear", direction.values, 0);
+    double whole = 0;
+    double last_slope = 1;
+    for (int iteration = 0;; ++iteration) {
+      weigh(remainder.rows, nullptr, model.values.data());
+      double const left = weighed_norm();
+      if (iteration == 0) whole = left;
+      sht::Fit fit{whole == 0 ? 0 : std::sqrt(left / whole), iteration, true};
+      if (fit.residual <= options.tolerance) return fit;
+      plan->adjoint(model.rows, gradient.rows, fields);
+      double const slope = power(gradient);
+      fit.converged = std::sqrt(slope / left) <= options.tolerance;
+      if (fit.converged || iteration == options.max_iterations || !std::isfinite(slope)) return fit;
+
+      update(exec, 1, gradient.values, iteration == 0 ? 0 : slope / last_slope, direction.values);
+      plan->synthesis(direction.rows, model.rows, fields);
+      weigh(model.rows, nullptr, nullptr);
+      double const step = slope / weighed_norm();
+      update(exec, step, direction.values, 1, solution.values);
+      update(exec, -step, model.values, 1, remainder.values);
+      last_slope = slope;
+    }
+  }
+
+  std::shared_ptr<Transformer<Exec> const> plan;
+  Exec exec;
+  sht::Fields fields;
+  int rows;
+  bool may_diverge;
+  Buffer<WeightedRing, Exec> rings;
+  Buffer<double, Exec> pixel_weights;
+  Sky model;
+  Sky remainder;
+  Sky solution;
+  Sky gradient;
+  Sky direction;
+  Vector<double, Exec> squares;
+  Vector<double, Exec> total;
+  Vector<double, Exec> spectra;
+  Reducer<Exec> reducer;
+};
+
+template <class Exec>
+Analyser<Exec>::Analyser(std::shared_ptr<Transformer<Exec> const> plan, sht::Fields fields,
+                         std::vector<double> const& ring_weights, std::vector<double> const& pixel_weights) {
+  Index const rows = static_cast<int>(fields);
+  Index const pixels = plan->grid().pixels();
+  plan->check({nullptr, false, rows, plan->band().size(), 2}, {nullptr, false, rows, pixels, 1}, fields);
+  auto const table = WeightedRing::table(plan->grid(), ring_weights, pixel_weights);
+  require_memory<Exec>(rows * (16 * pixels + 48 * plan->band().size()), "sht: the workspace of this analysis");
+  state_ = std::make_unique<State>(std::move(plan), fields, table, pixel_weights,
+                                   !ring_weights.empty() || !pixel_weights.empty());
+}
+
+template <class Exec>
+Analyser<Exec>::~Analyser() = default;
+
+template <class Exec>
+void Analyser<Exec>::iterate(Rows const& maps, Rows const& alm, int iterations) const {
+  State const& s = *state_;
+  s.plan->check(alm, maps, s.fields);
+  require(iterations >= 0, "sht: iterations is ", iterations);
+  for (Index first = 0; first < maps.count; first += s.rows) {
+    s.iterate(maps.from(first, s.rows), iterations);
+    s.copy(s.solution.rows, alm.from(first, s.rows));
+  }
+}
+
+template <class Exec>
+std::vector<sht::Fit> Analyser<Exec>::least_squares(Rows const& maps, Rows const& alm,
+                                                    sht::LeastSquaresOptions const& options) const {
+  State const& s = *state_;
+  s.plan->check(alm, maps, s.fields);
+  require(options.tolerance >= 0, "sht: tolerance is ", options.tolerance);
+  require(options.max_iterations >= 0, "sht: max_iterations is ", options.max_iterations);
+  std::vector<sht::Fit> fits;
+  for (Index first = 0; first < maps.count; first += s.rows) {
+    fits.push_back(s.solve(maps.from(first, s.rows), options));
+    s.copy(s.solution.rows, alm.from(first, s.rows));
+  }
+  fence(s.exec, "thresher::sht::least_squares");
+  return fits;
+}
+
+template <class Exec>
+std::vector<double> Analyser<Exec>::residuals(Rows const& maps, Rows const& alm) const {
+  State const& s = *state_;
+  s.plan->check(alm, maps, s.fields);
+  std::vector<double> result;
+  for (Index first = 0; first < maps.count; first += s.rows) {
+    s.weigh(maps.from(first, s.rows), nullptr, nullptr);
+    double const whole = s.weighed_norm();
+    s.plan->synthesis(alm.from(first, s.rows), s.model.rows, s.fields);
+    s.weigh(maps.from(first, s.rows), s.model.values.data(), nullptr);
+    double const left = s.weighed_norm();
+    result.push_back(left == 0 ? 0 : std::sqrt(left / whole));
+  }
+  return result;
+}
+
+template <class Exec>
+void Analyser<Exec>::smooth(Rows const& maps, Rows const& beam, Rows const& out, int iterations) const {
+  State const& s = *state_;
+  s.plan->check({nullptr, false, maps.count, s.plan->band().size(), 2}, maps, s.fields);
+  s.plan->check({nullptr, false, maps.count, s.plan->band().size(), 2}, out, s.fields);
+  check_filter(s.plan->band(), beam, s.rows);
+  require(iterations >= 0, "sht: iterations is ", iterations);
+  for (Index first = 0; first < maps.count; first += s.rows) {
+    s.iterate(maps.from(first, s.rows), iterations);
+    Harmonics<Exec>::filter(s.exec, s.plan->band(), beam, s.solution.rows);
+    s.plan->synthesis(s.solution.rows, out.from(first, s.rows), s.fields);
+  }
+}
+
+#define THRESHER_INSTANTIATE(Exec) template class Analyser<Exec>;
+THRESHER_FOR_EACH_BACKEND(THRESHER_INSTANTIATE)
+#undef THRESHER_INSTANTIATE
+
+}  // namespace thresher::detail

@@ -1,0 +1,175 @@
+#include <thresher/core/detail/elementary.hpp>
+#include <thresher/core/detail/rows.hpp>
+#include <thresher/core/philox.hpp>
+#include <thresher/sht/detail/harmonics.hpp>
+#include <thresher/sht/detail/healpix.hpp>
+
+#include <bit>
+
+namespace thresher::detail {
+namespace {
+
+/// A thread adds up a few neighbouring degrees, in the order of m.
+template <int Threads, int Degrees>
+struct CrossPower {
+  sht::Band band;
+  Rows first;
+  Rows second;
+  Rows out;
+
+  KOKKOS_FORCEINLINE_FUNCTION int blocks() const { return band.lmax / (Threads * Degrees) + 1; }
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(int row, Share<Threads> const& share) const {
+    // The pairs of rows go diagonal by diagonal.
+    Index const spectrum = row % out.count;
+    Index left = spectrum;
+    Index apart = 0;
+    for (; left >= first.count - apart; ++apart) left -= first.count - apart;
+    Rows const a = first.row(left);
+    Rows const b = second.row(left + apart);
+
+    int const begin = ((blocks() - 1 - static_cast<int>(row / out.count)) * Threads + share.rank) * Degrees;
+    int const count = min(Degrees, band.lmax + 1 - begin);
+    double sums[Degrees] = {};
+    for (int m = 0; m <= min(band.mmax, begin + count - 1) && count > 0; ++m) {
+      for (int i = Degrees == 1 ? 0 : max(m - begin, 0); i < (Degrees == 1 ? 1 : count); ++i) {
+        Complex const x = a.complex(band.index(begin + i, m));
+        Complex const y = b.complex(band.index(begin + i, m));
+        sums[i] += (m == 0 ? 1 : 2) * (x.re * y.re + (m == 0 ? 0 : x.im * y.im));
+      }
+    }
+    for (int i = 0; i < min(count, Degrees); ++i)
+      out.set(spectrum * out.length + begin + i, sums[i] / (2 * (begin + i) + 1));
+  }
+};
+
+struct Filter {
+  sht::Band band;
+  Rows filter;
+  Rows alm;
+
+  template <class Share>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(int m, Share const& share) const {
+    share.each(m, band.lmax + 1,
+               [&](int l) { alm.set(band.index(l, m), alm.complex(band.index(l, m)) * filter.real(l)); });
+  }
+};
+
+/// One sky. Three independent normal numbers are mixed by the Cholesky factor of the covariance of T, E and B. Spectra
+/// that were rounded may correlate a little more than fully, so the parts that a field shares are limited.
+struct Draw {
+  sht::Band band;
+  Rows spectra;
+  Rows alm;
+  std::uint64_t seed;
+  std::uint64_t sky;
+
+  /// Of variance 1, and real for m = 0.
+  KOKKOS_FORCEINLINE_FUNCTION Complex normal(int field, int l, int m) const {
+    auto const bits = philox(seed, 4 * sky + field, std::uint64_t{static_cast<unsigned>(l)} << 32 | m);
+    double const radius = math::sqrt(-(m == 0 ? 2 : 1) * logarithm(1 - unit_double(bits.words[0], bits.words[1])));
+    double const turn = 2 * unit_double(bits.words[2], bits.words[3]) - 1;
+    return {radius * sine(std::numbers::pi * turn),
+            m == 0 ? 0 : radius * sine(std::numbers::pi * (0.5 - math::fabs(turn)))};
+  }
+
+  template <class Share>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(int m, Share const& share) const {
+    share.each(m, band.lmax + 1, [&](int l) {
+      auto const power = [&](int row) { return row < spectra.count ? spectra.real(row * spectra.length + l) : 0; };
+      double const t = math::sqrt(power(0));
+      Complex const of_t = normal(0, l, m);
+      alm.set(band.index(l, m), of_t * t);
+      if (alm.count == 1) return;
+      double const e_with_t = t > 0 ? power(3) / t : 0;
+      double const e_alone = math::sqrt(max(fused(-e_with_t, e_with_t, power(1)), 0.0));
+      double const b_with_t = t > 0 ? power(5) / t : 0;
+      double const b_left = max(fused(-b_with_t, b_with_t, power(2)), 0.0);
+      double const wanted = e_alone > 0 ? fused(-e_with_t, b_with_t, power(4)) / e_alone : 0;
+      double const b_with_e = min(max(wanted, -math::sqrt(b_left)), math::sqrt(b_left));
+      double const b_alone = math::sqrt(max(fused(-b_with_e, b_with_e, b_left), 0.0));
+      Complex const of_e = normal(1, l, m);
+      Complex const e = of_t * e_with_t + of_e * e_alone;
+      Complex const b = of_t * b_with_t + of_e * b_with_e + normal(2, l, m) * b_alone;
+      alm.set(alm.length + band.index(l, m), l < 2 ? Complex{} : e);
+      alm.set(2 * alm.length + band.index(l, m), l < 2 ? Complex{} : b);
+    });
+  }
+};
+
+/// A row is a patch of the sky, so both orders find their pixels close together.
+struct Reorder {
+  static constexpr int patch = 4096;
+  int order;
+  Rows in;
+  Rows out;
+  bool to_ring;
+
+  template <class Share>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(int row, Share const& share) const {
+    share.each(row * patch, min((row + 1) * patch, static_cast<int>(in.length)), [&](int nested) {
+      int const ring = ring_from_nested(order, nested);
+      for (Index first = 0; first < in.count * in.length; first += in.length) {
+        out.set(first + (to_ring ? ring : nested), in.real(first + (to_ring ? nested : ring)));
+      }
+    });
+  }
+};
+
+}  // namespace
+
+template <class Exec>
+void Harmonics<Exec>::spectra(Exec const& exec, sht::Band band, Rows const& first, Rows const& second,
+                              Rows const& out) {
+  check_alm(band, first);
+  check_alm(band, second);
+  require(first.count == second.count && first.count <= 256, "sht: the a_lm have ", first.count, " and ", second.count,
+          " rows, but must have the same number, of at most 256");
+  require(out.count == first.count * (first.count + 1) / 2 && out.length == band.lmax + 1, "sht: the spectra are ",
+          out.count, " x ", out.length, ", but must be ", first.count * (first.count + 1) / 2, " x ", band.lmax + 1);
+  CrossPower<tuned<Exec>(32, 1), tuned<Exec>(1, 64)> const body{band, first, second, out};
+  each_row<32>(exec, "thresher::sht::spectra", body.blocks() * static_cast<int>(out.count), body);
+}
+
+template <class Exec>
+void Harmonics<Exec>::filter(Exec const& exec, sht::Band band, Rows const& filter, Rows const& alm) {
+  check_alm(band, alm);
+  check_filter(band, filter, alm.count);
+  for (Index row = 0; row < alm.count; ++row) {
+    each_row(exec, "thresher::sht::filter", band.mmax + 1, Filter{band, filter.row(row % filter.count), alm.row(row)});
+  }
+}
+
+template <class Exec>
+void Harmonics<Exec>::draw(Exec const& exec, sht::Band band, Rows const& spectra, Rows const& alm, std::uint64_t seed,
+                           std::uint64_t first_sky) {
+  check_alm(band, alm);
+  require(spectra.count == 1 || spectra.count == 4 || spectra.count == 6, "sht: there are ", spectra.count,
+          " spectra, but TT, or TT, EE, BB and TE, or those with EB and TB are needed");
+  require(spectra.length > band.lmax, "sht: the spectra end at l = ", spectra.length - 1, ", but lmax is ", band.lmax);
+  auto const fields = spectra.count == 1 ? sht::Fields::scalar : sht::Fields::tqu;
+  check_skies(alm.count, fields);
+  Index const rows = static_cast<int>(fields);
+  for (Index sky = 0; sky < alm.count / rows; ++sky) {
+    each_row(exec, "thresher::sht::draw", band.mmax + 1,
+             Draw{band, spectra, alm.from(sky * rows, rows), seed, first_sky + sky});
+  }
+}
+
+template <class Exec>
+void Harmonics<Exec>::reorder(Exec const& exec, Rows const& in, Rows const& out, bool to_ring) {
+  auto const nside = static_cast<unsigned>(nside_of(in.length));
+  require(std::has_single_bit(nside) && nside <= sht::Grid::max_nside, "sht: a map has ", in.length,
+          " pixels, but NESTED needs 12 nside^2 with a power of 2 up to ", sht::Grid::max_nside);
+  require(in.count == out.count && in.length == out.length, "sht: the input is ", in.count, " x ", in.length,
+          ", but the output ", out.count, " x ", out.length);
+  require(in.data != out.data || in.count == 0, "sht: a map cannot be reordered in place");
+  each_row(exec, "thresher::sht::reorder", static_cast<int>(divide_up(in.length, Reorder::patch)),
+           Reorder{std::countr_zero(nside), in, out, to_ring});
+}
+
+#define THRESHER_INSTANTIATE(Exec) template struct Harmonics<Exec>;
+THRESHER_FOR_EACH_BACKEND(THRESHER_INSTANTIATE)
+#undef THRESHER_INSTANTIATE
+
+}  // namespace thresher::detail

@@ -1,0 +1,125 @@
+#include "sht/series_cpu.hpp"
+#include "sht/series_gpu.hpp"
+#include "sht/series_table.hpp"
+#include "sht/term_kernels.hpp"
+
+#include <thresher/sht/detail/legendre.hpp>
+
+#include <optional>
+
+namespace thresher::detail {
+namespace {
+
+struct Layouts {
+  Layouts(sht::Grid const& grid, sht::Band given, bool polarised)
+      : band(given), wide{band.lmax + (polarised ? 2 : 0), band.mmax}, scalar(grid, wide, Spin::zero) {
+    // Both series must leave out the same orders as the ring transforms do.
+    for (Point& point : scalar.points) point.highest_order = highest_order(band.lmax, point.sin_theta);
+    if (polarised) polar.emplace(grid, band, Spin::two);
+  }
+
+  Index terms() const { return max(8 * scalar.steps(), polar ? 4 * polar->steps() : 0); }
+  Index widened() const { return polar ? 2 * wide.size() : 0; }
+
+  sht::Band band;
+  sht::Band wide;
+  SeriesLayout scalar;
+  std::optional<SeriesLayout> polar;
+};
+
+}  // namespace
+
+template <class Exec>
+struct Legendre<Exec>::State {
+  static constexpr int ways = projection_ways<Exec>;
+
+  State(Exec const& instance, Layouts const& layouts)
+      : exec(instance),
+        band(layouts.band),
+        wide(layouts.wide),
+        degrees(exec, "degrees", Degree::table(wide.lmax)),
+        scalar(exec, layouts.scalar),
+        terms(exec, "terms", ways * layouts.terms()),
+        widened(exec, "widened", layouts.widened()) {
+    if (layouts.polar) polar.emplace(exec, *layouts.polar);
+  }
+
+  SeriesPass scalar_pass(Modes const& modes, bool spin_two) const {
+    int const points = scalar.series().points - (spin_two ? polar.value().series().points / 2 : 0);
+    return {scalar.series(), points, spin_two, modes, terms.data(), terms.size() / ways};
+  }
+  SeriesPass polar_pass(Modes const& modes) const {
+    return {polar.value().series(), polar.value().series().points, false, modes, terms.data(), terms.size() / ways};
+  }
+  Coefficients given(Rows const& alm) const { return {alm, band, degrees.data()}; }
+  Coefficients of_sin_squared() const { return {{widened.data(), false, 2, wide.size(), 2}, wide, degrees.data()}; }
+
+  void sum(SeriesPass const& pass, bool two_rows) const {
+    two_rows ? sum_series<8, points_a_lane<Exec>(8)>(exec, pass) : sum_series<4, points_a_lane<Exec>(4)>(exec, pass);
+  }
+  void project(SeriesPass const& pass, bool two_rows) const {
+    two_rows ? project_series<8, points_a_lane<Exec>(8)>(exec, pass)
+             : project_series<4, points_a_lane<Exec>(4)>(exec, pass);
+  }
+
+  Exec exec;
+  sht::Band band;
+  sht::Band wide;
+  Buffer<Degree, Exec> degrees;
+  SeriesTable<Exec> scalar;
+  std::optional<SeriesTable<Exec>> polar;
+  Buffer<double, Exec> terms;
+  Buffer<Complex, Exec> widened;
+};
+
+template <class Exec>
+Legendre<Exec>::Legendre(Exec const& exec, sht::Grid const& grid, sht::Band band, bool polarised)
+    : state_(std::make_unique<State>(exec, Layouts(grid, band, polarised))) {}
+
+template <class Exec>
+Legendre<Exec>::~Legendre() = default;
+
+template <class Exec>
+Index Legendre<Exec>::bytes(sht::Grid const& grid, sht::Band band, bool polarised) {
+  Layouts const layouts(grid, band, polarised);
+  return layouts.scalar.bytes() + (polarised ? layouts.polar.value().bytes() : 0) + 8 * State::ways * layouts.terms() +
+         16 * layouts.widened();
+}
+
+template <class Exec>
+void Legendre<Exec>::synthesis(Rows const& alm, Modes const& modes, bool spin_two) const {
+  State const& s = *state_;
+  int const orders = s.band.mmax + 1;
+  if (spin_two) each_row(s.exec, "thresher::sht::widen", orders, Widen<false>{s.given(alm), s.of_sin_squared()});
+  SeriesPass const pass = s.scalar_pass(modes, spin_two);
+  each_row(s.exec, "thresher::sht::spread", orders,
+           SpreadScalar<State::ways>{{pass, spin_two ? s.of_sin_squared() : s.given(alm)}});
+  s.sum(pass, alm.count == 2);
+  if (!spin_two) return;
+  SeriesPass const polar = s.polar_pass(modes);
+  each_row(s.exec, "thresher::sht::spread_polar", polar.series.orders, SpreadPolar<State::ways>{{polar, s.given(alm)}});
+  s.sum(polar, false);
+  each_row(s.exec, "thresher::sht::join_spins", polar.points, JoinSpins{polar, s.band.mmax});
+}
+
+template <class Exec>
+void Legendre<Exec>::transpose(Modes const& modes, Rows const& alm, bool spin_two) const {
+  State const& s = *state_;
+  int const orders = s.band.mmax + 1;
+  SeriesPass const pass = s.scalar_pass(modes, spin_two);
+  s.project(pass, alm.count == 2);
+  each_row(s.exec, "thresher::sht::collect", orders,
+           CollectScalar<State::ways>{{pass, spin_two ? s.of_sin_squared() : s.given(alm)}});
+  if (!spin_two) return;
+  each_row(s.exec, "thresher::sht::narrow", orders, Widen<true>{s.of_sin_squared(), s.given(alm)});
+  SeriesPass const polar = s.polar_pass(modes);
+  s.project(polar, false);
+  each_row(s.exec, "thresher::sht::collect_polar", polar.series.orders,
+           CollectPolar<State::ways>{{polar, s.given(alm)}});
+}
+
+#define THRESHER_INSTANTIATE(Exec) template class Legendre<Exec>;
+THRESHER_FOR_EACH_BACKEND(THRESHER_INSTANTIATE)
+#undef THRESHER_INSTANTIATE
+
+}  // namespace thresher::detail

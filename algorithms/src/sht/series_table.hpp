@@ -1,0 +1,113 @@
+#pragma once
+
+#include "sht/table_kernels.hpp"
+
+#include <thresher/core/memory.hpp>
+#include <thresher/sht/detail/buffer.hpp>
+
+#include <numbers>
+
+namespace thresher::detail {
+
+/// Spin 2 has a series of its own only on rings whose sine is below this. Elsewhere sin^2(theta) Q and sin^2(theta) U
+/// are summed as scalar fields, at less than half the cost; nearer the poles the division would amplify the rounding.
+inline constexpr double polar_sine = 0.25;
+
+/// A series, as far as the host knows it.
+struct SeriesLayout {
+  /// With spin 2, for the polar rings alone.
+  SeriesLayout(sht::Grid const& grid, sht::Band band, Spin series_spin) : spin(series_spin), lmax(band.lmax) {
+    auto const rings = grid.rings();
+    int const last = static_cast<int>(rings.size()) - 1;
+    auto const add = [&](int r) {
+      double const x = rings[r].cos_theta;
+      double const s = rings[r].sin_theta;
+      points.push_back({x, s,
+                        spin == Spin::two ? x
+                        : s < 0.5         ? std::fma(-s, s, 1.0)
+                                          : x * x,
+                        1 / (s * s), r, last - r, highest_order(lmax, s)});
+    };
+    for (int r = last / 2; r >= 0; --r) {
+      if (spin == Spin::two && rings[r].sin_theta >= polar_sine) continue;
+      add(r);
+      if (spin == Spin::two) add(last - r);
+    }
+    orders = 1 + (spin == Spin::zero ? band.mmax : points.empty() ? -1 : min(band.mmax, points.front().highest_order));
+    for (int m = 0; m < orders; ++m) {
+      offsets.push_back(offsets.back() + divide_up(true_steps(spin, lmax, m), step_block) * step_block);
+    }
+  }
+
+  Index steps() const { return offsets.back(); }
+
+  Index bytes() const {
+    Index const starts = orders * std::ssize(points);
+    return steps() * Index{sizeof(Factors) + sizeof(double)} + starts * Index{sizeof(StartValues)} + starts / 2;
+  }
+
+  /// The constant factor of each order's first function: for spin 0, of lambda_{m+1,m} / cos(theta).
+  std::vector<double> norms() const {
+    std::vector<double> result(orders);
+    long double square = 1 / (4 * std::numbers::pi_v<long double>);  // of lambda_mm / sin^m(theta)
+    for (int m = 0; m < orders; ++m) {
+      long double const order = m;
+      if (m > 0) square *= (2 * order + 1) / (2 * order);
+      long double const of_spin_two = m == 0   ? 15.0L / 8
+                                      : m == 1 ? 5.0L / 6
+                                               : order * (order - 1) / ((order + 1) * (order + 2));
+      result[m] = (m % 2 == 0 ? 1 : -1) *
+                  static_cast<double>(std::sqrt(square * (spin == Spin::zero ? 2 * order + 3 : of_spin_two)));
+    }
+    return result;
+  }
+
+  Spin spin;
+  int lmax;
+  int orders;
+  std::vector<Point> points;
+  std::vector<Index> offsets{0};
+};
+
+/// Owns a series' tables.
+template <class Exec>
+class SeriesTable {
+ public:
+  /// Waits. A tile shares its first step, at which its most polar point may still underflow; it is then halved.
+  SeriesTable(Exec const& exec, SeriesLayout const& layout, int tile = widest_tile<Exec>)
+      : offsets_(exec, "offsets", layout.offsets),
+        points_(exec, "points", layout.points),
+        factors_(exec, "factors", layout.steps()),
+        scales_(exec, "scales", layout.steps()),
+        starts_(exec, "starts", layout.orders * std::ssize(layout.points)),
+        series_{layout.spin,    layout.lmax,     layout.orders,  static_cast<int>(layout.points.size()),
+                tile,           offsets_.data(), points_.data(), factors_.data(),
+                scales_.data(), nullptr,         starts_.data()} {
+    each_row<FillFactors::orders_a_row>(exec, "thresher::sht::factors",
+                                        static_cast<int>(divide_up(series_.orders, FillFactors::orders_a_row)),
+                                        FillFactors{series_});
+    Buffer<double, Exec> const norms(exec, "norms", layout.norms());
+    for (;; series_.tile /= 2) {
+      first_steps_ = {exec, "first_steps", Index{series_.orders} * series_.tiles()};
+      series_.first_steps = first_steps_.data();
+      auto const lost = to_device(exec, "thresher::sht::lost", std::vector<std::uint64_t>{0});
+      constexpr int lanes = tuned<Exec>(32, 1);
+      each_row<32>(exec, "thresher::sht::starts", series_.orders * series_.tiles(),
+                   FillStarts<lanes, widest_tile<Exec> / lanes>{series_, norms.data(), lost.data()});
+      if (to_host(exec, lost).front() == 0) return;
+    }
+  }
+
+  Series const& series() const { return series_; }
+
+ private:
+  Buffer<Index, Exec> offsets_;
+  Buffer<Point, Exec> points_;
+  Buffer<Factors, Exec> factors_;
+  Buffer<double, Exec> scales_;
+  Buffer<StartValues, Exec> starts_;
+  Buffer<int, Exec> first_steps_;
+  Series series_;
+};
+
+}  // namespace thresher::detail

@@ -1,0 +1,40 @@
+#pragma once
+
+// Starts and stops the engine, and shares the machine's cores between it and the readers of files.
+
+#include <thresher/engine/engine.hpp>
+
+namespace thresher::engine {
+
+/// Returns CUDA where the engine has it.
+Backend default_backend();
+
+/// Counts the cores that this process may use, or its part of them once a Runtime knows that others use them too.
+int available_cores();
+
+/// The quarters of those cores that OpenMP gets. Its threads spin between kernels, so the readers of files need others.
+enum class Threads : std::uint8_t { few = 1, most = 3, all = 4 };
+
+/// Places a process among the others on its node.
+struct Place {
+  /// Chooses its GPU. With -1, Kokkos does.
+  int number = -1;
+  /// Counts the processes that may run on its cores, with itself.
+  int sharers = 1;
+};
+
+/// Says whether Kokkos or the C++ library threw `error` for lack of memory.
+bool is_out_of_memory(std::exception const& error);
+
+/// Keeps the engine running while it lives. Jobs run on the thread that made it.
+class Runtime {
+ public:
+  /// Throws, instead of letting Kokkos abort, where the engine cannot run `backend` on this machine.
+  /// A number in the environment overrides `threads`.
+  explicit Runtime(Backend backend, Threads threads = Threads::all, Place place = {});
+  Runtime(Runtime const&) = delete;
+  Runtime& operator=(Runtime const&) = delete;
+  ~Runtime() { get().stop(); }
+};
+
+}  // namespace thresher::engine

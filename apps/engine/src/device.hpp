@@ -1,0 +1,116 @@
+#pragma once
+
+// What all parts of the engine share: one instance of each backend, and the choice between them.
+
+#include <thresher/core/memory.hpp>
+#include <thresher/engine/engine.hpp>
+
+#include <algorithm>
+
+namespace thresher::engine {
+
+/// These are the cores that this process may use.
+inline int process_cores = 1;
+/// The engine destroys these as it stops, newest first. A process that exits before that must leave them alone.
+inline auto& kept_until_stop = *new std::vector<std::shared_ptr<void>>;
+
+/// Returns the engine's one `T`, which the first call makes from the arguments.
+template <class T, class... Arguments>
+T& kept(Arguments const&... arguments) {
+  static T& object = *static_cast<T*>(kept_until_stop.emplace_back(std::make_shared<T>(arguments...)).get());
+  return object;
+}
+
+/// Counts the cores that are left for readers beside the kernels' threads and the one that plans.
+template <class Exec>
+int default_readers(Exec const& exec) {
+  int const busy = 1 + (is_gpu<Exec> ? 1 : exec.concurrency());
+  return std::clamp(process_cores - busy, 2, 16);
+}
+
+/// The one instance of a backend, to which all calls go.
+template <class Exec>
+class Device {
+ public:
+  Exec const& exec() const { return queue_.exec(); }
+
+  /// While it lives, work comes after all that the caller's stream has been given, and before all that it will be.
+  class Turn {
+   public:
+    explicit Turn([[maybe_unused]] Where const& where) {
+#ifdef KOKKOS_ENABLE_CUDA
+      if constexpr (is_gpu<Exec>) {
+        int const ours = device_.exec().cuda_device();
+        require(where.gpu < 0 || where.gpu == ours, "an array is on GPU ", where.gpu,
+                ", but this process computes on GPU ", ours);
+        if (where.stream == 0) return;
+        theirs_ = reinterpret_cast<cudaStream_t>(where.stream);  // NOLINT(performance-no-int-to-ptr)
+        check_cuda(device_.hand_over(theirs_, device_.exec().cuda_stream()));
+      }
+#endif
+    }
+    Turn(Turn const&) = delete;
+    Turn& operator=(Turn const&) = delete;
+
+    ~Turn() {
+#ifdef KOKKOS_ENABLE_CUDA
+      if constexpr (is_gpu<Exec>) {
+        if (theirs_ != nullptr) device_.hand_over(device_.exec().cuda_stream(), theirs_);
+      }
+#endif
+    }
+
+    Exec const& exec() const { return device_.exec(); }
+
+   private:
+    Device& device_ = kept<Device>();
+#ifdef KOKKOS_ENABLE_CUDA
+    cudaStream_t theirs_ = nullptr;
+#endif
+  };
+
+ private:
+#ifdef KOKKOS_ENABLE_CUDA
+  cudaError_t hand_over(cudaStream_t from, cudaStream_t to) {
+    cudaError_t status = cudaSuccess;
+    if (!event_) {
+      cudaEvent_t event = nullptr;
+      status = cudaEventCreateWithFlags(&event, cudaEventDisableTiming);
+      event_.reset(event);
+    }
+    if (status == cudaSuccess) status = cudaEventRecord(event_.get(), from);
+    return status == cudaSuccess ? cudaStreamWaitEvent(to, event_.get()) : status;
+  }
+
+  std::unique_ptr<CUevent_st, CudaDeleter> event_;
+#endif
+  Queue<Exec> queue_;
+};
+
+/// Calls `work` with the backend's instance, in its turn.
+template <class Work>
+auto on(Where const& where, Work const& work) {
+  if (where.backend == Backend::openmp) return work(Device<Kokkos::OpenMP>::Turn(where).exec());
+#ifdef KOKKOS_ENABLE_CUDA
+  Device<Kokkos::Cuda>::Turn const turn(where);
+  struct CheckLaunches {  // A release build of Kokkos does not.
+    ~CheckLaunches() noexcept(false) {
+      cudaError_t const status = cudaGetLastError();
+      if (std::uncaught_exceptions() == 0) check_cuda(status);
+    }
+  } const check;
+  return work(turn.exec());
+#else
+  throw std::invalid_argument("this build has no CUDA backend");
+#endif
+}
+
+/// Calls `use` with a float or a double, whichever the arrays hold.
+template <class Use, class... Others>
+auto with_real(Use const& use, Array const& first, Others const&... others) {
+  require(first.type.kind == NumberType::Kind::real && first.type.bytes >= 4 && ((others.type == first.type) && ...),
+          "the arrays must all be float32 or all be float64");
+  return first.type.bytes == 4 ? use(float{}) : use(double{});
+}
+
+}  // namespace thresher::engine

@@ -1,0 +1,84 @@
+#pragma once
+
+// What all jobs share. A job goes from files to a file, and never prints.
+
+#include <thresher/core/timings.hpp>
+#include <thresher/engine/backend.hpp>
+#include <thresher/engine/result.hpp>
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace thresher::jobs {
+
+using engine::Backend;
+using engine::Cancelled;
+
+struct Output {
+  std::filesystem::path path;
+  bool overwrite = false;
+  std::string command_line{};
+};
+
+/// The processes that share a job. Each runs it with the same options, and only rank 0 gets the whole result.
+struct Ranks {
+  int rank = 0;
+  int count = 1;
+  /// Waits until all have called it, and returns each one's text. Throws if one has failed instead.
+  std::function<std::vector<std::string>(std::string const&)> exchange{};
+};
+
+struct Execution {
+  Backend backend = Backend::openmp;
+  bool verify = false;
+  bool timings = false;
+  Ranks ranks{};
+};
+
+/// The batch size for a verification. Its batches end elsewhere, so that a fault at their edges shows.
+inline std::int64_t other_batch_size(std::int64_t size) { return size * 5 / 7 + (size < 4 ? 2 : 0); }
+
+/// From `begin` to `end` - 1.
+struct Range {
+  std::int64_t begin = 0;
+  std::int64_t end = 0;
+
+  std::int64_t size() const { return end - begin; }
+};
+
+/// Says how far a run is from its check.
+struct Difference {
+  /// This is the largest relative difference that was within the bound.
+  double largest = 0;
+  /// These entries differ by more, as when rounding has moved one across a cut. The worst column or sum counts.
+  std::int64_t changed = 0;
+
+  void join(Difference other) { *this = {std::max(largest, other.largest), std::max(changed, other.changed)}; }
+};
+
+/// What every job says of its run. Only that of the first rank is whole.
+struct Report {
+  engine::Totals totals{};
+  /// This is the time from opening the inputs to naming the output, less any verification.
+  double seconds = 0;
+  std::optional<Difference> verified{};
+  std::vector<Timings::Entry> timings{};
+};
+
+/// Both are called on the thread that runs the job.
+struct Callbacks {
+  std::function<void(std::int64_t done, std::int64_t total)> progress{};
+  std::function<bool()> cancelled{};
+
+  /// Throws Cancelled if the caller wants that.
+  void report(std::int64_t done, std::int64_t total) const {
+    if (cancelled && cancelled()) throw Cancelled();
+    if (progress) progress(done, total);
+  }
+};
+
+}  // namespace thresher::jobs

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <thresher/core/detail/axis.hpp>
+#include <thresher/io/hdf5/writer.hpp>
+#include <thresher/jagged/bins.hpp>
+#include <thresher/jobs/job.hpp>
+
+#include <span>
+#include <string>
+
+namespace thresher::jobs {
+
+inline constexpr std::int64_t format_version = 1;
+
+/// The group that holds the results of one of `count` inputs: the root, as "", if it is the only one.
+inline std::string group_of_input(std::size_t input, std::size_t count) {
+  return count == 1 ? "" : "/inputs/" + std::to_string(input);
+}
+
+/// An HDF5 file with the attributes and histograms that all commands write alike.
+class ResultFile {
+ public:
+  ResultFile(Output const& output, std::string backend, std::span<std::filesystem::path const> inputs = {});
+
+  io::hdf5::Writer& writer() { return writer_; }
+
+  /// Continues the dataset at `path`, or starts it.
+  void append(std::string const& path, Array const& values);
+  /// Does the same for the offsets of lists, which start with 0, from the lists' sizes in int64.
+  void append_offsets(std::string const& path, Array const& sizes);
+
+  /// The first histogram is the one that NeXus viewers show on opening the file.
+  void histogram(std::string const& name, detail::HistogramCounts const& counts, std::string const& root = "");
+  void histogram(std::string const& name, jagged::HistogramOptions const& options,
+                 jagged::HistogramValues const& values);
+
+  /// Completes the file under its temporary name, where it can be read back, and returns that name.
+  std::filesystem::path const& close();
+  /// Gives the closed file its name.
+  void commit() { file_.commit(); }
+
+ private:
+  void mark_plottable(std::string const& name, std::string const& root);
+
+  io::OutputFile file_;
+  io::hdf5::Writer writer_;
+  std::string command_line_;
+  std::string backend_;
+  std::map<std::string, std::int64_t> last_offsets_;
+  bool has_histogram_ = false;
+};
+
+}  // namespace thresher::jobs

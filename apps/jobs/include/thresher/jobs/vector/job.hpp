@@ -1,0 +1,39 @@
+#pragma once
+
+// Runs the vector kernels, holds their results against the C library, and may write them to a file.
+
+#include <thresher/engine/vectors.hpp>
+#include <thresher/jobs/job.hpp>
+
+#include <array>
+#include <optional>
+#include <vector>
+
+namespace thresher::jobs {
+
+struct VectorOptions {
+  static constexpr std::int64_t max_elements = std::int64_t{1} << 36;
+
+  std::int64_t elements = 1 << 24;
+  std::uint64_t seed = 42;
+  /// An element passes if |result - reference| <= atol + rtol |reference|.
+  double rtol = 1e-5;
+  double atol = 1e-6;
+  /// With a path, the five vectors are written there.
+  Output output{};
+  Execution execution{};
+};
+
+struct VectorResult {
+  engine::VectorRun::Measured measured;
+  /// These are by kernel.
+  std::array<double, engine::VectorRun::formulas.size()> largest_errors{};
+  /// From a second run on OpenMP. Anything but 0 has failed the job.
+  std::optional<double> largest_difference{};
+  std::vector<Timings::Entry> timings{};
+};
+
+/// Needs a Runtime. Throws if a check fails.
+VectorResult run_vector(VectorOptions const& options, Callbacks const& callbacks = {});
+
+}  // namespace thresher::jobs

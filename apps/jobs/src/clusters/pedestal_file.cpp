@@ -1,0 +1,95 @@
+#include "clusters/pedestal_file.hpp"
+
+#include <thresher/io/small_array.hpp>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+namespace thresher::jobs {
+namespace {
+
+constexpr std::array<std::pair<char const*, std::vector<double> Pedestal::*>, 5> state_arrays{
+    {{"origin", &Pedestal::origin},
+     {"sum", &Pedestal::sum},
+     {"squares", &Pedestal::squares},
+     {"held_mean", &Pedestal::held_mean},
+     {"held_variance", &Pedestal::held_variance}}};
+
+}  // namespace
+
+void write_pedestal(io::hdf5::Writer& writer, std::string const& group, Pedestal const& pedestal,
+                    io::frames::Rectangle const& roi) {
+  writer.dataset(group + "/mean", pedestal.mean(), {pedestal.cols});
+  writer.dataset(group + "/noise", pedestal.noise(), {pedestal.cols});
+  for (auto const& [name, values] : state_arrays)
+    writer.dataset(group + "/state/" + name, pedestal.*values, {pedestal.cols});
+  writer.attribute(group, "frames", std::int64_t{pedestal.frames});
+  writer.attribute(group, "interval", std::int64_t{pedestal.interval});
+  writer.attribute(group, "place", std::int64_t{pedestal.place});
+  writer.attribute(group, "first_column", roi.x0);
+  writer.attribute(group, "first_row", roi.y0);
+  writer.attribute(group, "NX_class", "NXdata");
+  writer.attribute(group, "signal", "mean");
+}
+
+io::hdf5::Node find_pedestal(io::InputName const& input) {
+  auto const start = io::hdf5::Node::open(input);
+  auto group = start.try_child("pedestal").value_or(start);
+  if (!group.try_child("state")) {
+    throw io::Error(start.where(),
+                    "has no saved pedestal; name an HDF5 output of thresher clusters, or one of its /inputs/N");
+  }
+  return group;
+}
+
+std::int64_t bounded_attribute(io::hdf5::Node const& node, char const* name, std::int64_t low, std::int64_t high) {
+  std::int64_t const value = node.integer_attribute(name);
+  if (value < low || value > high) throw io::Error(node.where(), fmt::format("its attribute '{}' is {}", name, value));
+  return value;
+}
+
+io::frames::Rectangle region_of(io::hdf5::Node const& group) {
+  auto const sums = group.child("state/sum");
+  auto const shape = sums.shape();
+  if (shape.size() != 2 || std::ranges::max(shape) > 1 << 16) throw io::Error(sums.where(), "is no frame");
+  std::int64_t const x0 = bounded_attribute(group, "first_column", 0, 1 << 28);
+  std::int64_t const y0 = bounded_attribute(group, "first_row", 0, 1 << 28);
+  return {x0, x0 + shape[1], y0, y0 + shape[0]};
+}
+
+void require_row_order(io::hdf5::Node const& group, bool flips_rows) {
+  auto const top = group.child(std::filesystem::path(group.path()).parent_path());
+  // Release 0.1.0, which stored no attribute "state", never flipped rows. Later ones say so for every EIGER.
+  bool const differs = top.has_attribute("rows_flipped") ? (top.integer_attribute("rows_flipped") != 0) != flips_rows
+                                                         : flips_rows && !top.has_attribute("state");
+  if (!differs) return;
+  throw io::Error(group.where(), "has EIGER's rows in another order than the frames; start from darks with --dark");
+}
+
+Pedestal read_pedestal(io::hdf5::Node const& group, io::frames::Rectangle const& roi,
+                       std::optional<io::frames::Rectangle> const& receiver_roi) {
+  auto const whole_number = [&](char const* name, std::int64_t low, std::int64_t high) {
+    return static_cast<int>(bounded_attribute(group, name, low, high));
+  };
+  Pedestal pedestal{static_cast<int>(roi.rows()), static_cast<int>(roi.cols()), whole_number("frames", 1, 1 << 24),
+                    whole_number("interval", 1, 1 << 24)};
+  pedestal.place = whole_number("place", 0, pedestal.interval - 1);
+  auto const top = group.child(std::filesystem::path(group.path()).parent_path());
+  if (receiver_roi && top.has_attribute("receiver_roi") &&
+      top.integers_attribute("receiver_roi") !=
+          std::vector{receiver_roi->x0, receiver_roi->x1, receiver_roi->y0, receiver_roi->y1}) {
+    throw io::Error(group.where(), "is for frames that were taken with another receiver ROI");
+  }
+  for (auto const& [name, values] : state_arrays) {
+    io::SmallArray array = io::SmallArray::of(group.child("state").child(name));
+    if (region_of(group) != roi || array.shape != std::vector{roi.rows(), roi.cols()}) {
+      throw io::Error(group.where(), "is for frames of another shape, or another --roi");
+    }
+    pedestal.*values = std::move(array.values);
+  }
+  return pedestal;
+}
+
+}  // namespace thresher::jobs

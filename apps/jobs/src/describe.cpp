@@ -1,0 +1,154 @@
+#include "events/inputs.hpp"
+#include "sht/map_reader.hpp"
+
+#include <thresher/engine/runtime.hpp>
+#include <thresher/io/fits/file.hpp>
+#include <thresher/io/frames/frame_file.hpp>
+#include <thresher/io/hdf5/types.hpp>
+#include <thresher/io/sky/format.hpp>
+#include <thresher/jobs/describe.hpp>
+#include <thresher/version.hpp>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+namespace thresher::jobs {
+namespace {
+
+using io::hdf5::Node;
+using Lines = std::vector<std::string>;
+
+void list_datasets(Node const& start, Lines& lines) {
+  constexpr int most = 40;
+  int found = 0;
+  auto const add = [&](Node const& dataset) {
+    if (++found > most) return;
+    lines.push_back(fmt::format("  {:<34} {} [{}]", dataset.path(), io::hdf5::type_name(dataset),
+                                fmt::join(dataset.shape(), ", ")));
+  };
+  if (start.is_dataset()) add(start);
+  bool const complete = !start.is_group() || start.visit_groups([&](Node const& group) {
+    for (std::string const& name : group.children()) {
+      if (auto const member = group.try_child(name); member && member->is_dataset()) add(*member);
+    }
+    return true;
+  });
+  if (found > most) lines.push_back(fmt::format("  and {} more", found - most));
+  if (!complete) lines.emplace_back("  and more, beyond the limits of the search");
+}
+
+std::string describe_column(std::string const& role, io::hdf5::Column const& column) {
+  return fmt::format("    {:<8} {}: {}{}, {}", role, column.path(), column.type().swapped ? "byte-swapped " : "",
+                     column.type().name(), column.storage().describe());
+}
+
+void describe_events(io::InputName const& input, Lines& lines) {
+  auto const requests = lepton_requests({electron_cuts, muon_cuts});
+  auto const table = io::events::EventTable::open(input, requests);
+  lines.push_back(fmt::format("thresher events reads {} events from {} ({})", table.events, table.where, table.layout));
+  for (std::size_t f = 0; f < requests.size(); ++f) {
+    auto const& collection = table.collections[f];
+    if (!collection) {
+      lines.push_back(fmt::format("  no {}s", requests[f].name));
+      continue;
+    }
+    lines.push_back(
+        fmt::format("  {}s, as {}, in {}", requests[f].name, collection->name, real_type(*collection).name()));
+    if (collection->rows) lines.push_back("    " + collection->rows->description);
+    for (auto const& boundaries : collection->boundaries) {
+      bool const counts = boundaries.kind == io::events::Boundaries::Kind::counts;
+      lines.push_back(describe_column(counts ? "counts" : "offsets", boundaries.column));
+    }
+    for (std::size_t i = 0; i < collection->fields.size(); ++i) {
+      lines.push_back(describe_column(requests[f].fields[i], collection->fields[i].values));
+    }
+  }
+}
+
+void describe_frames(io::InputName const& input, Lines& lines) {
+  auto const file = io::frames::FrameFile::open(input);
+  lines.push_back(fmt::format("thresher clusters reads {} frames of {} x {} {} from {} ({})", file->frames, file->rows,
+                              file->cols, file->type.name(), file->where, file->description));
+  if (file->detector == io::frames::Detector::jungfrau)
+    lines.emplace_back("  they are JUNGFRAU's: pixels that switch their gain need --gain-stages");
+  if (file->is_scrambled) lines.emplace_back("  they are scrambled, and need --pixel-map");
+}
+
+void describe_map(io::InputName const& input, Lines& lines) {
+  MapReader const map(input.file.string() + (input.inside.empty() ? "" : ":" + input.inside), {}, Ordering::as_stated,
+                      false);
+  char const* const fields = map.components() == 1 ? "T" : map.has_temperature() ? "T, Q and U" : "Q and U";
+  lines.push_back(fmt::format("thresher sht reads {} at nside {}, {}, from {}", fields, map.nside(),
+                              map.nested() ? "NESTED" : "RING", map.file().where));
+}
+
+Lines describe_fits(io::InputName const& input) {
+  auto file = io::fits::File::open(input);
+  Lines lines;
+  for (bool more = file.is_table(); more && lines.size() < 40; more = input.inside.empty() && file.next_table()) {
+    std::vector<std::string> names;
+    for (auto const& column : file.columns()) names.push_back(column.name);
+    lines.push_back(fmt::format("{} is a table of {} rows: {}", file.where(), file.rows(), fmt::join(names, ", ")));
+  }
+  if (lines.empty())
+    lines.push_back(fmt::format("{} is an image of [{}]", file.where(), fmt::join(file.image_shape(), ", ")));
+  try {
+    describe_map(input, lines);
+  } catch (io::Error const& refusal) {
+    lines.push_back(fmt::format("thresher sht cannot read it as a map: {}", refusal.what()));
+  }
+  return lines;
+}
+
+}  // namespace
+
+Lines describe_file(std::string const& input) {
+  auto const name = io::InputName::parse(input);
+  Lines lines;
+  if (io::frames::FrameFile::is_raw(name.file)) {
+    describe_frames(name, lines);
+    return lines;
+  }
+  if (std::filesystem::is_regular_file(name.file) && io::sky::format_of(name.file) == io::sky::Format::fits)
+    return describe_fits(name);
+  Node const start = Node::open(name);
+  lines.push_back(start.where() + " holds");
+  list_datasets(start, lines);
+  if (Node const root = start.child("/"); root.has_attribute("thresher_format")) {
+    lines.push_back(fmt::format("written by thresher {} in format {}, on backend {}",
+                                root.text_attribute("thresher_version"), root.integer_attribute("thresher_format"),
+                                root.text_attribute("backend")));
+    lines.push_back("  " + root.text_attribute("command_line"));
+    if (root.try_child("histograms") || root.try_child("inputs") || root.try_child("alm") || root.try_child("cl"))
+      return lines;
+  }
+  Lines refusals;
+  for (auto const& [command, describe] : {std::pair{"events", &describe_events},
+                                          std::pair{"clusters", &describe_frames}, std::pair{"sht", &describe_map}}) {
+    try {
+      describe(name, lines);
+    } catch (io::Error const& refusal) {
+      refusals.push_back(fmt::format("thresher {} cannot read it: {}", command, refusal.what()));
+    }
+  }
+  if (refusals.size() == 3) lines.insert(lines.end(), refusals.begin(), refusals.end());
+  return lines;
+}
+
+Lines describe_platform() {
+  engine::Platform const platform = engine::get().platform();
+  bool const cuda = !platform.cuda_version.empty();
+  Lines lines{fmt::format("thresher {}", version), fmt::format("backends  {}", cuda ? "cuda, openmp" : "openmp"),
+              fmt::format("compiler  {}", platform.compiler), fmt::format("Kokkos    {}", platform.kokkos_version),
+              fmt::format("HDF5      {}", io::hdf5::library_version())};
+  if (cuda) lines.push_back(fmt::format("CUDA      {}, for sm_{}", platform.cuda_version, platform.cuda_architecture));
+  lines.push_back(fmt::format("CPU       {} cores", engine::available_cores()));
+  for (auto const& device : platform.gpus) {
+    lines.push_back(
+        fmt::format("GPU       {}, sm_{}, {} GiB", device.name, device.compute_capability, device.memory_bytes >> 30));
+  }
+  if (platform.gpus.empty()) lines.push_back(fmt::format("GPU       none: {}", platform.why_no_gpu));
+  return lines;
+}
+
+}  // namespace thresher::jobs

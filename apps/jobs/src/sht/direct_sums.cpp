@@ -1,0 +1,194 @@
+#include "sht/direct_sums.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numbers>
+
+namespace thresher::jobs {
+namespace {
+
+using Coefficient = DirectSums::Coefficient;
+
+/// The spin-weighted harmonics of one order at phi = 0, which are sqrt((2 l + 1) / 4 pi) d^l_{m,-spin}(theta) with
+/// Wigner's d.
+class SpinHarmonics {
+ public:
+  SpinHarmonics(int lmax, int m, int spin)
+      : first_(std::max(m, std::abs(spin))), plus_(std::abs(m - spin)), minus_(std::abs(m + spin)) {
+    // The first one is a root of a binomial coefficient, times powers of cos(theta / 2) and sin(theta / 2).
+    long double binomial = 1;
+    int exponent = 0;
+    for (int k = 1; k <= minus_; ++k) {
+      int more = 0;
+      binomial = std::frexp(binomial * (plus_ + k) / k, &more);
+      exponent += more;
+    }
+    log2_factor_ = (exponent + std::log2(binomial * (2 * first_ + 1) / (4 * std::numbers::pi_v<long double>))) / 2;
+    is_negative_ = m > -spin && (m + spin) % 2 != 0;
+    long double before = 0;
+    for (int degree = first_; degree <= lmax; ++degree) {
+      long double const l = degree + 1;
+      long double const next = std::sqrt((l * l - m * m) * (l * l - spin * spin) / (4 * l * l - 1)) / l;
+      steps_.push_back({1 / next, degree == 0 ? 0 : m * spin / (l * degree), before});
+      before = next;
+    }
+  }
+
+  /// Calls `take(l, value)` for each degree whose value is not negligible.
+  template <class Take>
+  void each(long double x, Take const& take) const {
+    // The first value can be too small even for a long double, so all are carried times 2^headroom.
+    constexpr int headroom = 8000;
+    long double const unit = std::ldexp(1.0L, -headroom);
+    long double const negligible = std::ldexp(1.0L, headroom - 100);
+    long double const log2_first =
+        log2_factor_ + (plus_ * std::log2((1 + x) / 2) + minus_ * std::log2((1 - x) / 2)) / 2;
+    // Up to the highest lmax, what starts below this never grows to matter.
+    if (log2_first < -20000) return;
+    long double now = (is_negative_ ? -1 : 1) * std::exp2(log2_first + headroom);
+    long double before = 0;
+    int l = first_;
+    for (Step const& step : steps_) {
+      if (std::abs(now) > negligible) take(l, static_cast<double>(now * unit));
+      long double const next = step.scale * ((x + step.shift) * now - step.back * before);
+      before = now;
+      now = next;
+      ++l;
+    }
+  }
+
+ private:
+  struct Step {
+    long double scale;
+    long double shift;
+    long double back;
+  };
+
+  int first_;
+  int plus_;
+  int minus_;
+  long double log2_factor_ = 0;
+  bool is_negative_ = false;
+  std::vector<Step> steps_;
+};
+
+/// T has spin 0, and Q + i U and Q - i U have spin 2 and -2.
+std::vector<SpinHarmonics> harmonics_of_order(DirectSums const& sky, int m) {
+  std::vector<SpinHarmonics> harmonics;
+  harmonics.reserve(sky.components);
+  for (int c = 0; c < sky.components; ++c) harmonics.emplace_back(sky.band.lmax, m, std::array{0, 2, -2}[c]);
+  return harmonics;
+}
+
+using Triple = std::array<Coefficient, 3>;
+
+Coefficient times_i(Coefficient z) { return {-z.imag(), z.real()}; }
+
+/// From T, Q and U to T, Q + i U and Q - i U, or the same for E and B.
+Triple to_spins(Triple const& v) { return {v[0], v[1] + times_i(v[2]), v[1] - times_i(v[2])}; }
+/// Back again, with the minus sign of Q +- i U = -sum (E +- i B) Y.
+Triple from_spins(Triple const& v) { return {v[0], -0.5 * (v[1] + v[2]), 0.5 * times_i(v[1] - v[2])}; }
+
+/// exp(i m phi) at a ring's pixel. The angle is reduced in integers, so it stays exact.
+Coefficient phase_at(DirectRing const& ring, int m, int j) {
+  return std::polar(
+      1.0,
+      std::numbers::pi * static_cast<double>(m * ring.half_steps(j) % (2 * std::int64_t{ring.pixels})) / ring.pixels);
+}
+
+/// The sum of f exp(-i m phi) over a ring of each component. A phase is the product of an exact one for a block of
+/// pixels and one for the place in the block, which saves nearly all the sines.
+Triple ring_sums(DirectSums const& sky, std::span<double const> maps, DirectRing const& ring, int m) {
+  constexpr int block = 64;
+  std::array<Coefficient, block> inside;
+  for (int k = 0; k < block; ++k) inside[k] = std::conj(phase_at(ring, m, k)) * phase_at(ring, m, 0);
+  Triple sums{};
+  for (int first = 0; first < ring.pixels; first += block) {
+    Coefficient const start = std::conj(phase_at(ring, m, first));
+    for (int c = 0; c < sky.components; ++c) {
+      auto const values = maps.subspan(maps.size() / sky.components * c + ring.first_pixel + first);
+      Coefficient sum;
+      for (int k = 0; k < std::min(block, ring.pixels - first); ++k) sum += values[k] * inside[k];
+      sums[c] += start * sum;
+    }
+  }
+  return sums;
+}
+
+}  // namespace
+
+DirectRing::DirectRing(int nside, int index) {
+  std::int64_t const n = nside;
+  std::int64_t const i = std::min<std::int64_t>(index + 1, 4 * n - index - 1);  // from the nearer pole, from 1
+  bool const is_polar = i < n;
+  cos_theta =
+      is_polar ? 1 - static_cast<long double>(i * i) / (3 * n * n) : static_cast<long double>(4 * n - 2 * i) / (3 * n);
+  pixels = static_cast<int>(4 * std::min(i, n));
+  first_pixel = is_polar ? 2 * i * (i - 1) : 2 * n * (n - 1) + 4 * n * (i - n);
+  is_shifted = is_polar || (i - n) % 2 == 0;
+  if (index < 2 * n) return;
+  cos_theta = -cos_theta;
+  first_pixel = 12 * n * n - first_pixel - pixels;
+}
+
+std::vector<double> DirectSums::synthesis(std::span<Coefficient const> alm, std::vector<Pixels> const& samples) const {
+  // Each order's sums over l are kept apart, so that the result does not depend on the threads.
+  std::vector<Triple> modes((band.mmax + 1) * samples.size());
+#pragma omp parallel for schedule(dynamic)
+  for (int m = 0; m <= band.mmax; ++m) {
+    auto const harmonics = harmonics_of_order(*this, m);
+    std::vector<Triple> spins(band.lmax + 1);
+    for (int l = m; l <= band.lmax; ++l) {
+      for (int c = 0; c < components; ++c) spins[l][c] = alm[c * band.size() + band.index(l, m)];
+      spins[l] = to_spins(spins[l]);
+    }
+    for (std::size_t s = 0; s < samples.size(); ++s) {
+      Triple sums{};
+      for (int c = 0; c < components; ++c) {
+        Coefficient sum;
+        harmonics[c].each(DirectRing(nside, samples[s].ring).cos_theta,
+                          [&](int l, double y) { sum += y * spins[l][c]; });
+        sums[c] = sum;
+      }
+      modes[m * samples.size() + s] = from_spins(sums);
+    }
+  }
+  std::vector<double> values;
+  for (std::size_t s = 0; s < samples.size(); ++s) {
+    DirectRing const ring(nside, samples[s].ring);
+    for (int const j : samples[s].places) {
+      std::array<double, 3> sums{};
+      for (int m = 0; m <= band.mmax; ++m) {
+        // The order -m adds the complex conjugate.
+        Coefficient const phase = (m == 0 ? 1.0 : 2.0) * phase_at(ring, m, j);
+        for (int c = 0; c < components; ++c) sums[c] += (modes[m * samples.size() + s][c] * phase).real();
+      }
+      values.insert(values.end(), sums.begin(), sums.begin() + components);
+    }
+  }
+  return values;
+}
+
+std::vector<Coefficient> DirectSums::adjoint(std::span<double const> maps, int m) const {
+  auto const harmonics = harmonics_of_order(*this, m);
+  // The rings are dealt out to a fixed number of shares, so that the result does not depend on the threads.
+  constexpr int shares = 32;
+  std::vector<std::vector<Triple>> sums(shares, std::vector<Triple>(band.lmax + 1));
+#pragma omp parallel for schedule(dynamic)
+  for (int share = 0; share < shares; ++share) {
+    for (int index = share; index < 4 * nside - 1; index += shares) {
+      DirectRing const ring(nside, index);
+      Triple const spins = to_spins(ring_sums(*this, maps, ring, m));
+      for (int c = 0; c < components; ++c)
+        harmonics[c].each(ring.cos_theta, [&](int l, double y) { sums[share][l][c] += y * spins[c]; });
+    }
+  }
+  std::vector<Coefficient> values(std::size_t{1} * components * (band.lmax + 1));
+  for (auto const& share : sums) {
+    for (std::size_t i = 0; i < values.size(); ++i) values[i] += from_spins(share[i / components])[i % components];
+  }
+  return values;
+}
+
+}  // namespace thresher::jobs

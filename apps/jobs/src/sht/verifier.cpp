@@ -1,0 +1,252 @@
+#include "sht/checked_transforms.hpp"
+#include "sht/verifier.hpp"
+
+#include <thresher/sht/detail/healpix.hpp>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <numbers>
+
+namespace thresher::jobs {
+namespace {
+
+double relative_difference(std::span<double const> a, std::span<double const> b) {
+  long double difference = 0;
+  long double size = 0;
+  for (std::size_t i = 0; i < a.size(); ++i) {
+    difference += static_cast<long double>(a[i] - b[i]) * (a[i] - b[i]);
+    size += static_cast<long double>(b[i]) * b[i];
+  }
+  return difference == 0 ? 0 : static_cast<double>(std::sqrt(difference / size));
+}
+
+/// The quadrature's weight of every pixel, in RING order.
+std::vector<double> weights_of_pixels(SkyTask const& task) {
+  std::vector<double> weights(task.pixels(), 4 * std::numbers::pi / static_cast<double>(task.pixels()));
+  std::size_t stored = 0;
+  for (int index = 0; index < 2 * task.nside; ++index) {
+    DirectRing const north(task.nside, index);
+    DirectRing const south(task.nside, 4 * task.nside - 2 - index);
+    // A file of pixel weights has those from phi = 0 to pi / 4, and the others follow by reflection and rotation.
+    auto const place_of = [&](int j) {
+      std::int64_t const quarter = north.pixels / 2;
+      return std::min(north.half_steps(j) % quarter, quarter - north.half_steps(j) % quarter) / 2;
+    };
+    for (int j = 0; j < north.pixels; ++j) {
+      if (!task.ring_weights.empty()) weights[north.first_pixel + j] *= 1 + task.ring_weights[index];
+      if (!task.pixel_weights.empty()) weights[north.first_pixel + j] *= 1 + task.pixel_weights[stored + place_of(j)];
+      weights[south.first_pixel + j] = weights[north.first_pixel + j];
+    }
+    stored += place_of(north.pixels / 8) + 1;
+  }
+  return weights;
+}
+
+/// One sky's way from its input to its result.
+class PlainRecipe {
+ public:
+  PlainRecipe(SkyTask const& task, HostTransforms& transforms, std::int64_t sky, SkyHandlers const& handlers)
+      : task_(task), transforms_(transforms), checked_(task, transforms, sky), sky_(sky), handlers_(handlers) {}
+
+  /// What `SkyTask::result_in` gives of a worker's output.
+  std::vector<double> result() {
+    auto [alm, second] = coefficients();
+    if (task_.operation == SkyOperation::anafast) return spectra(alm, task_.maps == 2 ? second : alm);
+    if (task_.operation == SkyOperation::map2alm) {
+      auto const* const parts = reinterpret_cast<double const*>(alm.data());
+      return {parts, parts + 2 * alm.size()};
+    }
+    for (int c = 0; c < task_.components && !task_.filter.empty(); ++c)
+      each_coefficient(
+          [&](int l, int /*m*/, std::int64_t i) { alm[c * task_.band.size() + i] *= task_.filter[c * degrees() + l]; });
+    std::vector<double> maps(task_.components * task_.pixels());
+    checked_.synthesis(alm, maps);
+    if (task_.skies[sky_].nested_output) reorder(maps, false);
+    return maps;
+  }
+
+  double largest_sampled_difference() const { return checked_.largest_difference; }
+
+ private:
+  using Alm = std::vector<std::complex<double>>;
+
+  std::int64_t degrees() const { return task_.band.lmax + 1; }
+  Alm empty_alm() const { return Alm(task_.components * task_.band.size()); }
+
+  template <class Visit>
+  void each_coefficient(Visit const& visit) const {
+    for (int m = 0; m <= task_.band.mmax; ++m) {
+      for (int l = m; l <= task_.band.lmax; ++l) visit(l, m, task_.band.index(l, m));
+    }
+  }
+
+  /// The a_lm before any filter, and those of a second map if there is one.
+  std::array<Alm, 2> coefficients() {
+    std::vector<double> input(task_.input_size());
+    handlers_.read(sky_, input);
+    if (task_.operation >= SkyOperation::synfast) return {draw(input), {}};
+    std::array<Alm, 2> alm;
+    if (task_.operation == SkyOperation::alm2map) {
+      for (std::size_t i = 0; i < input.size(); i += 2) alm[0].emplace_back(input[i], input[i + 1]);
+      return alm;
+    }
+    weights_ = weights_of_pixels(task_);
+    for (int i = 0; i < task_.maps; ++i) {
+      auto const maps = std::span(input).subspan(input.size() / task_.maps * i, input.size() / task_.maps);
+      if (task_.skies[sky_].nested_inputs[i]) reorder(maps, true);
+      alm[i] = task_.least_squares ? solve(maps) : iterate(maps);
+    }
+    return alm;
+  }
+
+  void reorder(std::span<double> maps, bool to_ring) const {
+    int const order = std::countr_zero(static_cast<unsigned>(task_.nside));
+    for (int c = 0; c < task_.components; ++c) {
+      auto const map = maps.subspan(c * task_.pixels(), task_.pixels());
+      std::vector<double> const before(map.begin(), map.end());
+      for (int nested = 0; nested < task_.pixels(); ++nested) {
+        int const ring = detail::ring_from_nested(order, nested);
+        map[to_ring ? ring : nested] = before[to_ring ? nested : ring];
+      }
+    }
+  }
+
+  /// Y^H W (f - Y a), with the weighted norms of f and of f - Y a.
+  struct Correction {
+    Alm alm;
+    double whole = 0;
+    double left = 0;
+  };
+
+  /// An empty `alm` stands for a = 0.
+  Correction correction(std::span<double const> maps, Alm const& alm) {
+    handlers_.progress(sky_);
+    std::vector<double> model(maps.size());
+    if (!alm.empty()) checked_.synthesis(alm, model);
+    long double whole = 0;
+    long double left = 0;
+    for (std::size_t first = 0; first < maps.size(); first += weights_.size()) {
+      for (std::size_t p = 0; p < weights_.size(); ++p) {
+        double const difference = maps[first + p] - model[first + p];
+        whole += weights_[p] * maps[first + p] * maps[first + p];
+        left += weights_[p] * difference * difference;
+        model[first + p] = weights_[p] * difference;
+      }
+    }
+    handlers_.progress(sky_);
+    Correction result{empty_alm(), static_cast<double>(std::sqrt(whole)), static_cast<double>(std::sqrt(left))};
+    checked_.adjoint(model, result.alm);
+    return result;
+  }
+
+  Alm iterate(std::span<double const> maps) {
+    Alm alm = correction(maps, {}).alm;
+    for (int i = 0; i < task_.iterations; ++i)
+      std::ranges::transform(alm, correction(maps, alm).alm, alm.begin(), std::plus{});
+    return alm;
+  }
+
+  /// Conjugate gradients magnify rounding, so a second solver would end elsewhere. The library's solution is instead
+  /// held to what its fit claims: its residual, and that this or its gradient is within the tolerance.
+  Alm solve(std::span<double const> maps) {
+    Alm alm = empty_alm();
+    sht::Fit const fit = transforms_.least_squares(maps, alm, std::bind_front(handlers_.progress, sky_));
+    auto const [gradient, whole, left] = correction(maps, alm);
+    double squares = 0;
+    for (int c = 0; c < task_.components; ++c)
+      each_coefficient([&, &g = gradient](int /*l*/, int m, std::int64_t i) {
+        squares += (m == 0 ? 1 : 2) * std::norm(g[c * task_.band.size() + i]);
+      });
+    double const tolerance = task_.least_squares.value().tolerance;
+    double const rounding = 1e-10 * whole;
+    bool const is_solved = left <= tolerance * whole + rounding || std::sqrt(squares) <= tolerance * left + rounding;
+    if (std::abs(left - fit.residual * whole) <= rounding && (is_solved || !fit.converged)) return alm;
+    throw std::runtime_error(
+        fmt::format("verification failed: least squares of sky {} reports the residual {:.3g}, but leaves {:.3g} with "
+                    "a gradient of {:.3g}",
+                    sky_, fit.residual, left / whole, std::sqrt(squares) / left));
+  }
+
+  /// Scales white numbers by the Cholesky factor of the covariance. `power` is TT, or TT, EE, BB, TE, EB and TB.
+  Alm draw(std::span<double const> power) {
+    Alm alm = empty_alm();
+    transforms_.draw_white(sky_, alm);
+    std::int64_t const size = task_.band.size();
+    each_coefficient([&](int l, int /*m*/, std::int64_t i) {
+      double const t = std::sqrt(power[l]);
+      if (task_.components == 3 && l >= 2) {
+        auto const at = [&](int spectrum) { return power[spectrum * degrees() + l]; };
+        // For full correlation this is a difference of equal numbers, whose root would magnify a second rounding.
+        auto const less_square = [](double whole, double part) { return std::max(std::fma(-part, part, whole), 0.0); };
+        double const e_with_t = t > 0 ? at(3) / t : 0;
+        double const b_with_t = t > 0 ? at(5) / t : 0;
+        double const e_alone = std::sqrt(less_square(at(1), e_with_t));
+        double const b_left = less_square(at(2), b_with_t);
+        double const b_with_e = std::clamp(e_alone > 0 ? std::fma(-e_with_t, b_with_t, at(4)) / e_alone : 0,
+                                           -std::sqrt(b_left), std::sqrt(b_left));
+        alm[2 * size + i] =
+            b_with_t * alm[i] + b_with_e * alm[size + i] + std::sqrt(less_square(b_left, b_with_e)) * alm[2 * size + i];
+        alm[size + i] = e_with_t * alm[i] + e_alone * alm[size + i];
+      }
+      alm[i] *= t;
+    });
+    return alm;
+  }
+
+  std::vector<double> spectra(Alm const& first, Alm const& second) const {
+    // The components of TT, EE, BB, TE, EB and TB.
+    constexpr std::array<std::array<int, 2>, 6> pairs{{{0, 0}, {1, 1}, {2, 2}, {0, 1}, {1, 2}, {0, 2}}};
+    std::vector<double> cl(task_.spectra() * degrees());
+    for (int s = 0; s < task_.spectra(); ++s) {
+      each_coefficient([&](int l, int m, std::int64_t i) {
+        auto const a = first[pairs[s][0] * task_.band.size() + i];
+        auto const b = second[pairs[s][1] * task_.band.size() + i];
+        cl[s * degrees() + l] += (m == 0 ? 1 : 2) * (a * std::conj(b)).real() / (2 * l + 1);
+      });
+    }
+    return cl;
+  }
+
+  SkyTask const& task_;
+  HostTransforms& transforms_;
+  CheckedTransforms checked_;
+  std::int64_t sky_;
+  SkyHandlers const& handlers_;
+  std::vector<double> weights_;
+};
+
+}  // namespace
+
+SkyVerifier::SkyVerifier(SkyTask const& task) : task_(task) {
+  // Least squares may stop an iteration apart.
+  found.whole_bound = std::max(1e-10, task.least_squares ? 100 * task.least_squares->tolerance : 0);
+  found.sampled_bound = CheckedTransforms::bound(task.band);
+}
+
+void SkyVerifier::check(std::int64_t sky, SkyHandlers const& handlers) {
+  if (!transforms_) transforms_ = std::make_unique<HostTransforms>(task_);
+  PlainRecipe recipe(task_, *transforms_, sky, handlers);
+  std::vector<double> const result = recipe.result();
+  found.sampled = std::max(found.sampled, recipe.largest_sampled_difference());
+  auto const compare = [&](std::size_t first, std::size_t count) {
+    double const difference =
+        relative_difference(std::span(expected_).subspan(first, count), std::span(result).subspan(first, count));
+    found.whole = std::max(found.whole, difference);
+    if (difference <= found.whole_bound) return;
+    throw std::runtime_error(
+        fmt::format("verification failed: sky {} differs from that on openmp by {:.3g} of its norm (bound {:g})", sky,
+                    difference, found.whole_bound));
+  };
+  compare(0, result.size());
+  // The second and third rows are polarisation, whose faults a far brighter T would hide. Least squares stops by all
+  // rows together, so it promises nothing for those alone.
+  std::size_t const row =
+      result.size() / (task_.operation == SkyOperation::anafast ? task_.spectra() : task_.components);
+  if (task_.components == 3 && !task_.least_squares) compare(row, 2 * row);
+}
+
+}  // namespace thresher::jobs

@@ -1,0 +1,48 @@
+#include <thresher/options/keywords.hpp>
+
+#include <CLI/CLI.hpp>
+
+#include <algorithm>
+
+namespace thresher::options {
+namespace {
+
+std::string keyword_of(CLI::Option const* option) {
+  std::string name = option->get_single_name();
+  std::ranges::replace(name, '-', '_');
+  return name;
+}
+
+/// Rewrites CLI11's message, which names options as a command line does.
+std::string with_keywords(std::string text, std::vector<CLI::Option*> options) {
+  // Otherwise --mask would be found within --mask-column.
+  std::ranges::sort(options, std::greater{}, [](CLI::Option const* option) { return option->get_name().size(); });
+  for (CLI::Option const* const option : options) {
+    if (auto const place = text.find(option->get_name()); place != std::string::npos)
+      text.replace(place, option->get_name().size(), keyword_of(option));
+  }
+  return text;
+}
+
+}  // namespace
+
+void parse_keywords(std::function<void(CLI::App&)> const& declare, Keywords const& keywords) {
+  CLI::App app;
+  app.set_help_flag();
+  declare(app);
+  std::vector<CLI::Option*> const options = app.get_options();
+  for (auto const& [name, values] : keywords) {
+    auto const option = std::ranges::find(options, name, keyword_of);
+    if (option == options.end()) throw WrongKeyword("there is no option '" + name + "'");
+    (*option)->add_result(values);
+  }
+  try {
+    app.parse(std::vector<std::string>());
+  } catch (CLI::RequiredError const& error) {
+    throw WrongKeyword(with_keywords(error.what(), options));
+  } catch (CLI::ParseError const& error) {
+    throw std::invalid_argument(with_keywords(error.what(), options));
+  }
+}
+
+}  // namespace thresher::options

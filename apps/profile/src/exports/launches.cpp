@@ -1,0 +1,131 @@
+#include "exports/text.hpp"
+
+#include <thresher/profile/exports/launches.hpp>
+
+#include <fmt/format.h>
+
+#include <charconv>
+#include <stdexcept>
+
+namespace thresher::profile {
+namespace {
+
+/// A range names a Kokkos kernel. Around any other kernel it is only a region, which may hold many.
+std::string name_of(std::string_view symbol, std::string_view range) {
+  auto const launcher = symbol.rfind("cuda_parallel_launch");
+  if (launcher == npos) return std::string(symbol);
+  if (!range.empty()) return std::string(range);
+  return std::string(symbol.substr(0, symbol.rfind('/', launcher)));
+}
+
+/// The whole number that stands right before `words`. Advice is written without a locale.
+std::optional<double> count_before(std::string_view text, std::string_view words) {
+  for (auto end = text.find(words); end != npos; end = text.find(words, end + 1)) {
+    auto begin = end;
+    while (begin > 0 && is_digit(text[begin - 1])) --begin;
+    std::uint64_t count = 0;
+    if (std::from_chars(text.data() + begin, text.data() + end, count).ec == std::errc{}) return count;
+  }
+  return std::nullopt;
+}
+
+bool is_missing(std::string_view value) {
+  std::string const text = lowercase(value);
+  return text.empty() || contains(text, "n/a") || text == "nan" || text == "-nan" || text == "inf" || text == "none" ||
+         text == "null" || text == "-";
+}
+
+}  // namespace
+
+void LaunchList::begin(std::string_view symbol, bool doubtful) {
+  if (drafts_.size() == max_launches) {
+    throw std::invalid_argument(fmt::format("more than {} launches; collect fewer with --launch-count", max_launches));
+  }
+  current_ = drafts_.size();
+  drafts_.emplace_back().symbol = symbol;
+  drafts_.back().doubtful = doubtful;
+}
+
+void LaunchList::range(std::string_view name) {
+  if (!drafts_.empty()) drafts_[current_].range = name;
+}
+
+void LaunchList::note_locale(Numeral const& numeral, std::string_view text) {
+  votes_for_point_ += numeral.with_point && !numeral.with_comma ? 1 : 0;
+  votes_for_comma_ += numeral.with_comma && !numeral.with_point ? 1 : 0;
+  if (numeral.is_ambiguous() && first_ambiguous_.empty()) first_ambiguous_ = text;
+}
+
+void LaunchList::metric(std::string_view name, std::string_view unit, std::string_view value) {
+  if (drafts_.empty()) return;
+  Numeral numeral = Numeral::parse(value);
+  auto const metric = find_metric(name, unit);
+  drafts_[current_].doubtful = false;
+  if (!metric) return note_locale(numeral, {});
+  any_known_metric_ = true;
+  if (is_missing(value)) return;
+
+  if (!numeral.is_number()) throw std::invalid_argument(fmt::format("{} is '{:.40}', not a number", name, value));
+  Kind const kind = info_of(*metric).kind;
+  auto const scale = scale_of(unit, kind);
+  if (!scale) {
+    throw std::invalid_argument(unit.empty() ? fmt::format("{} has no unit", name)
+                                             : fmt::format("{} has the unknown unit '{:.40}'", name, unit));
+  }
+  numeral = numeral.times(*scale);
+  note_locale(numeral.plausible_as(kind), value);
+  auto& numerals = drafts_[current_].numerals;
+  if (std::ranges::find(numerals, *metric, &std::pair<Metric, Numeral>::first) == numerals.end()) {
+    numerals.emplace_back(*metric, numeral);
+  }
+}
+
+void LaunchList::advice(std::string_view text) {
+  if (drafts_.empty()) return;
+  Draft& draft = drafts_[current_];
+  auto const take = [&](Metric metric, std::string_view words) {
+    if (auto const count = count_before(text, words)) draft.from_advice.emplace_back(metric, *count);
+  };
+  auto const excess = count_before(text, " excessive sectors");
+  if (auto const total = count_before(text, " sectors)"); excess && total) {
+    draft.from_advice.emplace_back(Metric::sectors, *total);
+    draft.from_advice.emplace_back(Metric::needed_sectors, *total - *excess);
+  }
+  take(Metric::shared_loads, " shared load requests");
+  take(Metric::shared_stores, " shared store requests");
+  take(Metric::bank_conflicts, " bank conflicts");
+  if (contains(text, "pattern for local ")) draft.mentions_local_memory = true;
+}
+
+std::vector<Launch> LaunchList::finish(char decimal_mark) const {
+  if (!any_known_metric_) {
+    throw std::invalid_argument(
+        "no kernel in it has a metric that a report uses; its lines must be as ncu wrote them, "
+        "with nothing in front, and `thresher profile run` collects the right ones");
+  }
+  // A few values, such as lists of numbers, only look like the other locale.
+  if (decimal_mark == 0 && votes_for_point_ > 10 * votes_for_comma_) decimal_mark = '.';
+  if (decimal_mark == 0 && votes_for_comma_ > 10 * votes_for_point_) decimal_mark = ',';
+
+  std::vector<Launch> launches;
+  for (Draft const& draft : drafts_) {
+    if (draft.doubtful) continue;
+    Launch launch{name_of(draft.symbol, draft.range), {}, draft.mentions_local_memory};
+    for (auto const& [metric, count] : draft.from_advice)
+      launch.values[metric] = launch.values[metric].value_or(0) + count;
+    for (auto [metric, numeral] : draft.numerals) {
+      if (decimal_mark == 0) numeral = numeral.plausible_as(info_of(metric).kind);
+      if (decimal_mark == 0 && numeral.is_ambiguous()) {
+        throw std::invalid_argument(
+            fmt::format("'{}' is ambiguous, as nothing shows the decimal mark; give --decimal point or --decimal comma",
+                        first_ambiguous_));
+      }
+      bool const comma = numeral.with_comma && (decimal_mark == ',' || !numeral.with_point);
+      launch.values[metric] = comma ? numeral.with_comma : numeral.with_point;
+    }
+    launches.push_back(std::move(launch));
+  }
+  return launches;
+}
+
+}  // namespace thresher::profile

@@ -1,0 +1,24 @@
+"""Turns a call's keywords into the text from which the commands' own options are parsed."""
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from . import _backend
+
+
+def _text(value: Any) -> bytes:
+    if isinstance(value, bool | np.bool_):
+        return b"true" if value else b"false"
+    return os.fsencode(value if isinstance(value, str | bytes | os.PathLike) else str(value))
+
+
+def as_text(keywords: Mapping[str, Any]) -> dict[str, list[bytes]]:
+    """Leaves out the keywords that are None. The backend is this thread's, unless one is named."""
+    given = {"backend": _backend.chosen.get()} | {name: value for name, value in keywords.items() if value is not None}
+    return {
+        name: [*map(_text, value if isinstance(value, Iterable) and not isinstance(value, str | bytes) else [value])]
+        for name, value in given.items()
+    }

@@ -1,0 +1,59 @@
+#pragma once
+
+// Moves small arrays between the host and the device, and checks that large ones will fit.
+
+#include <thresher/core/array.hpp>
+#include <thresher/core/queue.hpp>
+
+#include <unistd.h>
+
+#include <iomanip>
+#include <string>
+#include <vector>
+
+namespace thresher {
+
+/// Shows all of `array`, which must lie in the memory of `Exec`, as one row of `T`.
+template <class T, class Exec>
+Vector<T, Exec> view_of(Exec const& /*exec*/, Array const& array) {
+  return Vector<T, Exec>(static_cast<T*>(array.data), array.bytes() / sizeof(T));
+}
+
+/// Throws if `bytes` are more than the GPU has free, or the host has at all.
+template <class Exec>
+void require_memory(Index bytes, std::string const& purpose = "this") {
+  Index available = ::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE);
+#ifdef KOKKOS_ENABLE_CUDA
+  if constexpr (is_gpu<Exec>) {
+    std::size_t free = 0;
+    std::size_t total = 0;
+    check_cuda(cudaMemGetInfo(&free, &total));
+    available = static_cast<Index>(free);
+  }
+#endif
+  if (bytes <= available) return;
+  throw TooLarge(message(std::fixed, std::setprecision(1), purpose, " needs ", 0x1p-30 * static_cast<double>(bytes),
+                         " GiB, but the ", is_gpu<Exec> ? "GPU" : "host", " has ",
+                         0x1p-30 * static_cast<double>(available), is_gpu<Exec> ? " GiB free" : " GiB"));
+}
+
+/// Copies a few values to the device, and waits.
+template <class T, class Exec>
+Vector<T, Exec> to_device(Exec const& exec, std::string const& label, std::vector<T> const& values) {
+  auto view = allocate<T>(exec, label, std::ssize(values));
+  if (!values.empty()) Kokkos::deep_copy(exec, view, HostVector<T const>(values.data(), values.size()));
+  fence(exec, "thresher::to_device");
+  return view;
+}
+
+/// Copies a small View to the host, and waits.
+template <class View, class Exec>
+auto to_host(Exec const& exec, View const& view) {
+  using T = typename View::non_const_value_type;
+  std::vector<T> values(view.size());
+  if (!values.empty()) Kokkos::deep_copy(exec, HostVector<T>(values.data(), values.size()), view);
+  fence(exec, "thresher::to_host");
+  return values;
+}
+
+}  // namespace thresher

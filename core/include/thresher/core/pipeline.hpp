@@ -1,0 +1,93 @@
+#pragma once
+
+// source -> pinned buffer -> device -> kernels -> pinned buffer -> sink, with all the stages running at once.
+
+#include <thresher/core/detail/backend.hpp>
+#include <thresher/core/timings.hpp>
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <span>
+#include <vector>
+
+namespace thresher {
+
+using Bytes = std::span<std::byte const>;
+
+template <class View>
+Bytes bytes_of(View const& view) {
+  return std::as_bytes(std::span(view.data(), view.size()));
+}
+
+template <class T>
+std::span<T const> values_in(Bytes bytes) {
+  return {reinterpret_cast<T const*>(bytes.data()), bytes.size() / sizeof(T)};
+}
+
+/// One piece of a stream. Its functions are called once each, in the order below; all but `read` in batch order too.
+/// Only `submit` and `collect` may call Kokkos, and a batch owns no View, since other threads make and destroy it.
+template <class Exec>
+class Batch {
+ public:
+  Batch() = default;
+  Batch(Batch const&) = delete;
+  Batch& operator=(Batch const&) = delete;
+  virtual ~Batch() = default;
+
+  virtual std::size_t input_bytes() const = 0;
+
+  /// Where the input already lies in pinned memory, if it does. It is then taken from there, and `read` is not called.
+  virtual std::byte const* pinned_input() const { return nullptr; }
+
+  /// Fills the input, on one of the reader threads.
+  virtual void read(std::span<std::byte> input) = 0;
+
+  /// Enqueues the kernels on `exec`. `input` is on the device, and stays there until they end. No two batches
+  /// between `submit` and the end of their download share a `lane`, so a workload keeps one workspace for each.
+  virtual void submit(Exec const& exec, int lane, Bytes input) = 0;
+
+  /// Called when those kernels have ended. Returns the device memory that `write` is to get.
+  virtual std::vector<Bytes> collect(Exec const& exec, int lane) = 0;
+
+  /// Takes host copies of what `collect` returned, on the writer thread.
+  virtual void write(std::span<Bytes const> outputs) = 0;
+};
+
+struct PipelineOptions {
+  int readers = 1;
+  Timings* timings = nullptr;
+  /// Lets one batch's transfers run during another's kernels.
+  bool overlap = true;
+  /// Waits after each upload, each batch's kernels and each download, as a simple program does.
+  bool barriers = false;
+};
+
+/// Holds `readers` + 4 batches on the host and `lanes` on the device, however long the stream is. Its buffers grow to
+/// the largest batch, and serve later runs too.
+template <class Exec>
+class Pipeline {
+ public:
+  static constexpr int lanes = detail::tuned<Exec>(3, 1);
+
+  /// Returns the next batch, or null at the end. It is called on a thread of its own, and must not call Kokkos.
+  using Batches = std::function<std::unique_ptr<Batch<Exec>>()>;
+
+  explicit Pipeline(PipelineOptions const& options);
+  Pipeline(Pipeline&&) noexcept;
+  Pipeline& operator=(Pipeline&&) noexcept;
+  ~Pipeline();
+
+  /// Returns when every batch is written. An exception in any stage stops the others, and is thrown from here once
+  /// the threads have ended and the device is idle.
+  void run(Exec const& exec, Batches const& batches);
+
+ private:
+  struct Buffers;
+  class Run;
+
+  PipelineOptions options_;
+  std::unique_ptr<Buffers> buffers_;
+};
+
+}  // namespace thresher

@@ -1,0 +1,298 @@
+#include <thresher/core/check.hpp>
+#include <thresher/core/detail/channel.hpp>
+#include <thresher/core/detail/crew.hpp>
+#include <thresher/core/device_timer.hpp>
+#include <thresher/core/pipeline.hpp>
+#include <thresher/core/queue.hpp>
+
+#include <algorithm>
+#include <array>
+#include <deque>
+#include <map>
+
+namespace thresher {
+namespace {
+
+constexpr int spare_slots = 4;  // for the batches that are on the device or being written
+constexpr std::size_t output_alignment = 64;
+
+std::size_t aligned(std::size_t bytes) { return (bytes + output_alignment - 1) / output_alignment * output_alignment; }
+
+/// Pinned memory is slow to get, so a buffer grows beyond the need.
+Index with_room(std::size_t bytes) {
+  return static_cast<Index>(bytes + std::min<std::size_t>(bytes / 8, 64 << 20) + 65536);
+}
+
+template <class Exec, class To, class From>
+void copy_bytes(Exec const& exec, To const& to, From const& from) {
+  if (to.size() > 0) Kokkos::deep_copy(exec, to, from);
+}
+
+}  // namespace
+
+template <class Exec>
+struct Pipeline<Exec>::Buffers {
+  /// A batch's place on the host. It belongs to whichever thread last took it from a channel.
+  struct Slot {
+    PinnedVector<char, Exec> input;
+    PinnedVector<char, Exec> output;
+    Marker<Exec> downloaded;
+    std::unique_ptr<Batch<Exec>> batch;
+    Index number = 0;
+    std::size_t input_bytes = 0;
+    std::vector<Bytes> outputs;
+  };
+
+  struct Lane {
+    Vector<char, Exec> input;
+    Marker<Exec> uploaded;
+    Marker<Exec> computed;
+    Marker<Exec> drained;
+  };
+
+  explicit Buffers(int slot_count) : slots(slot_count) {}
+
+  Queue<Exec> upload;
+  Queue<Exec> download;
+  std::vector<Slot> slots;
+  std::array<Lane, lanes> device;
+};
+
+template <class Exec>
+class Pipeline<Exec>::Run {
+ public:
+  Run(Exec const& exec, Buffers& buffers, PipelineOptions const& options)
+      : exec_(exec), buffers_(buffers), options_(options) {}
+  Run(Run const&) = delete;
+  Run& operator=(Run const&) = delete;
+
+  ~Run() {
+    for (Slot& slot : buffers_.slots) slot.batch.reset();
+  }
+
+  void operator()(Batches const& source) {
+    for (Slot& slot : buffers_.slots) free_.push(&slot);
+    crew_.start([&] { plan(source); });
+    for (int i = 0; i < options_.readers; ++i) crew_.start([&] { read(); });
+    crew_.start([&] { write(); });
+    crew_.run([&] { drive(); });
+    crew_.run([&] {
+      for (Exec const* queue : {&buffers_.upload.exec(), &exec_, &buffers_.download.exec()}) {
+        fence(*queue, "thresher::pipeline::end");
+      }
+    });
+    crew_.finish();
+    for (auto* timer : {&upload_timer_, &kernel_timer_, &download_timer_}) timer->finish();
+  }
+
+ private:
+  using Slot = typename Buffers::Slot;
+  using Lane = typename Buffers::Lane;
+
+  /// What the other threads tell the one that may call Kokkos.
+  struct Message {
+    enum Kind : std::uint8_t { too_small, read, written, source_ended } kind;
+    Slot* slot;
+  };
+
+  void plan(Batches const& source) {
+    for (Index number = 0; auto const taken = free_.pop(); ++number) {
+      Slot& slot = **taken;
+      Stopwatch const watch(options_.timings, "plan");
+      slot.number = number;
+      slot.batch = source();
+      if (!slot.batch) return inbox_.push({Message::source_ended, &slot});
+      slot.input_bytes = slot.batch->input_bytes();
+      if (slot.batch->pinned_input() != nullptr) {
+        inbox_.push({Message::read, &slot});
+      } else if (slot.input.size() < slot.input_bytes) {
+        inbox_.push({Message::too_small, &slot});
+      } else {
+        to_read_.push(&slot);
+      }
+    }
+  }
+
+  void read() {
+    while (auto const taken = to_read_.pop()) {
+      Slot& slot = **taken;
+      Stopwatch const watch(options_.timings, "read");
+      slot.batch->read({reinterpret_cast<std::byte*>(slot.input.data()), slot.input_bytes});
+      inbox_.push({Message::read, &slot});
+    }
+  }
+
+  void write() {
+    while (auto const taken = to_write_.pop()) {
+      Slot& slot = **taken;
+      Stopwatch const watch(options_.timings, "write");
+      slot.batch->write(slot.outputs);
+      slot.batch.reset();
+      free_.push(&slot);
+      inbox_.push({Message::written, nullptr});
+    }
+  }
+
+  /// Keeps the device fed, and waits for it only when there is nothing to feed it.
+  void drive() {
+    while (written_ != total_ && !crew_.failed()) {
+      if (!downloading_.empty() && downloading_.front()->downloaded.reached()) {
+        hand_to_writer();
+      } else if (ready_.contains(submitted_) && std::ssize(computing_) < lanes_) {
+        submit();
+      } else if (!computing_.empty() && lane_of(*computing_.front()).computed.reached()) {
+        collect();
+      } else if (auto const message = computing_.empty() && downloading_.empty() ? inbox_.pop() : inbox_.try_pop()) {
+        receive(*message);
+      } else if (!downloading_.empty()) {
+        downloading_.front()->downloaded.wait();
+      } else if (!computing_.empty()) {
+        lane_of(*computing_.front()).computed.wait();
+      }
+    }
+  }
+
+  void receive(Message const& message) {
+    switch (message.kind) {
+      case Message::too_small:
+        grow(message.slot->input, "thresher::pipeline::host_input", message.slot->input_bytes);
+        return to_read_.push(message.slot);
+      case Message::read:
+        ready_[message.slot->number] = message.slot;
+        return;
+      case Message::written:
+        ++written_;
+        return;
+      case Message::source_ended:
+        total_ = message.slot->number;
+        return;
+    }
+  }
+
+  void grow(PinnedVector<char, Exec>& buffer, char const* label, std::size_t bytes) {
+    Stopwatch const watch(options_.timings, "allocate");
+    buffer = {};
+    buffer = allocate_pinned<char, Exec>(label, with_room(bytes));
+  }
+
+  void barrier(Exec const& queue) const {
+    if (options_.barriers) fence(queue, "thresher::pipeline::barrier");
+  }
+
+  int lane_number(Slot const& slot) const { return static_cast<int>(slot.number % lanes_); }
+  Lane& lane_of(Slot const& slot) { return buffers_.device[lane_number(slot)]; }
+
+  char const* upload(Slot const& slot, Lane& lane) {
+    auto const* const own = reinterpret_cast<char const*>(slot.batch->pinned_input());
+    PinnedVector<char const, Exec> const input(own != nullptr ? own : slot.input.data(), slot.input_bytes);
+    if constexpr (!is_gpu<Exec>) return input.data();
+    Exec const& queue = buffers_.upload.exec();
+    if (lane.input.size() < slot.input_bytes) {
+      Stopwatch const watch(options_.timings, "allocate");
+      lane.input = {};
+      lane.input = allocate<char>(queue, "thresher::pipeline::device_input", with_room(slot.input_bytes));
+    }
+    auto const bytes = static_cast<Index>(slot.input_bytes);
+    lane.drained.precede(queue);  // An output may lie in the input.
+    upload_timer_.begin(queue, "upload");
+    copy_bytes(queue, slice(lane.input, 0, bytes), input);
+    upload_timer_.end(queue);
+    barrier(queue);
+    lane.uploaded.record(queue);
+    lane.uploaded.precede(exec_);
+    return lane.input.data();
+  }
+
+  void submit() {
+    Slot& slot = *ready_.extract(submitted_++).mapped();
+    Lane& lane = lane_of(slot);
+    auto const* const input = reinterpret_cast<std::byte const*>(upload(slot, lane));
+    kernel_timer_.begin(exec_, "kernels");
+    slot.batch->submit(exec_, lane_number(slot), {input, slot.input_bytes});
+    kernel_timer_.end(exec_);
+    barrier(exec_);
+    lane.computed.record(exec_);
+    computing_.push_back(&slot);
+  }
+
+  void collect() {
+    Slot& slot = *computing_.front();
+    computing_.pop_front();
+    slot.outputs = slot.batch->collect(exec_, lane_number(slot));
+    std::size_t bytes = 0;
+    for (Bytes const output : slot.outputs) bytes += aligned(output.size());
+    if (slot.output.size() < bytes) grow(slot.output, "thresher::pipeline::host_output", bytes);
+
+    Exec const& queue = buffers_.download.exec();
+    download_timer_.begin(queue, "download");
+    char* place = slot.output.data();
+    for (Bytes& output : slot.outputs) {
+      copy_bytes(queue, PinnedVector<char, Exec>(place, output.size()),
+                 Vector<char const, Exec>(reinterpret_cast<char const*>(output.data()), output.size()));
+      output = {reinterpret_cast<std::byte const*>(place), output.size()};
+      place += aligned(output.size());
+    }
+    download_timer_.end(queue);
+    barrier(queue);
+    slot.downloaded.record(queue);
+    lane_of(slot).drained.record(queue);
+    downloading_.push_back(&slot);
+  }
+
+  void hand_to_writer() {
+    to_write_.push(downloading_.front());
+    downloading_.pop_front();
+  }
+
+  Exec const& exec_;
+  Buffers& buffers_;
+  PipelineOptions options_;
+  int lanes_ = options_.overlap ? lanes : 1;
+
+  detail::Channel<Slot*> free_;
+  detail::Channel<Slot*> to_read_;
+  detail::Channel<Slot*> to_write_;
+  detail::Channel<Message> inbox_;
+
+  std::map<Index, Slot*> ready_;
+  std::deque<Slot*> computing_;
+  std::deque<Slot*> downloading_;
+  Index submitted_ = 0;
+  Index written_ = 0;
+  Index total_ = -1;
+
+  SpanTimer<Exec> upload_timer_{options_.timings};
+  SpanTimer<Exec> kernel_timer_{options_.timings};
+  SpanTimer<Exec> download_timer_{options_.timings};
+
+  // Last, so that the threads end before what they use.
+  detail::Crew crew_{[this] {
+    for (auto* channel : {&free_, &to_read_, &to_write_}) channel->close();
+    inbox_.close();
+  }};
+};
+
+template <class Exec>
+Pipeline<Exec>::Pipeline(PipelineOptions const& options) : options_(options) {
+  require(options.readers >= 1, "a pipeline needs a reader, but readers is ", options.readers);
+  buffers_ = std::make_unique<Buffers>(options.readers + spare_slots);
+}
+
+template <class Exec>
+Pipeline<Exec>::Pipeline(Pipeline&&) noexcept = default;
+template <class Exec>
+Pipeline<Exec>& Pipeline<Exec>::operator=(Pipeline&&) noexcept = default;
+template <class Exec>
+Pipeline<Exec>::~Pipeline() = default;
+
+template <class Exec>
+void Pipeline<Exec>::run(Exec const& exec, Batches const& source) {
+  ProfiledRegion const region("thresher::pipeline::run");
+  Run(exec, *buffers_, options_)(source);
+}
+
+#define THRESHER_INSTANTIATE(Exec) template class Pipeline<Exec>;
+THRESHER_FOR_EACH_BACKEND(THRESHER_INSTANTIATE)
+#undef THRESHER_INSTANTIATE
+
+}  // namespace thresher

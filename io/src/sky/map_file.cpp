@@ -1,0 +1,273 @@
+#include <thresher/io/events/names.hpp>
+#include <thresher/io/fits/file.hpp>
+#include <thresher/io/hdf5/storage.hpp>
+#include <thresher/io/letter_case.hpp>
+#include <thresher/io/pieces.hpp>
+#include <thresher/io/sky/format.hpp>
+#include <thresher/io/sky/map_file.hpp>
+#include <thresher/io/sky/units.hpp>
+#include <thresher/io/small_array.hpp>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <regex>
+
+namespace thresher::io::sky {
+namespace {
+
+class FitsMap : public MapFile {
+ public:
+  explicit FitsMap(fits::File file) : file_(std::move(file)) {
+    where = file_.where();
+    if (!file_.is_table()) throw Error(where, "is not a table, as a HEALPix map is");
+    columns_ = file_.columns();
+    nside = file_.number_key("NSIDE");
+    ordering = file_.text_key("ORDERING");
+    polarisation_convention = file_.text_key("POLCCONV");
+    coordinates = file_.text_key("COORDSYS");
+    bad_value = file_.number_key("BAD_DATA").value_or(unseen);
+    std::string const scheme = lowercase(file_.text_key("INDXSCHM"));
+    bool const has_pixels =
+        !columns_.empty() && plain_name(columns_.front().name).starts_with("pix") && columns_.front().type == 'J';
+    partial_ =
+        scheme == "explicit" || (scheme.empty() && (has_pixels || lowercase(file_.text_key("OBJECT")) == "partial"));
+    for (std::size_t c = partial_ ? 1 : 0; c < columns_.size(); ++c) {
+      names.push_back(columns_[c].name);
+      units.push_back(columns_[c].unit);
+    }
+    if (names.empty()) throw Error(where, "has no column of values");
+    pixels = file_.rows() * columns_.front().repeat;
+    stored_ = pixels;
+    if (file_.has_copied_sum())
+      notices.push_back(where + ": its DATASUM was copied from another file's header, so it was not checked");
+    if (!partial_) return;
+    // A last row of many values may be filled up.
+    if (double const observed = file_.number_key("OBS_NPIX").value_or(0);
+        observed > static_cast<double>(stored_ - columns_.front().repeat) && observed < static_cast<double>(stored_))
+      stored_ = std::llround(observed);
+    if (!nside || !(*nside >= 1 && *nside <= 1 << 29)) throw Error(where, "is a partial map, and needs a valid NSIDE");
+    pixels = 12 * std::llround(*nside) * std::llround(*nside);
+  }
+
+  void read(std::vector<int> const& chosen, std::span<double> out, int /*threads*/) const override {
+    int const skipped = partial_ ? 1 : 0;
+    std::int64_t const repeat = columns_.front().repeat;
+    for (int const c : chosen) {
+      if (columns_[c + skipped].type != 'A' && columns_[c + skipped].repeat == repeat) continue;
+      throw Error(where, fmt::format("its column '{}' does not hold one number for each pixel", names[c]));
+    }
+    file_.check_sum();
+    if (partial_) std::ranges::fill(out, unseen);
+    std::vector<bool> seen(partial_ ? pixels : 0);
+    std::int64_t const block = file_.rows_at_once() * repeat;
+    for (std::int64_t first = 0; first < stored_; first += block) {
+      std::int64_t const count = std::min(block, stored_ - first);
+      std::vector<double> const places = partial_ ? read_places(first, count, seen) : std::vector<double>();
+      std::vector<double> values(places.size());
+      for (std::size_t row = 0; row < chosen.size(); ++row) {
+        auto const map = out.subspan(row * pixels, pixels);
+        file_.read(chosen[row] + skipped, first, partial_ ? values : map.subspan(first, count), unseen);
+        for (std::size_t i = 0; i < places.size(); ++i) map[static_cast<std::size_t>(places[i])] = values[i];
+      }
+    }
+  }
+
+ private:
+  std::vector<double> read_places(std::int64_t first, std::int64_t count, std::vector<bool>& seen) const {
+    std::vector<double> places(count);
+    file_.read(0, first, places, -1);
+    for (double const place : places) {
+      if (!(place >= 0 && place < static_cast<double>(pixels)) || place != std::trunc(place)) {
+        throw Error(where, fmt::format("lists the pixel {}, but nside {} has {}", place, nside.value(), pixels));
+      }
+      if (seen[static_cast<std::size_t>(place)]) throw Error(where, fmt::format("lists the pixel {} twice", place));
+      seen[static_cast<std::size_t>(place)] = true;
+    }
+    return places;
+  }
+
+  fits::File file_;
+  std::vector<fits::Column> columns_;
+  std::int64_t stored_ = 0;
+  bool partial_ = false;
+};
+
+/// HEALPix's polarised cut sky: a table each for T, Q and U, with the columns PIXEL, SIGNAL, N_OBS and SERROR. Its
+/// columns here are the three signals, and then the first table's others.
+class PolarisedCutSky : public MapFile {
+ public:
+  explicit PolarisedCutSky(std::vector<std::unique_ptr<MapFile>> tables) : tables_(std::move(tables)) {
+    MapFile const& first = *tables_.front();
+    where = first.where;
+    pixels = first.pixels;
+    nside = first.nside;
+    bad_value = first.bad_value;
+    names = first.names;
+    names.insert(names.begin() + 1, {"Q_POLARISATION", "U_POLARISATION"});
+    units = first.units;
+    units.insert(units.begin() + 1, {tables_[1]->units.front(), tables_[2]->units.front()});
+    for (auto const& table : tables_) {
+      auto const require_same = [&](bool is_same, char const* key) {
+        if (!is_same) throw Error(table->where, fmt::format("has another {} than the extensions before it", key));
+      };
+      auto const share = [&](std::string& own, std::string const& stated, char const* key) {
+        if (own.empty()) own = stated;
+        require_same(stated.empty() || lowercase(stated) == lowercase(own), key);
+      };
+      require_same(table->pixels == pixels, "NSIDE");
+      require_same(table->bad_value == bad_value, "BAD_DATA");
+      share(ordering, table->ordering, "ORDERING");
+      share(coordinates, table->coordinates, "COORDSYS");
+      share(polarisation_convention, table->polarisation_convention, "POLCCONV");
+      notices.insert(notices.end(), table->notices.begin(), table->notices.end());
+    }
+  }
+
+  void read(std::vector<int> const& chosen, std::span<double> out, int threads) const override {
+    for (std::size_t row = 0; row < chosen.size(); ++row) {
+      int const c = chosen[row];
+      tables_[c < 3 ? c : 0]->read({c < 3 ? 0 : c - 2}, out.subspan(row * pixels, pixels), threads);
+    }
+  }
+
+ private:
+  std::vector<std::unique_ptr<MapFile>> tables_;
+};
+
+/// [pixels], [components, pixels] or [pixels, components].
+class Hdf5Map : public MapFile {
+ public:
+  explicit Hdf5Map(hdf5::Node const& dataset) {
+    where = dataset.where();
+    auto const shape = dataset.shape();
+    auto const delivery = hdf5::delivery_of(dataset);
+    if (!delivery)
+      throw Error(where, fmt::format("holds {} values, but a map has plain numbers", hdf5::type_name(dataset)));
+    if (shape.empty() || shape.size() > 2 || std::ranges::min(shape) < 1 ||
+        (shape.size() == 2 && std::ranges::min(shape) > 1024)) {
+      throw Error(where, fmt::format("has the shape [{}], but a map has [components, pixels]", fmt::join(shape, ", ")));
+    }
+    type_ = delivery->type;
+    storage_ = hdf5::Storage::open(dataset, *delivery);
+    pixels = std::ranges::max(shape);
+    by_pixel_ = shape.size() == 1 || shape[0] > shape[1];
+    std::int64_t const count = shape.size() == 1 ? 1 : std::ranges::min(shape);
+    std::vector<std::string> const usual{"T", "Q", "U"};
+    for (std::int64_t c = 0; c < count; ++c)
+      names.push_back(count <= 3 ? usual[c + (count == 2 ? 1 : 0)] : std::to_string(c));
+    units = units_about(dataset, count);
+    if (auto const stated = integer_about(dataset, "nside")) nside = *stated;
+    ordering = text_about(dataset, "ordering");
+    polarisation_convention = text_about(dataset, "polcconv");
+    coordinates = text_about(dataset, "coordsys");
+    bad_value = number_about(dataset, "bad_data").value_or(unseen);
+  }
+
+  void read(std::vector<int> const& chosen, std::span<double> out, int threads) const override {
+    constexpr std::int64_t at_once = 1 << 20;
+    std::int64_t const columns = std::ssize(names);
+    if (by_pixel_ && columns > 1) {
+      return in_pieces(pixels, at_once / columns, threads, [&](std::int64_t first, std::int64_t count) {
+        std::vector<double> values(count * columns);
+        read_values(first * columns, values);
+        for (std::size_t row = 0; row < chosen.size(); ++row) {
+          for (std::int64_t p = 0; p < count; ++p) out[row * pixels + first + p] = values[p * columns + chosen[row]];
+        }
+      });
+    }
+    for (std::size_t row = 0; row < chosen.size(); ++row) {
+      in_pieces(pixels, std::max(at_once, storage_->grain()), threads, [&](std::int64_t first, std::int64_t count) {
+        read_values(chosen[row] * pixels + first, out.subspan(row * pixels + first, count));
+      });
+    }
+  }
+
+ private:
+  void read_values(std::int64_t first, std::span<double> out) const {
+    if (type_ == NumberType::of<double>()) return storage_->read(first, std::as_writable_bytes(out));
+    auto const stored = std::make_unique_for_overwrite<std::byte[]>(out.size() * type_.bytes);
+    storage_->read(first, {stored.get(), out.size() * type_.bytes});
+    convert(type_, stored.get(), out);
+  }
+
+  NumberType type_;
+  std::unique_ptr<hdf5::Storage> storage_;
+  bool by_pixel_ = false;
+};
+
+bool is_stokes(std::string const& name, char letter) {
+  return plain_name(name.substr(0, name.find('_'))) == std::string{letter} ||
+         std::regex_match(plain_name(name), std::regex(fmt::format("(stokes|map)?{}(stokes|map|pol[a-z]*)?", letter)));
+}
+
+bool is_cut_sky(fits::File const& file) {
+  auto const columns = file.is_table() ? file.columns() : std::vector<fits::Column>();
+  return columns.size() >= 2 && plain_name(columns[0].name).starts_with("pix") &&
+         plain_name(columns[1].name) == "signal";
+}
+
+/// HEALPix marks a polarised cut sky by POLAR and by the extensions' names. Its user's header may replace the names,
+/// and its IDL routine sets POLAR even for T alone.
+std::unique_ptr<MapFile> open_fits_map(InputName const& input) {
+  auto file = fits::File::open(input);
+  if (input.inside.size() > 1 || !is_cut_sky(file)) return std::make_unique<FitsMap>(std::move(file));
+  bool const says_polarised = lowercase(file.text_key("POLAR")).starts_with('t');
+  std::vector<std::string> further;
+  while (further.size() < 2 && file.next_table() && is_cut_sky(file)) further.push_back(file.text_key("EXTNAME"));
+  auto const table = [&](int place) {
+    auto own = fits::File::open(input);
+    for (int i = 0; i < place; ++i) own.next_table();
+    return std::make_unique<FitsMap>(std::move(own));
+  };
+  auto first = table(0);
+  bool const has_q = !further.empty() && is_stokes(further[0], 'q');
+  if (has_q && further.size() == 1)
+    throw Error(input.file, "is a cut sky with extensions for T and Q, but none for U; FILE:/1 picks T alone");
+  if (further.size() == 2 && (has_q ? is_stokes(further[1], 'u') : says_polarised && !is_stokes(further[0], 'u'))) {
+    std::vector<std::unique_ptr<MapFile>> tables;
+    tables.push_back(std::move(first));
+    for (int const place : {1, 2}) tables.push_back(table(place));
+    return std::make_unique<PolarisedCutSky>(std::move(tables));
+  }
+  if (further.empty()) return first;
+  throw Error(input.file,
+              "has several cut skies, which neither POLAR nor their names mark as T, Q and U in that order; "
+              "pick one, as in FILE:/1");
+}
+
+}  // namespace
+
+std::unique_ptr<MapFile> MapFile::open(InputName const& input) {
+  Format const format = format_of(input.file);
+  if (format == Format::fits) return open_fits_map(input);
+  if (format == Format::hdf5) return std::make_unique<Hdf5Map>(find_dataset(input, "map"));
+  throw Error(input.file, "is neither FITS nor HDF5");
+}
+
+std::vector<int> MapFile::choose(std::vector<std::string> const& wanted) const {
+  std::vector<int> chosen;
+  for (std::string const& name : wanted) {
+    auto column = events::find_one(
+        names, [&](std::string const& own) { return lowercase(own) == lowercase(name); }, where, "the column " + name);
+    for (std::size_t c = 0; c < names.size() && !column; ++c)
+      column = name == std::to_string(c) ? std::optional(c) : std::nullopt;
+    if (!column)
+      throw Error(where,
+                  fmt::format("has no column '{}'; from number 0 on, it has {}", name, events::list_names(names)));
+    chosen.push_back(static_cast<int>(*column));
+  }
+  if (chosen.size() == 2 && (is_stokes(names[chosen[0]], 'i') || is_stokes(names[chosen[0]], 't') ||
+                             plain_name(names[chosen[0]]) == "temperature"))
+    throw Error(where, fmt::format("two columns must be Q and U, but the first is '{}'", names[chosen[0]]));
+  if (!chosen.empty()) return chosen;
+  auto const has_pair_at = [&](std::size_t c) {
+    return c + 1 < names.size() && is_stokes(names[c], 'q') && is_stokes(names[c + 1], 'u');
+  };
+  if (has_pair_at(1)) return {0, 1, 2};
+  return has_pair_at(0) ? std::vector{0, 1} : std::vector{0};
+}
+
+}  // namespace thresher::io::sky
