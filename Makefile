@@ -16,6 +16,7 @@ test: venv
 lint: venv
 	scripts/install-packages lint
 	cmake --preset openmp
+	cmake --build --preset openmp --target thresher_stub
 	scripts/lint
 
 bench: venv

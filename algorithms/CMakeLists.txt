@@ -1,35 +1,8 @@
 target_include_directories(thresher_headers INTERFACE "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>")
 
 # The kernel library, which holds the sources of core too.
-add_library(thresher STATIC
-  ../core/src/axis.cpp
-  ../core/src/histogram.cpp
-  ../core/src/pipeline.cpp
-  src/clusters/finder.cpp
-  src/clusters/blank_darks.cpp
-  src/clusters/collector.cpp
-  src/clusters/engine.cpp
-  src/clusters/settings.cpp
-  src/clusters/stream.cpp
-  src/clusters/tracker_float32.cpp
-  src/clusters/tracker_float64.cpp
-  src/clusters/window_lists.cpp
-  src/events/dilepton.cpp
-  src/events/adl.cpp
-  src/events/interpreter.cpp
-  src/jagged/exact_pairs.cpp
-  src/jagged/histogram.cpp
-  src/jagged/lists.cpp
-  src/jagged/ordering.cpp
-  src/jagged/tally.cpp
-  src/sht/grid.cpp
-  src/sht/analyser.cpp
-  src/sht/harmonics.cpp
-  src/sht/legendre.cpp
-  src/sht/ring_fft.cpp
-  src/vector/arithmetic.cpp
-  src/vector/random.cpp
-  src/vector/reductions.cpp)
+file(GLOB_RECURSE _sources CONFIGURE_DEPENDS ../core/src/*.cpp src/*.cpp)
+add_library(thresher STATIC ${_sources})
 # Neither changes a result. Without them GCC vectorises no loop with a square root or a comparison.
 target_compile_options(thresher PRIVATE -fno-math-errno -fno-trapping-math)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)

@@ -5,22 +5,9 @@ string(REPLACE -O3 -O1 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}") # q
 # Tests may include private headers.
 include_directories(. ../algorithms/src ../io/src ../apps/jobs/src ../apps/profile/src)
 
-add_library(thresher_kernel_tests OBJECT
-  core/histogram_test.cpp
-  core/launch_test.cpp
-  core/pipeline_test.cpp
-  core/scan_test.cpp
-  core/timing_test.cpp
-  algorithms/size_test.cpp
-  algorithms/clusters/finder_test.cpp
-  algorithms/events/dilepton_test.cpp
-  algorithms/jagged/objects_test.cpp
-  algorithms/jagged/reduce_test.cpp
-  algorithms/sht/analysis_test.cpp
-  algorithms/sht/plan_test.cpp
-  algorithms/vector/arithmetic_test.cpp
-  algorithms/vector/random_test.cpp
-  algorithms/vector/reductions_test.cpp)
+file(GLOB_RECURSE _kernel_tests CONFIGURE_DEPENDS core/*.cpp algorithms/*.cpp)
+list(FILTER _kernel_tests EXCLUDE REGEX /legendre_test.cpp$)
+add_library(thresher_kernel_tests OBJECT ${_kernel_tests})
 target_link_libraries(thresher_kernel_tests PRIVATE thresher GTest::gtest)
 thresher_precompile(thresher_kernel_tests Kokkos_Core.hpp gtest/gtest.h)
 if(KokkosKernels_FOUND)
@@ -28,24 +15,9 @@ if(KokkosKernels_FOUND)
   target_link_libraries(thresher_kernel_tests PRIVATE Kokkos::kokkoskernels)
 endif()
 
-add_executable(thresher_tests
-  $<TARGET_OBJECTS:thresher_kernel_tests>
-  support/main.cpp
-  core/philox_test.cpp
-  io/filters_test.cpp
-  io/numbers_test.cpp
-  io/output_file_test.cpp
-  io/sky_table_test.cpp
-  fuzz/analysis.cpp
-  fuzz/awkward_forms.cpp
-  fuzz/chunks.cpp
-  fuzz/damage_test.cpp
-  fuzz/ncu_exports.cpp
-  fuzz/raw_masters.cpp
-  fuzz/spectra.cpp
-  apps/jobs/analysis_test.cpp
-  apps/jobs/events_test.cpp
-  apps/profile/exports_test.cpp)
+file(GLOB_RECURSE _host_tests CONFIGURE_DEPENDS io/*.cpp fuzz/*.cpp apps/*.cpp)
+list(FILTER _host_tests EXCLUDE REGEX /fuzz/main.cpp$)
+add_executable(thresher_tests ${_host_tests} support/main.cpp $<TARGET_OBJECTS:thresher_kernel_tests>)
 target_link_libraries(thresher_tests PRIVATE thresher_simulate thresher_profile GTest::gmock nlohmann_json::nlohmann_json PkgConfig::codecs)
 thresher_precompile(thresher_tests gmock/gmock.h)
 set_source_files_properties(fuzz/chunks.cpp fuzz/raw_masters.cpp fuzz/spectra.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

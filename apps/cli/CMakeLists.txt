@@ -1,16 +1,6 @@
-add_executable(thresher_program
-  analysis_summary.cpp
-  clusters.cpp
-  command.cpp
-  events.cpp
-  info.cpp
-  main.cpp
-  profile.cpp
-  sht.cpp
-  simulate.cpp
-  terminal.cpp
-  vector.cpp
-  world.cpp)
+file(GLOB_RECURSE _sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER _sources EXCLUDE REGEX /mpi_world.cpp$)
+add_executable(thresher_program ${_sources})
 set_target_properties(thresher_program PROPERTIES OUTPUT_NAME thresher INSTALL_RPATH_USE_LINK_PATH ON)
 target_link_libraries(thresher_program PRIVATE thresher_options thresher_profile thresher_simulate fmt::fmt)
 target_compile_options(thresher_program PRIVATE ${THRESHER_LIGHT_OPTIMISATION})

@@ -34,12 +34,8 @@ void print_histograms(std::span<jobs::AnalysisResult::Histogram const> histogram
                values.overflow.entries, values.nan.entries);
   }
   auto const& [name, options, values] = histograms.front();
-  jagged::Bins const& x = options.axes.front();
-  detail::HistogramCounts drawn{x.edges(), std::vector<std::int64_t>(x.size())};
-  for (std::size_t bin = 0; bin < values.bins.size(); ++bin)
-    drawn.counts[bin / (values.bins.size() / x.size())] += values.bins[bin].entries;
   fmt::print("entries of {}:\n", name);
-  print_histogram(drawn);
+  print_histogram(options.axes.front(), values);
 }
 
 }  // namespace

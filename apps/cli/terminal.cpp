@@ -81,6 +81,13 @@ void print_histogram(detail::HistogramCounts const& histogram) {
              histogram.edges[std::min(first + merged, bins)]);
 }
 
+void print_histogram(jagged::Bins const& x, jagged::HistogramValues const& values) {
+  detail::HistogramCounts drawn{x.edges(), std::vector<std::int64_t>(x.size())};
+  for (std::size_t bin = 0; bin < values.bins.size(); ++bin)
+    drawn.counts[bin / (values.bins.size() / x.size())] += values.bins[bin].entries;
+  print_histogram(drawn);
+}
+
 void print_curve(std::span<double const> values, char const* name, char const* axis) {
   std::int64_t const merged = (std::ssize(values) + max_columns - 1) / max_columns;
   std::vector<double> columns;

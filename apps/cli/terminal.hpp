@@ -2,6 +2,7 @@
 
 #include <thresher/core/detail/axis.hpp>
 #include <thresher/core/timings.hpp>
+#include <thresher/jagged/bins.hpp>
 #include <thresher/jobs/job.hpp>
 
 #include <span>
@@ -14,6 +15,8 @@ std::string printable(std::string const& text);
 
 void print_notice(std::string const& notice);
 void print_histogram(detail::HistogramCounts const& histogram);
+/// Draws the entries along the first axis, which is `x`.
+void print_histogram(jagged::Bins const& x, jagged::HistogramValues const& values);
 /// Over 0, 1, 2, ...
 void print_curve(std::span<double const> values, char const* name, char const* axis);
 void print_timings(std::span<Timings::Entry const> timings);

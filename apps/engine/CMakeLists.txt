@@ -4,18 +4,9 @@ target_include_directories(thresher_engine PUBLIC include)
 target_link_libraries(thresher_engine PUBLIC thresher_headers PRIVATE OpenMP::OpenMP_CXX)
 
 # What stands behind it. With CUDA, nvcc compiles these, which is slow and rejects fmt.
-add_library(thresher_kernels STATIC
-  src/engine.cpp
-  src/transfers.cpp
-
-  # events
-
-  # frames
-
-  # skies
-
-  src/vector_run.cpp
-  src/vectors.cpp)
+file(GLOB_RECURSE _sources CONFIGURE_DEPENDS src/*.cpp)
+list(FILTER _sources EXCLUDE REGEX /runtime.cpp$)
+add_library(thresher_kernels STATIC ${_sources})
 target_include_directories(thresher_kernels PRIVATE include)
 target_link_libraries(thresher_kernels PRIVATE thresher)
 thresher_precompile(thresher_kernels Kokkos_Core.hpp)

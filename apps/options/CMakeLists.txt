@@ -1,6 +1,5 @@
-add_library(thresher_options STATIC
-  src/common.cpp
-  src/keywords.cpp)
+file(GLOB_RECURSE _sources CONFIGURE_DEPENDS src/*.cpp)
+add_library(thresher_options STATIC ${_sources})
 target_include_directories(thresher_options PUBLIC include)
 target_link_libraries(thresher_options PUBLIC thresher_jobs CLI11::CLI11 PRIVATE fmt::fmt)
 target_compile_options(thresher_options PRIVATE ${THRESHER_LIGHT_OPTIMISATION})

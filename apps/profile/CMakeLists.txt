@@ -1,18 +1,6 @@
-add_library(thresher_profile STATIC
-  src/diagnosis.cpp
-  src/diff.cpp
-  src/html.cpp
-  src/kernels.cpp
-  src/metrics.cpp
-  src/ncu.cpp
-  src/process.cpp
-  src/report.cpp
-  src/roofline.cpp
-  src/exports/csv_reader.cpp
-  src/exports/launches.cpp
-  src/exports/numerals.cpp
-  src/exports/read.cpp
-  src/exports/text_reader.cpp)
+file(GLOB_RECURSE _sources CONFIGURE_DEPENDS src/*.cpp)
+list(FILTER _sources EXCLUDE REGEX /nvtx_tool.cpp$)
+add_library(thresher_profile STATIC ${_sources})
 target_include_directories(thresher_profile PUBLIC include PRIVATE src)
 target_link_libraries(thresher_profile PUBLIC thresher_io PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
 thresher_precompile(thresher_profile fmt/format.h)

@@ -1,18 +1,10 @@
-add_library(thresher_python_kernels OBJECT
-  kernels/finder.cpp
-  kernels/sky.cpp)
+file(GLOB_RECURSE _kernels CONFIGURE_DEPENDS kernels/*.cpp)
+add_library(thresher_python_kernels OBJECT ${_kernels} ../../cmake/empty.cpp)
 target_link_libraries(thresher_python_kernels PRIVATE thresher thresher_engine thresher_io)
 target_include_directories(thresher_python_kernels PRIVATE . ../engine/src)
 
-nanobind_add_module(thresher_python NB_SUPPRESS_WARNINGS
-  $<TARGET_OBJECTS:thresher_python_kernels>
-  kernel_thread.cpp
-  bindings/call.cpp
-  bindings/clusters.cpp
-  bindings/events.cpp
-  bindings/module.cpp
-  bindings/sht.cpp
-  bindings/vector.cpp)
+file(GLOB_RECURSE _bindings CONFIGURE_DEPENDS bindings/*.cpp)
+nanobind_add_module(thresher_python NB_SUPPRESS_WARNINGS ${_bindings} kernel_thread.cpp $<TARGET_OBJECTS:thresher_python_kernels>)
 target_include_directories(thresher_python PRIVATE . ../jobs/src)
 target_link_libraries(thresher_python PRIVATE thresher_options)
 thresher_precompile(thresher_python nanobind/nanobind.h)
@@ -31,7 +23,10 @@ foreach(source ${_sources})
   file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/thresher/${source}" "${_package}/${source}" SYMBOLIC)
 endforeach()
 
+nanobind_add_stub(thresher_stub MODULE _core OUTPUT "${_package}/_core.pyi" PYTHON_PATH "${_package}" DEPENDS thresher_python)
+
 if(SKBUILD)
+  install(FILES "${_package}/_core.pyi" DESTINATION thresher COMPONENT wheel)
   install(TARGETS thresher_python DESTINATION thresher COMPONENT wheel)
   install(TARGETS thresher_program DESTINATION "${SKBUILD_SCRIPTS_DIR}" COMPONENT wheel)
   if(TARGET thresher_nvtx)

@@ -84,12 +84,9 @@ class KokkosEngine final : public Engine {
   }
 
   Vectors& vectors() override { return vector_kernels(); }
-
-  // Events& events() override { return event_kernels(); }
-
-  // Frames& frames() override { return frame_kernels(); }
-
-  // Skies& skies() override { return sky_kernels(); }
+  Events& events() override { return event_kernels(); }
+  Frames& frames() override { return frame_kernels(); }
+  Skies& skies() override { return sky_kernels(); }
 
  private:
   bool owns_kokkos_ = false;

@@ -35,9 +35,9 @@ void ResultFile::histogram(std::string const& name, detail::HistogramCounts cons
 }
 
 void ResultFile::histogram(std::string const& name, jagged::HistogramOptions const& options,
-                           jagged::HistogramValues const& values) {
+                           jagged::HistogramValues const& values, std::string const& root) {
   using jagged::Bin;
-  std::string const path = "/histograms/" + name;
+  std::string const path = root + "/histograms/" + name;
   bool const is_flat = options.axes.size() == 1;
   auto const write = [&](char const* dataset, auto member) {
     std::vector<std::decay_t<decltype(Bin().*member)>> all(values.bins.size());
@@ -59,7 +59,7 @@ void ResultFile::histogram(std::string const& name, jagged::HistogramOptions con
       is_flat ? std::vector<std::string>{"edges"} : std::vector<std::string>{"x_edges", "y_edges"};
   for (std::size_t a = 0; a < axes.size(); ++a) writer_.dataset(path + '/' + axes[a], options.axes[a].edges());
   is_flat ? writer_.attribute(path, "axes", axes.front()) : writer_.texts_attribute(path, "axes", axes);
-  mark_plottable(name, "");
+  mark_plottable(name, root);
 }
 
 void ResultFile::mark_plottable(std::string const& name, std::string const& root) {

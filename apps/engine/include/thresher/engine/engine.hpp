@@ -66,12 +66,9 @@ class Engine : public Interface {
   virtual void download(Where const& where, Array const& device, Array const& host) = 0;
 
   virtual Vectors& vectors() = 0;
-
-  // virtual Events& events() = 0;
-
-  // virtual Frames& frames() = 0;
-
-  // virtual Skies& skies() = 0;
+  virtual Events& events() = 0;
+  virtual Frames& frames() = 0;
+  virtual Skies& skies() = 0;
 };
 
 /// Returns this process's engine. The first call loads it, but does not start Kokkos.

@@ -32,7 +32,7 @@ class ResultFile {
   /// The first histogram is the one that NeXus viewers show on opening the file.
   void histogram(std::string const& name, detail::HistogramCounts const& counts, std::string const& root = "");
   void histogram(std::string const& name, jagged::HistogramOptions const& options,
-                 jagged::HistogramValues const& values);
+                 jagged::HistogramValues const& values, std::string const& root = "");
 
   /// Completes the file under its temporary name, where it can be read back, and returns that name.
   std::filesystem::path const& close();
