@@ -1,6 +1,6 @@
 #include "frame_load.hpp"
 
-#include <thresher/clusters/detail/stream.hpp>
+#include <thresher/core/pipeline.hpp>
 #include <thresher/jobs/clusters/job.hpp>
 
 #include <unistd.h>
@@ -10,32 +10,28 @@
 namespace thresher::benchmarks {
 namespace {
 
-using detail::PayloadType;
+constexpr auto int32_payload = NumberType::of<std::int32_t>();
 
 ClusterOptions plain_finder(int size, int interval) { return {.size = size, .pedestal_interval = interval}; }
 
-/// From frames on the device to ordered int32 clusters, the spectrum and the hit map there, with two batches in flight.
+/// Goes from frames on the device to ordered int32 clusters, the spectrum and the hit map there, with two batches in flight.
 template <class Exec>
 class OnDevice : public FrameLoad<Exec> {
  public:
   OnDevice(Settings const& settings, ClusterOptions const& options)
-      : FrameLoad<Exec>(settings, options), uploaded_(this->frames.on_device()), batch_(this->engine->usual_batch()) {
-    for (int i = 0; i < detail::tuned<Exec>(2, 1); ++i)
-      collectors_.push_back(this->engine->make_collector(batch_, PayloadType::int32));
+      : FrameLoad<Exec>(settings, options), uploaded_(this->frames.on_device()), batch_(this->finder->usual_batch()) {
+    for (int i = 0; i < (is_gpu<Exec> ? 2 : 1); ++i) workspaces_.emplace_back(*this->finder, batch_, int32_payload);
   }
 
   double run() {
-    detail::RawFrames all = this->frames.raw;
-    all.data = uploaded_.data();
-    Index const batches = detail::divide_up(all.count, batch_);
-    Index const lanes = std::ssize(collectors_);
+    Index const batches = (this->frames.count + batch_ - 1) / batch_;
+    Index const lanes = std::ssize(workspaces_);
     this->clusters = 0;
     return this->seconds_for([&] {
       for (Index b = 0; b < batches + lanes; ++b) {
-        auto& collector = *collectors_[b % lanes];
-        if (b >= lanes) this->clusters += length(this->engine->collect(collector).x);
-        if (b < batches)
-          this->engine->submit(all.part(b * batch_, std::min(batch_, all.count - b * batch_)), collector);
+        auto& workspace = workspaces_[b % lanes];
+        if (b >= lanes) this->clusters += this->finder->collect(workspace).x.size();
+        if (b < batches) this->finder->submit(this->frames.part(uploaded_.data(), b * batch_, batch_), workspace);
       }
     });
   }
@@ -43,10 +39,10 @@ class OnDevice : public FrameLoad<Exec> {
  private:
   Vector<char, Exec> uploaded_;
   Index batch_;
-  std::vector<std::unique_ptr<detail::Collector<Exec>>> collectors_;
+  std::vector<AnyClusterBatch<Exec>> workspaces_;
 };
 
-/// The pipeline's options on one rung of the ladder.
+/// Holds the pipeline's options on one rung of the ladder.
 struct Rung {
   Index batch_frames = 1;
   bool barriers = true;
@@ -56,13 +52,10 @@ struct Rung {
   bool in_place = false;
   Precision state = Precision::float64;
 
-  ClusterOptions finder(int size) const {
-    return {.size = size, .state = state, .frames_per_launch = frames_per_launch};
-  }
   PipelineOptions pipeline() const { return {.readers = 1, .overlap = overlap, .barriers = barriers}; }
 };
 
-/// Each switches one more gain on.
+/// Each rung switches one more gain on.
 Rung rung(int number) {
   return {number >= 2 ? 32 : 1,
           number < 3,
@@ -75,15 +68,16 @@ Rung rung(int number) {
 constexpr int rungs = 8;
 constexpr int usual_rung = 7;
 
-/// From frames on the host to int32 clusters on the host.
+/// Goes from frames on the host to int32 clusters on the host.
 template <class Exec>
 class HostToHost : public FrameLoad<Exec> {
  public:
   HostToHost(Settings const& settings, int size, Rung const& rung, bool keep)
-      : FrameLoad<Exec>(settings, rung.finder(size)),
+      : FrameLoad<Exec>(settings, {.size = size, .state = rung.state}, {rung.frames_per_launch}),
         rung_(rung),
         keep_(keep),
-        stream_(*this->engine, rung.batch_frames, PayloadType::int32, rung.pipeline()) {
+        pipeline_(rung.pipeline()) {
+    for (int lane = 0; lane < Pipeline<Exec>::lanes; ++lane) workspaces_.emplace_back(*this->finder, rung.batch_frames, int32_payload);
     OnDevice<Exec> plain(settings, plain_finder(size, 1));
     plain.run();
     expected_ = plain.clusters;
@@ -94,10 +88,10 @@ class HostToHost : public FrameLoad<Exec> {
     this->clusters = 0;
     Index next = 0;
     double const seconds = this->seconds_for([&] {
-      stream_.run(this->frames.raw, false, [&]() -> std::unique_ptr<detail::FramePiece> {
-        Index const count = std::min(rung_.batch_frames, this->frames.raw.count - next);
-        if (count == 0) return nullptr;
-        return std::make_unique<Piece>(*this, this->frames.raw.part(std::exchange(next, next + count), count));
+      pipeline_.run(this->queue.exec(), [&]() -> std::unique_ptr<Batch<Exec>> {
+        if (next >= this->frames.count) return nullptr;
+        Index const first = std::exchange(next, next + rung_.batch_frames);
+        return std::make_unique<Piece>(*this, this->frames.part(this->frames.bytes.data(), first, rung_.batch_frames));
       });
     });
     Index const allowed = rung_.state == Precision::float32 ? expected_ / 10'000 : 0;
@@ -106,44 +100,40 @@ class HostToHost : public FrameLoad<Exec> {
   }
 
  private:
-  struct Copy {
-    std::vector<Index> offsets;
-    std::vector<std::uint16_t> x;
-    std::vector<std::uint16_t> y;
-    std::vector<std::byte> data;
-  };
-
-  class Piece : public detail::FramePiece {
+  class Piece : public Batch<Exec> {
    public:
-    Piece(HostToHost& owner, detail::RawFrames const& frames) : owner_(owner), frames_(frames) {}
+    Piece(HostToHost& owner, Array frames) : owner_(owner), frames_(std::move(frames)) {}
 
-    Index frames() const override { return frames_.count; }
-    std::byte const* pinned() const override {
-      return owner_.rung_.pinned ? static_cast<std::byte const*>(frames_.data) : nullptr;
+    std::size_t input_bytes() const override { return frames_.bytes(); }
+    std::byte const* pinned_input() const override { return owner_.rung_.pinned ? frames_.values().data() : nullptr; }
+    void read(std::span<std::byte> input) override { std::memcpy(input.data(), frames_.data, input.size()); }
+
+    void submit(Exec const& /*exec*/, int lane, Bytes input) override {
+      owner_.finder->submit(Array::borrowing(frames_.type, input, frames_.row_shape()), owner_.workspaces_[lane]);
     }
 
-    Index read(std::span<std::byte> out) override {
-      std::memcpy(out.data(), frames_.data, out.size());
-      return frames_.count;
+    std::vector<Bytes> collect(Exec const& /*exec*/, int lane) override {
+      auto const [offsets, x, y, data] = owner_.finder->collect(owner_.workspaces_[lane]);
+      owner_.clusters += x.size();
+      return {offsets.values(), x.values(), y.values(), data.values()};
     }
 
-    void take(detail::HostClusters const& found) override {
-      owner_.clusters += std::ssize(found.x);
+    void write(std::span<Bytes const> outputs) override {
       if (owner_.rung_.in_place && !owner_.keep_) return;
       if (!owner_.keep_) owner_.kept_.clear();
-      auto const copy = [](auto values) { return std::vector(values.begin(), values.end()); };
-      owner_.kept_.push_back({copy(found.offsets), copy(found.x), copy(found.y), copy(found.data)});
+      for (Bytes const output : outputs) owner_.kept_.emplace_back(output.begin(), output.end());
     }
 
    private:
     HostToHost& owner_;
-    detail::RawFrames frames_;
+    Array frames_;
   };
 
   Rung rung_;
   bool keep_;
-  detail::ClusterStream<Exec> stream_;
-  std::vector<Copy> kept_;
+  Pipeline<Exec> pipeline_;
+  std::vector<AnyClusterBatch<Exec>> workspaces_;
+  std::vector<std::vector<std::byte>> kept_;
   Index expected_ = 0;
 };
 
@@ -162,34 +152,34 @@ Prepared upload_frames(Settings const& settings) {
           timed<Exec>([=](Exec const& exec) { Kokkos::deep_copy(exec, to, frames.bytes); })};
 }
 
-/// The whole job at 3 x 3, darks included, with its buffers made afresh and its output synced to disk.
-Prepared from_file(Settings const& settings, PayloadType payload) {
+/// Runs the whole job at 3 x 3, darks included, with its buffers made afresh and its output synced to disk.
+Prepared from_file(Settings const& settings, std::optional<NumberType> payload) {
   jobs::ClustersOptions const options{
       .inputs = {settings.frames_file},
       .dark = settings.darks_file.empty() ? settings.frames_file : settings.darks_file,
       .output = {std::filesystem::temp_directory_path() / message("thresher-benchmark-", ::getpid(), ".h5")},
       .execution = {jobs::Backend::cuda},
       .payload = payload};
-  auto const file = io::frames::FrameFile::open({settings.frames_file, ""});
+  auto const file = io::frames::FrameSource::open({settings.frames_file, ""});
   auto const clusters = std::make_shared<Index>();
   auto const run = [=] {
     auto const result = jobs::run_clusters(options);
     std::filesystem::remove(options.output.path);
-    *clusters = result.acquisitions.front().counts.clusters;
+    *clusters = result.acquisitions.front().clusters;
     return result.seconds;
   };
   return {static_cast<double>(file->frames * file->frame_bytes()), run, [=] { return static_cast<double>(*clusters); }};
 }
 
-/// The campaign gives each its own kind of file.
+/// The campaign gives each step its own kind of file.
 void add_file_steps(Steps& steps) {
-  auto const add = [&](char const* work, PayloadType payload) {
+  auto const add = [&](char const* work, std::optional<NumberType> payload) {
     steps.push_back(
         {message("clusters_", work, "/cuda/thresher"), [=](Settings const& s) { return from_file(s, payload); }});
   };
-  add("file_written", PayloadType::int32);
+  add("file_written", int32_payload);
   for (char const* const work : {"file_spectrum", "raw_spectrum", "chunks_plain", "chunks_lz4"})
-    add(work, PayloadType::none);
+    add(work, std::nullopt);
 }
 
 template <class Exec>

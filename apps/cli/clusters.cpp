@@ -2,105 +2,33 @@
 #include "terminal.hpp"
 
 #include <thresher/engine/runtime.hpp>
-#include <thresher/jobs/clusters/job.hpp>
+#include <thresher/options/clusters.hpp>
 
 #include <fmt/format.h>
 
-#include <array>
 #include <memory>
 
 namespace thresher::cli {
 namespace {
 
-using detail::PayloadType;
 using jobs::ClustersOptions;
 
 void print_summary(ClustersOptions const& options, jobs::ClustersResult const& result) {
   auto const backend = options.execution.backend;
   std::int64_t frames = 0;
-  for (auto const& acquisition : result.acquisitions) frames += acquisition.counts.searched;
+  for (auto const& acquisition : result.acquisitions) frames += acquisition.searched;
   fmt::print("{} frames on {} ({}) in {:.3f} s: {:.3g} GB/s of frames and darks\n", frames, name_of(backend),
              describe_hardware(options.execution), result.seconds,
              1e-9 * static_cast<double>(result.frame_bytes) / result.seconds);
-  for (std::string const& notice : result.notices) print_notice(notice);
+  for (std::string const& notice : result.totals.notices) print_notice(notice);
   for (std::size_t i = 0; i < result.acquisitions.size(); ++i) {
-    auto const& [counts, stuck, spectrum] = result.acquisitions[i];
-    fmt::print("{}: {} clusters (sums below the spectrum {}, above {}); {} stuck pixels\n",
-               printable(options.inputs[i]), counts.clusters, spectrum.underflow, spectrum.overflow, stuck);
-    if (i == 0) print_histogram(spectrum);
+    jobs::AcquisitionResult const& own = result.acquisitions[i];
+    fmt::print("{}: {} clusters (sums below the spectrum {}, above {}); {} stuck pixels\n", printable(options.inputs[i]), own.clusters, own.spectrum.underflow.entries, own.spectrum.overflow.entries, own.stuck_pixels);
+    if (i == 0) print_histogram(result.spectrum.axes.front(), own.spectrum);
   }
-  if (result.largest_difference) {
-    fmt::print("verified on openmp: same clusters; pedestals differ by at most {:g} (bound 0)\n",
-               *result.largest_difference);
-  }
+  if (result.verified) fmt::print("verified on openmp: same clusters; pedestals differ by at most {:g} (bound 0)\n", result.verified->largest);
   print_timings(result.timings);
   fmt::print("wrote {}\n", printable(options.output.path));
-}
-
-template <class T>
-void add_count(CLI::App& command, char const* name, T& value, std::int64_t low, std::int64_t high, char const* help) {
-  CLI::Option* const option = command.add_option(name, value, help)->transform(count_between(low, high));
-  if (value > 0 && value <= high) option->capture_default_str();
-}
-
-void add_finder_options(CLI::App& command, ClustersOptions& options) {
-  ClusterOptions& finder = options.finder;
-  add_count(command, "--size", finder.size, 3, 9, "Side of a cluster's window");
-  command.add_option("--sigma", finder.sigma, "Threshold, in units of a pixel's noise")
-      ->check(between(0, 1e6))
-      ->capture_default_str();
-  add_count(command, "--pedestal-frames", finder.pedestal_frames, 1, 1 << 24,
-            "Darks that make the pedestal, and its memory");
-  add_count(command, "--pedestal-interval", finder.pedestal_interval, 1, 1 << 24,
-            "Frames between refreshes of mean and noise");
-  command.add_flag("--fixed-noise,!--no-fixed-noise", finder.fixed_noise,
-                   "Keep the noise of the darks, as newer aare releases do");
-  add_choice(command, "--state", finder.state, {{"float64", Precision::float64}, {"float32", Precision::float32}},
-             "Precision of the pedestal");
-  add_choice(command, "--payload", options.payload,
-             {{"int32", PayloadType::int32},
-              {"int16", PayloadType::int16},
-              {"float32", PayloadType::float32},
-              {"none", PayloadType::none}},
-             "Type of a cluster's values; none keeps only the spectrum and maps");
-  add_count(command, "--bins", finder.spectrum.bins, 1, detail::Axis::max_bins, "Bins of the spectrum");
-  auto const set_range = [&](std::pair<double, double> const& range) {
-    std::tie(finder.spectrum.low, finder.spectrum.high) = range;
-  };
-  command.add_option_function<std::pair<double, double>>("--range", set_range, "Range of the spectrum")
-      ->type_name("LOW HIGH")
-      ->default_str("0 10000, or 0 100 with a gain");
-  add_count(command, "--stuck-after", options.stuck_after, 1, max_index,
-            "Frames without a quiet one that make a pixel stuck");
-}
-
-void add_file_options(CLI::App& command, ClustersOptions& options) {
-  command.add_option("--dark", options.dark, "Frames without photons");
-  command
-      .add_option("--pedestal", options.pedestal, "Instead of darks: an earlier output to go on from, with its options")
-      ->excludes("--pedestal-frames");
-  command.add_option("--mask", options.maps.mask, "Not 0 for pixels to leave out; HDF5 or .npy, as are the next");
-  command.add_option("--gain", options.maps.gain, "ADU per keV of each pixel");
-  command.add_option("--pixel-map", options.maps.pixel_map, "Where in a scrambled frame each pixel lies");
-  command.add_option("--gain-stages", options.maps.gain_stages,
-                     "HDF5 with JUNGFRAU's pedestal and gain, each [3, rows, columns]");
-  auto const set_roi = [&](std::vector<std::int64_t> const& e) {
-    options.roi = io::frames::Rectangle{e[0], e[1], e[2], e[3]};
-  };
-  command.add_option_function<std::vector<std::int64_t>>("--roi", set_roi, "Columns X0 to X1 - 1 of rows Y0 to Y1 - 1")
-      ->expected(4)
-      ->allow_extra_args(false)
-      ->transform(count_between(0, 1 << 28))
-      ->type_name("X0 X1 Y0 Y1");
-  add_count(command, "--first-frame", options.first_frame, 0, max_index, "Start at this frame of each input, from 0");
-  add_count(command, "--max-frames", options.max_frames, 0, max_index, "Read at most this many frames of each input");
-  add_count(command, "--max-darks", options.max_darks, 0, max_index, "Read at most this many darks");
-  command.add_flag("--keep-incomplete,!--no-keep-incomplete", options.keep_incomplete,
-                   "Search what arrived of frames that lost packets");
-  add_count(command, "--batch-frames", options.batch_frames, 1, ClustersOptions::max_batch_frames,
-            "Frames in a batch; by default 5 MiB");
-  add_count(command, "--readers", options.readers, 1, ClustersOptions::max_readers,
-            "Threads that read; by default, the spare cores");
 }
 
 }  // namespace
@@ -108,24 +36,15 @@ void add_file_options(CLI::App& command, ClustersOptions& options) {
 void add_clusters(Program& program) {
   auto const options = std::make_shared<ClustersOptions>();
   CLI::App& command = *program.app.add_subcommand("clusters", "Find photons in detector frames");
-  command.add_option("inputs", options->inputs, "Acquisitions: HDF5 as FILE or FILE:/path, or slsDetector masters")
-      ->required();
-  program.add_output(command, options->output).description("HDF5, or aare's format if it ends in .clust");
-  add_finder_options(command, *options);
-  add_file_options(command, *options);
-  add_execution_options(command, options->execution);
+  options->output.command_line = program.command_line;
+  add_clusters_options(command, *options);
 
   auto const run = [options, &program] {
     program.run_job(options->execution, engine::Threads::most, [&](jobs::Callbacks const& callbacks) {
       return [&, result = jobs::run_clusters(*options, callbacks)] { print_summary(*options, result); };
     });
   };
-  program.on_all_ranks(command, run, [options, &command] {
-    for (CLI::Option const* const option : command.parse_order()) {
-      if (!option->get_lnames().empty()) options->given.insert(option->get_lnames().front());
-    }
-    jobs::check_usage(*options);
-  });
+  program.on_all_ranks(command, run, [options] { jobs::check_usage(*options); });
 }
 
 }  // namespace thresher::cli

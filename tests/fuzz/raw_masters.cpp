@@ -4,7 +4,7 @@
 #include "support/scratch_dir.hpp"
 
 #include <thresher/io/error.hpp>
-#include <thresher/io/frames/frame_reader.hpp>
+#include <thresher/io/frames/prepare.hpp>
 
 #include <fstream>
 
@@ -41,12 +41,12 @@ bool read(std::string const& text) {
   std::ofstream(folder / "a_d0_f0_0.raw") << raw_file(text, 0);
   std::ofstream(folder / "a_d1_f0_0.raw") << raw_file(text, 1);
   try {
-    auto const file = io::frames::FrameFile::open({master, ""});
+    auto const file = io::frames::FrameSource::open({master, ""});
     expect(file->rows > 0 && file->cols > 0 && file->frames >= 0, "the shape is not positive");
     if (file->frames == 0) return true;
     expect(file->frame_bytes() <= 2 * 272, "a frame is larger than its files");
     std::vector<std::byte> frames(file->frames * file->rows * file->cols * 4);
-    auto const read = io::frames::read_frames(
+    auto const read = io::frames::read_prepared(
         *file, {.region = {0, file->cols, 0, file->rows}, .keep_incomplete = true, .keep_flagged = true}, 0,
         file->frames, frames);
     expect(std::ssize(read.numbers) + read.unwritten == file->frames, "a frame is neither kept nor counted");

@@ -1,6 +1,6 @@
+#include "clusters/blank_darks.hpp"
 #include "clusters/pixel.hpp"
 
-#include <thresher/clusters/detail/blank_darks.hpp>
 #include <thresher/core/detail/team.hpp>
 #include <thresher/core/memory.hpp>
 

@@ -1,6 +1,6 @@
+#include "clusters/collector.hpp"
 #include "clusters/gather_kernels.hpp"
 
-#include <thresher/clusters/detail/collector.hpp>
 #include <thresher/core/detail/scan.hpp>
 #include <thresher/core/queue.hpp>
 
@@ -116,6 +116,16 @@ Collector<Exec>::Collector(Exec const& exec, ClusterOptions const& options, Vect
 
 template <class Exec>
 Collector<Exec>::~Collector() = default;
+
+template <class Exec>
+Index Collector<Exec>::capacity() const {
+  return state_->max_frames;
+}
+
+template <class Exec>
+PayloadType Collector<Exec>::payload() const {
+  return state_->payload;
+}
 
 template <class Exec>
 auto Collector<Exec>::begin(Index frames) -> Planes {

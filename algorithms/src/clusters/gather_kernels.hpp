@@ -3,10 +3,10 @@
 // The centres' bits lie in raster order, in segments. Counting each segment's and scanning the counts gives every
 // cluster its place, to which a team for each segment then copies the windows.
 
+#include "clusters/types.hpp"
 #include "clusters/window.hpp"
 #include "clusters/window_lists.hpp"
 
-#include <thresher/clusters/detail/types.hpp>
 #include <thresher/core/detail/team.hpp>
 
 #include <cstring>
@@ -17,6 +17,7 @@ namespace thresher::detail {
 inline constexpr int segment_words = 128;
 inline constexpr int segment_pixels = 32 * segment_words;
 
+/// Counts the centres in each segment.
 template <class Exec>
 struct CountCentresKernel {
   static constexpr int threads = tuned<Exec>(256, 1);
@@ -40,12 +41,13 @@ struct CountCentresKernel {
   }
 };
 
-/// What the host learns of a batch, in pinned memory.
+/// Tells the host about a batch, through pinned memory.
 struct GatherOutcome {
   Index clusters;
   std::uint64_t overflowed;
 };
 
+/// Holds the arguments of one launch of the GatherKernel.
 struct GatherLaunch {
   void const* values;        // on a GPU
   WindowLists const* lists;  // on a CPU
@@ -67,6 +69,7 @@ struct GatherLaunch {
   GatherOutcome* outcome;
 };
 
+/// Writes the coordinates, payloads and sums of each segment's clusters.
 template <class Exec, class Real, int Size>
 struct GatherKernel : GatherLaunch {
   static constexpr int threads = tuned<Exec>(segment_words, 1);
@@ -130,7 +133,7 @@ struct GatherKernel : GatherLaunch {
     return prefix.total;
   }
 
-  /// The pixel of value `i` of the staged clusters, or -1 outside the frame.
+  /// Returns the pixel of value `i` of the staged clusters, or -1 outside the frame.
   KOKKOS_FORCEINLINE_FUNCTION int pixel_of(Place const* places, unsigned i) const {
     Place const place = places[i / area];
     unsigned const row = (place >> 16) + i % area / Size - Size / 2;

@@ -1,8 +1,10 @@
 #pragma once
 
-// One pixel's arithmetic. No product is left for a compiler to fuse or not, so every backend gives the same bits.
+// This is the arithmetic of one pixel. No product is left for a compiler to fuse or not, so every backend gives the
+// same bits.
 
-#include <thresher/clusters/detail/types.hpp>
+#include "clusters/types.hpp"
+
 #include <thresher/core/detail/elementary.hpp>
 
 namespace thresher::detail {
@@ -16,7 +18,7 @@ KOKKOS_FORCEINLINE_FUNCTION bool is_present(Real value) {
   return value == value;  // NOLINT(misc-redundant-expression)
 }
 
-/// Without the short cut, which would be a branch.
+/// Returns a || b without the short cut, which would be a branch.
 KOKKOS_FORCEINLINE_FUNCTION bool either(bool a, bool b) {
   return a | b;
 }  // NOLINT(clang-diagnostic-bitwise-instead-of-logical)
@@ -24,7 +26,7 @@ KOKKOS_FORCEINLINE_FUNCTION bool either(bool a, bool b) {
 /// JUNGFRAU's samples keep their gain stage above this many bits.
 inline constexpr int stage_shift = 14;
 
-/// A running average over N samples.
+/// Keeps a running average over N samples.
 template <class Real>
 struct Averaging {
   Real n;
@@ -32,7 +34,7 @@ struct Averaging {
 
   explicit Averaging(int frames) : n(static_cast<Real>(frames)), inverse(1 / n) {}
 
-  /// sum / N with the rounding of a division, at a fraction of its cost. Exact ties in the data then stay ties.
+  /// Returns sum / N with the rounding of a division, at a fraction of its cost. Exact ties in the data then stay ties.
   KOKKOS_FORCEINLINE_FUNCTION Real mean(Real sum) const {
     Real const estimate = sum * inverse;
     return fused(fused(-estimate, n, sum), inverse, estimate);
@@ -48,7 +50,7 @@ struct Averaging {
   }
 };
 
-/// The bits of sample `i` of a frame.
+/// Returns the bits of sample `i` of a frame.
 template <SampleType Type>
 KOKKOS_FORCEINLINE_FUNCTION std::uint32_t sample_bits(char const* frame, int i) {
   if constexpr (Type == SampleType::uint16) return reinterpret_cast<std::uint16_t const*>(frame)[i];
@@ -61,7 +63,7 @@ inline constexpr std::uint32_t all_ones = 0xFFFFFFFF;
 template <>
 inline constexpr std::uint32_t all_ones<SampleType::uint16> = 0xFFFF;
 
-/// The sample with those bits, less `origin`.
+/// Returns the sample with those bits, less `origin`.
 template <SampleType Type, class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real sample_value(std::uint32_t bits, Real origin) {
   if constexpr (Type == SampleType::uint16) return static_cast<Real>(static_cast<std::int32_t>(bits)) - origin;
@@ -78,13 +80,13 @@ KOKKOS_FORCEINLINE_FUNCTION void with_sample_type(SampleType type, Work const& w
   work(std::integral_constant<SampleType, SampleType::float32>{});
 }
 
-/// x |x|, which orders as x does. Comparing these saves the noise its square root.
+/// Returns x |x|, which orders as x does. Comparing these saves the noise its square root.
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real signed_square(Real x) {
   return x * math::fabs(x);
 }
 
-/// The four arrays of a pedestal.
+/// Points to the four arrays of a pedestal.
 template <class Real>
 struct PixelArrays {
   Real* sum;
@@ -93,7 +95,7 @@ struct PixelArrays {
   Real* variance;
 };
 
-/// Where the samples of a launch come from.
+/// Says where the samples of a launch come from.
 template <class Real>
 struct SampleSource {
   char const* frames;
@@ -105,8 +107,8 @@ struct SampleSource {
   KOKKOS_FORCEINLINE_FUNCTION char const* frame(int f) const { return frames + f * frame_bytes; }
   KOKKOS_FORCEINLINE_FUNCTION Real origin_of(int pixel) const { return sizeof(Real) == 4 ? origin[pixel] : 0; }
 
-  /// Whether a pixel of frame `f` lies in a stretch of padding. This is slow, so it is asked only about a sample that
-  /// has every bit set.
+  /// Says whether a pixel of frame `f` lies in a stretch of padding. This is slow, so it is asked only about a sample
+  /// that has every bit set.
   template <SampleType Type>
   KOKKOS_FORCEINLINE_FUNCTION bool is_padding(int f, int pixel, int cols) const {
     int const least = min(least_padding, cols);

@@ -1,6 +1,6 @@
 #pragma once
 
-// A frame's v in a team's scratch, and the way from there to the sum and the maximum of each window.
+// The planes hold a frame's v in a team's scratch, and give the sum and the maximum of each window.
 
 #include "clusters/region.hpp"
 
@@ -43,7 +43,7 @@ class Planes {
 
   KOKKOS_FORCEINLINE_FUNCTION Real& v(Cell const& c) const { return cells_[at(c.row, c.col)]; }
 
-  /// Comes between the writing of v in `part` and `windows`.
+  /// This must come between the writing of v in `part` and `windows`.
   template <class TeamType>
   KOKKOS_FORCEINLINE_FUNCTION void sum_rows(TeamType const& team, Region const& region, Part const& part) const {
     team.barrier();
@@ -64,7 +64,7 @@ class Planes {
     }
   }
 
-  /// Of the strip that begins with `first`.
+  /// Returns the windows of the strip that begins with `first`.
   KOKKOS_FORCEINLINE_FUNCTION Windows<Real, strip> windows(Cell const& first) const {
     Real sums[Size + strip - 1];
     Real maxima[Size + strip - 1];
@@ -85,7 +85,7 @@ class Planes {
     return result;
   }
 
-  /// Comes between `windows` and the next frame's v.
+  /// This must come between `windows` and the next frame's v.
   template <class TeamType>
   KOKKOS_FORCEINLINE_FUNCTION static void release(TeamType const& team) {
     if constexpr (in_place) team.barrier();

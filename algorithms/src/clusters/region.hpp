@@ -1,8 +1,9 @@
 #pragma once
 
-// How a team walks its tile and halo. A GPU thread owns a strip of a few rows in one column and keeps their state in
-// registers; each step of a frame covers the region before the next begins. A CPU thread owns all cells and vectorises
-// along the rows; it takes each row through all steps, so that what passes between them stays in the L1 cache.
+// This says how a team walks its tile and halo. A GPU thread owns a strip of a few rows in one column and keeps their
+// state in registers; each step of a frame covers the region before the next begins. A CPU thread owns all cells and
+// vectorises along the rows; it takes each row through all steps, so that what passes between them stays in the L1
+// cache.
 
 #include "clusters/window.hpp"
 #include "clusters/window_lists.hpp"
@@ -18,13 +19,14 @@ struct Cell {
   int col;
 };
 
-/// The cells within `margin` of the tile. A CPU takes only those in the rows from `first` up to `end`.
+/// A part is the cells within `margin` of the tile. A CPU takes only those in the rows from `first` up to `end`.
 struct Part {
   int margin;
   int first;
   int end;
 };
 
+/// A region is one team's tile with its halo. Its functions visit the cells that the calling thread owns.
 template <class Exec, int Size, Mean Kind>
 class TeamRegion {
  public:
@@ -36,7 +38,7 @@ class TeamRegion {
   static constexpr int threads = tuned<Exec>(divide_up(width * height / strip, 32) * 32, 1);
   static constexpr int reach = Size / 2;
 
-  /// A value for each cell that this thread owns. A CPU has room for only the last `Rows` rows.
+  /// Holds a value for each cell that this thread owns. A CPU has room for only the last `Rows` rows.
   template <class T, int Rows = height>
   struct Local {
     alignas(is_gpu<Exec> ? alignof(T) : 64) T values[tuned<Exec>(strip, Rows* width)];
@@ -45,7 +47,7 @@ class TeamRegion {
     }
   };
 
-  /// Lasts from the first step of a frame to the last.
+  /// Holds a value that lasts only from the first step of a frame to the last.
   template <class T>
   using Passing = Local<T, reach + 1>;
 
@@ -67,11 +69,11 @@ class TeamRegion {
     return static_cast<Place>(top_ + cell.row) << 16 | (left_ + cell.col);
   }
 
-  /// On a GPU.
+  /// Only a GPU may ask these two.
   KOKKOS_FORCEINLINE_FUNCTION bool in_frame(Cell const& cell) const { return (flags_ >> cell.k & 1) != 0; }
   KOKKOS_FORCEINLINE_FUNCTION bool in_tile(Cell const& cell) const { return (flags_ >> (strip + cell.k) & 1) != 0; }
 
-  /// Whether this thread has cells in `part`. One such test around several steps saves a GPU those within.
+  /// Says whether this thread has cells in `part`. One such test around several steps saves a GPU those within.
   KOKKOS_FORCEINLINE_FUNCTION bool works_in(Part const& part) const {
     return !is_gpu<Exec> || strip_distance_ <= part.margin;
   }
@@ -114,13 +116,13 @@ class TeamRegion {
     each_strip(part, [&](Cell const& first) { repeat<strip>([&](int k) { visit(below(first, k)); }); });
   }
 
-  /// Only those in the frame.
+  /// Visits only the cells that lie in the frame.
   template <bool Simd = true, class Visit>
   KOKKOS_FORCEINLINE_FUNCTION void each_pixel(Part const& part, Visit const& visit) const {
     each_flagged<Simd>(part, halo_, 0, visit);
   }
 
-  /// Whether `test` holds for any of this thread's cells. A CPU asks only about those in the frame.
+  /// Says whether `test` holds for any of this thread's cells. A CPU asks only about those in the frame.
   template <class Test>
   KOKKOS_FORCEINLINE_FUNCTION bool any_cell(Part const& part, Test const& test) const {
     std::uint16_t found = 0;
@@ -130,7 +132,7 @@ class TeamRegion {
     return found != 0;
   }
 
-  /// Only the tile's own.
+  /// Visits only the tile's own pixels, and none of its halo.
   template <bool Simd = true, class Visit>
   KOKKOS_FORCEINLINE_FUNCTION void each_own_pixel(Part const& part, Visit const& visit) const {
     each_flagged<Simd>({0, max(part.first, halo_), min(part.end, halo_ + tile_rows_)}, 0, strip, visit);
@@ -146,7 +148,7 @@ class TeamRegion {
     }
   }
 
-  /// On a CPU: lists the columns of the tile's own pixels in the row of `part` whose `marks` have `bit`, and counts
+  /// On a CPU, lists the columns of the tile's own pixels in the row of `part` whose `marks` have `bit`, and counts
   /// them.
   template <class Word>
   int marked_columns(Part const& part, Local<Word>& marks, Word bit, int (&cols)[width + 2]) const {
@@ -249,7 +251,7 @@ class TeamRegion {
   int left_;
   int tile_rows_;
   int tile_cols_;
-  // Of a GPU's thread.
+  // Only a GPU's thread uses the rest.
   int first_pixel_ = 0;
   int strip_distance_ = 0;  // from the tile
   int run_distance_ = 0;

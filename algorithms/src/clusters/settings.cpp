@@ -1,4 +1,5 @@
-#include <thresher/clusters/detail/settings.hpp>
+#include "clusters/settings.hpp"
+
 #include <thresher/core/check.hpp>
 
 #include <algorithm>
@@ -19,6 +20,16 @@ std::vector<double> Pedestal::noise() const {
     result[p] = std::sqrt(std::max(std::fma(-m, m, squares.at(p) / frames), 0.0));
   }
   return result;
+}
+
+bool Pedestal::is_far_from_zero() const {
+  auto const means = mean();
+  auto const noises = noise();
+  std::int64_t votes = 0;
+  for (std::size_t p = 0; p < means.size(); ++p) {
+    if (!std::isnan(means[p])) votes += std::abs(means[p]) + noises[p] > 1 ? 1 : -1;
+  }
+  return votes > 0;
 }
 
 namespace detail {
@@ -76,22 +87,6 @@ void move_origin(Pedestal& pedestal, std::size_t p, double origin) {
 
 }  // namespace
 
-void check_options(ClusterOptions const& options) {
-  auto const in_range = [](char const* name, int value, int low, int high) {
-    require(value >= low && value <= high, "clusters: ", name, " is ", value, ", but must be from ", low, " to ", high);
-  };
-  in_range("rows", options.rows, 1, max_side);
-  in_range("cols", options.cols, 1, max_side);
-  require(pixels_of(options) <= max_pixels, "clusters: ", options.rows, " x ", options.cols, " is over 2^28 pixels");
-  in_range("size", options.size, 3, 9);
-  in_range("pedestal_frames", options.pedestal_frames, 1, max_frames);
-  in_range("pedestal_interval", options.pedestal_interval, 1, max_frames);
-  in_range("frames_per_launch", options.frames_per_launch, 1, max_frames);
-  require(options.sigma >= 0 && options.sigma <= 1e6, "clusters: sigma is ", options.sigma,
-          ", but must be from 0 to 1e6");
-  check_maps(options);
-}
-
 std::vector<double> payload_gain(ClusterOptions const& options) {
   std::vector<double> gain = options.gain.empty() ? options.gain_stages.gain : options.gain;
   gain.resize(std::min(gain.size(), pixels_of(options)));
@@ -115,16 +110,6 @@ void make_up_for_absences(Pedestal& pedestal, std::vector<int> const& absences) 
     double const mean = pedestal.held_mean[p] = pedestal.sum[p] / n;
     pedestal.held_variance[p] = std::max(std::fma(-mean, mean, pedestal.squares[p] / n), 0.0);
   }
-}
-
-bool is_far_from_zero(Pedestal const& pedestal) {
-  auto const mean = pedestal.mean();
-  auto const noise = pedestal.noise();
-  std::int64_t votes = 0;
-  for (std::size_t p = 0; p < mean.size(); ++p) {
-    if (!std::isnan(mean[p])) votes += std::abs(mean[p]) + noise[p] > 1 ? 1 : -1;
-  }
-  return votes > 0;
 }
 
 Pedestal adapted(Pedestal pedestal, ClusterOptions const& options, Precision precision) {
@@ -157,4 +142,19 @@ Pedestal adapted(Pedestal pedestal, ClusterOptions const& options, Precision pre
 }
 
 }  // namespace detail
+
+void ClusterOptions::check() const {
+  auto const in_range = [](char const* name, int value, int low, int high) {
+    require(value >= low && value <= high, "clusters: ", name, " is ", value, ", but must be from ", low, " to ", high);
+  };
+  in_range("rows", rows, 1, detail::max_side);
+  in_range("cols", cols, 1, detail::max_side);
+  require(detail::pixels_of(*this) <= detail::max_pixels, "clusters: ", rows, " x ", cols, " is over 2^28 pixels");
+  in_range("size", size, 3, 9);
+  in_range("pedestal_frames", pedestal_frames, 1, detail::max_frames);
+  in_range("pedestal_interval", pedestal_interval, 1, detail::max_frames);
+  require(sigma >= 0 && sigma <= 1e6, "clusters: sigma is ", sigma, ", but must be from 0 to 1e6");
+  detail::check_maps(*this);
+}
+
 }  // namespace thresher

@@ -12,7 +12,7 @@ namespace thresher::detail {
 /// With an interval of 1 the mean is fresh in every frame. Otherwise it is held.
 enum class Mean : std::uint8_t { fresh, held };
 
-/// The most cells, halo included, that a team holds, and how a GPU shares them out.
+/// Gives the most cells, halo included, that a team holds, and how a GPU shares them out.
 struct RegionShape {
   int width;
   int height;
@@ -31,6 +31,7 @@ constexpr RegionShape region_shape(int size, Mean mean) {
   return size < 5 ? RegionShape{42, 18, 4, 3, 2} : RegionShape{48, 24, 4, 4, 2};
 }
 
+/// Says how a frame is cut into tiles, one for each team.
 struct Tiling {
   int width;
   int height;
@@ -39,7 +40,7 @@ struct Tiling {
   int halo;
 };
 
-/// The tiles with which `units` multiprocessors or threads finish soonest.
+/// Returns the tiles with which `units` multiprocessors or threads finish soonest.
 template <class Exec>
 Tiling plan_tiling(int rows, int cols, RegionShape limits, int halo, int units) {
   auto const parts = [](int whole, int part) { return static_cast<int>(divide_up(whole, part)); };

@@ -5,7 +5,7 @@
 
 namespace thresher::detail {
 
-/// G1's and G2's calibration for one pixel: v = (value - pedestal) scale, in G0's units.
+/// Holds G1's and G2's calibration for one pixel: v = (value - pedestal) scale, in G0's units.
 struct SwitchedStages {
   double pedestal[2];
   double scale[2];
@@ -13,6 +13,7 @@ struct SwitchedStages {
 
 inline constexpr int max_frames_per_launch = 32;
 
+/// Holds the arguments of one launch of the TrackKernel.
 template <class Real>
 struct TrackLaunch {
   SampleSource<Real> source;
@@ -42,8 +43,8 @@ struct TrackLaunch {
   Index frames_before;
 };
 
-/// What a launch notes of one pixel, in one word: a bit for each frame in which it was a centre, and above those the
-/// last frame in which it was quiet, counted from 1. On a CPU the word is as wide as a SIMD lane.
+/// A launch notes two things of each pixel in one word: a bit for each frame in which it was a centre, and above those
+/// the last frame in which it was quiet, counted from 1. On a CPU the word is as wide as a SIMD lane.
 template <class Exec, class Real, Mean Kind>
 struct FrameMarks {
   static constexpr bool wide = is_gpu<Exec> ? Kind == Mean::held : sizeof(Real) == 8;

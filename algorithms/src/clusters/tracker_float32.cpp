@@ -3,7 +3,7 @@
 namespace thresher::detail {
 
 #define THRESHER_INSTANTIATE(Exec) \
-  template std::unique_ptr<Tracker<Exec>> make_tracker<float>(Exec const&, ClusterOptions const&, Pedestal const&);
+  template std::unique_ptr<Tracker<Exec>> make_tracker<float>(Exec const&, ClusterOptions const&, Pedestal const&, int);
 THRESHER_FOR_EACH_BACKEND(THRESHER_INSTANTIATE)
 #undef THRESHER_INSTANTIATE
 

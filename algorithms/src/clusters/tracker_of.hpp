@@ -1,12 +1,13 @@
 #pragma once
 
-// Each precision is instantiated in a source of its own, as its kernels are slow to compile.
+// This is the Tracker for one precision. Each is instantiated in a source of its own, as its kernels are slow to
+// compile.
 
 #include "clusters/dark_kernel.hpp"
 #include "clusters/track_kernel.hpp"
+#include "clusters/tracker.hpp"
 #include "clusters/unscrambler.hpp"
 
-#include <thresher/clusters/detail/tracker.hpp>
 #include <thresher/core/memory.hpp>
 #include <thresher/core/queue.hpp>
 
@@ -31,10 +32,11 @@ template <class Exec, class Real>
 class TrackerOf : public Tracker<Exec> {
  public:
   /// Keeps a reference to `options`.
-  TrackerOf(Exec const& exec, ClusterOptions const& options, Pedestal const& start)
+  TrackerOf(Exec const& exec, ClusterOptions const& options, Pedestal const& start, int frames_per_launch)
       : exec_(exec),
         options_(options),
         pixels_(options.rows * options.cols),
+        frames_per_launch_(frames_per_launch),
         place_(start.place),
         kind_(options.pedestal_interval == 1 ? Mean::fresh : Mean::held),
         origin_(
@@ -49,8 +51,7 @@ class TrackerOf : public Tracker<Exec> {
 
     RegionShape const shape = region_shape<Exec>(options.size, kind_);
     int const reach = options.size / 2;
-    epochs_ =
-        static_cast<int>(divide_up(min(shape.halo / reach, options.frames_per_launch), options.pedestal_interval));
+    epochs_ = static_cast<int>(divide_up(min(shape.halo / reach, frames_per_launch), options.pedestal_interval));
     tiling_ = plan_tiling<Exec>(options.rows, options.cols, shape, epochs_ * reach, compute_units(exec));
   }
 
@@ -67,7 +68,7 @@ class TrackerOf : public Tracker<Exec> {
 
   void track(RawFrames const& frames, TrackOutput const& output) override {
     Index const interval = options_.pedestal_interval;
-    Index const most = min(options_.frames_per_launch, FrameMarks<Exec, Real, Mean::held>::frames);
+    Index const most = min(frames_per_launch_, FrameMarks<Exec, Real, Mean::held>::frames);
     if (!is_gpu<Exec>) output.lists->begin(frames.count, tiling_, options_.size * options_.size);
     for (Index first = 0; first < frames.count;) {
       Index const count = std::min({most, frames.count - first, epochs_ * interval - place_});
@@ -78,8 +79,8 @@ class TrackerOf : public Tracker<Exec> {
           launch_teams(exec_, "thresher::clusters::track", Index{tiling_.across} * tiling_.down, kernel);
         };
         constexpr int k = decltype(size)::value;
-        kind_ == Mean::fresh ? enqueue(TrackKernel<Exec, Real, k, Mean::fresh>{launch})
-                             : enqueue(TrackKernel<Exec, Real, k, Mean::held>{launch});
+        kind_ == Mean::fresh ? enqueue(TrackKernel<Exec, Real, k, Mean::fresh>{{{launch}}})
+                             : enqueue(TrackKernel<Exec, Real, k, Mean::held>{{{launch}}});
       });
       std::swap(states_[0], states_[1]);
       place_ = static_cast<int>((place_ + count) % interval);
@@ -123,7 +124,7 @@ class TrackerOf : public Tracker<Exec> {
     return {first, first + pixels_, first + 2 * Index{pixels_}, first + 3 * Index{pixels_}};
   }
 
-  /// Enqueues what makes them ready.
+  /// Enqueues the unscrambling, if there is a pixel map, and says where the kernels then find the samples.
   SampleSource<Real> source_of(RawFrames const& frames) const {
     RawFrames const ordered = unscramble_(exec_, frames);
     // JUNGFRAU's lowest gain counts downwards, so none of its measurements has every bit set.
@@ -159,6 +160,7 @@ class TrackerOf : public Tracker<Exec> {
   Exec exec_;
   ClusterOptions const& options_;
   int pixels_;
+  int frames_per_launch_;
   int place_;
   Mean kind_;
   int epochs_ = 1;  // stretches between refreshes that one launch may span
@@ -170,8 +172,9 @@ class TrackerOf : public Tracker<Exec> {
 };
 
 template <class Real, class Exec>
-std::unique_ptr<Tracker<Exec>> make_tracker(Exec const& exec, ClusterOptions const& options, Pedestal const& start) {
-  return std::make_unique<TrackerOf<Exec, Real>>(exec, options, start);
+std::unique_ptr<Tracker<Exec>> make_tracker(Exec const& exec, ClusterOptions const& options, Pedestal const& start,
+                                            int frames_per_launch) {
+  return std::make_unique<TrackerOf<Exec, Real>>(exec, options, start, frames_per_launch);
 }
 
 }  // namespace thresher::detail

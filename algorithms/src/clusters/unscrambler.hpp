@@ -1,12 +1,14 @@
 #pragma once
 
-#include <thresher/clusters/detail/types.hpp>
+#include "clusters/types.hpp"
+
 #include <thresher/clusters/options.hpp>
 #include <thresher/core/detail/team.hpp>
 #include <thresher/core/memory.hpp>
 
 namespace thresher::detail {
 
+/// Copies each sample of some frames to the pixel that the map gives it.
 template <class Exec, class Word>
 struct UnscrambleKernel {
   static constexpr int threads = tuned<Exec>(256, 1);

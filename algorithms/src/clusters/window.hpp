@@ -1,5 +1,7 @@
 #pragma once
 
+// These functions take the sums and maxima of windows that slide along a line.
+
 #include <thresher/core/detail/repeat.hpp>
 
 namespace thresher::detail {
@@ -16,7 +18,7 @@ void with_window_size(int size, Work const& work) {
   work(std::integral_constant<int, Size>{});
 }
 
-/// The sum and the largest of each of `Count` neighbouring windows along a line.
+/// Holds the sum and the largest of each of `Count` neighbouring windows along a line.
 template <class Real, int Count>
 struct Windows {
   Real sum[Count];
@@ -32,7 +34,7 @@ KOKKOS_FORCEINLINE_FUNCTION void sliding_sums(Real const (&line)[Size + Count - 
   });
 }
 
-/// Windows `First` to `First + Count - 1`. What they have in common is compared once.
+/// Finds the maxima of windows `First` to `First + Count - 1`. What they have in common is compared once.
 template <int Size, int Count, int First = 0, class Real, int Length, int All>
 KOKKOS_FORCEINLINE_FUNCTION void sliding_maxima(Real const (&line)[Length], Real (&maxima)[All]) {
   if constexpr (Count > Size) {
@@ -52,7 +54,7 @@ KOKKOS_FORCEINLINE_FUNCTION void sliding_maxima(Real const (&line)[Length], Real
   }
 }
 
-/// Over the line at(0), at(1), ...
+/// Returns the windows along the line at(0), at(1), ...
 template <int Size, int Count, class Real, class At>
 KOKKOS_FORCEINLINE_FUNCTION Windows<Real, Count> windows_along(At const& at) {
   Real line[Size + Count - 1];

@@ -10,16 +10,16 @@
 
 namespace thresher::detail {
 
-/// A centre's row and column, as y << 16 | x.
+/// A place is a centre's row and column, as y << 16 | x.
 using Place = std::uint32_t;
 
-/// A batch's windows. Each frame of a tile has a list, which one thread fills in raster order.
+/// Holds a batch's windows. Each frame of a tile has a list, which one thread fills in raster order.
 class WindowLists {
  public:
   /// Empties the lists, and keeps their memory.
   void begin(Index frames, Tiling const& tiling, int area);
 
-  /// Room for `count` more centres of a tile, or nulls if there is no memory for them.
+  /// This is room for more centres of a tile. Its pointers are null if there is no memory for them.
   struct Room {
     Place* places;
     double* windows;

@@ -3,7 +3,7 @@
 
 #include <thresher/engine/runtime.hpp>
 #include <thresher/io/fits/file.hpp>
-#include <thresher/io/frames/frame_file.hpp>
+#include <thresher/io/frames/frame_source.hpp>
 #include <thresher/io/hdf5/types.hpp>
 #include <thresher/io/sky/format.hpp>
 #include <thresher/jobs/describe.hpp>
@@ -66,7 +66,7 @@ void describe_events(io::InputName const& input, Lines& lines) {
 }
 
 void describe_frames(io::InputName const& input, Lines& lines) {
-  auto const file = io::frames::FrameFile::open(input);
+  auto const file = io::frames::FrameSource::open(input);
   lines.push_back(fmt::format("thresher clusters reads {} frames of {} x {} {} from {} ({})", file->frames, file->rows,
                               file->cols, file->type.name(), file->where, file->description));
   if (file->detector == io::frames::Detector::jungfrau)
@@ -105,7 +105,7 @@ Lines describe_fits(io::InputName const& input) {
 Lines describe_file(std::string const& input) {
   auto const name = io::InputName::parse(input);
   Lines lines;
-  if (io::frames::FrameFile::is_raw(name.file)) {
+  if (io::frames::FrameSource::is_raw(name.file)) {
     describe_frames(name, lines);
     return lines;
   }

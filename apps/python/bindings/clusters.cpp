@@ -1,15 +1,23 @@
 #include "bindings/arrays.hpp"
 #include "bindings/call.hpp"
-#include "kernels/finder.hpp"
+#include "bindings/keywords.hpp"
+
+#include <thresher/jobs/clusters/arrays.hpp>
+#include <thresher/options/clusters.hpp>
 
 #include <nanobind/stl/array.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/shared_ptr.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
 
 namespace thresher::python {
 namespace {
 
-using detail::PayloadType;
+using engine::Finder;
 
+/// Binds a vector as a NumPy array, which is copied in both directions.
 template <class Class, class T>
 void def_values(nb::class_<Class>& bound, char const* name, std::vector<T> Class::* member) {
   bound.def_prop_rw(
@@ -29,7 +37,11 @@ void bind_options(nb::module_& module) {
       .def_rw("fixed_noise", &ClusterOptions::fixed_noise)
       .def("use_float32", [](ClusterOptions& self) { self.state = Precision::float32; })
       .def("set_spectrum",
-           [](ClusterOptions& self, std::int64_t bins, double low, double high) { self.spectrum = {bins, low, high}; })
+           [](ClusterOptions& self, std::int64_t bins, std::optional<std::pair<double, double>> const& range) {
+             self.spectrum = {.bins = bins};
+             if (!self.gain.empty() || !self.gain_stages.gain.empty()) self.spectrum.high = SpectrumBins::high_in_kev;
+             if (range) std::tie(self.spectrum.low, self.spectrum.high) = *range;
+           }, nb::arg("bins"), nb::arg("range").none())
       .def("set_gain_stages", [](ClusterOptions& self, Values<double> const& pedestal, Values<double> const& gain) {
         self.gain_stages = {vector_of(pedestal), vector_of(gain)};
       });
@@ -58,16 +70,66 @@ void bind_state(nb::module_& module) {
   def_values(spectrum, "counts", &Spectrum::counts);
 }
 
-/// What returns a vector, as what returns NumPy's array.
+/// Wraps a method that returns a vector, so that it returns NumPy's array.
 auto as_row(std::vector<std::int64_t> (Finder::*method)(Where const&)) {
   return [method](Finder& self, Where const& where) { return row_of(handed_over(method)(self, where)); };
 }
 
-nb::list stream(Finder& finder, Where const& where, Array const& frames, bool are_darks) {
-  nb::list arrays;
-  for (Array const& array : handed_over (&Finder::stream)(finder, where, frames, are_darks))
-    arrays.append(row_of(static_cast<std::uint8_t*>(array.data), array.bytes(), array.owner));
-  return arrays;
+std::shared_ptr<Finder> make_finder(Where const& where, ClusterOptions const& options, std::string const& payload) {
+  auto const type = NumberType::named(payload);
+  require(type == NumberType::of<std::int32_t>() || type == NumberType::of<std::int16_t>() || type == NumberType::of<float>(),
+          "dtype is ", payload, ", but must be int32, int16 or float32");
+  return keep(engine::get().frames().make_finder(where, options, {type}));
+}
+
+/// Returns the bytes of the offsets, x, y and data, and the notices.
+auto find_on_host(Finder& finder, Where const& where, Array const& frames) {
+  auto const found = call_for(where, [&] { return jobs::find_clusters_in(finder, where, frames); });
+  std::vector<NumpyRow<std::uint8_t>> arrays;
+  for (char const* const name : {"offsets", "x", "y", "data"}) {
+    Array const& array = found.columns.at(name);
+    arrays.push_back(row_of(static_cast<std::uint8_t*>(array.data), array.bytes(), array.owner));
+  }
+  return std::pair(std::move(arrays), found.totals.notices);
+}
+
+/// Returns the fields of the package's Acquisition, less its name.
+nb::dict fields_of(jobs::AcquisitionResult const& own, jagged::Bins const& bins) {
+  Spectrum spectrum{bins.edges(), {}, own.spectrum.underflow.entries, own.spectrum.overflow.entries};
+  std::ranges::transform(own.spectrum.bins, std::back_inserter(spectrum.counts), &jagged::Bin::entries);
+  nb::dict fields;
+  fields["frames_searched"] = own.searched;
+  fields["frames_unwritten"] = own.unwritten + own.zero;
+  fields["frames_incomplete"] = own.incomplete;
+  fields["clusters"] = own.clusters;
+  fields["stuck_pixels"] = own.stuck_pixels;
+  fields["spectrum"] = std::move(spectrum);
+  return fields;
+}
+
+/// Runs the command's job. Returns the fields of the package's Result, with its texts as bytes.
+nb::dict run_clusters(nb::dict const& keywords) {
+  jobs::ClustersOptions job;
+  options::parse_keywords([&](CLI::App& app) { options::add_clusters_options(app, job); }, keywords_of(keywords));
+  job.output.command_line = "thresher.clusters.run";
+  Where const where{.backend = job.execution.backend, .is_cancelled = is_cancelled};
+  auto const result = call_for(where, [&] { return jobs::run_clusters(job, {.cancelled = is_cancelled}); });
+
+  nb::list acquisitions;
+  for (auto const& own : result.acquisitions) acquisitions.append(fields_of(own, result.spectrum.axes.front()));
+  nb::list notices;
+  for (std::string const& notice : result.totals.notices) notices.append(nb::bytes(notice.data(), notice.size()));
+  nb::dict timings;
+  for (Timings::Entry const& entry : result.timings) timings[entry.name.c_str()] = entry.seconds;
+  nb::dict fields;
+  fields["acquisitions"] = acquisitions;
+  fields["notices"] = notices;
+  fields["backend"] = name_of(where.backend);
+  fields["seconds"] = result.seconds;
+  fields["bytes_read"] = result.frame_bytes;
+  fields["verified"] = result.verified.has_value();
+  fields["timings"] = timings;
+  return fields;
 }
 
 }  // namespace
@@ -75,17 +137,17 @@ nb::list stream(Finder& finder, Where const& where, Array const& frames, bool ar
 void bind_clusters(nb::module_& module) {
   bind_options(module);
   bind_state(module);
-  nb::enum_<PayloadType>(module, "Payload")
-      .value("int32", PayloadType::int32)
-      .value("int16", PayloadType::int16)
-      .value("float32", PayloadType::float32);
+  module.def("run_clusters", run_clusters);
   nb::class_<Finder>(module, "Finder")
-      .def_static("make", handed_over(&Finder::make))
-      .def("stream", stream)
-      .def("add_darks", handed_over(&Finder::add_darks))
-      .def("search", handed_over(&Finder::search))
-      .def("fetch", handed_over(&Finder::fetch))
-      .def_prop_ro("batch_frames", &Finder::batch_frames)
+      .def_static("make", handed_over(make_finder))
+      .def_static("takes", [](Array const& frames) { return jobs::is_searched_as_it_is(frames.type); })
+      .def("add_darks", [](Finder& self, Where const& where, Array const& darks) {
+             return call_for(where, [&] { return jobs::add_darks_from(self, where, darks); });
+           })
+      .def("find", find_on_host)
+      .def("add_device_darks", handed_over(&Finder::add_device_darks))
+      .def("search_on_device", handed_over(&Finder::search_on_device))
+      .def("copy_found", handed_over(&Finder::copy_found))
       .def("pedestal", handed_over(&Finder::pedestal))
       .def("restore", handed_over(&Finder::restore))
       .def("spectrum", handed_over(&Finder::spectrum))

@@ -1,8 +1,11 @@
 """Finds photons in the frames of a charge-integrating pixel detector, as aare does."""
 
+import os
 import threading
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -10,35 +13,95 @@ from numpy.typing import DTypeLike, NDArray
 from . import _core
 from ._call import Call, whole
 from ._histogram import Flow, Histogram
-from ._libraries import Array, to_numpy
+from ._keywords import as_text
+from ._libraries import NUMPY, Array, to_numpy
 
-__all__ = ["ClusterFinder", "Clusters", "Pedestal"]
+__all__ = ["Acquisition", "ClusterFinder", "Clusters", "Pedestal", "Result", "run"]
 
-_SAMPLES = tuple(map(np.dtype, ("uint16", "uint32", "float32")))
+_Name: TypeAlias = str | os.PathLike[str]
+# These are all the types that can be lent to C++, which decides how they are searched.
+_NUMBERS = tuple(map(np.dtype, ("u2", "u4", "f4", "u1", "u8", "i1", "i2", "i4", "i8", "f2", "f8")))
 _SUMS = ("origin", "sum", "squares", "held_mean", "held_variance")
 
 
 class Clusters(NamedTuple):
-    """In frame order, and then row by row, as arrays of the frames' kind."""
+    """Clusters come in frame order, and then row by row, as arrays of the frames' kind."""
 
     offsets: Array
     """Frame f has the clusters from `offsets[f]` to `offsets[f + 1] - 1`."""
     x: Array
-    """The centre's column."""
+    """This is the centre's column."""
     y: Array
-    """The centre's row."""
+    """This is the centre's row."""
     data: Array
-    """[cluster, row, column]: the samples less the pedestal, over any gain."""
+    """This is [cluster, row, column], and holds the samples less the pedestal, over any gain."""
 
 
 @dataclass(frozen=True)
 class Pedestal:
-    """All that a finder needs to go on from where another stopped. It can be pickled."""
+    """Holds all that a finder needs to go on from where another stopped. It can be pickled."""
 
     mean: NDArray[np.float64]
     noise: NDArray[np.float64]
     _counters: tuple[int, int, int]
     _sums: dict[str, NDArray[np.float64]]
+
+
+@dataclass(frozen=True)
+class Acquisition:
+    """Says what became of one input of `run`. The output has the same counts as attributes."""
+
+    source: str
+    frames_searched: int
+    frames_unwritten: int
+    """These frames were skipped because they were never written, or are all 0."""
+    frames_incomplete: int
+    """These frames were skipped because they lost packets."""
+    clusters: int
+    stuck_pixels: int
+    spectrum: Histogram
+
+
+@dataclass(frozen=True)
+class Result:
+    """Holds what the command's summary shows. The clusters themselves are in the file `output`."""
+
+    output: Path
+    acquisitions: list[Acquisition]
+    """There is one for each input."""
+    notices: list[str]
+    backend: str
+    seconds: float
+    """This is the time from opening the inputs to naming the output, less any verification."""
+    bytes_read: int
+    """This counts the frames and the darks."""
+    verified: bool
+    timings: dict[str, float]
+    """With `timings=True`, this has the seconds of each stage and kernel."""
+
+
+def _histogram_of(spectrum: _core.Spectrum) -> Histogram:
+    return Histogram([spectrum.edges], spectrum.counts, Flow(spectrum.underflow, spectrum.overflow))
+
+
+def run(inputs: _Name | Iterable[_Name], *, dark: _Name | None = None, output: _Name, **options: Any) -> Result:
+    """Runs `thresher clusters`, from files to a file. If it fails or is interrupted, it leaves no output.
+
+    Args:
+        inputs: One acquisition or several: HDF5 as FILE or FILE:/path, or slsDetector masters.
+        dark: Frames without photons. Give `pedestal=` instead to go on from an earlier output.
+        output: HDF5, or aare's format if the name ends in .clust.
+        options: Any other option of the command, with underscores for hyphens, as in `pedestal_frames=500`,
+            `roi=(0, 200, 0, 100)`, `payload="none"` or `overwrite=True`. One that is None counts as not given.
+    """
+    keywords = as_text({"inputs": inputs, "dark": dark, "output": output, **options})
+    fields = _core.run_clusters(keywords)
+    fields["notices"] = [*map(os.fsdecode, fields["notices"])]
+    fields["acquisitions"] = [
+        Acquisition(os.fsdecode(name), **own | {"spectrum": _histogram_of(own["spectrum"])})
+        for name, own in zip(keywords["inputs"], fields["acquisitions"], strict=True)
+    ]
+    return Result(Path(output), **fields)
 
 
 def _map(value: Any, name: str, shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
@@ -51,9 +114,9 @@ def _map(value: Any, name: str, shape: tuple[int, ...], dtype: DTypeLike) -> NDA
 class ClusterFinder:
     """Tracks each pixel's pedestal through stacks of frames, and gives the clusters in them.
 
-    Frames are [frame, row, column], or one [row, column], of uint16, uint32 or float32, or of a type that fits one.
-    Samples that are not finite take no part, and neither does a receiver's padding: eight or more samples side by
-    side with every bit set.
+    Frames are [frame, row, column], or one [row, column], of any integers or reals. They are converted as the command
+    converts files, and a receiver's padding and samples that are not finite take no part in the same way. Frames on a
+    GPU stay there if they are of uint16, uint32 or float32; others are converted on the host.
 
     Args:
         shape: The rows and columns of a frame.
@@ -69,6 +132,9 @@ class ClusterFinder:
         gain_stages: Instead of `gain`, JUNGFRAU's pedestals and gains, each [3, rows, columns].
         pixel_map: For each pixel, its place in a stored frame.
         bins, range: Of the spectrum. The range is by default 0 to 10000, or to 100 with a gain.
+
+    Attributes:
+        notices: What the command would have noted about the frames so far, such as the rounding of float64.
     """
 
     def __init__(
@@ -91,8 +157,6 @@ class ClusterFinder:
     ) -> None:
         self._shape, self._size = tuple(whole(side, "shape") for side in shape), whole(size, "size")
         self._dtype = np.dtype(dtype).newbyteorder("=")
-        if self._dtype.name not in _core.Payload.__members__:
-            raise ValueError(f"dtype is {self._dtype}, but must be int32, int16 or float32")
         if np.dtype(state).name not in ("float64", "float32"):
             raise ValueError(f"state is {state}, but must be float64 or float32")
         options = _core.ClusterOptions()
@@ -100,8 +164,6 @@ class ClusterFinder:
         options.size, options.sigma, options.fixed_noise = self._size, float(sigma), bool(fixed_noise)
         options.pedestal_frames = whole(pedestal_frames, "pedestal_frames")
         options.pedestal_interval = whole(pedestal_interval, "pedestal_interval")
-        low, high = (0, 10000 if gain is None and gain_stages is None else 100) if range is None else range
-        options.set_spectrum(whole(bins, "bins"), low, high)
         if np.dtype(state) == np.float32:
             options.use_float32()
         if mask is not None:
@@ -112,20 +174,23 @@ class ClusterFinder:
             options.set_gain_stages(*(_map(each, "a gain stage", (3, *shape), np.float64) for each in gain_stages))
         if pixel_map is not None:
             options.pixel_map = _map(pixel_map, "pixel_map", self._shape, np.int64)
+        options.set_spectrum(whole(bins, "bins"), range)
+        self.notices: set[str] = set()
         self._host = Call()
-        self._finder = _core.Finder.make(self._host.where, options, _core.Payload[self._dtype.name])
+        self._finder = _core.Finder.make(self._host.where, options, self._dtype.name)
         self._lock = threading.Lock()
 
     def _stack(self, frames: Array) -> tuple[Call, Array]:
         call = Call(frames, self._host.backend)
-        stack = call.adopt(frames, "the stack of frames", _SAMPLES)
+        stack = call.adopt(frames, "the stack of frames", _NUMBERS)
         if stack.ndim not in (2, 3):
             raise ValueError(f"the frames have the shape {tuple(stack.shape)}, but must be [frame, row, column]")
         return call, stack if stack.ndim == 3 else stack[None]
 
-    def _is_direct(self, call: Call, stack: Array) -> bool:
-        """Starting the pipeline's threads would take longer than a few frames do."""
-        return call.on_gpu or (not call.is_staged and len(stack) <= self._finder.batch_frames)
+    @staticmethod
+    def _on_device(call: Call, stack: Array) -> _core.Array | None:
+        """Lends the stack if it can go straight to the finder."""
+        return lent if call.on_gpu and _core.Finder.takes(lent := call.library.lend(stack)) else None
 
     def add_darks(self, darks: Array) -> None:
         """The first `pedestal_frames` make the pedestal. Later ones count as frames without photons.
@@ -134,38 +199,29 @@ class ClusterFinder:
         """
         call, stack = self._stack(darks)
         with self._lock:
-            if self._is_direct(call, stack):
-                self._finder.add_darks(call.where, call.library.lend(stack))
+            if (lent := self._on_device(call, stack)) is not None:
+                self._finder.add_device_darks(call.where, lent)
             else:
-                self._finder.stream(call.where, call.library.lend(stack), True)
+                self.notices.update(self._finder.add_darks(self._host.where, NUMPY.lend(call.library.to_numpy(stack))))
 
     def find(self, frames: Array) -> Clusters:
         """Searches the next frames. If that fails or is interrupted, the pedestal has taken some of them."""
         call, stack = self._stack(frames)
+        library, window = call.library, (self._size, self._size)
         with self._lock:
-            return (self._find_directly if self._is_direct(call, stack) else self._find_in_pipeline)(call, stack)
-
-    def _find_in_pipeline(self, call: Call, stack: Array) -> Clusters:
-        offsets, x, y, data = self._finder.stream(call.where, call.library.lend(stack), False)
-        data = data.view(self._dtype).reshape(-1, self._size, self._size)
-        return Clusters(*map(call.library.array, (offsets.view(np.int64), x.view(np.uint16), y.view(np.uint16), data)))
-
-    def _find_directly(self, call: Call, stack: Array) -> Clusters:
-        frames, step, library = len(stack), self._finder.batch_frames, call.library
-        offsets, before, pieces = library.empty((frames + 1,), np.int64), 0, []
-        for first in range(0, max(frames, 1), step):
-            batch = stack if frames <= step else stack[first : first + step]
-            count = self._finder.search(call.where, library.lend(batch))
-            x, y = library.empty((count,), np.uint16), library.empty((count,), np.uint16)
-            piece = (x, y, library.empty((count, self._size, self._size), self._dtype))
-            self._finder.fetch(call.where, before, (library.address(offsets) + 8 * first, *map(library.address, piece)))
-            pieces.append(piece)
-            before += count
-        joined = pieces[0] if len(pieces) == 1 else [library.concatenate(list(p)) for p in zip(*pieces, strict=True)]
-        return Clusters(offsets, *joined)
+            if (lent := self._on_device(call, stack)) is not None:
+                count = self._finder.search_on_device(call.where, lent)
+                x, y = library.empty((count,), np.uint16), library.empty((count,), np.uint16)
+                offsets, data = library.empty((len(stack) + 1,), np.int64), library.empty((count, *window), self._dtype)
+                self._finder.copy_found(call.where, [*map(library.address, (offsets, x, y, data))])
+                return Clusters(offsets, x, y, data)
+            (offsets, x, y, data), notices = self._finder.find(self._host.where, NUMPY.lend(library.to_numpy(stack)))
+            self.notices.update(notices)
+        data = data.view(self._dtype).reshape(-1, *window)
+        return Clusters(*map(library.array, (offsets.view(np.int64), x.view(np.uint16), y.view(np.uint16), data)))
 
     def pedestal(self) -> Pedestal:
-        """As it is now. Its `mean` and `noise` are NaN for a pixel without one."""
+        """Returns the pedestal as it is now. Its `mean` and `noise` are NaN for a pixel without one."""
         with self._lock:
             saved = self._finder.pedestal(self._host.where)
         mean, noise = (values.reshape(self._shape) for values in (saved.mean(), saved.noise()))
@@ -182,14 +238,13 @@ class ClusterFinder:
             self._finder.restore(self._host.where, saved)
 
     def spectrum(self) -> Histogram:
-        """Of the sums of all clusters so far."""
-        spectrum = self._finder.spectrum(self._host.where)
-        return Histogram([spectrum.edges], spectrum.counts, Flow(spectrum.underflow, spectrum.overflow))
+        """Returns the histogram of the sums of all clusters so far."""
+        return _histogram_of(self._finder.spectrum(self._host.where))
 
     def hit_map(self) -> NDArray[np.int64]:
-        """The clusters so far that are centred on each pixel."""
+        """Counts the clusters so far that are centred on each pixel."""
         return self._finder.hit_map(self._host.where).reshape(self._shape)
 
     def frames_since_quiet(self) -> NDArray[np.int64]:
-        """For each pixel, the frames since its pedestal last took a sample. It grows for one that is stuck."""
+        """Counts each pixel's frames since its pedestal last took a sample. It grows for one that is stuck."""
         return self._finder.frames_since_quiet(self._host.where).reshape(self._shape)

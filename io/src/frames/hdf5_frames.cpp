@@ -28,7 +28,7 @@ PortArea in_sending_order(Stretches const& area) {
   return pieces;
 }
 
-class Hdf5Frames : public FrameFile {
+class Hdf5Frames : public FrameSource {
  public:
   explicit Hdf5Frames(StackPlace place)
       : stack_(std::move(place), *this),
@@ -210,7 +210,7 @@ class Hdf5Frames : public FrameFile {
 
 }  // namespace
 
-std::unique_ptr<FrameFile> open_hdf5_frames(InputName const& input, bool darks) {
+std::unique_ptr<FrameSource> open_hdf5_frames(InputName const& input, bool darks) {
   auto file = std::make_unique<Hdf5Frames>(find_stack(input, darks));
   file->files.push_back(input.file);
   return file;

@@ -129,7 +129,7 @@ std::optional<Rectangle> receiver_roi_in(Node const& detector) {
   return is_set ? std::optional(roi) : std::nullopt;
 }
 
-DetectorNotes notes_on_detector(Node const& group, FrameFile const& file) {
+DetectorNotes notes_on_detector(Node const& group, FrameSource const& file) {
   auto const detector = detector_group(group);
   DetectorNotes notes;
   notes.readout.detector = detector_of(group, detector, file.frames);

@@ -54,6 +54,6 @@ struct DetectorNotes {
 };
 
 /// From the file of the frames in `group`, or from the master that slsReceiver wrote beside that file.
-DetectorNotes notes_on_detector(hdf5::Node const& group, FrameFile const& file);
+DetectorNotes notes_on_detector(hdf5::Node const& group, FrameSource const& file);
 
 }  // namespace thresher::io::frames

@@ -2,7 +2,7 @@
 
 #include "frames/find_stack.hpp"
 
-#include <thresher/io/frames/frame_file.hpp>
+#include <thresher/io/frames/frame_source.hpp>
 #include <thresher/io/hdf5/storage.hpp>
 
 #include <map>
@@ -17,7 +17,7 @@ hdf5::Delivery numbers_of(hdf5::Node const& dataset);
 class Hdf5Stack {
  public:
   /// Fills in the members of `file` that the datasets decide, and keeps a reference to it.
-  Hdf5Stack(StackPlace place, FrameFile& file);
+  Hdf5Stack(StackPlace place, FrameSource& file);
 
   hdf5::Node const& group() const { return place_.group; }
   std::int64_t frames() const { return starts_.back(); }
@@ -31,7 +31,7 @@ class Hdf5Stack {
   void note_blank_modules(std::span<std::byte const> frame, FrameTag& tag) const;
 
   StackPlace place_;
-  FrameFile const& file_;
+  FrameSource const& file_;
   std::vector<hdf5::Module> modules_;
   std::vector<std::int64_t> starts_{0};  // the first frame of each part, and then the total
   mutable std::mutex mutex_;

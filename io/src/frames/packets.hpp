@@ -3,7 +3,7 @@
 // An slsDetector sends each frame as UDP packets, to one or more ports of a receiver. The receiver stores, with each
 // port's part of a frame, how many packets it caught and a mask with a bit for each. These say which samples are real.
 
-#include <thresher/io/frames/frame_file.hpp>
+#include <thresher/io/frames/frame_source.hpp>
 
 #include <array>
 #include <string_view>

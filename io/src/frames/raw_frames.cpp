@@ -15,7 +15,7 @@ struct Slot {
   auto operator<=>(Slot const&) const = default;
 };
 
-class RawFrames : public FrameFile {
+class RawFrames : public FrameSource {
  public:
   explicit RawFrames(std::filesystem::path const& path) : master_(RawMaster::read(path)), check_(master_.readout) {
     where = path;
@@ -174,7 +174,7 @@ class RawFrames : public FrameFile {
 
 }  // namespace
 
-std::unique_ptr<FrameFile> open_raw_frames(std::filesystem::path const& master) {
+std::unique_ptr<FrameSource> open_raw_frames(std::filesystem::path const& master) {
   return std::make_unique<RawFrames>(master);
 }
 

@@ -93,7 +93,7 @@ void read_shape(Fields const& fields, std::string const& where, RawMaster& maste
     throw Error(where, fmt::format("has {}-bit samples; 8, 16 and 32 can be read", bits));
   std::int64_t const sample_bytes = master.readout.sample_bytes = bits / 8;
   char const* const size_key = fields.find("Image Size") != nullptr ? "Image Size" : "Image Size in bytes";
-  std::int64_t const image_bytes = fields.number(size_key, 1, FrameFile::max_samples);
+  std::int64_t const image_bytes = fields.number(size_key, 1, FrameSource::max_samples);
   if (master.is_scrambled) {
     if (image_bytes % sample_bytes != 0)
       throw Error(where, fmt::format("'{}' is no whole number of samples", size_key));

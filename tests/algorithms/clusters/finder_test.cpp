@@ -3,6 +3,7 @@
 #include "support/tool_log.hpp"
 
 #include <thresher/clusters/finder.hpp>
+#include <thresher/core/memory.hpp>
 
 #include <numeric>
 
@@ -28,8 +29,8 @@ Words make_frames(ClusterOptions const& options, int count, int rarity, std::uin
 template <class Exec>
 class Harness {
  public:
-  Harness(OnBackend<Exec> const& on, ClusterOptions const& options)
-      : on_(on), options_(options), finder(on.exec(), options) {}
+  Harness(OnBackend<Exec> const& on, ClusterOptions const& options, detail::LaunchLimit limit = {})
+      : on_(on), options_(options), finder(on.exec(), options, limit) {}
 
   template <class Sample>
   Frames<Sample, Exec> upload(std::vector<Sample> const& samples) {
@@ -204,7 +205,7 @@ Found in_batches(OnBackend<Exec> const& on, ClusterOptions const& options, Words
 TYPED_TEST(ClusterFinding, AreTheSameForAnyBatchLaunchAndBackendAndAfterResuming) {
   for (Precision const state : {Precision::float64, Precision::float32}) {
     for (auto const& [size, interval, fixed] : {std::tuple{3, 1, false}, {9, 1, true}, {3, 32, true}, {6, 5, false}}) {
-      ClusterOptions options{.rows = 70,
+      ClusterOptions const options{.rows = 70,
                              .cols = 130,
                              .size = size,
                              .sigma = 3,
@@ -220,11 +221,35 @@ TYPED_TEST(ClusterFinding, AreTheSameForAnyBatchLaunchAndBackendAndAfterResuming
       Harness first(*this, options);
       auto const split = lit.begin() + 13 * 70 * 130;
       Found const start = first.with_darks(dark).find(Words(lit.begin(), split));
-      options.frames_per_launch = 1;
-      Harness second(*this, options);
+      Harness second(*this, options, {.frames = 1});
       second.finder.restore(first.finder.pedestal());
       expect_same(second.find(Words(split, lit.end()), start), expected);
     }
+  }
+}
+
+TYPED_TEST(ClusterFinding, AreJoinedFromArraysHoweverWrongTheGuessOfTheirNumber) {
+  ClusterOptions const options{.rows = 20, .cols = 30, .pedestal_frames = darks};
+  auto const dark = make_frames(options, darks, 0, 1);
+  Harness harness(*this, options);
+  AnyClusterBatch<TypeParam> batch(harness.finder, 3, NumberType::of<std::int16_t>());
+  // The frames grow brighter, and then in the second round fainter. That round also shows that `reset` forgets all.
+  for (auto const& rarities : {std::array{0, 300, 20}, std::array{20, 0, 0}}) {
+    Words lit;
+    for (int const rarity : rarities) std::ranges::copy(make_frames(options, 7, rarity, 2), std::back_inserter(lit));
+    Harness fresh(*this, options);
+    Found const expected = fresh.with_darks(dark).find(lit);
+    harness.finder.reset();
+    auto const frames = harness.with_darks(dark).upload(lit);
+    auto const [offsets, x, y, data] = harness.finder.find({const_cast<std::uint16_t*>(frames.data()), NumberType::of<std::uint16_t>(), {21, 20, 30}}, batch);
+    auto const on_host = [&]<class T>(T /*type*/, Array const& array) { return this->to_host(view_of<T>(this->exec(), array)); };
+    EXPECT_EQ(on_host(Index{}, offsets), expected.offsets);
+    EXPECT_TRUE(std::ranges::equal(on_host(std::uint16_t{}, x), expected.x));
+    EXPECT_TRUE(std::ranges::equal(on_host(std::uint16_t{}, y), expected.y));
+    EXPECT_TRUE(std::ranges::equal(on_host(std::int16_t{}, data), expected.data));
+    EXPECT_EQ(harness.finder.hit_map(), fresh.finder.hit_map());
+    EXPECT_EQ(harness.finder.frames_since_quiet(), fresh.finder.frames_since_quiet());
+    EXPECT_EQ(harness.finder.spectrum().counts, fresh.finder.spectrum().counts);
   }
 }
 
@@ -384,6 +409,9 @@ TYPED_TEST(ClusterFinding, RefuseWhatMakesNoSense) {
   EXPECT_TRUE(throws([&] { other.finder.submit(one, batch); }, {"another finder"}));
   EXPECT_TRUE(throws([&] { other.finder.restore(harness.finder.pedestal()); }, {"1 x 2"}));
   EXPECT_TRUE(throws([&] { harness.finder.submit(harness.upload(Words(4)), batch); }, {"made for 1"}));
+  EXPECT_TRUE(throws([&] { harness.finder.add_darks(Array{nullptr, NumberType::of<double>(), {1, 1, 2}}); }, {"float64"}));
+  EXPECT_TRUE(throws([&] { harness.finder.add_darks(Array{nullptr, NumberType::of<float>(), {1, 2}}); }, {"2 axes"}));
+  EXPECT_TRUE(throws([&] { AnyClusterBatch<TypeParam>(harness.finder, 1, NumberType::of<double>()); }, {"float64"}));
   EXPECT_TRUE(throws([&] { harness.finder.collect(batch); }, {"after submit"}));
   harness.finder.submit(one, batch);
   EXPECT_TRUE(throws([&] { harness.finder.submit(one, batch); }, {"must be collected"}));

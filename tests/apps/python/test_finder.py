@@ -58,13 +58,11 @@ def test_a_long_stack_gives_what_the_command_does(kind):
 def test_the_way_of_a_gpus_arrays_gives_what_the_pipeline_does(kind, dtype, monkeypatch):
     # Several batches, none, and odd numbers of int16 values.
     stacks = [make_frames(9000), LIT[:0], *LIT]
-    with monkeypatch.context() as patch:
-        patch.setattr(ClusterFinder, "_is_direct", lambda *_: False)
-        finder = finder_after_darks(dtype=dtype)
-        expected = [listed(finder.find(stack)) for stack in stacks]
+    finder = finder_after_darks(dtype=dtype)
+    expected = [listed(finder.find(stack)) for stack in stacks]
     assert {len(found["x"]) % 2 for found in expected} == {0, 1}
     if finder._host.backend == "openmp":  # Its kernels reach the host's arrays.
-        monkeypatch.setattr(ClusterFinder, "_is_direct", lambda *_: True)
+        monkeypatch.setattr(ClusterFinder, "_on_device", lambda _, call, stack: call.library.lend(stack))
     finder = finder_after_darks(kind.make, dtype=dtype)
     assert [listed(finder.find(kind.make(stack)), kind.back) for stack in stacks] == expected
 
@@ -103,10 +101,9 @@ def test_a_pickled_pedestal_goes_on():
     assert listed(second.find(LIT[11:])) == listed(first.find(LIT[11:]))
 
 
-@pytest.mark.parametrize("form", [">u2", "u4", "f4", "i2", np.asfortranarray, list], ids=str)
+@pytest.mark.parametrize("form", [np.asfortranarray, list, np.ndarray.tolist], ids=str)
 def test_other_forms_of_frames(form):
-    frames = form(LIT) if callable(form) else LIT.astype(form)
-    assert listed(finder_after_darks().find(frames)) == listed(finder_after_darks().find(LIT))
+    assert listed(finder_after_darks().find(form(LIT))) == listed(finder_after_darks().find(LIT))
 
 
 def test_errors_leave_the_finder_usable(kind):
@@ -117,8 +114,8 @@ def test_errors_leave_the_finder_usable(kind):
     finder = finder_after_darks(kind.make, dtype="i2")
     with pytest.raises(ValueError, match="20 x 12"):
         finder.find(kind.make(LIT.transpose(0, 2, 1)))
-    with pytest.raises(TypeError, match="float64"):
-        finder.find(kind.make(LIT.astype("f8")))
+    with pytest.raises(TypeError, match="complex64"):
+        finder.find(kind.make(LIT.astype("c8")))
     with pytest.raises(OverflowError):
         finder.find(kind.make(LIT[0] + 60000))
     assert listed(finder.find(kind.make(LIT)), kind.back) == listed(finder_after_darks().find(LIT))

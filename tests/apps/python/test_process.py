@@ -82,6 +82,29 @@ def test_ctrl_c_ends_a_long_call(work, tmp_path):
     assert not list(tmp_path.glob("*out.h5*"))
 
 
+@pytest.mark.parametrize(
+    "work",
+    [
+        "thresher.clusters.run(['in.h5'] * 9999, dark='in.h5', output='out.h5', pedestal_frames=9, payload='none')",
+        "finder = thresher.clusters.ClusterFinder((99, 99), 9, pedestal_frames=1);"
+        "frames = np.zeros((500_000, 99, 99), 'u1'); finder.add_darks(frames[0]); finder.find(frames)",
+    ],
+    ids=["files", "array"],
+)
+def test_ctrl_c_ends_a_search_for_clusters(work, tmp_path):
+    succeed("simulate", "frames", "-o", "in.h5", "-n", 100, "--darks", 9, "--rows", 99, "--cols", 99)
+    code = f"""
+        threading.Timer(3, os.kill, (os.getpid(), signal.SIGINT)).start()
+        start = time.monotonic()
+        try:
+            {work}
+        except KeyboardInterrupt:
+            print(time.monotonic() - start < 10, vector.sum([1]) == 1)
+        """
+    assert run(code) == "True True\n"
+    assert not list(tmp_path.glob("*out.h5*"))
+
+
 def test_exit_with_plans_results_and_calls_alive():
     code = """
         import atexit

@@ -1,5 +1,6 @@
 #include "clusters/pedestal_file.hpp"
 
+#include <thresher/io/option_name.hpp>
 #include <thresher/io/small_array.hpp>
 
 #include <fmt/format.h>
@@ -19,15 +20,18 @@ constexpr std::array<std::pair<char const*, std::vector<double> Pedestal::*>, 5>
 
 }  // namespace
 
-void write_pedestal(io::hdf5::Writer& writer, std::string const& group, Pedestal const& pedestal,
-                    io::frames::Rectangle const& roi) {
-  writer.dataset(group + "/mean", pedestal.mean(), {pedestal.cols});
-  writer.dataset(group + "/noise", pedestal.noise(), {pedestal.cols});
+engine::Columns columns_of(Pedestal const& pedestal) {
+  engine::Columns columns{{"pedestal/mean", Array::owning(pedestal.mean(), {pedestal.cols})},
+                          {"pedestal/noise", Array::owning(pedestal.noise(), {pedestal.cols})}};
   for (auto const& [name, values] : state_arrays)
-    writer.dataset(group + "/state/" + name, pedestal.*values, {pedestal.cols});
-  writer.attribute(group, "frames", std::int64_t{pedestal.frames});
-  writer.attribute(group, "interval", std::int64_t{pedestal.interval});
-  writer.attribute(group, "place", std::int64_t{pedestal.place});
+    columns[std::string("pedestal/state/") + name] = Array::borrowing(pedestal.*values, {pedestal.cols});
+  return columns;
+}
+
+void describe_pedestal(io::hdf5::Writer& writer, std::string const& group, ClusterOptions const& finder, std::int64_t place, io::frames::Rectangle const& roi) {
+  writer.attribute(group, "frames", std::int64_t{finder.pedestal_frames});
+  writer.attribute(group, "interval", std::int64_t{finder.pedestal_interval});
+  writer.attribute(group, "place", place);
   writer.attribute(group, "first_column", roi.x0);
   writer.attribute(group, "first_row", roi.y0);
   writer.attribute(group, "NX_class", "NXdata");
@@ -65,7 +69,7 @@ void require_row_order(io::hdf5::Node const& group, bool flips_rows) {
   bool const differs = top.has_attribute("rows_flipped") ? (top.integer_attribute("rows_flipped") != 0) != flips_rows
                                                          : flips_rows && !top.has_attribute("state");
   if (!differs) return;
-  throw io::Error(group.where(), "has EIGER's rows in another order than the frames; start from darks with --dark");
+  throw io::Error(group.where(), "has EIGER's rows in another order than the frames; start from darks with " + io::option_name("dark"));
 }
 
 Pedestal read_pedestal(io::hdf5::Node const& group, io::frames::Rectangle const& roi,
@@ -85,7 +89,7 @@ Pedestal read_pedestal(io::hdf5::Node const& group, io::frames::Rectangle const&
   for (auto const& [name, values] : state_arrays) {
     io::SmallArray array = io::SmallArray::of(group.child("state").child(name));
     if (region_of(group) != roi || array.shape != std::vector{roi.rows(), roi.cols()}) {
-      throw io::Error(group.where(), "is for frames of another shape, or another --roi");
+      throw io::Error(group.where(), "is for frames of another shape, or another " + io::option_name("roi"));
     }
     pedestal.*values = std::move(array.values);
   }

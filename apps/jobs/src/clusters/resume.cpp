@@ -1,8 +1,9 @@
-#include "clusters/output.hpp"
 #include "clusters/pedestal_file.hpp"
 #include "clusters/resume.hpp"
+#include "clusters/sinks.hpp"
 
 #include <thresher/io/hdf5/types.hpp>
+#include <thresher/io/option_name.hpp>
 #include <thresher/io/small_array.hpp>
 
 #include <fmt/format.h>
@@ -15,20 +16,17 @@ namespace {
 
 using io::hdf5::Node;
 
+/// An output stores each map under the name of its option.
 struct StoredMap {
   char const* option;
-  char const* dataset;
   std::string MapFiles::* file;
 };
 
-constexpr std::array<StoredMap, 4> stored_maps{{{"mask", "mask", &MapFiles::mask},
-                                                {"gain", "gain", &MapFiles::gain},
-                                                {"gain-stages", "gain_stages", &MapFiles::gain_stages},
-                                                {"pixel-map", "pixel_map", &MapFiles::pixel_map}}};
+constexpr std::array<StoredMap, 4> stored_maps{{{"mask", &MapFiles::mask}, {"gain", &MapFiles::gain}, {"gain_stages", &MapFiles::gain_stages}, {"pixel_map", &MapFiles::pixel_map}}};
 
 std::vector<std::int64_t> edges_of(io::frames::Rectangle const& area) { return {area.x0, area.x1, area.y0, area.y1}; }
 
-/// The options of the run that wrote an acquisition's group.
+/// Reads the options of the run that wrote an acquisition's group.
 class EarlierRun {
  public:
   explicit EarlierRun(ClustersOptions& options)
@@ -45,10 +43,10 @@ class EarlierRun {
   void take_over() {
     ClusterOptions& finder = options_.finder;
     take_number("size", top_, "cluster_size", finder.size, 3, 9);
-    take_number("pedestal-interval", pedestal_, "interval", finder.pedestal_interval, 1, 1 << 24);
-    take_number("stuck-after", top_, "stuck_after", options_.stuck_after, 1, ClustersOptions::all);
-    take_flag("fixed-noise", "fixed_noise", finder.fixed_noise);
-    take_flag("keep-incomplete", "keep_incomplete", options_.keep_incomplete);
+    take_number("pedestal_interval", pedestal_, "interval", finder.pedestal_interval, 1, 1 << 24);
+    take_number("stuck_after", top_, "stuck_after", options_.stuck_after, 1, ClustersOptions::all);
+    take_flag("fixed_noise", finder.fixed_noise);
+    take_flag("keep_incomplete", options_.keep_incomplete);
     if (lacks("sigma") && top_.has_attribute("sigma")) finder.sigma = top_.number_attribute("sigma");
     if (lacks("state")) finder.state = stored_state();
     if (lacks("roi") && (top_.has_attribute("roi") || mentions("roi"))) options_.roi = region_of(pedestal_);
@@ -59,7 +57,9 @@ class EarlierRun {
  private:
   bool lacks(char const* option) const { return !options_.given.contains(option); }
 
-  bool mentions(char const* option) const {
+  /// Says whether the stored command line has that option.
+  bool mentions(std::string option) const {
+    std::ranges::replace(option, '_', '-');
     return std::ranges::any_of(std::array{' ', '='}, [&](char end) {
       return command_line_.find(fmt::format("--{}{}", option, end)) != std::string::npos;
     });
@@ -72,9 +72,9 @@ class EarlierRun {
       value = static_cast<T>(bounded_attribute(node, attribute, low, high));
   }
 
-  void take_flag(char const* option, char const* attribute, bool& flag) const {
+  void take_flag(char const* option, bool& flag) const {
     if (lacks(option)) flag = mentions(option);
-    take_number(option, top_, attribute, flag, 0, 1);
+    take_number(option, top_, option, flag, 0, 1);
   }
 
   Precision stored_state() const {
@@ -88,26 +88,24 @@ class EarlierRun {
   /// A run without payloads may only have made the pedestal, and going on without them would lose the clusters.
   void take_payload() {
     auto const data = top_.try_child("clusters/data");
-    if (!lacks("payload") || !data || ClusterOutput::is_clust(options_.output.path)) return;
+    if (!lacks("payload") || !data || writes_clust(options_)) return;
     std::string const type = io::hdf5::type_name(*data);
-    if (type == "int16") options_.payload = detail::PayloadType::int16;
-    if (type == "float32") options_.payload = detail::PayloadType::float32;
+    if (type == "int16" || type == "float32") options_.payload = NumberType::named(type);
   }
 
   /// Returns whether the earlier run had a gain of either kind.
   bool take_maps() {
     bool had_gain = false;
     for (StoredMap const& map : stored_maps) {
-      auto const stored = top_.try_child(std::string("maps/") + map.dataset);
+      auto const stored = top_.try_child(std::string("maps/") + map.option);
       bool const is_gain = std::string_view(map.option).starts_with("gain");
       had_gain = had_gain || (is_gain && (stored || mentions(map.option)));
-      if (!lacks(map.option) || (is_gain && !(lacks("gain") && lacks("gain-stages")))) continue;
+      if (!lacks(map.option) || (is_gain && !(lacks("gain") && lacks("gain_stages")))) continue;
       if (stored) options_.maps.*map.file = name_.file.string() + ":" + stored->path();
       // The pedestal itself shows which pixels were masked.
       if (!mentions(map.option) || map.file == &MapFiles::mask) continue;
-      throw io::Error(top_.where(), fmt::format("was made with --{0}, and does not hold that map; give --{0} again, or "
-                                                "--{0} '' to go on without it",
-                                                map.option));
+      throw io::Error(top_.where(), fmt::format("was made with {0}, and does not hold that map; give {0} again, or "
+                                                "{0} '' to go on without it", io::option_name(map.option)));
     }
     return had_gain;
   }

@@ -1,95 +1,171 @@
+#include "clusters/pedestal_file.hpp"
 #include "clusters/search.hpp"
-#include "device.hpp"
 
-#include <thresher/clusters/detail/stream.hpp>
-#include <thresher/core/device_timer.hpp>
+#include <thresher/io/error.hpp>
+#include <thresher/io/option_name.hpp>
+
+#include <fmt/format.h>
+
+#include <cmath>
 
 namespace thresher::jobs {
 namespace {
 
-using detail::SampleType;
+/// Names a sum that belongs to one input.
+std::string sum_of_input(std::size_t input, std::string const& name) { return fmt::format("{} of input {}", name, input); }
 
-class FilePiece : public detail::FramePiece {
+/// Does the work of `search_inputs`.
+class ClusterSearch {
  public:
-  FilePiece(FrameRange const& range, Index first, Index count, ClusterSink const& sink, FrameCounts& counts)
-      : range_(range), first_(first), count_(count), sink_(sink), counts_(counts) {}
-
-  Index frames() const override { return count_; }
-
-  Index read(std::span<std::byte> out) override {
-    read_ = io::frames::read_frames(*range_.file, range_.settings, first_, count_, out);
-    return std::ssize(read_.numbers);
+  ClusterSearch(ClustersOptions const& options, ClusterSetup const& setup, Range inputs, Pass const& pass, Emit const& emit)
+      : options_(options), setup_(setup), pass_(pass), emit_(emit), where_{pass.backend}, to_read_(setup.frames_in(inputs)) {
+    // Pinned memory is slow to get, so a short job has few readers.
+    std::int64_t const useful_readers = to_read_ / batch_frames(setup.first_input()) / 8;
+    finder_ = engine::get().frames().make_finder(where_, setup.finder, {options.payload, options.readers, useful_readers, pass.timings});
   }
 
-  void take(detail::HostClusters const& clusters) override {
-    counts_.searched += std::ssize(read_.numbers);
-    counts_.unwritten += read_.unwritten;
-    counts_.incomplete += read_.incomplete;
-    counts_.zero += read_.zero;
-    if (!sink_) return;
-    counts_.clusters += clusters.offsets.back();
-    sink_(read_.numbers, clusters);
+  /// Every rank takes the darks, and only the first `reports` on them.
+  Pedestal take_darks(bool reports) {
+    FrameRange darks = setup_.darks();
+    require_darks(darks, darks.size(), 0);
+    Totals counts = add_darks(darks);
+    if (counts.count("searched") < setup_.finder.pedestal_frames && counts.count("incomplete") > 0 && options_.keep_incomplete) {
+      darks.preparation.keep_incomplete = true;
+      to_read_ += darks.size();
+      finder_->reset(where_);
+      std::int64_t const read_in_vain = counts.count("bytes");
+      counts = add_darks(darks);
+      counts.add({.sums{{"bytes", {read_in_vain}}}});
+    }
+    require_darks(darks, counts.count("searched"), counts.count("incomplete"));
+    Pedestal pedestal = finder_->pedestal(where_);
+    if (!reports) return pedestal;
+
+    Totals totals{.sums{{"bytes", {counts.count("bytes")}}}, .notices = skipped(darks, counts)};
+    auto const lacking = std::ranges::count_if(pedestal.sum, [](double sum) { return std::isnan(sum); }) -
+                         std::ranges::count(setup_.finder.mask, 1);
+    if (lacking > 0) {
+      totals.notices.push_back(fmt::format(
+          "{} pixels have no samples or switch their gain in the first darks, and count as masked", lacking));
+    }
+    if (std::ranges::none_of(pedestal.squares, [](double squares) { return squares > 0; }) &&
+        std::ranges::none_of(pedestal.origin, [](double origin) { return origin != 0; })) {
+      totals.notices.push_back(darks.source->where + ": every dark is all 0, so any positive sample is a signal");
+    }
+    emit_({.totals = totals});
+    return pedestal;
+  }
+
+  void search(std::size_t input, Pedestal const& start) {
+    FrameRange const frames = setup_.input(input, start);
+    finder_->reset(where_);
+    finder_->restore(where_, start);
+    Totals counts;
+    finder_->search(where_, feed_of(frames), [&](Result const& batch) {
+      counts.add(batch.totals);
+      if (options_.payload) emit_({batch.columns});
+    });
+    if (counts.count("searched") == 0 && frames.size() > 0) {
+      throw io::Error(frames.source->where,
+                      counts.count("incomplete") > 0
+                          ? fmt::format("every frame lost packets or lacks a module; {} searches what arrived", io::option_name("keep_incomplete"))
+                          : "every frame is all 0, or was never written");
+    }
+    sum_up(input, frames, std::move(counts));
   }
 
  private:
-  FrameRange const& range_;
-  Index first_;
-  Index count_;
-  ClusterSink const& sink_;
-  FrameCounts& counts_;
-  io::frames::FramesRead read_;
-};
+  std::int64_t batch_frames(FrameRange const& range) const {
+    return pass_.batch_size(options_.batch_frames > 0 ? options_.batch_frames : range.usual_batch());
+  }
 
-/// Without a sink, the frames are darks.
-template <class Exec>
-FrameCounts stream(detail::ClusterEngine<Exec>& engine, Pass const& pass, FrameRange const& range,
-                   ClusterSink const& sink) {
-  NumberType const type = io::frames::working_type(range.file->type);
-  bool const real = type.kind == NumberType::Kind::real;
-  detail::RawFrames layout{nullptr,
-                           real              ? SampleType::float32
-                           : type.bytes == 2 ? SampleType::uint16
-                                             : SampleType::uint32,
-                           0, range.settings.region.rows(), range.settings.region.cols()};
-  if (io::frames::marks_single_samples(*range.file, range.settings)) layout.least_padding = 1;
-  Index const batch = std::clamp<Index>(range.end - range.begin, 1, pass.batch_frames);
-  // Pinned memory is slow to get, so a short range has few readers.
-  auto const readers = static_cast<int>(
-      std::clamp<Index>((range.end - range.begin) / batch / 8, 2, thresher::engine::default_readers(engine.exec())));
-  KernelTimer<Exec> kernel_timer(engine.exec(), pass.timings);
-  detail::ClusterStream<Exec> frames(engine, batch, pass.payload,
-                                     {pass.readers > 0 ? pass.readers : readers, pass.timings});
-  FrameCounts counts;
-  Index next = range.begin;
-  auto const source = [&]() -> std::unique_ptr<detail::FramePiece> {
-    Index const count = std::min(batch, range.end - next);
-    if (count == 0) return nullptr;
-    return std::make_unique<FilePiece>(range, std::exchange(next, next + count), count, sink, counts);
-  };
-  frames.run(layout, !sink, source, pass.progress);
-  kernel_timer.finish();
-  return counts;
-}
+  engine::FrameFeed feed_of(FrameRange const& range) {
+    engine::FrameFeed feed = range.feed();
+    feed.batch_frames = batch_frames(range);
+    feed.progress = [this](std::int64_t count) { pass_.progress(done_ += count, to_read_); };
+    return feed;
+  }
+
+  /// Counts as "searched" the darks that went into the pedestal.
+  Totals add_darks(FrameRange const& darks) {
+    Totals counts;
+    finder_->add_darks(where_, feed_of(darks), [&](Result const& batch) { counts.add(batch.totals); });
+    std::int64_t const blank = finder_->blank_darks();
+    counts.add({.sums{{"searched", {-blank}}, {"zero", {blank}}, {"bytes", {darks.stored_bytes()}}}});
+    return counts;
+  }
+
+  void require_darks(FrameRange const& darks, std::int64_t usable, std::int64_t incomplete) const {
+    if (usable >= setup_.finder.pedestal_frames) return;
+    std::string const others = incomplete == 0 || options_.keep_incomplete
+            ? ""
+            : fmt::format(". {} more lost packets, and {} uses what arrived of them", incomplete, io::option_name("keep_incomplete"));
+    throw io::Error(darks.source->where,
+        fmt::format("has {} darks that can be used, but {} is {}; take more, or lower that{}",
+                    usable, io::option_name("pedestal_frames"), setup_.finder.pedestal_frames, others));
+  }
+
+  /// Returns a notice for each kind of frame that was skipped.
+  static std::vector<std::string> skipped(FrameRange const& range, Totals const& counts) {
+    std::vector<std::string> notices;
+    for (auto const& [kind, why] : {std::pair{"unwritten", "were never written"}, {"incomplete", "lost packets"}, {"zero", "are all 0"}}) {
+      if (std::int64_t const count = counts.count(kind); count > 0)
+        notices.push_back(fmt::format("{}: skipped {} frames that {}", range.source->where, count, why));
+    }
+    return notices;
+  }
+
+  /// Emits all that the finder knows at the end of an input.
+  void sum_up(std::size_t input, FrameRange const& frames, Totals counts) {
+    Pedestal const pedestal = finder_->pedestal(where_);
+    Result last{columns_of(pedestal), {.sums{{"bytes", {frames.stored_bytes()}}}, .notices = skipped(frames, counts)}};
+    if (frames.size() == 0 && options_.first_frame > 0)
+      last.totals.notices.push_back(fmt::format("{} has only {} frames", frames.source->where, frames.source->frames));
+
+    auto since_quiet = finder_->frames_since_quiet(where_);
+    Spectrum spectrum = finder_->spectrum(where_);
+    counts.sums["stuck pixels"] = {std::ranges::count_if(since_quiet, [&](auto idle) { return idle >= options_.stuck_after; })};
+    counts.sums["place"] = {pedestal.place};
+    counts.sums["underflow"] = {spectrum.underflow};
+    counts.sums["overflow"] = {spectrum.overflow};
+    counts.sums["spectrum"] = std::move(spectrum.counts);
+    for (auto& [name, values] : counts.sums) last.totals.sums[sum_of_input(input, name)] = std::move(values);
+    last.columns["hitmap"] = Array::owning(finder_->hit_map(where_), {pedestal.cols});
+    last.columns["frames_since_quiet"] = Array::owning(std::move(since_quiet), {pedestal.cols});
+    emit_(last);
+  }
+
+  ClustersOptions const& options_;
+  ClusterSetup const& setup_;
+  Pass const& pass_;
+  Emit const& emit_;
+  engine::Where where_;
+  std::int64_t to_read_;
+  std::int64_t done_ = 0;
+  std::shared_ptr<engine::Finder> finder_;
+};
 
 }  // namespace
 
-Searched take_darks(Pass const& pass, FrameRange const& darks) {
-  return engine::on({pass.backend}, [&](auto const& exec) {
-    detail::ClusterEngine engine(exec, pass.finder);
-    FrameCounts counts = stream(engine, pass, darks, {});
-    counts.searched -= engine.blank_darks();
-    counts.zero += engine.blank_darks();
-    return Searched{counts, counts.searched < pass.finder.pedestal_frames ? Pedestal{} : engine.pedestal()};
-  });
+void search_inputs(ClustersOptions const& options, ClusterSetup const& setup, Range inputs, Pass const& pass, Emit const& emit) {
+  if (inputs.size() == 0) return;
+  emit({.totals{.notices = setup.notices}});
+  ClusterSearch search(options, setup, inputs, pass, emit);
+  Pedestal const start = setup.saved ? *setup.saved : search.take_darks(inputs.begin == 0);
+  for (std::int64_t input = inputs.begin; input < inputs.end; ++input) search.search(input, start);
 }
 
-Searched search_frames(Pass const& pass, Pedestal const& start, FrameRange const& frames, ClusterSink const& sink) {
-  return engine::on({pass.backend}, [&](auto const& exec) {
-    detail::ClusterEngine engine(exec, pass.finder);
-    engine.restore(start);
-    FrameCounts const counts = stream(engine, pass, frames, sink);
-    return Searched{counts, engine.pedestal(), engine.hit_map(), engine.frames_since_quiet(), engine.spectrum()};
-  });
+AcquisitionResult acquisition_in(Totals const& totals, std::size_t input) {
+  auto const count = [&](char const* name) { return totals.count(sum_of_input(input, name)); };
+  auto const bin = [](std::int64_t entries) {
+    return jagged::Bin{entries, static_cast<double>(entries), static_cast<double>(entries)};
+  };
+  AcquisitionResult result{count("searched"), count("unwritten"), count("incomplete"), count("zero"), count("clusters"), count("stuck pixels"),
+                           {{}, bin(count("underflow")), bin(count("overflow")), {}}};
+  std::ranges::transform(totals.sums.at(sum_of_input(input, "spectrum")), std::back_inserter(result.spectrum.bins), bin);
+  return result;
 }
+
+std::int64_t pedestal_place_in(Totals const& totals, std::size_t input) { return totals.count(sum_of_input(input, "place")); }
 
 }  // namespace thresher::jobs

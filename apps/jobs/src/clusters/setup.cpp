@@ -1,7 +1,7 @@
 #include "clusters/pedestal_file.hpp"
 #include "clusters/setup.hpp"
 
-#include <thresher/clusters/detail/settings.hpp>
+#include <thresher/io/option_name.hpp>
 #include <thresher/io/small_array.hpp>
 
 #include <fmt/format.h>
@@ -15,10 +15,10 @@ namespace {
 
 using io::InputName;
 using io::SmallArray;
-using io::frames::FrameFile;
+using io::frames::FrameSource;
 using io::frames::Rectangle;
 
-/// `array` has planes of `whole`'s shape.
+/// Returns the region's part of `array`, which has planes of `whole`'s shape.
 std::vector<double> cut_out(SmallArray const& array, Rectangle const& whole, Rectangle const& roi) {
   std::vector<double> values;
   for (auto plane = array.values.begin(); plane != array.values.end(); plane += whole.rows() * whole.cols()) {
@@ -34,7 +34,7 @@ SmallArray read_pixel_map(std::string const& name) {
   if (map.shape.size() != 2 || map.values.empty())
     throw io::Error(map.where, "must have rows and columns, to be a pixel map");
   for (double const place : map.values) {
-    if (place >= 0 && place < FrameFile::max_samples && place == std::trunc(place)) continue;
+    if (place >= 0 && place < FrameSource::max_samples && place == std::trunc(place)) continue;
     throw io::Error(map.where, fmt::format("has the entry {}, which is no place in a frame", place));
   }
   return map;
@@ -44,7 +44,7 @@ SmallArray read_pixel_map(std::string const& name) {
 
 ClusterSetup::ClusterSetup(ClustersOptions const& options) : finder(options.finder), options_(options) {
   std::optional<SmallArray> map;
-  first_ = FrameFile::open(InputName::parse(options.inputs.front()));
+  first_ = FrameSource::open(InputName::parse(options.inputs.front()));
   whole = stored_ = {0, first_->cols, 0, first_->rows};
   receiver_roi = first_->receiver_roi;
   if (first_->detector == io::frames::Detector::eiger) flips_rows = first_->flips_rows;
@@ -57,7 +57,7 @@ ClusterSetup::ClusterSetup(ClustersOptions const& options) : finder(options.find
   roi = options.roi.value_or(whole);
   if (roi.x0 < 0 || roi.y0 < 0 || roi.cols() < 1 || roi.rows() < 1 || roi.x1 > whole.x1 || roi.y1 > whole.y1) {
     throw std::invalid_argument(
-        fmt::format("--roi {} {} {} {} is empty, or not within frames of {} columns and {} rows", roi.x0, roi.x1,
+        fmt::format("{} {} {} {} {} is empty, or not within frames of {} columns and {} rows", io::option_name("roi"), roi.x0, roi.x1,
                     roi.y0, roi.y1, whole.cols(), whole.rows()));
   }
   finder.rows = static_cast<int>(roi.rows());
@@ -65,19 +65,17 @@ ClusterSetup::ClusterSetup(ClustersOptions const& options) : finder(options.find
   if (map) std::ranges::copy(cut_out(*map, whole, roi), std::back_inserter(finder.pixel_map));
 
   auto const count_in = [&](FrameRange const& range) {
-    files.insert(files.end(), range.file->files.begin(), range.file->files.end());
-    if (range.file->type.kind == NumberType::Kind::real && range.file->type.bytes == 8) {
-      notices.push_back(range.file->where + " holds float64, which is rounded to float32");
-    }
-    return range.end - range.begin;
+    files.insert(files.end(), range.source->files.begin(), range.source->files.end());
+    std::ranges::copy(range.notices(), std::back_inserter(notices));
+    return range.size();
   };
   for (std::size_t i = 0; i < options.inputs.size(); ++i) input_frames_.push_back(count_in(open_input(i)));
   read_maps();
   if (options.pedestal.empty()) {
-    darks_ = FrameFile::open(InputName::parse(options.dark), true);
+    darks_ = FrameSource::open(InputName::parse(options.dark), true);
     FrameRange const range = darks();
     dark_frames_ = count_in(range);
-    if (range.file->where == first_->where) notices.push_back(first_->where + " serves as both darks and input");
+    if (range.source->where == first_->where) notices.push_back(first_->where + " serves as both darks and input");
   } else {
     auto const group = find_pedestal(InputName::parse(options.pedestal));
     saved = read_pedestal(group, roi, receiver_roi);
@@ -86,8 +84,8 @@ ClusterSetup::ClusterSetup(ClustersOptions const& options) : finder(options.find
     files.push_back(InputName::parse(options.pedestal).file);
   }
   try {
-    detail::check_options(finder);
-  } catch (detail::BadCalibration const& fault) {
+    finder.check();
+  } catch (BadCalibration const& fault) {
     throw io::Error(options.maps.gain.empty() ? options.maps.gain_stages : options.maps.gain, fault.what());
   }
 }
@@ -120,11 +118,11 @@ void ClusterSetup::read_maps() {
   finder.gain_stages = {read_map(maps.gain_stages, "pedestal", 3), read_map(maps.gain_stages, "gain", 3)};
 }
 
-FrameRange ClusterSetup::checked(std::shared_ptr<FrameFile const> const& file, bool darks) const {
+FrameRange ClusterSetup::checked(std::shared_ptr<FrameSource const> const& file, bool darks) const {
   bool const mapped = !options_.maps.pixel_map.empty();
   if (file->is_scrambled && !mapped) {
     throw io::Error(file->where,
-                    "has its samples in the order of the converters; give --pixel-map, as aare makes them");
+                    "has its samples in the order of the converters; give " + io::option_name("pixel_map") + ", as aare makes them");
   }
   if (mapped && file->rows * file->cols <= std::ranges::max(finder.pixel_map)) {
     throw io::Error(file->where,
@@ -144,7 +142,7 @@ FrameRange ClusterSetup::checked(std::shared_ptr<FrameFile const> const& file, b
   bool const has_words = io::frames::working_type(file->type) == NumberType::of<std::uint16_t>();
   bool const calibrated = !options_.maps.gain_stages.empty();
   if (calibrated && !has_words) {
-    throw io::Error(file->where, "holds " + file->type.name() + ", but --gain-stages needs uint16");
+    throw io::Error(file->where, "holds " + file->type.name() + ", but " + io::option_name("gain_stages") + " needs uint16");
   }
   return {file,
           {.region = mapped ? own : roi,
@@ -168,8 +166,8 @@ std::int64_t ClusterSetup::frames_in(Range inputs) const {
 
 FrameRange ClusterSetup::darks() const {
   FrameRange range = checked(darks_, true);
-  range.settings.mask = mask_for_reader(finder.mask);
-  range.end = std::min(range.file->frames, options_.max_darks);
+  range.preparation.mask = mask_for_reader(finder.mask);
+  range.end = std::min(range.source->frames, options_.max_darks);
   return range;
 }
 
@@ -180,15 +178,15 @@ FrameRange ClusterSetup::input(std::size_t i, Pedestal const& start) const {
   for (std::size_t pixel = 0; pixel < mask.size(); ++pixel) {
     if (std::isnan(start.sum[pixel])) mask[pixel] = 1;
   }
-  range.settings.mask = mask_for_reader(mask);
-  range.settings.skip_zeros = detail::is_far_from_zero(start);
+  range.preparation.mask = mask_for_reader(mask);
+  range.preparation.skip_zeros = start.is_far_from_zero();
   return range;
 }
 
 FrameRange ClusterSetup::open_input(std::size_t i) const {
-  FrameRange range = checked(i == 0 ? first_ : FrameFile::open(InputName::parse(options_.inputs[i])), false);
-  range.begin = std::min(options_.first_frame, range.file->frames);
-  range.end = range.begin + std::min(options_.max_frames, range.file->frames - range.begin);
+  FrameRange range = checked(i == 0 ? first_ : FrameSource::open(InputName::parse(options_.inputs[i])), false);
+  range.begin = std::min(options_.first_frame, range.source->frames);
+  range.end = range.begin + std::min(options_.max_frames, range.source->frames - range.begin);
   return range;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <thresher/clusters/detail/types.hpp>
+#include "clusters/types.hpp"
+
 #include <thresher/clusters/options.hpp>
 #include <thresher/core/detail/backend.hpp>
 
@@ -10,7 +11,7 @@ namespace thresher::detail {
 
 class WindowLists;
 
-/// Where a batch's v and its centres, a bit a pixel, go.
+/// Says where a batch's v goes, and its centres, which are one bit for each pixel.
 struct TrackOutput {
   void* values;            // on a GPU
   WindowLists* lists;      // on a CPU
@@ -21,7 +22,7 @@ struct TrackOutput {
   Index frames_before;
 };
 
-/// The pedestal on the device, in either precision, and the kernels that change it.
+/// Keeps the pedestal on the device, in either precision, and launches the kernels that change it.
 template <class Exec>
 class Tracker {
  public:
@@ -39,6 +40,7 @@ class Tracker {
 
 /// Waits. `start` has the options' shape, and is about the origin that `Real` needs.
 template <class Real, class Exec>
-std::unique_ptr<Tracker<Exec>> make_tracker(Exec const& exec, ClusterOptions const& options, Pedestal const& start);
+std::unique_ptr<Tracker<Exec>> make_tracker(Exec const& exec, ClusterOptions const& options, Pedestal const& start,
+                                            int frames_per_launch);
 
 }  // namespace thresher::detail

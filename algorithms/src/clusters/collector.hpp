@@ -1,6 +1,7 @@
 #pragma once
 
-#include <thresher/clusters/detail/types.hpp>
+#include "clusters/types.hpp"
+
 #include <thresher/clusters/options.hpp>
 #include <thresher/core/detail/backend.hpp>
 
@@ -10,17 +11,18 @@ namespace thresher::detail {
 
 class WindowLists;
 
+/// Holds a batch's clusters on the device, with the payloads as bytes.
 template <class Exec>
 struct RawClusters {
   Vector<Index, Exec> offsets;
   Vector<std::uint16_t, Exec> x;
   Vector<std::uint16_t, Exec> y;
   Vector<char, Exec> data;
-  /// Of each unrounded payload.
+  /// These are the sums of the unrounded payloads, for the spectrum.
   Vector<double, Exec> sums{};
 };
 
-/// One batch's v and centres, and the clusters that are gathered from them.
+/// Holds one batch's v and centres, and gathers the clusters from them.
 template <class Exec>
 class Collector {
  public:
@@ -45,7 +47,10 @@ class Collector {
   /// Waits, and gathers again into larger storage if it must.
   RawClusters<Exec> finish();
 
-  /// An allocation of the finder that made it, which no other finder can have while this keeps it.
+  Index capacity() const;
+  PayloadType payload() const;
+
+  /// This is an allocation of the finder that made it. No other finder can have that address while it is kept here.
   Vector<Index, Exec> owner;
 
  private:

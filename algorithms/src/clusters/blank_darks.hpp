@@ -1,14 +1,14 @@
 #pragma once
 
-// Tells the darks that hold a measurement from those that stand in for a frame that never arrived.
+// This tells the darks that hold a measurement from those that stand in for a frame that never arrived.
 
-#include <thresher/clusters/detail/types.hpp>
+#include "clusters/types.hpp"
 
 #include <vector>
 
 namespace thresher::detail {
 
-/// What a frame holds besides its samples that have every bit set or are not finite.
+/// Says what a frame holds besides its samples that have every bit set or are not finite.
 enum class DarkContent : std::uint8_t {
   nothing,
   zeros,
