@@ -3,8 +3,8 @@
 #include "device_step.hpp"
 
 #include <thresher/core/detail/compact.hpp>
-#include <thresher/core/detail/histogram.hpp>
 #include <thresher/core/detail/scan.hpp>
+#include <thresher/jagged/histogram.hpp>
 
 namespace thresher::benchmarks {
 namespace {
@@ -64,10 +64,10 @@ Prepared compact(Settings const& settings) {
 template <class Exec>
 Prepared histogram(Settings const& settings) {
   Vector<double const, Exec> const values = scrambled<double, Exec>(settings.elements);
-  auto const histogram =
-      std::make_shared<detail::Histogram<Exec>>(Exec(), "thresher::benchmark::histogram", detail::Axis{100, -0.51, 16});
+  auto const histogram = std::make_shared<jagged::Histogram<Exec>>(
+      Exec(), jagged::HistogramOptions{{jagged::Bins::equal(100, -0.51, 16)}});
   return {8.0 * static_cast<double>(settings.elements),
-          timed<Exec>([=](Exec const& exec) { histogram->fill(exec, values); })};
+          timed<Exec>([=](Exec const& exec) { histogram->count(exec, values); })};
 }
 
 }  // namespace

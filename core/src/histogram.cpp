@@ -1,7 +1,7 @@
-#include <thresher/core/detail/binning.hpp>
 #include <thresher/core/detail/histogram.hpp>
 #include <thresher/core/detail/team.hpp>
 #include <thresher/core/detail/transform.hpp>
+#include <thresher/jagged/detail/binning.hpp>
 
 #include <algorithm>
 #include <utility>

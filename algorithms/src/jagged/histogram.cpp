@@ -1,23 +1,31 @@
+#include "jagged/count_kernel.hpp"
+
 #include <thresher/core/detail/transform.hpp>
 #include <thresher/core/memory.hpp>
 #include <thresher/core/queue.hpp>
 #include <thresher/jagged/histogram.hpp>
 
 #include <bit>
+#include <utility>
 
 namespace thresher::jagged {
 
 template <class Exec>
-Histogram<Exec>::Histogram(Exec const& exec, HistogramOptions const& options) : options_(options) {
-  auto const words = static_cast<unsigned>(detail::Tally(options).words.size());
+Histogram<Exec>::Histogram(Exec const& exec, HistogramOptions const& options, std::string label)
+    : options_(options), label_(std::move(label)) {
+  auto const words = static_cast<unsigned>(Tally(options).words.size());
   std::vector<double> edges;
   for (Bins const& axis : options.axes) edges.insert(edges.end(), axis.edges().begin(), axis.edges().end());
   edges_ = to_device(exec, "thresher::jagged::edges", edges);
-  Bins const& x = options.axes.front();
-  filler_.x_ = detail::Binning::of(x.edges(), edges_.data(), x.are_equal());
-  if (Bins const& y = options.axes.back(); options.axes.size() == 2) {
-    filler_.y_ = detail::Binning::of(y.edges(), edges_.data() + x.edges().size(), y.are_equal());
-  }
+  std::vector<detail::Binning> axes;
+  for (double const* next = edges_.data(); Bins const& axis : options.axes)
+    axes.push_back(
+        detail::Binning::of(axis.edges(), std::exchange(next, next + axis.edges().size()), axis.are_equal()));
+  axes_ = to_device(exec, "thresher::jagged::axes", axes);
+  filler_.x_ = axes.front();
+  if (axes.size() > 1) filler_.y_ = axes[1];
+  filler_.axes_ = axes_.data();
+  filler_.axis_count_ = static_cast<std::uint8_t>(axes.size());
 
   unsigned const size = (words + 15) / 16 * 16;  // whole cache lines
   unsigned const wanted = is_gpu<Exec> ? 128 : std::bit_ceil(static_cast<unsigned>(compute_units(exec)));
@@ -34,8 +42,30 @@ Histogram<Exec>::Histogram(Exec const& exec, HistogramOptions const& options) : 
 }
 
 template <class Exec>
-detail::Tally Histogram<Exec>::tally(Exec const& exec) const {
-  detail::Tally tally(options_);
+template <class Real>
+void Histogram<Exec>::count_any(Exec const& exec, Vector<Real const, Exec> const& values) const {
+  require(options_.axes.size() == 1 && !options_.weighted,
+          "only a histogram with one axis and no weights counts a column");
+  // Small tiles spread a short input over the device. Large ones add to the shared counts less often.
+  auto const tile = static_cast<int>(std::clamp<Index>(length(values) / 1024 / 2048 * 2048, 4096, 32768));
+  detail::launch_teams(
+      exec, label_, detail::divide_up(length(values), tile),
+      detail::FillCountsKernel<Exec, Real>{filler_.x_, values.data(), length(values), tile, words_.data()});
+}
+
+template <class Exec>
+void Histogram<Exec>::count(Exec const& exec, Vector<double const, Exec> const& values) const {
+  count_any<double>(exec, values);
+}
+
+template <class Exec>
+void Histogram<Exec>::count(Exec const& exec, Vector<float const, Exec> const& values) const {
+  count_any<float>(exec, values);
+}
+
+template <class Exec>
+Tally Histogram<Exec>::tally(Exec const& exec) const {
+  Tally tally(options_);
   std::vector<std::int64_t> const copies = to_host(exec, words_);
   for (std::size_t first = 0; first < copies.size(); first += filler_.copy_size_)
     tally.add(std::span(copies).subspan(first, tally.words.size()));

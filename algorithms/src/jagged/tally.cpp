@@ -1,6 +1,5 @@
 #include <thresher/core/check.hpp>
-#include <thresher/core/detail/axis.hpp>
-#include <thresher/jagged/detail/tally.hpp>
+#include <thresher/jagged/tally.hpp>
 
 #include <algorithm>
 #include <array>
@@ -9,19 +8,28 @@
 
 namespace thresher::jagged {
 
-Bins Bins::equal(std::int64_t count, double low, double high) { return {detail::Axis{count, low, high}.edges(), true}; }
-
-Bins Bins::between(std::vector<double> edges) {
-  thresher::require(edges.size() >= 2, "a histogram needs at least 2 edges, not ", edges.size());
-  thresher::require(std::ranges::all_of(edges, [](double edge) { return std::isfinite(edge); }) &&
-                        std::ranges::adjacent_find(edges, std::greater_equal{}) == edges.end(),
-                    "a histogram's edges must be finite and increase");
-  return {std::move(edges), false};
+Bins Bins::equal(std::int64_t count, double low, double high) {
+  require(count >= 1 && count <= max_bins, "a histogram has 1 to ", max_bins, " bins, not ", count);
+  require(low < high && std::isfinite(high - low), "a histogram's range must be finite and increase, but is ", low,
+          " to ", high);
+  double const step = (high - low) / static_cast<double>(count);
+  std::vector<double> result(count + 1, high);
+  for (std::int64_t i = 0; i < count; ++i) {
+    double const volatile distance = static_cast<double>(i) * step;  // rounded here, whether or not the CPU has FMA
+    result[i] = low + distance;
+  }
+  require(std::isnormal(step) && std::ranges::adjacent_find(result, std::greater_equal{}) == result.end(), "the range ",
+          low, " to ", high, " is too narrow for ", count, " bins");
+  return {std::move(result), true};
 }
 
-}  // namespace thresher::jagged
-
-namespace thresher::detail {
+Bins Bins::between(std::vector<double> edges) {
+  require(edges.size() >= 2, "a histogram needs at least 2 edges, not ", edges.size());
+  require(std::ranges::all_of(edges, [](double edge) { return std::isfinite(edge); }) &&
+              std::ranges::adjacent_find(edges, std::greater_equal{}) == edges.end(),
+          "a histogram's edges must be finite and increase");
+  return {std::move(edges), false};
+}
 
 double FixedPoint::value(std::span<std::int64_t const> limbs) {
   std::array<std::int64_t, FixedPoint::limbs + 2> digits{};
@@ -45,12 +53,14 @@ double FixedPoint::value(std::span<std::int64_t const> limbs) {
   return sign * std::ldexp(static_cast<double>(leading), bits * place + lowest);
 }
 
-Tally::Tally(jagged::HistogramOptions const& options) : stride(options.weighted ? weighted_stride : 1) {
-  require(options.axes.size() == 1 || options.axes.size() == 2, "a histogram has 1 or 2 axes, not ",
-          options.axes.size());
+Tally::Tally(HistogramOptions const& options) : stride(options.weighted ? weighted_stride : 1) {
+  require(!options.axes.empty() && options.axes.size() <= HistogramOptions::max_axes, "a histogram has 1 to ",
+          HistogramOptions::max_axes, " axes, not ", options.axes.size());
   std::int64_t bins = 1;
-  for (jagged::Bins const& axis : options.axes) bins *= axis.size();
-  require(bins <= Axis::max_bins, "a histogram has at most ", Axis::max_bins, " bins, not ", bins);
+  for (Bins const& axis : options.axes) {
+    bins *= axis.size();
+    require(bins <= Bins::max_bins, "a histogram has at most ", Bins::max_bins, " bins, not ", bins);
+  }
   words.resize((bins + outside) * stride + 1);
 }
 
@@ -59,7 +69,7 @@ void Tally::add(std::span<std::int64_t const> others) {
                          [](std::uint64_t a, std::uint64_t b) { return static_cast<std::int64_t>(a + b); });
 }
 
-jagged::Bin Tally::bin(std::size_t slot) const {
+Bin Tally::bin(std::size_t slot) const {
   auto const own = std::span(words).subspan(slot * stride, stride);
   if (stride == 1 || own[0] == 0) return {own[0], static_cast<double>(own[0]), static_cast<double>(own[0])};
   if (own[0] >= FixedPoint::max_terms)
@@ -67,13 +77,14 @@ jagged::Bin Tally::bin(std::size_t slot) const {
   return {own[0], FixedPoint::value(own.subspan(1, FixedPoint::limbs)), FixedPoint::value(own.last(FixedPoint::limbs))};
 }
 
-jagged::HistogramValues Tally::values() const {
-  require(words.back() == 0, "a histogram refused ", words.back(), " entries, as their weights were ",
+HistogramValues Tally::values() const {
+  require(words.back() == 0, "a histogram refused ", words.back(),
+          " entries, as they lacked a value for an axis, or their weights were ",
           stride == 1 ? "not 1, and it is not weighted" : "NaN, or 2^64 or more in magnitude");
   std::size_t const bins = (words.size() - 1) / stride - outside;
-  jagged::HistogramValues values{std::vector<jagged::Bin>(bins), bin(bins), bin(bins + 1), bin(bins + 2)};
+  HistogramValues values{std::vector<Bin>(bins), bin(bins), bin(bins + 1), bin(bins + 2)};
   for (std::size_t slot = 0; slot < bins; ++slot) values.bins[slot] = bin(slot);
   return values;
 }
 
-}  // namespace thresher::detail
+}  // namespace thresher::jagged

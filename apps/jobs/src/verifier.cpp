@@ -18,7 +18,7 @@ double relative_difference(double a, double b, double floor) {
 }  // namespace
 
 Verifier::Verifier(Job const& job, std::filesystem::path const& output)
-    : job_(job), spool_(output.empty() ? std::filesystem::temp_directory_path() / "thresher" : output) {}
+    : job_(job), spool_(output.empty() ? std::filesystem::temp_directory_path() / "thresher-verify" : output) {}
 
 Verifier::Compared& Verifier::column(std::string const& name) {
   auto const found = columns_.find(name);

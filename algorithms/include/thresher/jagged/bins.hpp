@@ -1,6 +1,6 @@
 #pragma once
 
-// What a histogram is made from, and what it gives. This header needs no Kokkos.
+// These types say what a histogram is made from, and what it gives. This header needs no Kokkos.
 
 #include <cstdint>
 #include <vector>
@@ -11,7 +11,10 @@ namespace thresher::jagged {
 /// and increase.
 class Bins {
  public:
-  /// With the edges that numpy.linspace gives.
+  /// No histogram has more bins than this, over all its axes.
+  static constexpr std::int64_t max_bins = 1 << 20;
+
+  /// Takes the edges that numpy.linspace gives.
   static Bins equal(std::int64_t count, double low, double high);
   static Bins between(std::vector<double> edges);
 
@@ -27,7 +30,9 @@ class Bins {
 };
 
 struct HistogramOptions {
-  /// One or two, with at most 2^20 bins in all.
+  static constexpr std::size_t max_axes = 20;
+
+  /// There may be 1 to `max_axes`.
   std::vector<Bins> axes;
   bool weighted = false;
 };
@@ -42,9 +47,9 @@ struct Bin {
   bool operator==(Bin const&) const = default;
 };
 
-/// An entry outside the bins goes to `nan` if either value is NaN, or else to `underflow` if either is too low.
+/// An entry outside the bins goes to `nan` if any of its values is NaN, or else to `underflow` if any is too low.
 struct HistogramValues {
-  /// [x], or [x, y].
+  /// The last axis runs fastest.
   std::vector<Bin> bins;
   Bin underflow;
   Bin overflow;

@@ -3,16 +3,17 @@
 // Histograms that any kernel's functor can fill. Values are compared with the edges in double, and weights are summed
 // as integers, in steps of 2^-250, so the result depends on no order.
 
-#include <thresher/core/detail/binning.hpp>
 #include <thresher/core/detail/elementary.hpp>
 #include <thresher/core/detail/intrinsics.hpp>
-#include <thresher/jagged/detail/tally.hpp>
+#include <thresher/jagged/detail/binning.hpp>
+#include <thresher/jagged/tally.hpp>
 
 namespace thresher::jagged {
 
+/// One entry of a histogram with one or two axes.
 struct Entry {
   double x;
-  /// Ignored in one dimension.
+  /// A histogram with one axis ignores this.
   double y = 0;
   double weight = 1;
 };
@@ -20,31 +21,56 @@ struct Entry {
 template <class Exec>
 class Histogram;
 
-/// For a functor to capture. It is good while its histogram lives.
+/// A functor captures this to fill a histogram. It is good while that histogram lives.
 class Filler {
  public:
   KOKKOS_FORCEINLINE_FUNCTION void operator()(double x) const { (*this)({.x = x}); }
 
-  /// Returns false for a weight that the histogram cannot take, and `Histogram::values` will then throw.
+  /// Returns false for a weight that the histogram cannot take, and `Histogram::values` will then throw. So it does if
+  /// the histogram has more than two axes.
   KOKKOS_FORCEINLINE_FUNCTION bool operator()(Entry const& entry) const {
-    std::int64_t* const words = words_ + (detail::worker_index() & copy_mask_) * copy_size_;
-    if (weighted_ ? !(detail::math::fabs(entry.weight) < detail::FixedPoint::limit) : entry.weight != 1) {
-      add(words[refused_], 1);
-      return false;
-    }
-    std::int64_t* const bin = words + slot_of(entry) * (weighted_ ? detail::Tally::weighted_stride : 1);
-    add(*bin, 1);
-    if (weighted_) {
-      add_real(bin + 1, entry.weight);
-      add_real(bin + 1 + detail::FixedPoint::limbs, entry.weight * entry.weight);
-    }
-    return true;
+    return fill(entry.weight, axis_count_ <= 2, [&] { return slot_of(entry); });
+  }
+
+  /// Takes a value for each axis, however many the histogram has.
+  KOKKOS_FORCEINLINE_FUNCTION bool at(double const* values, double weight = 1) const {
+    return fill(weight, true, [&] { return slot_of(values); });
   }
 
  private:
   template <class Exec>
   friend class Histogram;
 
+  template <class Slot>
+  KOKKOS_FORCEINLINE_FUNCTION bool fill(double weight, bool has_all_values, Slot const& slot) const {
+    std::int64_t* const words = words_ + (detail::worker_index() & copy_mask_) * copy_size_;
+    if (!has_all_values || (weighted_ ? !(detail::math::fabs(weight) < FixedPoint::limit) : weight != 1)) {
+      add(words[refused_], 1);
+      return false;
+    }
+    std::int64_t* const bin = words + slot() * (weighted_ ? Tally::weighted_stride : 1);
+    add(*bin, 1);
+    if (weighted_) {
+      add_real(bin + 1, weight);
+      add_real(bin + 1 + FixedPoint::limbs, weight * weight);
+    }
+    return true;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION int slot_of(double const* values) const {
+    int bin = 0;
+    int bins = 1;
+    unsigned flows = 0;  // a bit each for underflow, overflow and NaN
+    for (int a = 0; a < axis_count_; ++a) {
+      int const slot = axes_[a].slot(values[a]);
+      if (slot >= axes_[a].bins) flows |= 1U << (slot - axes_[a].bins);
+      bin = bin * axes_[a].bins + (slot < axes_[a].bins ? slot : 0);
+      bins *= axes_[a].bins;
+    }
+    return flows == 0 ? bin : bins + ((flows & 4) != 0 ? 2 : (flows & 1) != 0 ? 0 : 1);
+  }
+
+  /// Does the same from the copies of the first two axes, which a kernel has at hand without a load.
   KOKKOS_FORCEINLINE_FUNCTION int slot_of(Entry const& entry) const {
     int const x = x_.slot(entry.x);
     if (y_.bins == 0) return x;
@@ -59,10 +85,10 @@ class Filler {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void add_real(std::int64_t* limbs, double value) const {
-    constexpr int bits = detail::FixedPoint::bits;
+    constexpr int bits = FixedPoint::bits;
     constexpr std::uint64_t one = 1;
     auto const stored = detail::same_bits<std::uint64_t>(value);
-    int const place = static_cast<int>(stored >> 52 & 0x7FF) - 1075 - detail::FixedPoint::lowest;
+    int const place = static_cast<int>(stored >> 52 & 0x7FF) - 1075 - FixedPoint::lowest;
     std::uint64_t const digits = ((stored & ((one << 52) - 1)) | one << 52) >> detail::min(detail::max(-place, 0), 63);
     int const shift = detail::max(place, 0) % bits;
     THRESHER_UNROLL
@@ -75,31 +101,43 @@ class Filler {
 
   detail::Binning x_{};
   detail::Binning y_{};
+  detail::Binning const* axes_ = nullptr;
   // Threads or teams add to copies of their own, as far as memory allows.
   std::int64_t* words_ = nullptr;
   int copy_size_ = 0;
   int copy_mask_ = 0;
   int refused_ = 0;
+  std::uint8_t axis_count_ = 0;
   bool weighted_ = false;
   bool is_shared_ = true;
 };
 
+/// Owns a histogram's bins on the device.
 template <class Exec>
 class Histogram {
  public:
-  /// Empty. Waits for `exec`.
-  Histogram(Exec const& exec, HistogramOptions const& options);
+  /// Makes an empty one, and waits for `exec`. Profilers show the kernel of `count` as `label`.
+  Histogram(Exec const& exec, HistogramOptions const& options, std::string label = "thresher::jagged::count");
 
   Filler const& filler() const { return filler_; }
 
+  /// Enqueues the counting of a whole column, much faster than a filler would. It needs one axis and no weights.
+  void count(Exec const& exec, Vector<double const, Exec> const& values) const;
+  void count(Exec const& exec, Vector<float const, Exec> const& values) const;
+
   /// Waits for `exec`.
   HistogramValues values(Exec const& exec) const { return tally(exec).values(); }
-  /// The same before rounding, for thresher's own use.
-  detail::Tally tally(Exec const& exec) const;
+  /// Gives the same before rounding, so that the histograms of several processes add up exactly.
+  Tally tally(Exec const& exec) const;
 
  private:
+  template <class Real>
+  void count_any(Exec const& exec, Vector<Real const, Exec> const& values) const;
+
   HistogramOptions options_;
+  std::string label_;
   Vector<double, Exec> edges_;
+  Vector<detail::Binning, Exec> axes_;
   Vector<std::int64_t, Exec> words_;
   Filler filler_;
 };

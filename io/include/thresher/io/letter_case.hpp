@@ -1,14 +1,7 @@
 #pragma once
 
-#include <string>
-#include <string_view>
+#include <thresher/core/letter_case.hpp>
 
 namespace thresher::io {
-
-inline std::string lowercase(std::string_view text) {
-  std::string result(text);
-  for (char& c : result) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  return result;
+using thresher::lowercase;
 }
-
-}  // namespace thresher::io

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <thresher/events/detail/program.hpp>
+#include <thresher/jagged/detail/tally.hpp>
 #include <thresher/jagged/histogram.hpp>
 
 #include <cstddef>
