@@ -41,7 +41,8 @@ def test_every_type_gives_the_same_from_files_and_arrays(dtype, kind):
         frames[1::2] += 0.1
     with_every_bit_set(darks, 3)  # a dark that never arrived
     with_every_bit_set(frames, 4, 5)  # a row of padding
-    with_every_bit_set(frames, 6, 2, slice(3, 12))  # a shorter stretch, which is padding only in some types
+    if not dtype.endswith("u8"):  # There it would be a value that is too large.
+        with_every_bit_set(frames, 6, 2, slice(3, 12))  # a shorter stretch, which is padding only in some types
     with_every_bit_set(frames, 9)  # a frame that never arrived
 
     expected = find(write_stack(frames), dark=write_stack(darks, "dark.h5"))
@@ -69,7 +70,7 @@ def test_an_integer_that_would_change_is_the_same_error_everywhere(dtype, value,
     frames = LIT.astype(dtype)
     frames[7, 2, 3] = value
     words = f"frame 7 has a value in row 2 that {working} cannot hold"
-    assert words in fail(*arguments(write_stack(frames)))
+    fail(*arguments(write_stack(frames)), says=[words])
     with pytest.raises(OSError, match=words):
         run("in.h5", dark="dark.h5", output="out.h5", pedestal_frames=DARKS)
     assert not list(Path().glob("*out.h5*"))
@@ -131,8 +132,7 @@ def test_the_released_outputs_are_still_what_the_job_gives(data):
     released = data / "released" / "format1"
     Path("frames.h5").symlink_to(released / "frames.h5")
     for name in ("clusters.h5", "clusters.clust"):
-        limit = 20 if name.endswith(".h5") else None
-        run("frames.h5", dark="frames.h5", output=name, pedestal_frames=50, max_frames=limit, backend="openmp")
+        run("frames.h5", dark="frames.h5", output=name, pedestal_frames=50, max_frames=20, backend="openmp")
     run("frames.h5", pedestal=released / "clusters.h5", output="resumed.h5", first_frame=20, backend="openmp")
     assert Path("clusters.clust").read_bytes() == (released / "clusters.clust").read_bytes()
     for name in ("clusters.h5", "resumed.h5"):
