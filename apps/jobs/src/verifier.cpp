@@ -64,8 +64,9 @@ void Verifier::compare_values(Compared& own, std::span<T const> values) {
       T const other = first[place - begin];
       if constexpr (std::is_floating_point_v<T>) {
         if (tolerance.is_of_norm) {
-          own.squared_norm += double{value} * value;
-          own.squared_difference += std::pow(double{value} - other, 2);
+          long double const wide = value;
+          own.squared_norm += wide * wide;
+          own.squared_difference += (wide - other) * (wide - other);
           return true;
         }
         double const difference = relative_difference(other, value, tolerance.floor);
@@ -98,7 +99,7 @@ Difference Verifier::finish(Totals const& first, Totals const& second) const {
       fail_verification(fmt::format("more than {} entries of {} differ on openmp", tolerance.changed, name));
   };
   for (auto const& [name, own] : columns_) {
-    double const of_norm = own.squared_difference == 0 ? 0 : std::sqrt(own.squared_difference / own.squared_norm);
+    double const of_norm = own.squared_difference == 0 ? 0 : static_cast<double>(std::sqrt(own.squared_difference / own.squared_norm));
     if (!(of_norm <= own.tolerance.bound)) {
       fail_verification(fmt::format("{} differs on openmp by {:.2g} of its norm, beyond the bound of {:.2g}", name,
                                     of_norm, own.tolerance.bound));

@@ -38,8 +38,9 @@ class Verifier {
     Digest second{};
     /// For each piece of the first run, this has the index after its last value, and its place in the spool.
     std::map<std::int64_t, std::int64_t> pieces{};
-    double squared_norm = 0;
-    double squared_difference = 0;
+    /// These are wide enough for the square of any double.
+    long double squared_norm = 0;
+    long double squared_difference = 0;
 
     bool is_exact() const { return tolerance.bound == 0 && tolerance.changed == 0; }
   };
