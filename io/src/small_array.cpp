@@ -18,7 +18,7 @@ std::int64_t count_values(SmallArray const& array) {
   return static_cast<std::int64_t>(count);
 }
 
-/// `values` as NumPy saves an array whose first index runs fastest.
+/// Reorders values that NumPy has saved with the first index running fastest.
 void from_fortran_order(SmallArray& array) {
   std::vector<double> const stored = array.values;
   for (std::size_t i = 0; i < stored.size(); ++i) {

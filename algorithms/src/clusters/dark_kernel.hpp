@@ -14,7 +14,7 @@ struct DarkKernel {
   static constexpr int tile = tuned<Exec>(threads, 1024);
   struct Shared {};
 
-  SampleSource<Real> source;
+  SampleStack<Real> source;
   int frames;
   int* absences;  // counts each pixel's absent samples among the first N darks, and is null for later ones
   bool has_stages;

@@ -5,9 +5,9 @@
 #include "clusters/tracker.hpp"
 
 #include <thresher/clusters/finder.hpp>
-#include <thresher/core/detail/histogram.hpp>
 #include <thresher/core/detail/transform.hpp>
 #include <thresher/core/memory.hpp>
+#include <thresher/jagged/histogram.hpp>
 
 #include <cmath>
 
@@ -36,9 +36,11 @@ SampleType sample_type_of(NumberType type) {
                                       ", but must be uint16, uint32 or float32"));
 }
 
+jagged::Bins edges_of(SpectrumBins const& bins) { return jagged::Bins::equal(bins.bins, bins.low, bins.high); }
+
 template <class Exec>
-detail::Histogram<Exec> empty_spectrum(Exec const& exec, SpectrumBins const& bins) {
-  return {exec, "thresher::clusters::spectrum", {bins.bins, bins.low, bins.high}};
+jagged::Histogram<Exec> empty_spectrum(Exec const& exec, SpectrumBins const& bins) {
+  return {exec, {{edges_of(bins)}}, "thresher::clusters::spectrum"};
 }
 
 }  // namespace
@@ -148,7 +150,7 @@ struct ClusterFinder<Exec>::State {
   Vector<double, Exec> gain;
   Vector<Index, Exec> hits;
   Vector<Index, Exec> last_quiet;
-  detail::Histogram<Exec> spectrum;
+  jagged::Histogram<Exec> spectrum;
   std::unique_ptr<detail::Tracker<Exec>> tracker;
   Vector<int, Exec> absences;
   /// The first dark that is not all 0 shows whether those that are all 0 are lost ones.
@@ -232,7 +234,7 @@ ClusterArrays ClusterFinder<Exec>::collect(AnyClusterBatch<Exec>& batch) {
   State& s = *state_;
   auto& collector = s.collector_of(batch);
   auto const found = collector.finish();
-  s.spectrum.fill(s.exec, Vector<double const, Exec>(found.sums));
+  s.spectrum.count(s.exec, Vector<double const, Exec>(found.sums));
   PayloadType const payload = collector.payload();
   NumberType const type = payload == PayloadType::float32 ? NumberType::of<float>()
                           : payload == PayloadType::int16 ? NumberType::of<std::int16_t>()
@@ -287,8 +289,11 @@ void ClusterFinder<Exec>::reset() {
 
 template <class Exec>
 Spectrum ClusterFinder<Exec>::spectrum() const {
-  auto counts = state_->spectrum.counts(state_->exec);
-  return {std::move(counts.edges), std::move(counts.counts), counts.underflow, counts.overflow + counts.nan};
+  auto const values = state_->spectrum.values(state_->exec);
+  Spectrum result{
+      edges_of(options().spectrum).edges(), {}, values.underflow.entries, values.overflow.entries + values.nan.entries};
+  for (jagged::Bin const& bin : values.bins) result.counts.push_back(bin.entries);
+  return result;
 }
 
 template <class Exec>

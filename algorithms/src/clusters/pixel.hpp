@@ -97,7 +97,7 @@ struct PixelArrays {
 
 /// Says where the samples of a launch come from.
 template <class Real>
-struct SampleSource {
+struct SampleStack {
   char const* frames;
   Index frame_bytes;
   SampleType type;

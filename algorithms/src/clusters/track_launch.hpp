@@ -16,7 +16,7 @@ inline constexpr int max_frames_per_launch = 32;
 /// Holds the arguments of one launch of the TrackKernel.
 template <class Real>
 struct TrackLaunch {
-  SampleSource<Real> source;
+  SampleStack<Real> source;
   SwitchedStages const* stages;  // or null
   int frames;
   int frames_in_memory;  // these, and some of the next launch

@@ -125,7 +125,7 @@ class TrackerOf : public Tracker<Exec> {
   }
 
   /// Enqueues the unscrambling, if there is a pixel map, and says where the kernels then find the samples.
-  SampleSource<Real> source_of(RawFrames const& frames) const {
+  SampleStack<Real> source_of(RawFrames const& frames) const {
     RawFrames const ordered = unscramble_(exec_, frames);
     // JUNGFRAU's lowest gain counts downwards, so none of its measurements has every bit set.
     int const least_padding = stages_.size() > 0 ? 1 : ordered.least_padding;

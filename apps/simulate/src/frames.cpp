@@ -21,7 +21,7 @@ std::uint64_t stream_of(Purpose purpose, std::int64_t frame) {
   return static_cast<std::uint64_t>(frame) << 2 | purpose;
 }
 
-/// Each pixel's share of a cloud at `position`, from `reach` pixels before the one that holds it.
+/// Returns each pixel's share of a cloud at `position`, from `reach` pixels before the one that holds it.
 std::array<double, 2 * reach + 1> shares(double position) {
   auto const below = [&](int edge) {
     return std::erf((std::floor(position) + edge - position) / (cloud * std::numbers::sqrt2)) / 2;
@@ -31,6 +31,7 @@ std::array<double, 2 * reach + 1> shares(double position) {
   return result;
 }
 
+/// Simulates the frames of a detector, each of which depends only on the seed and its number.
 class Detector {
  public:
   explicit Detector(SimulateFramesOptions const& options) : options_(options), pedestal_(options.rows * options.cols) {
@@ -40,7 +41,7 @@ class Detector {
     }
   }
 
-  /// A dark has no photons. Their positions count from the frame's corner, in pixels.
+  /// A dark has no photons. Positions count from the frame's corner, in pixels.
   void expose(std::int64_t frame, bool dark, std::span<std::uint16_t> out, std::span<float> x,
               std::span<float> y) const {
     std::vector<float> signal = noise_in(stream_of(dark ? dark_noise : noise, frame));

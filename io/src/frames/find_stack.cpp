@@ -17,7 +17,7 @@ using hdf5::Node;
 
 bool is_stack(Node const& node) { return node.is_dataset() && stack_shape(node).size() == 3; }
 
-/// From data_000001, as NeXus has it, or data_f000000000000, as older slsDetector files do.
+/// Reads the number from data_000001, as NeXus has it, or data_f000000000000, as older slsDetector files do.
 std::optional<std::uint64_t> part_number(std::string const& name) {
   std::string const plain = lowercase(name);
   if (!plain.starts_with("data_")) return std::nullopt;
@@ -27,7 +27,7 @@ std::optional<std::uint64_t> part_number(std::string const& name) {
   return parsed.ec == std::errc{} && parsed.ptr == end ? std::optional(number) : std::nullopt;
 }
 
-/// The group's `data`, or else its numbered series. Either counts even where its link leads nowhere.
+/// Lists the group's `data`, or else its numbered series. Either counts even where its link leads nowhere.
 std::vector<std::string> usual_parts(Node const& group) {
   auto const fits = [&](std::string const& name) {
     auto const node = group.try_child(name);

@@ -1,4 +1,4 @@
-// Puts the frames of an HDF5 file together with the headers that stand beside them, and joins its ports by number.
+// This puts the frames of an HDF5 file together with the headers that stand beside them, and joins its ports by number.
 
 #include "frames/hdf5_headers.hpp"
 #include "frames/hdf5_stack.hpp"
@@ -10,7 +10,7 @@
 namespace thresher::io::frames {
 namespace {
 
-/// What the side columns say about one port's part of one frame. A member is empty if its column does not exist.
+/// Holds what the side columns say about one port's part of one frame. A member is empty if its column does not exist.
 struct PortHeader {
   std::optional<std::int64_t> number;
   std::optional<Packets> packets;
@@ -28,6 +28,7 @@ PortArea in_sending_order(Stretches const& area) {
   return pieces;
 }
 
+/// Gives the frames of an HDF5 file, with what its headers say about their losses.
 class Hdf5Frames : public FrameSource {
  public:
   explicit Hdf5Frames(StackPlace place)
@@ -68,7 +69,7 @@ class Hdf5Frames : public FrameSource {
   }
 
  private:
-  /// Of those stored frames, port by port.
+  /// Returns the headers of those stored frames, port by port.
   std::vector<PortHeader> headers(std::int64_t first, std::int64_t count) const {
     auto const numbers = numbers_.numbers(first, count);
     auto const packets = packets_.numbers(first, count);
@@ -118,7 +119,7 @@ class Hdf5Frames : public FrameSource {
     if (std::ssize(matched) == ports_) areas_ = std::move(by_file);
   }
 
-  /// Empty if the ports are in step as they are stored, or cannot be brought into step.
+  /// Returns nothing if the ports are in step as they are stored, or cannot be brought into step.
   std::optional<Join> join_by_number() const {
     if (numbers_.ports() == 1 || !are_placed_) return std::nullopt;
     constexpr std::int64_t block = 4096;

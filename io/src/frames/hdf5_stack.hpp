@@ -10,10 +10,10 @@
 
 namespace thresher::io::frames {
 
-/// How the numbers of `dataset` reach memory. Throws if it holds anything else.
+/// Says how the numbers of `dataset` reach memory. Throws if it holds anything else.
 hdf5::Delivery numbers_of(hdf5::Node const& dataset);
 
-/// The frames of one or more HDF5 datasets, in the order in which they are stored. Many threads may read at once.
+/// Reads the frames of one or more HDF5 datasets, in the order in which they are stored. Many threads may read at once.
 class Hdf5Stack {
  public:
   /// Fills in the members of `file` that the datasets decide, and keeps a reference to it.

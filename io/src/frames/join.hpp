@@ -10,7 +10,7 @@
 
 namespace thresher::io::frames {
 
-/// Frames that a port stores one after the other, and whose numbers rise in steps of 1.
+/// A run is frames that a port stores one after the other, and whose numbers rise in steps of 1.
 struct NumberRun {
   std::int64_t number;
   std::int64_t place;
@@ -23,22 +23,22 @@ void append(std::vector<NumberRun>& runs, NumberRun next);
 /// Says where each port stores each frame. The frames are those that any port has, in the order of their numbers.
 class Join {
  public:
-  /// Frames that follow each other in every port that has them.
+  /// A group is frames that follow each other in every port that has them.
   struct Group {
     std::int64_t first;
     std::int64_t count;
-    /// Of the first, for each port; -1 for a port that lacks them.
+    /// Says where each port stores the first of them, or is -1 for a port that lacks them.
     std::vector<std::int64_t> places;
   };
 
   Join() = default;
-  /// Empty if a port has a number twice, as when the detector was started again.
+  /// Returns nothing if a port has a number twice, as when the detector was started again.
   static std::optional<Join> by_number(std::vector<std::vector<NumberRun>> ports);
   /// Takes the frames as they are stored. `counts` has each port's.
   static Join by_place(std::vector<std::int64_t> const& counts);
 
   std::int64_t frames() const { return groups_.empty() ? 0 : groups_.back().first + groups_.back().count; }
-  /// The groups that make up those frames, in order.
+  /// Returns the groups that make up those frames, in order.
   std::vector<Group> groups_in(std::int64_t first, std::int64_t count) const;
 
  private:

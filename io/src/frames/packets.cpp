@@ -11,7 +11,7 @@ constexpr std::int64_t mask_bits = 8 * sizeof(Packets::mask);
 /// A higher count is a header that was never written.
 constexpr std::int64_t max_packets = 1 << 20;
 
-/// How a detector divides a module among ports and packets.
+/// Says how a detector divides a module among ports and packets.
 struct Design {
   Detector detector;
   std::string_view name;
@@ -35,7 +35,7 @@ std::int64_t bits_in(Packets const& packets) {
   return count;
 }
 
-/// The samples of `area` that have every bit set.
+/// Returns the samples of `area` that have every bit set.
 Stretches padding_in(PortArea const& area, std::span<std::byte const> frame, std::int64_t sample_bytes) {
   Stretches padding;
   for (PortPiece const& piece : area) {

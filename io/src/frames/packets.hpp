@@ -10,36 +10,37 @@
 
 namespace thresher::io::frames {
 
-/// From any text that names it.
+/// Finds the detector in any text that names it.
 Detector detector_named(std::string_view text);
 
-/// How a detector was set up, as far as its files say.
+/// Says how a detector was set up, as far as its files say.
 struct Readout {
   Detector detector = Detector::other;
-  /// Of a port's whole part of a frame; 0 if that is not known.
+  /// Counts a port's whole part of a frame, or is 0 if that is not known.
   std::int64_t port_samples = 0;
   std::int64_t sample_bytes = 2;
-  /// The rows of a module that were read out; 0 for all.
+  /// Counts the rows of a module that were read out, or is 0 for all.
   std::int64_t rows = 0;
   std::optional<bool> ten_gigabit{};
-  /// Whether the receiver set every bit of what it did not catch. Otherwise an earlier frame's samples stand there.
+  /// Says whether the receiver set every bit of what it did not catch. Otherwise an earlier frame's samples stand
+  /// there.
   bool is_padded = true;
 };
 
-/// What arrived of one port's part of one frame.
+/// Says what arrived of one port's part of one frame.
 struct Packets {
   std::int64_t caught = 0;
-  /// All 0 in the files that have none.
+  /// The mask is all 0 in the files that have none.
   std::array<std::uint8_t, 64> mask{};
 };
 
-/// Samples that follow each other both in what a port sends and in the frame.
+/// A piece is samples that follow each other both in what a port sends and in the frame.
 struct PortPiece {
   std::int64_t sent;  // the place of the first among what the port sends
   Stretch in_frame;
 };
 
-/// Where a port's samples lie in a frame, in the order in which they are sent.
+/// Says where a port's samples lie in a frame, in the order in which they are sent.
 using PortArea = std::vector<PortPiece>;
 
 /// Notes that all of `area` was lost.
@@ -49,18 +50,18 @@ void lose(PortArea const& area, FrameTag& tag);
 /// the most that any frame was seen to have.
 class PacketCheck {
  public:
-  /// Frames of each file or part that are worth showing to `observe`.
+  /// So many frames of each file or part are worth showing to `observe`.
   static constexpr std::int64_t sampled_frames = 256;
 
   explicit PacketCheck(Readout const& readout);
 
-  /// Must be called for a sample of the frames before `judge` is.
+  /// This must be called for a sample of the frames before `judge` is.
   void observe(Packets const& packets);
   /// Adds what did not arrive to `tag`. `frame` holds what was stored.
   void judge(Packets const& packets, PortArea const& area, std::span<std::byte const> frame, FrameTag& tag) const;
 
  private:
-  /// The packets of a part with all rows, or 0 if the design is unknown or the frames contradict it.
+  /// Counts the packets of a part with all rows. Returns 0 if the design is unknown or the frames contradict it.
   std::int64_t all_packets() const { return most_caught_ <= by_design_ && mask_end_ <= by_design_ ? by_design_ : 0; }
   std::int64_t packets_due() const;
 

@@ -16,19 +16,20 @@ using hdf5::Node;
 using hdf5::unreadable;
 using Sizes = std::vector<hsize_t>;
 
+/// Describes one port's HDF5 files.
 struct PortFiles {
   Rectangle area;  // within the ROI
   std::vector<std::filesystem::path> parts;
 };
 
-/// Three values for the frames, or else the two for a column.
+/// Returns three values for the frames, or else the two for a column.
 Sizes sizes_for(bool is_data, hsize_t frames, std::int64_t rows, std::int64_t cols, hsize_t ports) {
   return is_data ? Sizes{frames, static_cast<hsize_t>(rows), static_cast<hsize_t>(cols)} : Sizes{frames, ports};
 }
 
 Node open_port(std::filesystem::path const& file) { return Node::open({file, ""}); }
 
-/// By the first header that it wrote, or else by its number, which counts down each column of ports.
+/// Places a port by the first header that it wrote, or else by its number, which counts down each column of ports.
 Rectangle place_port(Node const& detector, std::int64_t number, Node const& file, Rectangle const& roi) {
   auto const required = [&](char const* name, std::int64_t otherwise) {
     return std::clamp<std::int64_t>(detector_setting(detector, name).value_or(otherwise), 1, 1 << 16);

@@ -1,4 +1,4 @@
-// Puts the frames of an slsDetector acquisition together from the raw files of its ports.
+// This puts the frames of an slsDetector acquisition together from the raw files of its ports.
 
 #include "frames/raw_port.hpp"
 
@@ -7,7 +7,7 @@
 namespace thresher::io::frames {
 namespace {
 
-/// A port's place in the detector, counted in ports.
+/// A slot is a port's place in the detector, counted in ports.
 struct Slot {
   std::int64_t row;
   std::int64_t column;
@@ -15,9 +15,10 @@ struct Slot {
   auto operator<=>(Slot const&) const = default;
 };
 
-class RawFrames : public FrameSource {
+/// Gives the frames of slsDetector's raw files, with what their headers say about their losses.
+class SlsRawFrames : public FrameSource {
  public:
-  explicit RawFrames(std::filesystem::path const& path) : master_(RawMaster::read(path)), check_(master_.readout) {
+  explicit SlsRawFrames(std::filesystem::path const& path) : master_(RawMaster::read(path)), check_(master_.readout) {
     where = path;
     files.push_back(path);
     type = {NumberType::Kind::unsigned_integer, static_cast<std::size_t>(master_.readout.sample_bytes)};
@@ -118,7 +119,7 @@ class RawFrames : public FrameSource {
     check_size();
   }
 
-  /// Empty for a port outside the receiver's ROI.
+  /// The area is empty for a port outside the receiver's ROI.
   PortArea area_of(Slot slot) const {
     std::int64_t const left = slot.column * master_.port_cols;
     std::int64_t const top = slot.row * master_.port_rows;
@@ -175,7 +176,7 @@ class RawFrames : public FrameSource {
 }  // namespace
 
 std::unique_ptr<FrameSource> open_raw_frames(std::filesystem::path const& master) {
-  return std::make_unique<RawFrames>(master);
+  return std::make_unique<SlsRawFrames>(master);
 }
 
 }  // namespace thresher::io::frames

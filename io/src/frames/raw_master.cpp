@@ -17,7 +17,7 @@ using nlohmann::json;
 constexpr std::int64_t max_master_bytes = 1 << 20;
 constexpr int max_depth = 32;
 
-/// An object of the master. Releases differ in the letter case of its keys.
+/// Reads an object of the master, whose keys differ in letter case between releases.
 class Fields {
  public:
   Fields(json const& object, std::string where) : object_(object), where_(std::move(where)) {
@@ -70,7 +70,7 @@ json parse(std::filesystem::path const& path) {
   }
 }
 
-/// Its upper ends are inclusive, and all ones stands for no limit.
+/// Reads the receiver's ROI. Its upper ends are inclusive, and all ones stands for no limit.
 Rectangle receiver_roi(Fields const& master, Rectangle const& whole, std::string const& where) {
   json const* roi = master.find("Receiver Roi");
   if (json const* const list = master.find("Receiver Rois"); list != nullptr && list->is_array() && !list->empty()) {

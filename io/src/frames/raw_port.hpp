@@ -7,7 +7,7 @@
 
 namespace thresher::io::frames {
 
-/// What precedes each port's part of each frame in a raw file. The oldest files end it before the mask.
+/// This header precedes each port's part of each frame in a raw file. The oldest files end it before the mask.
 struct RawHeader {
   std::uint64_t frame_number;
   std::uint32_t exposure;
@@ -31,7 +31,7 @@ struct RawHeader {
   Packets packets() const { return {packets_caught, packet_mask}; }
 };
 
-/// The frames that one port wrote, in its series of raw files.
+/// Reads the frames that one port wrote, in its series of raw files.
 class RawPort {
  public:
   /// Reads frames on one thread, and keeps the last file open.
@@ -60,11 +60,12 @@ class RawPort {
   PortArea const& area() const { return area_; }
   std::int64_t frames() const { return starts_.back(); }
   std::vector<std::filesystem::path> const& files() const { return files_; }
-  /// Whether the last file is full, so that another would follow it if more frames had come.
+  /// Says whether the last file is full, so that another would follow it if more frames had come.
   bool ends_with_a_full_part() const;
 
   void show_some_frames(PacketCheck& check) const;
-  /// Finds the jumps in the frames' numbers by bisection, so it reads few headers. Empty if they do not always rise.
+  /// Finds the jumps in the frames' numbers by bisection, so it reads few headers. Returns nothing if they do not
+  /// always rise.
   std::optional<std::vector<NumberRun>> number_runs() const;
 
  private:

@@ -17,7 +17,7 @@ std::string trimmed(std::string const& text) {
   return first == std::string::npos ? "" : text.substr(first, text.find_last_not_of(" \t\r") + 1 - first);
 }
 
-/// A whole number, perhaps before a unit; a pair of them, as in [1024, 512]; or else the text itself.
+/// Reads a whole number, perhaps before a unit; a pair of them, as in [1024, 512]; or else the text itself.
 json value_of(std::string const& text) {
   if (auto const comma = text.find(','); text.starts_with('[') && text.ends_with(']') && comma != std::string::npos) {
     auto const member = [](std::string const& part) { return part.starts_with('[') ? json() : value_of(part); };

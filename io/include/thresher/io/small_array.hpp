@@ -4,7 +4,7 @@
 
 namespace thresher::io {
 
-/// A small array of any numeric type, read whole.
+/// Holds a small array of any numeric type, which was read whole and converted to double.
 struct SmallArray {
   static constexpr std::int64_t max_values = 1 << 28;
 
@@ -13,11 +13,11 @@ struct SmallArray {
   std::vector<double> values;
 
   static SmallArray of(hdf5::Node const& dataset);
-  /// A NumPy .npy file, or what `find_dataset` finds.
+  /// Reads a NumPy .npy file, or what `find_dataset` finds.
   static SmallArray read(InputName const& input, std::string const& usual_name);
 };
 
-/// The HDF5 dataset that `input` names. In a group, that is the one called `usual_name`, or the only one.
+/// Returns the HDF5 dataset that `input` names. In a group, that is the one called `usual_name`, or the only one.
 hdf5::Node find_dataset(InputName const& input, std::string const& usual_name);
 
 }  // namespace thresher::io

@@ -4,7 +4,8 @@
 
 namespace thresher::jobs {
 
-/// The defaults are the benchmark load: pedestals of 4000 to 5000, and charge clouds of 0.35 pixel.
+/// Describes the frames to simulate. The defaults are the benchmark load: pedestals of 4000 to 5000, and charge clouds
+/// of 0.35 pixel.
 struct SimulateFramesOptions {
   static constexpr std::int64_t max_side = 4096;
   static constexpr std::int64_t max_frames = 1 << 24;
@@ -15,12 +16,12 @@ struct SimulateFramesOptions {
   std::int64_t darks = 1000;
   std::int64_t rows = 400;
   std::int64_t cols = 400;
-  /// Photons a pixel and frame.
+  /// This is the number of photons in a pixel and frame.
   double occupancy = 0.0157;
-  /// In ADU.
+  /// The signal and the noise are in ADU.
   double signal = 1200;
   double noise = 15;
-  /// ADU a frame, from the first after the darks.
+  /// The pedestal drifts by so many ADU a frame, from the first after the darks.
   double drift = 0;
 };
 

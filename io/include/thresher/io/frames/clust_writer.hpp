@@ -16,7 +16,7 @@ class ClustWriter {
 
   void frame(std::int64_t number, std::span<std::uint16_t const> x, std::span<std::uint16_t const> y,
              std::span<std::byte const> payloads);
-  /// Must be called: only here does a full disk surely show.
+  /// This must be called, since only here does a full disk surely show.
   void close();
 
  private:

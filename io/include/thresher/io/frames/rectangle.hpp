@@ -4,7 +4,7 @@
 
 namespace thresher::io::frames {
 
-/// Rows and columns from the first up to, but without, the second.
+/// A rectangle has the columns x0 to x1 - 1 of the rows y0 to y1 - 1.
 struct Rectangle {
   std::int64_t x0 = 0;
   std::int64_t x1 = 0;
