@@ -48,9 +48,9 @@ jagged::Histogram<Exec> empty_spectrum(Exec const& exec, SpectrumBins const& bin
 /// Holds all that a finder knows, and decides which darks go into the pedestal.
 template <class Exec>
 struct ClusterFinder<Exec>::State {
-  State(Exec const& instance, ClusterOptions const& checked, int launch_limit)
+  State(Exec const& instance, ClusterOptions checked, int launch_limit)
       : exec(instance),
-        options(checked),
+        options(std::move(checked)),
         frames_per_launch(launch_limit),
         least_samples(options.pixel_map.empty() ? 0 : std::ranges::max(options.pixel_map) + 1),
         gain(to_device(exec, "thresher::clusters::gain", detail::payload_gain(options))),

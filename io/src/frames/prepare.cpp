@@ -13,35 +13,43 @@ namespace {
 
 using In = std::span<std::byte const>;
 
-/// Returns false if an integer does not stay exact.
+/// Returns false if a value does not stay exact.
 template <class T>
-bool narrow(std::span<double const> values, bool integers, std::byte* out) {
+bool narrow(std::span<double const> values, std::byte* out) {
   bool exact = true;
   for (std::size_t i = 0; i < values.size(); ++i) {
     auto const value =
         static_cast<T>(std::is_integral_v<T> ? std::min<double>(values[i], std::numeric_limits<T>::max()) : values[i]);
-    exact = exact && (!integers || value == values[i]);
+    exact = exact && value == values[i];
     std::memcpy(out + i * sizeof(T), &value, sizeof(T));
   }
   return exact;
 }
 
+/// Converts as many samples as `spare` has room for. Returns false if an integer does not stay exact.
+bool convert_row(NumberType stored, std::byte const* from, std::span<double> spare, std::byte* out) {
+  NumberType const type = working_type(stored);
+  bool const to_float = type.kind == NumberType::Kind::real;
+  if (type == stored) {
+    std::memmove(out, from, spare.size() * type.bytes);
+  } else if (to_float && (stored.fits_float() || stored.kind == NumberType::Kind::real)) {
+    convert(stored, from, std::span(reinterpret_cast<float*>(out), spare.size()));
+  } else if (stored.bytes == 1) {
+    std::copy_n(reinterpret_cast<std::uint8_t const*>(from), spare.size(), reinterpret_cast<std::uint16_t*>(out));
+  } else {
+    convert(stored, from, spare);
+    return (to_float ? narrow<float> : type.bytes == 2 ? narrow<std::uint16_t> : narrow<std::uint32_t>)(spare, out);
+  }
+  return true;
+}
+
 void convert_frame(FrameSource const& source, Rectangle const& region, In frame, std::int64_t index, std::byte* out) {
   NumberType const type = working_type(source.type);
-  bool const integers = source.type.kind != NumberType::Kind::real;
-  std::vector<double> values(region.cols());
+  std::vector<double> spare(region.cols());
   for (std::int64_t row = region.y0; row < region.y1; ++row, out += region.cols() * type.bytes) {
-    std::byte const* const from = &frame[(row * source.cols + region.x0) * source.type.bytes];
-    if (type == source.type) {
-      std::memmove(out, from, region.cols() * type.bytes);
-      continue;
-    }
-    convert(source.type, from, std::span(values));
-    auto const store = type.kind == NumberType::Kind::real ? narrow<float>
-                       : type.bytes == 2                   ? narrow<std::uint16_t>
-                                                           : narrow<std::uint32_t>;
-    if (store(values, integers, out)) continue;
-    throw Error(source.where, fmt::format("frame {} has a value in row {} that {} cannot hold", index, row, type.name()));
+    if (convert_row(source.type, &frame[(row * source.cols + region.x0) * source.type.bytes], spare, out)) continue;
+    throw Error(source.where,
+                fmt::format("frame {} has a value in row {} that {} cannot hold", index, row, type.name()));
   }
 }
 
@@ -53,7 +61,7 @@ void refuse_switched(FrameSource const& source, std::span<std::uint8_t const> ma
     throw Error(source.where,
                 fmt::format("frame {} has a JUNGFRAU pixel that switched its gain, as sample {}; give the calibration "
                             "with {}, or mask it",
- index, i, option_name("gain_stages")));
+                            index, i, option_name("gain_stages")));
   }
 }
 
@@ -121,7 +129,8 @@ bool marks_single_samples(FrameSource const& source, Preparation const& settings
          any_is_used(source.gaps, source.cols, settings);
 }
 
-PreparedFrames prepare(FrameSource const& source, Preparation const& settings, std::int64_t first, std::span<std::byte> stored, std::span<FrameTag> tags, std::span<std::byte> out) {
+PreparedFrames prepare(FrameSource const& source, Preparation const& settings, std::int64_t first,
+                       std::span<std::byte> stored, std::span<FrameTag> tags, std::span<std::byte> out) {
   std::int64_t const out_bytes = settings.frame_bytes(source);
   PreparedFrames result;
   for (std::int64_t f = 0; f < std::ssize(tags); ++f) {
@@ -159,7 +168,8 @@ PreparedFrames prepare(FrameSource const& source, Preparation const& settings, s
   return result;
 }
 
-PreparedFrames read_prepared(FrameSource const& source, Preparation const& settings, std::int64_t first, std::int64_t count, std::span<std::byte> out) {
+PreparedFrames read_prepared(FrameSource const& source, Preparation const& settings, std::int64_t first,
+                             std::int64_t count, std::span<std::byte> out) {
   if (count == 0) return {};
   bool const in_place = settings.keeps_form(source);
   auto const spare = std::make_unique_for_overwrite<std::byte[]>(in_place ? 0 : count * source.frame_bytes());

@@ -60,7 +60,9 @@ def test_every_type_gives_the_same_from_files_and_arrays(dtype, kind):
     assert found == expected
     with h5py.File("out.h5") as file:
         np.testing.assert_array_equal(finder.pedestal().noise, file["pedestal/noise"])
-    np.testing.assert_array_equal(finder.spectrum().values(flow=True), result.acquisitions[0].spectrum.values(flow=True))
+    np.testing.assert_array_equal(
+        finder.spectrum().values(flow=True), result.acquisitions[0].spectrum.values(flow=True)
+    )
     for notices in (finder.notices, result.notices):
         assert any("rounded to float32" in notice for notice in notices) == dtype.endswith("f8")
 
