@@ -1,169 +1,130 @@
 #include "clusters/collector.hpp"
 #include "clusters/gather_kernels.hpp"
 
-#include <thresher/core/detail/scan.hpp>
-#include <thresher/core/queue.hpp>
-
 #include <stdexcept>
 #include <utility>
 
 namespace thresher::detail {
+namespace {
 
-template <class Exec>
-struct Collector<Exec>::State {
-  State(Exec const& instance, ClusterOptions const& options, Vector<double, Exec> gains, Index most, PayloadType type)
-      : exec(instance),
-        rows(options.rows),
-        cols(options.cols),
-        size(options.size),
-        is_double(options.state == Precision::float64),
-        payload(type),
-        max_frames(most),
-        segments_per_frame(divide_up(Index{rows} * cols, segment_pixels)),
-        gain(std::move(gains)),
-        values(allocate<float>(exec, "thresher::clusters::values",
-                               most * rows * cols * tuned<Exec>(is_double ? 2 : 1, 0))),
-        centres(
-            allocate<std::uint32_t>(exec, "thresher::clusters::centres", most * segments_per_frame * segment_words)),
-        counts(allocate<std::int32_t>(exec, "thresher::clusters::counts", most * segments_per_frame)),
-        positions(allocate<Index>(exec, "thresher::clusters::positions", most * segments_per_frame + 1)),
-        chain(exec, "thresher::clusters::chain", most * segments_per_frame),
-        outcome(allocate_pinned<Index, Exec>("thresher::clusters::outcome", sizeof(GatherOutcome) / sizeof(Index))) {
-    result.offsets = allocate<Index>(exec, "thresher::clusters::offsets", most + 1);
-    // Photons that lie closer than this pile up.
-    reserve(most * rows * cols / (size * size + 32));
-  }
+template <class View>
+GatherOutcome& outcome_in(View const& pinned) {
+  return *reinterpret_cast<GatherOutcome*>(pinned.data());
+}
 
-  Index payload_bytes() const { return size * size * bytes_in(payload); }
-  GatherOutcome& reported() const { return *reinterpret_cast<GatherOutcome*>(outcome.data()); }
-
-  void reserve(Index clusters) {
-    result = {result.offsets, {}, {}, {}};
-    result.x = allocate<std::uint16_t>(exec, "thresher::clusters::x", clusters);
-    result.y = allocate<std::uint16_t>(exec, "thresher::clusters::y", clusters);
-    result.data = allocate<char>(exec, "thresher::clusters::data", clusters * payload_bytes());
-    result.sums = allocate<double>(exec, "thresher::clusters::sums", clusters);
-  }
-
-  void count() {
-    using Kernel = CountCentresKernel<Exec>;
-    Index const segments = frames * segments_per_frame;
-    launch_teams(exec, "thresher::clusters::count", divide_up(segments, Kernel::TeamType::warps),
-                 Kernel{centres.data(), segments, counts.data()});
-    exclusive_scan(exec, "thresher::clusters::scan", chain, slice(counts, 0, segments),
-                   slice(positions, 0, segments + 1));
-  }
-
-  void copy_windows() {
-    reported() = {};
-    GatherLaunch const launch{.values = values.data(),
-                              .lists = &lists,
-                              .centres = centres.data(),
-                              .positions = positions.data(),
-                              .gain = gain.size() > 0 ? gain.data() : nullptr,
-                              .rows = rows,
-                              .cols = cols,
-                              .segments_per_frame = static_cast<int>(segments_per_frame),
-                              .frames = frames,
-                              .capacity = length(result.sums),
-                              .payload = payload,
-                              .offsets = result.offsets.data(),
-                              .x = result.x.data(),
-                              .y = result.y.data(),
-                              .data = result.data.data(),
-                              .sums = result.sums.data(),
-                              .outcome = &reported()};
-    with_window_size(size, [&](auto window) {
-      auto const enqueue = [&](auto const& kernel) {
-        launch_teams(exec, "thresher::clusters::gather", frames * segments_per_frame + 1, kernel);
-      };
-      constexpr int k = decltype(window)::value;
-      is_double ? enqueue(GatherKernel<Exec, double, k>{launch}) : enqueue(GatherKernel<Exec, float, k>{launch});
-    });
-    done.record(exec);
-  }
-
-  Exec exec;
-  int rows;
-  int cols;
-  int size;
-  bool is_double;
-  PayloadType payload;
-  Index max_frames;
-  Index segments_per_frame;
-  Vector<double, Exec> gain;
-  Vector<float, Exec> values;
-  WindowLists lists;
-  Vector<std::uint32_t, Exec> centres;
-  Vector<std::int32_t, Exec> counts;
-  Vector<Index, Exec> positions;
-  ChainStorage<Exec> chain;
-  PinnedVector<Index, Exec> outcome;
-  RawClusters<Exec> result;
-  Marker<Exec> done;
-  Index frames = 0;
-  bool in_flight = false;
-};
-
-template <class Exec>
-Collector<Exec>::Collector(Exec const& exec, ClusterOptions const& options, Vector<double, Exec> gain, Index frames,
-                           PayloadType payload) {
+Index checked_capacity(Index frames, ClusterOptions const& options) {
   constexpr Index max_pixels = Index{1} << 40;
   require(frames >= 1 && frames <= max_pixels / (Index{options.rows} * options.cols + segment_pixels),
           "clusters: a batch cannot hold ", frames, " frames");
-  state_ = std::make_unique<State>(exec, options, std::move(gain), frames, payload);
+  return frames;
+}
+
+}  // namespace
+
+template <class Exec>
+Collector<Exec>::Collector(Exec instance, ClusterOptions const& options, Vector<double, Exec> gains, Index most,
+                           PayloadType type)
+    : exec_(std::move(instance)),
+      rows_(options.rows),
+      cols_(options.cols),
+      size_(options.size),
+      is_double_(options.state == Precision::float64),
+      payload_(type),
+      max_frames_(checked_capacity(most, options)),
+      segments_per_frame_(divide_up(Index{rows_} * cols_, segment_pixels)),
+      gain_(std::move(gains)),
+      values_(allocate<float>(exec_, "thresher::clusters::values",
+                              most * rows_ * cols_ * tuned<Exec>(is_double_ ? 2 : 1, 0))),
+      centres_(
+          allocate<std::uint32_t>(exec_, "thresher::clusters::centres", most * segments_per_frame_ * segment_words)),
+      counts_(allocate<std::int32_t>(exec_, "thresher::clusters::counts", most * segments_per_frame_)),
+      positions_(allocate<Index>(exec_, "thresher::clusters::positions", most * segments_per_frame_ + 1)),
+      chain_(exec_, "thresher::clusters::chain", most * segments_per_frame_),
+      outcome_(allocate_pinned<Index, Exec>("thresher::clusters::outcome", sizeof(GatherOutcome) / sizeof(Index))) {
+  result_.offsets = allocate<Index>(exec_, "thresher::clusters::offsets", most + 1);
+  // Photons that lie closer than this pile up.
+  reserve(most * rows_ * cols_ / (size_ * size_ + 32));
 }
 
 template <class Exec>
-Collector<Exec>::~Collector() = default;
-
-template <class Exec>
-Index Collector<Exec>::capacity() const {
-  return state_->max_frames;
+void Collector<Exec>::reserve(Index clusters) {
+  result_ = {result_.offsets, {}, {}, {}};
+  result_.x = allocate<std::uint16_t>(exec_, "thresher::clusters::x", clusters);
+  result_.y = allocate<std::uint16_t>(exec_, "thresher::clusters::y", clusters);
+  result_.data = allocate<char>(exec_, "thresher::clusters::data", clusters * payload_bytes());
+  result_.sums = allocate<double>(exec_, "thresher::clusters::sums", clusters);
 }
 
 template <class Exec>
-PayloadType Collector<Exec>::payload() const {
-  return state_->payload;
+void Collector<Exec>::copy_windows() {
+  outcome_in(outcome_) = {};
+  GatherLaunch const launch{.values = values_.data(),
+                            .lists = &lists_,
+                            .centres = centres_.data(),
+                            .positions = positions_.data(),
+                            .gain = gain_.size() > 0 ? gain_.data() : nullptr,
+                            .rows = rows_,
+                            .cols = cols_,
+                            .segments_per_frame = static_cast<int>(segments_per_frame_),
+                            .frames = frames_,
+                            .capacity = length(result_.sums),
+                            .payload = payload_,
+                            .offsets = result_.offsets.data(),
+                            .x = result_.x.data(),
+                            .y = result_.y.data(),
+                            .data = result_.data.data(),
+                            .sums = result_.sums.data(),
+                            .outcome = &outcome_in(outcome_)};
+  with_window_size(size_, [&](auto window) {
+    auto const enqueue = [&](auto const& kernel) {
+      launch_teams(exec_, "thresher::clusters::gather", frames_ * segments_per_frame_ + 1, kernel);
+    };
+    constexpr int k = decltype(window)::value;
+    is_double_ ? enqueue(GatherKernel<Exec, double, k>{launch}) : enqueue(GatherKernel<Exec, float, k>{launch});
+  });
+  done_.record(exec_);
 }
 
 template <class Exec>
-auto Collector<Exec>::begin(Index frames) -> Planes {
-  State& s = *state_;
-  require(frames <= s.max_frames, "clusters: ", frames, " frames, but the batch was made for ", s.max_frames);
-  if (s.in_flight) throw std::logic_error("clusters: a batch must be collected before it is submitted again");
-  s.frames = frames;
-  Index const words = s.segments_per_frame * segment_words;
-  fill(s.exec, "thresher::clusters::clear", slice(s.centres, 0, frames * words), 0);
-  return {s.values.data(), &s.lists, s.centres.data(), words};
+TrackOutput Collector<Exec>::begin(Index frames) {
+  require(frames <= max_frames_, "clusters: ", frames, " frames, but the batch was made for ", max_frames_);
+  if (in_flight_) throw std::logic_error("clusters: a batch must be collected before it is submitted again");
+  frames_ = frames;
+  Index const words = segments_per_frame_ * segment_words;
+  fill(exec_, "thresher::clusters::clear", slice(centres_, 0, frames * words), 0);
+  return {values_.data(), &lists_, centres_.data(), words};
 }
 
 template <class Exec>
 void Collector<Exec>::gather() {
-  state_->lists.check();
-  state_->count();
-  state_->copy_windows();
-  state_->in_flight = true;
+  lists_.check();
+  using Kernel = CountCentresKernel<Exec>;
+  Index const segments = frames_ * segments_per_frame_;
+  launch_teams(exec_, "thresher::clusters::count", divide_up(segments, Kernel::TeamType::warps),
+               Kernel{centres_.data(), segments, counts_.data()});
+  exclusive_scan(exec_, "thresher::clusters::scan", chain_, slice(counts_, 0, segments),
+                 slice(positions_, 0, segments + 1));
+  copy_windows();
+  in_flight_ = true;
 }
 
 template <class Exec>
 RawClusters<Exec> Collector<Exec>::finish() {
-  State& s = *state_;
-  if (!std::exchange(s.in_flight, false)) throw std::logic_error("clusters: collect comes after submit");
-  s.done.wait();
-  Index const count = s.reported().clusters;
-  if (count > length(s.result.sums)) {
-    fence(s.exec, "thresher::clusters::grow");  // The spectrum may still be reading the last batch's sums.
-    s.reserve(count + count / 4);
-    s.copy_windows();
-    s.done.wait();
+  if (!std::exchange(in_flight_, false)) throw std::logic_error("clusters: collect comes after submit");
+  done_.wait();
+  Index const count = outcome_in(outcome_).clusters;
+  if (count > length(result_.sums)) {
+    fence(exec_, "thresher::clusters::grow");  // The spectrum may still be reading the last batch's sums.
+    reserve(count + count / 4);
+    copy_windows();
+    done_.wait();
   }
-  if (s.reported().overflowed != 0) {
-    throw std::overflow_error(message("clusters: a value does not fit the int", 8 * bytes_in(s.payload),
+  if (outcome_in(outcome_).overflowed != 0) {
+    throw std::overflow_error(message("clusters: a value does not fit the int", 8 * bytes_in(payload_),
                                       " payload; choose a wider one, or float"));
   }
-  return {slice(s.result.offsets, 0, s.frames + 1), slice(s.result.x, 0, count), slice(s.result.y, 0, count),
-          slice(s.result.data, 0, count * s.payload_bytes()), slice(s.result.sums, 0, count)};
+  return {slice(result_.offsets, 0, frames_ + 1), slice(result_.x, 0, count), slice(result_.y, 0, count),
+          slice(result_.data, 0, count * payload_bytes()), slice(result_.sums, 0, count)};
 }
 
 #define THRESHER_INSTANTIATE(Exec) template class Collector<Exec>;

@@ -1,15 +1,12 @@
 #pragma once
 
-#include "clusters/types.hpp"
+#include "clusters/tracker.hpp"
+#include "clusters/window_lists.hpp"
 
-#include <thresher/clusters/options.hpp>
-#include <thresher/core/detail/backend.hpp>
-
-#include <memory>
+#include <thresher/core/detail/scan.hpp>
+#include <thresher/core/queue.hpp>
 
 namespace thresher::detail {
-
-class WindowLists;
 
 /// Holds a batch's clusters on the device, with the payloads as bytes.
 template <class Exec>
@@ -26,36 +23,47 @@ struct RawClusters {
 template <class Exec>
 class Collector {
  public:
-  /// `gain` is empty without a gain map.
-  Collector(Exec const& exec, ClusterOptions const& options, Vector<double, Exec> gain, Index frames,
-            PayloadType payload);
-  Collector(Collector const&) = delete;
-  Collector& operator=(Collector const&) = delete;
-  ~Collector();
+  /// `gains` is empty without a gain map.
+  Collector(Exec instance, ClusterOptions const& options, Vector<double, Exec> gains, Index most, PayloadType type);
 
-  struct Planes {
-    void* values;
-    WindowLists* lists;
-    std::uint32_t* centres;
-    Index words_per_frame;
-  };
+  Index capacity() const { return max_frames_; }
+  PayloadType payload() const { return payload_; }
 
-  /// Enqueues the clearing of the centres, and returns where the tracker is to write.
-  Planes begin(Index frames);
+  /// Enqueues the clearing of the centres, and returns where the tracker is to write them and v.
+  TrackOutput begin(Index frames);
   /// Enqueues the gathering.
   void gather();
   /// Waits, and gathers again into larger storage if it must.
   RawClusters<Exec> finish();
 
-  Index capacity() const;
-  PayloadType payload() const;
-
   /// This is an allocation of the finder that made it. No other finder can have that address while it is kept here.
   Vector<Index, Exec> owner;
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  Index payload_bytes() const { return size_ * size_ * bytes_in(payload_); }
+  void reserve(Index clusters);
+  void copy_windows();
+
+  Exec exec_;
+  int rows_;
+  int cols_;
+  int size_;
+  bool is_double_;
+  PayloadType payload_;
+  Index max_frames_;
+  Index segments_per_frame_;
+  Vector<double, Exec> gain_;
+  Vector<float, Exec> values_;
+  WindowLists lists_;
+  Vector<std::uint32_t, Exec> centres_;
+  Vector<std::int32_t, Exec> counts_;
+  Vector<Index, Exec> positions_;
+  ChainStorage<Exec> chain_;
+  PinnedVector<Index, Exec> outcome_;
+  RawClusters<Exec> result_;
+  Marker<Exec> done_;
+  Index frames_ = 0;
+  bool in_flight_ = false;
 };
 
 }  // namespace thresher::detail

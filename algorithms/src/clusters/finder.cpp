@@ -222,9 +222,11 @@ void ClusterFinder<Exec>::submit(Array const& frames, AnyClusterBatch<Exec>& bat
   auto& collector = s.collector_of(batch);
   s.require_pedestal();
   RawFrames const raw = s.checked_frames(frames, padding);
-  auto const planes = collector.begin(raw.count);
-  s.tracker->track(raw, {planes.values, planes.lists, planes.centres, planes.words_per_frame, s.hits.data(),
-                         s.last_quiet.data(), s.searched});
+  detail::TrackOutput output = collector.begin(raw.count);
+  output.hits = s.hits.data();
+  output.last_quiet = s.last_quiet.data();
+  output.frames_before = s.searched;
+  s.tracker->track(raw, output);
   collector.gather();
   s.searched += raw.count;
 }

@@ -17,9 +17,9 @@ struct TrackOutput {
   WindowLists* lists;      // on a CPU
   std::uint32_t* centres;  // cleared
   Index words_per_frame;
-  Index* hits;
-  Index* last_quiet;
-  Index frames_before;
+  Index* hits = nullptr;
+  Index* last_quiet = nullptr;
+  Index frames_before = 0;
 };
 
 /// Keeps the pedestal on the device, in either precision, and launches the kernels that change it.

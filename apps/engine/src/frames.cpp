@@ -42,7 +42,8 @@ struct CopyClusters {
 };
 
 CopyClusters::Pointers pointers_to(std::array<void*, 4> const& arrays) {
-  return {static_cast<Index*>(arrays[0]), static_cast<std::uint16_t*>(arrays[1]), static_cast<std::uint16_t*>(arrays[2]), static_cast<std::uint32_t*>(arrays[3])};
+  return {static_cast<Index*>(arrays[0]), static_cast<std::uint16_t*>(arrays[1]),
+          static_cast<std::uint16_t*>(arrays[2]), static_cast<std::uint32_t*>(arrays[3])};
 }
 
 /// Holds a finder, and its workspace for each lane of the pipeline.
@@ -80,14 +81,16 @@ class FrameBatch : public Batch<Exec> {
 
   std::byte const* pinned_input() const override {
     Array const& frame = run_.feed.frame;
-    return is_gpu<Exec> || frame.data == nullptr ? nullptr : static_cast<std::byte const*>(frame.data) + first_ * frame.bytes();
+    return is_gpu<Exec> || frame.data == nullptr ? nullptr
+                                                 : static_cast<std::byte const*>(frame.data) + first_ * frame.bytes();
   }
 
   void read(std::span<std::byte> input) override { read_ = run_.feed.read(first_, count_, input); }
 
   void submit(Exec const& /*exec*/, int lane, Bytes input) override {
     Array const& frame = run_.feed.frame;
-    Array const frames{const_cast<std::byte*>(input.data()), frame.type, {read_.frames, frame.shape[0], frame.shape[1]}};
+    Array const frames{
+        const_cast<std::byte*>(input.data()), frame.type, {read_.frames, frame.shape[0], frame.shape[1]}};
     if (run_.are_darks) return run_.lanes.finder.add_darks(frames, run_.feed.padding);
     workspace_ = &run_.lanes.with_room(lane, run_.batch_frames);
     run_.lanes.finder.submit(frames, *workspace_, run_.feed.padding);
@@ -119,9 +122,10 @@ class FrameBatch : public Batch<Exec> {
 
   /// Takes all those steps on this thread. Only a backend that reaches the host's memory can do that.
   void run_alone(Exec const& exec) {
-    std::vector<std::byte> buffer(pinned_input() == nullptr ? input_bytes() : 0);
-    if (pinned_input() == nullptr) read(buffer);
-    submit(exec, 0, {pinned_input() == nullptr ? buffer.data() : pinned_input(), input_bytes()});
+    std::byte const* const ready = pinned_input();
+    auto const buffer = std::make_unique_for_overwrite<std::byte[]>(ready == nullptr ? input_bytes() : 0);
+    if (ready == nullptr) read({buffer.get(), input_bytes()});
+    submit(exec, 0, {ready == nullptr ? buffer.get() : ready, input_bytes()});
     write(collect(exec, 0));
   }
 
@@ -172,8 +176,10 @@ class FinderOn final : public Finder {
   void copy_found(Where const& where, std::array<std::uintptr_t, 4> const& to) override {
     auto const found = std::exchange(found_, {});
     CopyClusters const copy{pointers_to({found.offsets.data, found.x.data, found.y.data, found.data.data}),
-                            pointers_to(std::bit_cast<std::array<void*, 4>>(to)), found.offsets.size(), found.x.size(), found.data.bytes()};
-    Kokkos::RangePolicy<Exec, Kokkos::IndexType<Index>> const items(exec_, 0, std::max(copy.offsets, copy.data_bytes / 4));
+                            pointers_to(std::bit_cast<std::array<void*, 4>>(to)), found.offsets.size(), found.x.size(),
+                            found.data.bytes()};
+    Kokkos::RangePolicy<Exec, Kokkos::IndexType<Index>> const items(exec_, 0,
+                                                                    std::max(copy.offsets, copy.data_bytes / 4));
     in_turn(where, [&] {
       Kokkos::parallel_for("thresher::clusters::copy", items, copy);
       if (found.x.owner) fence(exec_, "thresher::clusters::copy");  // They are about to be freed.
@@ -207,7 +213,8 @@ class FinderOn final : public Finder {
 
     if (!pipeline_) {
       auto const spare = static_cast<int>(std::clamp<Index>(settings_.useful_readers, 2, default_readers(exec_)));
-      pipeline_ = std::make_unique<Pipeline<Exec>>(PipelineOptions{settings_.readers > 0 ? settings_.readers : spare, settings_.timings});
+      pipeline_ = std::make_unique<Pipeline<Exec>>(
+          PipelineOptions{settings_.readers > 0 ? settings_.readers : spare, settings_.timings});
     }
     KernelTimer<Exec> timer(exec_, settings_.timings);
     Index next = feed.begin;
@@ -227,7 +234,8 @@ class FinderOn final : public Finder {
 
 class FrameKernels final : public Frames {
  public:
-  std::shared_ptr<Finder> make_finder(Where const& where, ClusterOptions const& options, FinderSettings const& settings) override {
+  std::shared_ptr<Finder> make_finder(Where const& where, ClusterOptions const& options,
+                                      FinderSettings const& settings) override {
     return on(where, [&]<class Exec>(Exec const& exec) -> std::shared_ptr<Finder> {
       return std::make_shared<FinderOn<Exec>>(exec, options, settings);
     });

@@ -48,9 +48,6 @@ class Numpy:
     def stack(self, rows: list[Array]) -> Array:
         return np.stack(rows)
 
-    def concatenate(self, parts: list[Array]) -> Array:
-        return np.concatenate(parts)
-
     def to_numpy(self, array: Array) -> NDArray[Any]:
         return np.asarray(array)
 
@@ -102,10 +99,6 @@ class Cupy(Numpy):
     def stack(self, rows: list[Array]) -> Array:
         with self.device:
             return self.cupy.stack(rows)
-
-    def concatenate(self, parts: list[Array]) -> Array:
-        with self.device:
-            return self.cupy.concatenate(parts)
 
     def to_numpy(self, array: Array) -> NDArray[Any]:
         return np.asarray(array.get())
@@ -161,9 +154,6 @@ class Torch(Numpy):
 
     def stack(self, rows: list[Array]) -> Array:
         return self.torch.stack(rows)
-
-    def concatenate(self, parts: list[Array]) -> Array:
-        return self.torch.cat(parts)
 
     def to_numpy(self, array: Array) -> NDArray[Any]:
         return np.asarray(array.cpu())
