@@ -14,7 +14,8 @@ constexpr auto int32_payload = NumberType::of<std::int32_t>();
 
 ClusterOptions plain_finder(int size, int interval) { return {.size = size, .pedestal_interval = interval}; }
 
-/// Goes from frames on the device to ordered int32 clusters, the spectrum and the hit map there, with two batches in flight.
+/// Goes from frames on the device to ordered int32 clusters, the spectrum and the hit map there, with two batches in
+/// flight.
 template <class Exec>
 class OnDevice : public FrameLoad<Exec> {
  public:
@@ -77,7 +78,8 @@ class HostToHost : public FrameLoad<Exec> {
         rung_(rung),
         keep_(keep),
         pipeline_(rung.pipeline()) {
-    for (int lane = 0; lane < Pipeline<Exec>::lanes; ++lane) workspaces_.emplace_back(*this->finder, rung.batch_frames, int32_payload);
+    for (int lane = 0; lane < Pipeline<Exec>::lanes; ++lane)
+      workspaces_.emplace_back(*this->finder, rung.batch_frames, int32_payload);
     OnDevice<Exec> plain(settings, plain_finder(size, 1));
     plain.run();
     expected_ = plain.clusters;

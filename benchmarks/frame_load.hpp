@@ -43,7 +43,8 @@ struct HostFrames {
 
   /// Returns up to `most` frames from `first` on, of `bytes` or of a copy of them that begins at `start`.
   Array part(char* start, Index first, Index most) const {
-    return {start + first * rows * cols * 2, NumberType::of<std::uint16_t>(), {std::min(most, count - first), rows, cols}};
+    return {
+        start + first * rows * cols * 2, NumberType::of<std::uint16_t>(), {std::min(most, count - first), rows, cols}};
   }
 
   PinnedVector<char, Exec> bytes;
@@ -55,7 +56,8 @@ struct HostFrames {
 /// Holds a finder that has had its darks, on a queue of its own.
 template <class Exec>
 struct FrameLoad {
-  FrameLoad(Settings const& settings, ClusterOptions options, detail::LaunchLimit limit = {}) : frames(settings, false) {
+  FrameLoad(Settings const& settings, ClusterOptions options, detail::LaunchLimit limit = {})
+      : frames(settings, false) {
     options.rows = static_cast<int>(frames.rows);
     options.cols = static_cast<int>(frames.cols);
     finder = std::make_unique<ClusterFinder<Exec>>(queue.exec(), options, limit);

@@ -23,10 +23,14 @@ void print_summary(ClustersOptions const& options, jobs::ClustersResult const& r
   for (std::string const& notice : result.totals.notices) print_notice(notice);
   for (std::size_t i = 0; i < result.acquisitions.size(); ++i) {
     jobs::AcquisitionResult const& own = result.acquisitions[i];
-    fmt::print("{}: {} clusters (sums below the spectrum {}, above {}); {} stuck pixels\n", printable(options.inputs[i]), own.clusters, own.spectrum.underflow.entries, own.spectrum.overflow.entries, own.stuck_pixels);
+    fmt::print("{}: {} clusters (sums below the spectrum {}, above {}); {} stuck pixels\n",
+               printable(options.inputs[i]), own.clusters, own.spectrum.underflow.entries,
+               own.spectrum.overflow.entries, own.stuck_pixels);
     if (i == 0) print_histogram(result.spectrum.axes.front(), own.spectrum);
   }
-  if (result.verified) fmt::print("verified on openmp: same clusters; pedestals differ by at most {:g} (bound 0)\n", result.verified->largest);
+  if (result.verified)
+    fmt::print("verified on openmp: same clusters; pedestals differ by at most {:g} (bound 0)\n",
+               result.verified->largest);
   print_timings(result.timings);
   fmt::print("wrote {}\n", printable(options.output.path));
 }

@@ -36,12 +36,14 @@ void bind_options(nb::module_& module) {
       .def_rw("pedestal_interval", &ClusterOptions::pedestal_interval)
       .def_rw("fixed_noise", &ClusterOptions::fixed_noise)
       .def("use_float32", [](ClusterOptions& self) { self.state = Precision::float32; })
-      .def("set_spectrum",
-           [](ClusterOptions& self, std::int64_t bins, std::optional<std::pair<double, double>> const& range) {
-             self.spectrum = {.bins = bins};
-             if (!self.gain.empty() || !self.gain_stages.gain.empty()) self.spectrum.high = SpectrumBins::high_in_kev;
-             if (range) std::tie(self.spectrum.low, self.spectrum.high) = *range;
-           }, nb::arg("bins"), nb::arg("range").none())
+      .def(
+          "set_spectrum",
+          [](ClusterOptions& self, std::int64_t bins, std::optional<std::pair<double, double>> const& range) {
+            self.spectrum = {.bins = bins};
+            if (!self.gain.empty() || !self.gain_stages.gain.empty()) self.spectrum.high = SpectrumBins::high_in_kev;
+            if (range) std::tie(self.spectrum.low, self.spectrum.high) = *range;
+          },
+          nb::arg("bins"), nb::arg("range").none())
       .def("set_gain_stages", [](ClusterOptions& self, Values<double> const& pedestal, Values<double> const& gain) {
         self.gain_stages = {vector_of(pedestal), vector_of(gain)};
       });
@@ -77,7 +79,8 @@ auto as_row(std::vector<std::int64_t> (Finder::*method)(Where const&)) {
 
 std::shared_ptr<Finder> make_finder(Where const& where, ClusterOptions const& options, std::string const& payload) {
   auto const type = NumberType::named(payload);
-  require(type == NumberType::of<std::int32_t>() || type == NumberType::of<std::int16_t>() || type == NumberType::of<float>(),
+  require(type == NumberType::of<std::int32_t>() || type == NumberType::of<std::int16_t>() ||
+              type == NumberType::of<float>(),
           "dtype is ", payload, ", but must be int32, int16 or float32");
   return keep(engine::get().frames().make_finder(where, options, {type}));
 }
@@ -141,7 +144,8 @@ void bind_clusters(nb::module_& module) {
   nb::class_<Finder>(module, "Finder")
       .def_static("make", handed_over(make_finder))
       .def_static("takes", [](Array const& frames) { return jobs::is_searched_as_it_is(frames.type); })
-      .def("add_darks", [](Finder& self, Where const& where, Array const& darks) {
+      .def("add_darks",
+           [](Finder& self, Where const& where, Array const& darks) {
              return call_for(where, [&] { return jobs::add_darks_from(self, where, darks); });
            })
       .def("find", find_on_host)

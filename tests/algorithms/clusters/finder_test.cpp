@@ -206,13 +206,13 @@ TYPED_TEST(ClusterFinding, AreTheSameForAnyBatchLaunchAndBackendAndAfterResuming
   for (Precision const state : {Precision::float64, Precision::float32}) {
     for (auto const& [size, interval, fixed] : {std::tuple{3, 1, false}, {9, 1, true}, {3, 32, true}, {6, 5, false}}) {
       ClusterOptions const options{.rows = 70,
-                             .cols = 130,
-                             .size = size,
-                             .sigma = 3,
-                             .pedestal_frames = darks,
-                             .pedestal_interval = interval,
-                             .fixed_noise = fixed,
-                             .state = state};
+                                   .cols = 130,
+                                   .size = size,
+                                   .sigma = 3,
+                                   .pedestal_frames = darks,
+                                   .pedestal_interval = interval,
+                                   .fixed_noise = fixed,
+                                   .state = state};
       auto const dark = make_frames(options, darks + 2, 0, 1);
       auto const lit = make_frames(options, 41, 200, 2);
       Found const expected = in_batches(OnHost(), options, dark, lit, 41);
@@ -241,8 +241,11 @@ TYPED_TEST(ClusterFinding, AreJoinedFromArraysHoweverWrongTheGuessOfTheirNumber)
     Found const expected = fresh.with_darks(dark).find(lit);
     harness.finder.reset();
     auto const frames = harness.with_darks(dark).upload(lit);
-    auto const [offsets, x, y, data] = harness.finder.find({const_cast<std::uint16_t*>(frames.data()), NumberType::of<std::uint16_t>(), {21, 20, 30}}, batch);
-    auto const on_host = [&]<class T>(T /*type*/, Array const& array) { return this->to_host(view_of<T>(this->exec(), array)); };
+    auto const [offsets, x, y, data] = harness.finder.find(
+        {const_cast<std::uint16_t*>(frames.data()), NumberType::of<std::uint16_t>(), {21, 20, 30}}, batch);
+    auto const on_host = [&]<class T>(T /*type*/, Array const& array) {
+      return this->to_host(view_of<T>(this->exec(), array));
+    };
     EXPECT_EQ(on_host(Index{}, offsets), expected.offsets);
     EXPECT_TRUE(std::ranges::equal(on_host(std::uint16_t{}, x), expected.x));
     EXPECT_TRUE(std::ranges::equal(on_host(std::uint16_t{}, y), expected.y));
@@ -409,7 +412,8 @@ TYPED_TEST(ClusterFinding, RefuseWhatMakesNoSense) {
   EXPECT_TRUE(throws([&] { other.finder.submit(one, batch); }, {"another finder"}));
   EXPECT_TRUE(throws([&] { other.finder.restore(harness.finder.pedestal()); }, {"1 x 2"}));
   EXPECT_TRUE(throws([&] { harness.finder.submit(harness.upload(Words(4)), batch); }, {"made for 1"}));
-  EXPECT_TRUE(throws([&] { harness.finder.add_darks(Array{nullptr, NumberType::of<double>(), {1, 1, 2}}); }, {"float64"}));
+  EXPECT_TRUE(
+      throws([&] { harness.finder.add_darks(Array{nullptr, NumberType::of<double>(), {1, 1, 2}}); }, {"float64"}));
   EXPECT_TRUE(throws([&] { harness.finder.add_darks(Array{nullptr, NumberType::of<float>(), {1, 2}}); }, {"2 axes"}));
   EXPECT_TRUE(throws([&] { AnyClusterBatch<TypeParam>(harness.finder, 1, NumberType::of<double>()); }, {"float64"}));
   EXPECT_TRUE(throws([&] { harness.finder.collect(batch); }, {"after submit"}));

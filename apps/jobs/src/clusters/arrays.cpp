@@ -9,9 +9,11 @@ namespace {
 
 /// Calls `use` with a feed of all the frames, and returns the notices about them.
 template <class Use>
-std::vector<std::string> feed_array(engine::Where const& where, Array const& stack, char const* name, Use const& use) try {
+std::vector<std::string> feed_array(engine::Where const& where, Array const& stack, char const* name,
+                                    Use const& use) try {
   std::shared_ptr<io::frames::FrameSource const> const source = io::frames::FrameSource::of(stack, name);
-  FrameRange const range{source, {.region = {0, source->cols, 0, source->rows}, .keep_unwritten = true}, 0, source->frames};
+  FrameRange const range{
+      source, {.region = {0, source->cols, 0, source->rows}, .keep_unwritten = true}, 0, source->frames};
   engine::FrameFeed feed = range.feed();
   // An array has no headers, so preparing it changes nothing unless it needs another type.
   if (range.preparation.keeps_form(*source)) feed.frame.data = stack.data;
@@ -25,7 +27,9 @@ std::vector<std::string> feed_array(engine::Where const& where, Array const& sta
 }  // namespace
 
 std::vector<std::string> add_darks_from(engine::Finder& finder, engine::Where const& where, Array const& darks) {
-  return feed_array(where, darks, "the stack of darks", [&](engine::FrameFeed const& feed) { finder.add_darks(where, feed, [](Result const& /*batch*/) {}); });
+  return feed_array(where, darks, "the stack of darks", [&](engine::FrameFeed const& feed) {
+    finder.add_darks(where, feed, [](Result const& /*batch*/) {});
+  });
 }
 
 Result find_clusters_in(engine::Finder& finder, engine::Where const& where, Array const& frames) {
@@ -35,7 +39,8 @@ Result find_clusters_in(engine::Finder& finder, engine::Where const& where, Arra
     finder.search(where, feed, [&](Result const& batch) { sink.take(batch.columns); });
   });
   std::vector<std::int64_t> offsets{0};
-  for (std::int64_t const size : found.columns.at("sizes").values<std::int64_t>()) offsets.push_back(offsets.back() + size);
+  for (std::int64_t const size : found.columns.at("sizes").values<std::int64_t>())
+    offsets.push_back(offsets.back() + size);
   found.columns["offsets"] = Array::owning(std::move(offsets));
   return found;
 }

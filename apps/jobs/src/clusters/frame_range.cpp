@@ -16,15 +16,21 @@ engine::FrameFeed FrameRange::feed() const {
     auto prepared = io::frames::read_prepared(*source, preparation, first, count, out);
     engine::FrameFeed::Read batch{std::ssize(prepared.numbers)};
     batch.result.columns["frame_number"] = Array::owning(std::move(prepared.numbers));
-    batch.result.totals.sums = {{"searched", {batch.frames}}, {"unwritten", {prepared.unwritten}}, {"incomplete", {prepared.incomplete}}, {"zero", {prepared.zero}}};
+    batch.result.totals.sums = {{"searched", {batch.frames}},
+                                {"unwritten", {prepared.unwritten}},
+                                {"incomplete", {prepared.incomplete}},
+                                {"zero", {prepared.zero}}};
     return batch;
   };
-  return {.frame = {nullptr, io::frames::working_type(source->type), {preparation.region.rows(), preparation.region.cols()}},
-          .padding = io::frames::marks_single_samples(*source, preparation) ? Padding::single_samples : Padding::stretches,
-          .begin = begin,
-          .end = end,
-          .batch_frames = usual_batch(),
-          .read = read};
+  return {
+      .frame = {nullptr,
+                io::frames::working_type(source->type),
+                {preparation.region.rows(), preparation.region.cols()}},
+      .padding = io::frames::marks_single_samples(*source, preparation) ? Padding::single_samples : Padding::stretches,
+      .begin = begin,
+      .end = end,
+      .batch_frames = usual_batch(),
+      .read = read};
 }
 
 }  // namespace thresher::jobs

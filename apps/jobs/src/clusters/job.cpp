@@ -15,7 +15,9 @@ class ClustersJob : public Job {
 
   Range work() const override { return {0, std::ssize(options_.inputs)}; }
   std::unique_ptr<Sink> open_sink() override { return open_cluster_sink(options_, setup_); }
-  void run(Range part, Pass const& pass, Emit const& emit) override { search_inputs(options_, setup_, part, pass, emit); }
+  void run(Range part, Pass const& pass, Emit const& emit) override {
+    search_inputs(options_, setup_, part, pass, emit);
+  }
 
   /// Everything must be equal. Pedestals are compared as numbers and not as bits, since each backend has its own NaN.
   Tolerance tolerance(std::string const& name) const override {
@@ -31,8 +33,10 @@ class ClustersJob : public Job {
 
 void check_usage(ClustersOptions const& options) {
   require(!options.inputs.empty(), "there are no inputs");
-  require(options.dark.empty() != options.pedestal.empty(), "give either ", io::option_name("dark"), " or ", io::option_name("pedestal"));
-  require(options.maps.gain.empty() || options.maps.gain_stages.empty(), "give either ", io::option_name("gain"), " or ", io::option_name("gain_stages"));
+  require(options.dark.empty() != options.pedestal.empty(), "give either ", io::option_name("dark"), " or ",
+          io::option_name("pedestal"));
+  require(options.maps.gain.empty() || options.maps.gain_stages.empty(), "give either ", io::option_name("gain"),
+          " or ", io::option_name("gain_stages"));
   require(options.first_frame >= 0 && options.max_frames >= 0 && options.max_darks >= 0,
           "a range of frames is negative");
   require(options.batch_frames >= 0 && options.batch_frames <= ClustersOptions::max_batch_frames, "batch_frames is ",

@@ -28,7 +28,8 @@ engine::Columns columns_of(Pedestal const& pedestal) {
   return columns;
 }
 
-void describe_pedestal(io::hdf5::Writer& writer, std::string const& group, ClusterOptions const& finder, std::int64_t place, io::frames::Rectangle const& roi) {
+void describe_pedestal(io::hdf5::Writer& writer, std::string const& group, ClusterOptions const& finder,
+                       std::int64_t place, io::frames::Rectangle const& roi) {
   writer.attribute(group, "frames", std::int64_t{finder.pedestal_frames});
   writer.attribute(group, "interval", std::int64_t{finder.pedestal_interval});
   writer.attribute(group, "place", place);
@@ -69,7 +70,8 @@ void require_row_order(io::hdf5::Node const& group, bool flips_rows) {
   bool const differs = top.has_attribute("rows_flipped") ? (top.integer_attribute("rows_flipped") != 0) != flips_rows
                                                          : flips_rows && !top.has_attribute("state");
   if (!differs) return;
-  throw io::Error(group.where(), "has EIGER's rows in another order than the frames; start from darks with " + io::option_name("dark"));
+  throw io::Error(group.where(), "has EIGER's rows in another order than the frames; start from darks with " +
+                                     io::option_name("dark"));
 }
 
 Pedestal read_pedestal(io::hdf5::Node const& group, io::frames::Rectangle const& roi,

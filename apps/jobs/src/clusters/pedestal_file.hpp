@@ -13,7 +13,8 @@ namespace thresher::jobs {
 /// Returns the datasets of that group, named by their paths from its parent. Some borrow from `pedestal`.
 engine::Columns columns_of(Pedestal const& pedestal);
 /// Writes the attributes that go with them.
-void describe_pedestal(io::hdf5::Writer& writer, std::string const& group, ClusterOptions const& finder, std::int64_t place, io::frames::Rectangle const& roi);
+void describe_pedestal(io::hdf5::Writer& writer, std::string const& group, ClusterOptions const& finder,
+                       std::int64_t place, io::frames::Rectangle const& roi);
 
 /// `input` names an output, or a group in it.
 io::hdf5::Node find_pedestal(io::InputName const& input);

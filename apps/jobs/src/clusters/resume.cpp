@@ -22,7 +22,10 @@ struct StoredMap {
   std::string MapFiles::* file;
 };
 
-constexpr std::array<StoredMap, 4> stored_maps{{{"mask", &MapFiles::mask}, {"gain", &MapFiles::gain}, {"gain_stages", &MapFiles::gain_stages}, {"pixel_map", &MapFiles::pixel_map}}};
+constexpr std::array<StoredMap, 4> stored_maps{{{"mask", &MapFiles::mask},
+                                                {"gain", &MapFiles::gain},
+                                                {"gain_stages", &MapFiles::gain_stages},
+                                                {"pixel_map", &MapFiles::pixel_map}}};
 
 std::vector<std::int64_t> edges_of(io::frames::Rectangle const& area) { return {area.x0, area.x1, area.y0, area.y1}; }
 
@@ -105,7 +108,8 @@ class EarlierRun {
       // The pedestal itself shows which pixels were masked.
       if (!mentions(map.option) || map.file == &MapFiles::mask) continue;
       throw io::Error(top_.where(), fmt::format("was made with {0}, and does not hold that map; give {0} again, or "
-                                                "{0} '' to go on without it", io::option_name(map.option)));
+                                                "{0} '' to go on without it",
+                                                io::option_name(map.option)));
     }
     return had_gain;
   }

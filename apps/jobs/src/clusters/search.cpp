@@ -12,16 +12,25 @@ namespace thresher::jobs {
 namespace {
 
 /// Names a sum that belongs to one input.
-std::string sum_of_input(std::size_t input, std::string const& name) { return fmt::format("{} of input {}", name, input); }
+std::string sum_of_input(std::size_t input, std::string const& name) {
+  return fmt::format("{} of input {}", name, input);
+}
 
 /// Does the work of `search_inputs`.
 class ClusterSearch {
  public:
-  ClusterSearch(ClustersOptions const& options, ClusterSetup const& setup, Range inputs, Pass const& pass, Emit const& emit)
-      : options_(options), setup_(setup), pass_(pass), emit_(emit), where_{pass.backend}, to_read_(setup.frames_in(inputs)) {
+  ClusterSearch(ClustersOptions const& options, ClusterSetup const& setup, Range inputs, Pass const& pass,
+                Emit const& emit)
+      : options_(options),
+        setup_(setup),
+        pass_(pass),
+        emit_(emit),
+        where_{pass.backend},
+        to_read_(setup.frames_in(inputs)) {
     // Pinned memory is slow to get, so a short job has few readers.
     std::int64_t const useful_readers = to_read_ / batch_frames(setup.first_input()) / 8;
-    finder_ = engine::get().frames().make_finder(where_, setup.finder, {options.payload, options.readers, useful_readers, pass.timings});
+    finder_ = engine::get().frames().make_finder(where_, setup.finder,
+                                                 {options.payload, options.readers, useful_readers, pass.timings});
   }
 
   /// Every rank takes the darks, and only the first `reports` on them.
@@ -29,7 +38,8 @@ class ClusterSearch {
     FrameRange darks = setup_.darks();
     require_darks(darks, darks.size(), 0);
     Totals counts = add_darks(darks);
-    if (counts.count("searched") < setup_.finder.pedestal_frames && counts.count("incomplete") > 0 && options_.keep_incomplete) {
+    if (counts.count("searched") < setup_.finder.pedestal_frames && counts.count("incomplete") > 0 &&
+        options_.keep_incomplete) {
       darks.preparation.keep_incomplete = true;
       to_read_ += darks.size();
       finder_->reset(where_);
@@ -68,7 +78,8 @@ class ClusterSearch {
     if (counts.count("searched") == 0 && frames.size() > 0) {
       throw io::Error(frames.source->where,
                       counts.count("incomplete") > 0
-                          ? fmt::format("every frame lost packets or lacks a module; {} searches what arrived", io::option_name("keep_incomplete"))
+                          ? fmt::format("every frame lost packets or lacks a module; {} searches what arrived",
+                                        io::option_name("keep_incomplete"))
                           : "every frame is all 0, or was never written");
     }
     sum_up(input, frames, std::move(counts));
@@ -98,17 +109,19 @@ class ClusterSearch {
   void require_darks(FrameRange const& darks, std::int64_t usable, std::int64_t incomplete) const {
     if (usable >= setup_.finder.pedestal_frames) return;
     std::string const others = incomplete == 0 || options_.keep_incomplete
-            ? ""
-            : fmt::format(". {} more lost packets, and {} uses what arrived of them", incomplete, io::option_name("keep_incomplete"));
+                                   ? ""
+                                   : fmt::format(". {} more lost packets, and {} uses what arrived of them", incomplete,
+                                                 io::option_name("keep_incomplete"));
     throw io::Error(darks.source->where,
-        fmt::format("has {} darks that can be used, but {} is {}; take more, or lower that{}",
-                    usable, io::option_name("pedestal_frames"), setup_.finder.pedestal_frames, others));
+                    fmt::format("has {} darks that can be used, but {} is {}; take more, or lower that{}", usable,
+                                io::option_name("pedestal_frames"), setup_.finder.pedestal_frames, others));
   }
 
   /// Returns a notice for each kind of frame that was skipped.
   static std::vector<std::string> skipped(FrameRange const& range, Totals const& counts) {
     std::vector<std::string> notices;
-    for (auto const& [kind, why] : {std::pair{"unwritten", "were never written"}, {"incomplete", "lost packets"}, {"zero", "are all 0"}}) {
+    for (auto const& [kind, why] :
+         {std::pair{"unwritten", "were never written"}, {"incomplete", "lost packets"}, {"zero", "are all 0"}}) {
       if (std::int64_t const count = counts.count(kind); count > 0)
         notices.push_back(fmt::format("{}: skipped {} frames that {}", range.source->where, count, why));
     }
@@ -124,7 +137,8 @@ class ClusterSearch {
 
     auto since_quiet = finder_->frames_since_quiet(where_);
     Spectrum spectrum = finder_->spectrum(where_);
-    counts.sums["stuck pixels"] = {std::ranges::count_if(since_quiet, [&](auto idle) { return idle >= options_.stuck_after; })};
+    counts.sums["stuck pixels"] = {
+        std::ranges::count_if(since_quiet, [&](auto idle) { return idle >= options_.stuck_after; })};
     counts.sums["place"] = {pedestal.place};
     counts.sums["underflow"] = {spectrum.underflow};
     counts.sums["overflow"] = {spectrum.overflow};
@@ -147,7 +161,8 @@ class ClusterSearch {
 
 }  // namespace
 
-void search_inputs(ClustersOptions const& options, ClusterSetup const& setup, Range inputs, Pass const& pass, Emit const& emit) {
+void search_inputs(ClustersOptions const& options, ClusterSetup const& setup, Range inputs, Pass const& pass,
+                   Emit const& emit) {
   if (inputs.size() == 0) return;
   emit({.totals{.notices = setup.notices}});
   ClusterSearch search(options, setup, inputs, pass, emit);
@@ -160,12 +175,20 @@ AcquisitionResult acquisition_in(Totals const& totals, std::size_t input) {
   auto const bin = [](std::int64_t entries) {
     return jagged::Bin{entries, static_cast<double>(entries), static_cast<double>(entries)};
   };
-  AcquisitionResult result{count("searched"), count("unwritten"), count("incomplete"), count("zero"), count("clusters"), count("stuck pixels"),
+  AcquisitionResult result{count("searched"),
+                           count("unwritten"),
+                           count("incomplete"),
+                           count("zero"),
+                           count("clusters"),
+                           count("stuck pixels"),
                            {{}, bin(count("underflow")), bin(count("overflow")), {}}};
-  std::ranges::transform(totals.sums.at(sum_of_input(input, "spectrum")), std::back_inserter(result.spectrum.bins), bin);
+  std::ranges::transform(totals.sums.at(sum_of_input(input, "spectrum")), std::back_inserter(result.spectrum.bins),
+                         bin);
   return result;
 }
 
-std::int64_t pedestal_place_in(Totals const& totals, std::size_t input) { return totals.count(sum_of_input(input, "place")); }
+std::int64_t pedestal_place_in(Totals const& totals, std::size_t input) {
+  return totals.count(sum_of_input(input, "place"));
+}
 
 }  // namespace thresher::jobs

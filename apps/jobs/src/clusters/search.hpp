@@ -10,7 +10,8 @@ namespace thresher::jobs {
 ///
 /// For each input it emits the columns of every batch, unless there is no payload. Then it emits one Result whose
 /// columns are whole maps, named as the output's datasets are, and whose totals the functions below read.
-void search_inputs(ClustersOptions const& options, ClusterSetup const& setup, Range inputs, Pass const& pass, Emit const& emit);
+void search_inputs(ClustersOptions const& options, ClusterSetup const& setup, Range inputs, Pass const& pass,
+                   Emit const& emit);
 
 AcquisitionResult acquisition_in(Totals const& totals, std::size_t input);
 /// Returns the frames since that input's pedestal was last refreshed.

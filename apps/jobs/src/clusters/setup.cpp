@@ -56,9 +56,9 @@ ClusterSetup::ClusterSetup(ClustersOptions const& options) : finder(options.find
   }
   roi = options.roi.value_or(whole);
   if (roi.x0 < 0 || roi.y0 < 0 || roi.cols() < 1 || roi.rows() < 1 || roi.x1 > whole.x1 || roi.y1 > whole.y1) {
-    throw std::invalid_argument(
-        fmt::format("{} {} {} {} {} is empty, or not within frames of {} columns and {} rows", io::option_name("roi"), roi.x0, roi.x1,
-                    roi.y0, roi.y1, whole.cols(), whole.rows()));
+    throw std::invalid_argument(fmt::format("{} {} {} {} {} is empty, or not within frames of {} columns and {} rows",
+                                            io::option_name("roi"), roi.x0, roi.x1, roi.y0, roi.y1, whole.cols(),
+                                            whole.rows()));
   }
   finder.rows = static_cast<int>(roi.rows());
   finder.cols = static_cast<int>(roi.cols());
@@ -121,8 +121,8 @@ void ClusterSetup::read_maps() {
 FrameRange ClusterSetup::checked(std::shared_ptr<FrameSource const> const& file, bool darks) const {
   bool const mapped = !options_.maps.pixel_map.empty();
   if (file->is_scrambled && !mapped) {
-    throw io::Error(file->where,
-                    "has its samples in the order of the converters; give " + io::option_name("pixel_map") + ", as aare makes them");
+    throw io::Error(file->where, "has its samples in the order of the converters; give " +
+                                     io::option_name("pixel_map") + ", as aare makes them");
   }
   if (mapped && file->rows * file->cols <= std::ranges::max(finder.pixel_map)) {
     throw io::Error(file->where,
@@ -142,7 +142,8 @@ FrameRange ClusterSetup::checked(std::shared_ptr<FrameSource const> const& file,
   bool const has_words = io::frames::working_type(file->type) == NumberType::of<std::uint16_t>();
   bool const calibrated = !options_.maps.gain_stages.empty();
   if (calibrated && !has_words) {
-    throw io::Error(file->where, "holds " + file->type.name() + ", but " + io::option_name("gain_stages") + " needs uint16");
+    throw io::Error(file->where,
+                    "holds " + file->type.name() + ", but " + io::option_name("gain_stages") + " needs uint16");
   }
   return {file,
           {.region = mapped ? own : roi,

@@ -64,7 +64,8 @@ class Hdf5ClusterSink : public Sink {
     std::string const group = group_of_input(input_, options_.inputs.size()) + '/';
     if (holds_clusters(columns)) {
       file_.append_offsets(group + "clusters/offsets", columns.at("sizes"));
-      for (char const* const name : {"frame_number", "x", "y", "data"}) file_.append(group + "clusters/" + name, columns.at(name));
+      for (char const* const name : {"frame_number", "x", "y", "data"})
+        file_.append(group + "clusters/" + name, columns.at(name));
       return;
     }
     file_.writer().finish_appending();
@@ -110,7 +111,9 @@ class Hdf5ClusterSink : public Sink {
 
 }  // namespace
 
-bool writes_clust(ClustersOptions const& options) { return io::format_named_by(options.output.path) == io::OutputFormat::clust; }
+bool writes_clust(ClustersOptions const& options) {
+  return io::format_named_by(options.output.path) == io::OutputFormat::clust;
+}
 
 jagged::HistogramOptions spectrum_of(ClustersOptions const& options) {
   SpectrumBins const& spectrum = options.finder.spectrum;

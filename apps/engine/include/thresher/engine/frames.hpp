@@ -74,7 +74,8 @@ class Finder : public Interface {
 /// This is the part of the engine that works on detector frames.
 class Frames : public Interface {
  public:
-  virtual std::shared_ptr<Finder> make_finder(Where const& where, ClusterOptions const& options, FinderSettings const& settings) = 0;
+  virtual std::shared_ptr<Finder> make_finder(Where const& where, ClusterOptions const& options,
+                                              FinderSettings const& settings) = 0;
 };
 
 }  // namespace thresher::engine

@@ -34,7 +34,8 @@ struct FrameTag {
 /// The readers know something about these detectors.
 enum class Detector : std::uint8_t { other, eiger, jungfrau, moench };
 
-/// Gives one acquisition's frames as they are stored, in files or in the caller's memory. Many threads may read at once.
+/// Gives one acquisition's frames as they are stored, in files or in the caller's memory. Many threads may read at
+/// once.
 class FrameSource {
  public:
   static constexpr std::int64_t max_samples = 1 << 28;
@@ -68,8 +69,8 @@ class FrameSource {
   bool is_scrambled = false;
   /// This is the part of the detector that the frames show, if the receiver kept only a part.
   std::optional<Rectangle> receiver_roi;
-  /// Says whether even a single sample with every bit set is absent: the detector never measures that, or there are gaps
-  /// whose places are not known.
+  /// Says whether even a single sample with every bit set is absent: the detector never measures that, or there are
+  /// gaps whose places are not known.
   bool all_ones_are_absent = false;
   /// These samples lie between the modules of a virtual dataset.
   Stretches gaps;

@@ -21,7 +21,8 @@ struct Preparation {
   bool skip_zeros = false;
   /// Makes a sample with a gain bit set an error.
   bool refuse_switched = false;
-  /// This is empty, or has 1 for each sample of the region that is not used. Such a sample may be lost, or switch its gain.
+  /// This is empty, or has 1 for each sample of the region that is not used. Such a sample may be lost, or switch its
+  /// gain.
   std::vector<std::uint8_t> mask{};
 
   /// Returns the size of a prepared frame.
@@ -43,15 +44,17 @@ struct PreparedFrames {
 /// Returns the type to which frames of `stored` are converted: uint16, uint32 or float32.
 NumberType working_type(NumberType stored);
 
-/// Says whether the finder must leave out even a single sample with every bit set, and not take it for a saturated pixel.
+/// Says whether the finder must leave out even a single sample with every bit set, and not take it for a saturated
+/// pixel.
 bool marks_single_samples(FrameSource const& source, Preparation const& settings);
 
 /// Puts those of the `stored` frames that are fit to search at the start of `out`, and may overwrite `stored`. The two
 /// may be the same memory if the frames keep their form. Errors count the frames from `first`.
-PreparedFrames prepare(FrameSource const& source, Preparation const& settings, std::int64_t first, std::span<std::byte> stored, std::span<FrameTag> tags, std::span<std::byte> out);
+PreparedFrames prepare(FrameSource const& source, Preparation const& settings, std::int64_t first,
+                       std::span<std::byte> stored, std::span<FrameTag> tags, std::span<std::byte> out);
 
 /// Reads `count` frames from `first` on, and prepares them.
-PreparedFrames read_prepared(FrameSource const& source, Preparation const& settings, std::int64_t first, std::int64_t count,
-                       std::span<std::byte> out);
+PreparedFrames read_prepared(FrameSource const& source, Preparation const& settings, std::int64_t first,
+                             std::int64_t count, std::span<std::byte> out);
 
 }  // namespace thresher::io::frames
