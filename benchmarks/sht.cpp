@@ -10,6 +10,7 @@ namespace {
 
 using Number = Kokkos::complex<double>;
 
+/// Says which sky a step works on. lmax is 2 nside, and the Gauss grid has 2 nside rings of 4 nside pixels.
 struct Kind {
   bool gauss = false;
   sht::Fields fields = sht::Fields::scalar;
@@ -28,8 +29,8 @@ struct SkyLoad {
   SkyLoad(int nside, Kind kind)
       : fields(kind.fields),
         rows(static_cast<int>(fields)),
-        operations(
-            legendre_operations<Exec>(kind.grid(nside), kind.options(nside).band_on(kind.grid(nside)), rows == 2)),
+        operations(legendre_operations<Exec>(kind.grid(nside), kind.options(nside).band_on(kind.grid(nside)),
+                                             sht::spin_of(fields, 0))),
         device_bytes(sht::Plan<Exec>::bytes(kind.grid(nside), kind.options(nside))),
         plan(Exec(), kind.grid(nside), kind.options(nside)),
         alm_values(scrambled<double, Exec>(2 * rows * plan.band().size())),
@@ -96,7 +97,7 @@ Prepared planning(Settings const& settings) {
 
 constexpr Index streamed_skies = 16;
 
-/// The time of one sky among `streamed_skies`, from pinned memory to pinned memory.
+/// Measures the time of one sky among `streamed_skies`, from pinned memory to pinned memory.
 template <class Exec>
 Prepared streamed(Settings const& settings, bool adjoint) {
   struct State {
@@ -140,11 +141,11 @@ Prepared map_download(Settings const& settings) {
           timed<Exec>([=](Exec const& exec) { Kokkos::deep_copy(exec, to, from); })};
 }
 
-/// The Legendre stage's main kernel in another shape.
+/// Runs the Legendre stage's main kernel in another shape.
 template <class Exec, int Maps, int Threads, int Depth>
 Prepared swept(Settings const& settings, bool transposed) {
   sht::Grid const grid = Kind{}.grid(settings.nside);
-  detail::SeriesLayout const layout(grid, {2 * settings.nside}, detail::Spin::zero);
+  detail::SeriesLayout const layout(grid, {2 * settings.nside}, sht::Spin::zero);
   auto const table = std::make_shared<detail::SeriesTable<Exec>>(Exec(), layout, 32 * Depth);
   Index const way = 4 * Maps * layout.steps();
   Index const block = std::ssize(grid.rings()) * detail::Modes::block;

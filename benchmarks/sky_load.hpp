@@ -1,7 +1,6 @@
 #pragma once
 
-// The skies that the transforms' steps work on: lmax is 2 nside, and the Gauss grid has 2 nside rings of 4 nside
-// pixels.
+// These functions count the floating-point operations of the Legendre stage.
 
 #include "device_step.hpp"
 #include "sht/series_table.hpp"
@@ -10,7 +9,7 @@
 
 namespace thresher::benchmarks {
 
-/// Two operations for each multiply-add on a point of a tile, from that tile's first step on.
+/// Counts two operations for each multiply-add on a point of a tile, from that tile's first step on.
 template <class Exec>
 double operations_of(detail::Series const& series, detail::SeriesLayout const& layout, int points, int terms) {
   auto const first_steps = to_host(Exec(), Vector<int const, Exec>(series.first_steps, series.orders * series.tiles()));
@@ -25,16 +24,16 @@ double operations_of(detail::Series const& series, detail::SeriesLayout const& l
   return 2 * (2 + terms) * steps;
 }
 
-/// Of the Legendre stage, for one scalar map or for Q and U.
+/// Counts those of one field: a scalar map, or Q and U.
 template <class Exec>
-double legendre_operations(sht::Grid const& grid, sht::Band band, bool spin_two) {
+double legendre_operations(sht::Grid const& grid, sht::Band band, sht::Spin spin) {
   auto const count = [&](detail::SeriesLayout const& layout, Index points, int terms) {
     return operations_of<Exec>(detail::SeriesTable<Exec>(Exec(), layout).series(), layout, static_cast<int>(points),
                                terms);
   };
-  detail::SeriesLayout const scalar(grid, {band.lmax + (spin_two ? 2 : 0), band.mmax}, detail::Spin::zero);
-  if (!spin_two) return count(scalar, std::ssize(scalar.points), 4);
-  detail::SeriesLayout const polar(grid, band, detail::Spin::two);
+  detail::SeriesLayout const scalar(grid, {band.lmax + static_cast<int>(spin), band.mmax}, sht::Spin::zero);
+  if (spin == sht::Spin::zero) return count(scalar, std::ssize(scalar.points), 4);
+  detail::SeriesLayout const polar(grid, band, sht::Spin::two);
   return count(scalar, std::ssize(scalar.points) - std::ssize(polar.points) / 2, 8) +
          count(polar, std::ssize(polar.points), 4);
 }

@@ -1,13 +1,14 @@
 #include "sht/divergence.hpp"
+#include "sht/each_row.hpp"
 #include "sht/quadrature.hpp"
+#include "sht/transformer.hpp"
 
 #include <thresher/core/detail/elementary.hpp>
 #include <thresher/core/detail/reduce.hpp>
-#include <thresher/core/detail/rows.hpp>
 #include <thresher/core/detail/transform.hpp>
 #include <thresher/core/memory.hpp>
-#include <thresher/sht/detail/analyser.hpp>
-#include <thresher/sht/detail/harmonics.hpp>
+#include <thresher/sht/analysis.hpp>
+#include <thresher/sht/spectra.hpp>
 
 #include <optional>
 
@@ -26,8 +27,8 @@ struct Combine {
 
 struct Convert {
   static constexpr int piece = 8192;
-  Rows from;
-  Rows to;
+  Matrix from;
+  Matrix to;
 
   template <class Share>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(int row, Share const& share) const {
@@ -54,22 +55,23 @@ void update([[maybe_unused]] Exec const& exec, double a, Vector<double, Exec> co
 
 }  // namespace
 
+/// An analyser stands behind an Analysis. It holds the workspace of one sky, and takes that through each method.
 template <class Exec>
-struct Analyser<Exec>::State {
+struct Analyser {
   static constexpr int threads = tuned<Exec>(256, 1);
 
-  /// One sky's worth of doubles.
+  /// This owns the maps or the a_lm of one sky, in double.
   struct Sky {
     Vector<double, Exec> values;
-    Rows rows;
+    Matrix rows;
   };
 
-  State(std::shared_ptr<Transformer<Exec> const> shared, sht::Fields kind, std::vector<WeightedRing> const& table,
+  Analyser(std::shared_ptr<Transformer<Exec> const> shared, sht::Fields kind, std::vector<WeightedRing> const& table,
         std::vector<double> const& of_pixels, bool has_own_weights)
       : plan(std::move(shared)),
         exec(plan->exec()),
         fields(kind),
-        rows(static_cast<int>(kind)),
+        rows(rows_of(kind)),
         may_diverge(has_own_weights || !resolves(plan->grid(), plan->band())),
         rings(exec, "weights", table),
         pixel_weights(exec, "pixel_weights", of_pixels),
@@ -81,7 +83,7 @@ struct Analyser<Exec>::State {
         squares(allocate<double>(exec, "thresher::sht::squares",
                                  max<Index>(rings.size(), plan->band().mmax + 1) * rows * threads)),
         total(allocate<double>(exec, "thresher::sht::total", 1)),
-        spectra(allocate<double>(exec, "thresher::sht::spectra", spectrum_count() * (plan->band().lmax + 1))),
+        spectra(allocate<double>(exec, "thresher::sht::spectra", spectra_of(fields) * (plan->band().lmax + 1))),
         reducer(exec, "thresher::sht::partials") {}
 
   Sky sky(Index length, int parts) const {
@@ -89,7 +91,7 @@ struct Analyser<Exec>::State {
     return {values, {values.data(), false, rows, length, parts}};
   }
 
-  void copy(Rows const& from, Rows const& to) const {
+  void copy(Matrix const& from, Matrix const& to) const {
     each_row(exec, "thresher::sht::copy",
              static_cast<int>(divide_up(from.count * from.length * from.parts, Convert::piece)), Convert{from, to});
   }
@@ -101,7 +103,7 @@ struct Analyser<Exec>::State {
   }
 
   /// `out` = W (maps - `less`); either may be null. `weighed_norm` then gives the square of that difference's norm.
-  void weigh(Rows const& maps, double const* less, double* out) const {
+  void weigh(Matrix const& maps, double const* less, double* out) const {
     auto const count = static_cast<int>(rings.size());
     each_row(exec, "thresher::sht::weigh", rows * count,
              Weigh<threads>{rings.data(), count, pixel_weights.size() > 0 ? pixel_weights.data() : nullptr, maps, less,
@@ -115,17 +117,15 @@ struct Analyser<Exec>::State {
     return sum_of_squares(count);
   }
 
-  Index spectrum_count() const { return rows * (rows + 1) / 2; }
-
   /// Waits.
   std::vector<double> spectra_of_solution() const {
-    Harmonics<Exec>::spectra(exec, plan->band(), solution.rows, solution.rows,
-                             {spectra.data(), false, spectrum_count(), plan->band().lmax + 1, 1});
+    sht::spectra(exec, plan->band(), solution.rows,
+                 Matrix{spectra.data(), false, spectra_of(fields), plan->band().lmax + 1, 1});
     return to_host(exec, spectra);
   }
 
-  /// Into `solution`.
-  void iterate(Rows const& maps, int iterations) const {
+  /// Leaves the a_lm in `solution`.
+  void iterate(Matrix const& maps, int iterations) const {
     weigh(maps, nullptr, model.values.data());
     plan->adjoint(model.rows, solution.rows, fields);
     std::optional<Corrections> corrections;
@@ -166,14 +166,13 @@ struct Analyser<Exec>::State {
     };
     if (corrections.have_grown()) throw sht::Diverged("the analysis diverged, because " + cause());
     if (first_spectra.empty() || !corrections.have_stalled()) return;
-    if (auto const l = spoiled_degree(nside, lmax, rows, first_spectra, spectra_of_solution())) {
-      throw sht::Diverged(
-          message("the analysis diverged and changed C_l by over 5% at l = ", *l, ", because ", cause()));
+    if (auto const l = spoiled_degree(nside, lmax, fields, first_spectra, spectra_of_solution())) {
+      throw sht::Diverged(message("the analysis diverged and changed C_l by over 5% at l = ", *l, ", because ", cause()));
     }
   }
 
-  /// Conjugate gradients on the normal equations, into `solution`. With the weights, the norm of Y is about 1.
-  sht::Fit solve(Rows const& maps, sht::LeastSquaresOptions const& options) const {
+  /// Solves the normal equations by conjugate gradients, into `solution`. With the weights, the norm of Y is about 1.
+  sht::Fit solve(Matrix const& maps, sht::LeastSquaresOptions const& options) const {
     copy(maps, remainder.rows);
     fill(exec, "thresher::sht::clear", solution.values, 0);
     fill(exec, "thresher::sht::clear", direction.values, 0);
@@ -218,24 +217,25 @@ struct Analyser<Exec>::State {
   Reducer<Exec> reducer;
 };
 
+}  // namespace thresher::detail
+
+namespace thresher::sht {
+
 template <class Exec>
-Analyser<Exec>::Analyser(std::shared_ptr<Transformer<Exec> const> plan, sht::Fields fields,
-                         std::vector<double> const& ring_weights, std::vector<double> const& pixel_weights) {
-  Index const rows = static_cast<int>(fields);
-  Index const pixels = plan->grid().pixels();
-  plan->check({nullptr, false, rows, plan->band().size(), 2}, {nullptr, false, rows, pixels, 1}, fields);
-  auto const table = WeightedRing::table(plan->grid(), ring_weights, pixel_weights);
-  require_memory<Exec>(rows * (16 * pixels + 48 * plan->band().size()), "sht: the workspace of this analysis");
-  state_ = std::make_unique<State>(std::move(plan), fields, table, pixel_weights,
+Analysis<Exec>::Analysis(Plan<Exec> const& plan, AnalysisOptions const& options) {
+  auto const& [fields, ring_weights, pixel_weights] = options;
+  Index const rows = rows_of(fields);
+  Index const pixels = plan.grid().pixels();
+  plan.impl_->check({nullptr, false, rows, plan.band().size(), 2}, {nullptr, false, rows, pixels, 1}, fields);
+  auto const table = detail::WeightedRing::table(plan.grid(), ring_weights, pixel_weights);
+  require_memory<Exec>(rows * (16 * pixels + 48 * plan.band().size()), "sht: the workspace of this analysis");
+  state_ = std::make_shared<detail::Analyser<Exec>>(plan.impl_, fields, table, pixel_weights,
                                    !ring_weights.empty() || !pixel_weights.empty());
 }
 
 template <class Exec>
-Analyser<Exec>::~Analyser() = default;
-
-template <class Exec>
-void Analyser<Exec>::iterate(Rows const& maps, Rows const& alm, int iterations) const {
-  State const& s = *state_;
+void Analysis<Exec>::iterate(RealIn<Exec> maps, ComplexOut<Exec> alm, int iterations) {
+  auto const& s = *state_;
   s.plan->check(alm, maps, s.fields);
   require(iterations >= 0, "sht: iterations is ", iterations);
   for (Index first = 0; first < maps.count; first += s.rows) {
@@ -245,13 +245,13 @@ void Analyser<Exec>::iterate(Rows const& maps, Rows const& alm, int iterations) 
 }
 
 template <class Exec>
-std::vector<sht::Fit> Analyser<Exec>::least_squares(Rows const& maps, Rows const& alm,
-                                                    sht::LeastSquaresOptions const& options) const {
-  State const& s = *state_;
+std::vector<Fit> Analysis<Exec>::least_squares(RealIn<Exec> maps, ComplexOut<Exec> alm,
+                                               LeastSquaresOptions const& options) {
+  auto const& s = *state_;
   s.plan->check(alm, maps, s.fields);
   require(options.tolerance >= 0, "sht: tolerance is ", options.tolerance);
   require(options.max_iterations >= 0, "sht: max_iterations is ", options.max_iterations);
-  std::vector<sht::Fit> fits;
+  std::vector<Fit> fits;
   for (Index first = 0; first < maps.count; first += s.rows) {
     fits.push_back(s.solve(maps.from(first, s.rows), options));
     s.copy(s.solution.rows, alm.from(first, s.rows));
@@ -261,8 +261,8 @@ std::vector<sht::Fit> Analyser<Exec>::least_squares(Rows const& maps, Rows const
 }
 
 template <class Exec>
-std::vector<double> Analyser<Exec>::residuals(Rows const& maps, Rows const& alm) const {
-  State const& s = *state_;
+std::vector<double> Analysis<Exec>::residuals(RealIn<Exec> maps, ComplexIn<Exec> alm) {
+  auto const& s = *state_;
   s.plan->check(alm, maps, s.fields);
   std::vector<double> result;
   for (Index first = 0; first < maps.count; first += s.rows) {
@@ -277,21 +277,21 @@ std::vector<double> Analyser<Exec>::residuals(Rows const& maps, Rows const& alm)
 }
 
 template <class Exec>
-void Analyser<Exec>::smooth(Rows const& maps, Rows const& beam, Rows const& out, int iterations) const {
-  State const& s = *state_;
+void Analysis<Exec>::smooth(RealIn<Exec> maps, RealIn<Exec> beam, RealOut<Exec> out, int iterations) {
+  auto const& s = *state_;
   s.plan->check({nullptr, false, maps.count, s.plan->band().size(), 2}, maps, s.fields);
   s.plan->check({nullptr, false, maps.count, s.plan->band().size(), 2}, out, s.fields);
   check_filter(s.plan->band(), beam, s.rows);
   require(iterations >= 0, "sht: iterations is ", iterations);
   for (Index first = 0; first < maps.count; first += s.rows) {
     s.iterate(maps.from(first, s.rows), iterations);
-    Harmonics<Exec>::filter(s.exec, s.plan->band(), beam, s.solution.rows);
+    filter(s.exec, s.plan->band(), beam, s.solution.rows);
     s.plan->synthesis(s.solution.rows, out.from(first, s.rows), s.fields);
   }
 }
 
-#define THRESHER_INSTANTIATE(Exec) template class Analyser<Exec>;
+#define THRESHER_INSTANTIATE(Exec) template class Analysis<Exec>;
 THRESHER_FOR_EACH_BACKEND(THRESHER_INSTANTIATE)
 #undef THRESHER_INSTANTIATE
 
-}  // namespace thresher::detail
+}  // namespace thresher::sht

@@ -1,6 +1,6 @@
 #pragma once
 
-// How an iterated analysis is seen to have failed. All of this runs on the host.
+// These rules decide whether an iterated analysis has failed. All of this runs on the host.
 
 #include <thresher/sht/grid.hpp>
 
@@ -12,15 +12,15 @@
 
 namespace thresher::detail {
 
-/// Whether the grid has rings and pixels enough for the band. With the grid's own weights, the eigenvalues of Y^H W Y
-/// then stay below 2, and so an iteration cannot diverge.
+/// Says whether the grid has rings and pixels enough for the band. With the grid's own weights, the eigenvalues of Y^H
+/// W Y then stay below 2, and so an iteration cannot diverge.
 inline bool resolves(sht::Grid const& grid, sht::Band band) {
   if (grid.nside() > 0) return band.lmax < 3 * grid.nside();
   return band.lmax < std::ssize(grid.rings()) && 2 * band.mmax < grid.rings().front().pixels;
 }
 
-/// The squared norms of an iteration's corrections, of which the first estimate is one. Each correction is the one
-/// before times the symmetric 1 - Y^H W Y, so once they grow, they grow for ever.
+/// Follows the squared norms of an iteration's corrections, of which the first estimate is one. Each correction is the
+/// one before times the symmetric 1 - Y^H W Y, so once they grow, they grow for ever.
 class Corrections {
  public:
   /// `map` is the squared norm of the map. Corrections far below it are rounding errors, which may grow and shrink.
@@ -35,7 +35,7 @@ class Corrections {
   /// finite is not the iteration's fault.
   bool have_grown() const { return std::isfinite(rounding_) && !(last_ <= std::max(1.1 * 1.1 * smallest_, rounding_)); }
 
-  /// Whether they have stopped shrinking, at least by a tenth a step.
+  /// Says whether they have stopped shrinking, at least by a tenth a step.
   bool have_stalled() const { return last_ > std::max(0.9 * 0.9 * smallest_, rounding_); }
 
  private:
@@ -51,16 +51,17 @@ inline bool may_spoil_low_degrees(sht::Grid const& grid, sht::Band band) {
   return grid.nside() > 0 && 2 * band.lmax >= 7 * grid.nside();
 }
 
-/// The first degree up to nside whose C_l an iteration has changed by over 5%. The first estimate is good there, so
-/// such a change is an error. `first` and `last` are the spectra before and after, as [spectrum, l], and begin with
-/// those of each of the sky's `rows`.
+/// Finds the first degree up to nside whose C_l an iteration has changed by over 5%. The first estimate is good there,
+/// so such a change is an error. `first` and `last` are the spectra before and after, as [spectrum, l], and begin with
+/// those of each of the sky's rows.
 ///
 /// A degree that the map hardly has is all error even in the first estimate. So the change must also pass 5% of the C_l
 /// at which a band l + 1 degrees wide would hold a twentieth of the power of T, or of E and B together.
-inline std::optional<int> spoiled_degree(int nside, int lmax, int rows, std::span<double const> first,
+inline std::optional<int> spoiled_degree(int nside, int lmax, sht::Fields fields, std::span<double const> first,
                                          std::span<double const> last) {
   std::size_t const degrees = lmax + 1;
-  auto const kind_of = [&](int row) { return rows == 3 && row > 0 ? 1 : 0; };
+  int const rows = sht::rows_of(fields);
+  auto const kind_of = [&](int row) { return sht::spin_of(fields, row) == sht::Spin::two ? 1 : 0; };
   std::array<double, 2> power{};
   for (int row = 0; row < rows; ++row) {
     for (int l = 0; l <= lmax; ++l) power[kind_of(row)] += (2 * l + 1) * first[row * degrees + l];

@@ -1,8 +1,8 @@
 #pragma once
 
-// FFTW and cuFFT, for batches of complex transforms in place.
+// These classes wrap FFTW and cuFFT, for batches of complex transforms in place.
 
-#include <thresher/sht/detail/numbers.hpp>
+#include "sht/modes.hpp"
 
 #include <fftw3.h>
 
@@ -15,10 +15,10 @@
 
 namespace thresher::detail {
 
-/// The sign of the exponent. Neither direction is normalised.
+/// A turn is the sign of the exponent. Neither direction is normalised.
 enum class Turn : std::int8_t { forward = -1, backward = 1 };
 
-/// It runs on the calling thread, and any number may share it. The data must be aligned as `example` is.
+/// FFTW runs on the calling thread, and any number may share it. The data must be aligned as `example` is.
 template <class Exec>
 class Fft {
  public:
@@ -51,7 +51,7 @@ class Fft {
 
 #ifdef KOKKOS_ENABLE_CUDA
 
-/// It enqueues on the instance.
+/// cuFFT enqueues on the instance.
 template <>
 class Fft<Kokkos::Cuda> {
  public:

@@ -12,7 +12,7 @@ namespace {
 using Wide = long double;
 constexpr Wide pi = std::numbers::pi_v<Wide>;
 
-/// P_n(cos theta) and its derivative by theta. `ratios[k]` is k / (k + 1).
+/// Returns P_n(cos theta) and its derivative by theta. `ratios[k]` is k / (k + 1).
 std::pair<Wide, Wide> legendre_polynomial(std::vector<Wide> const& ratios, Wide theta) {
   Wide const x = std::cos(theta);
   Wide before = 0;
@@ -22,6 +22,12 @@ std::pair<Wide, Wide> legendre_polynomial(std::vector<Wide> const& ratios, Wide 
 }
 
 }  // namespace
+
+Band Band::checked(std::int64_t lmax, std::int64_t mmax) {
+  require(lmax >= 0 && lmax <= max_degree, "sht: lmax is ", lmax, ", but must be from 0 to ", max_degree);
+  require(mmax >= 0 && mmax <= lmax, "sht: mmax is ", mmax, ", but must be from 0 to lmax, ", lmax);
+  return {static_cast<int>(lmax), static_cast<int>(mmax)};
+}
 
 Grid::Grid(std::vector<Ring> north, int rings, int nside) : rings_(std::move(north)), nside_(nside) {
   rings_.resize(rings);

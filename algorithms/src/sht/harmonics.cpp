@@ -1,10 +1,12 @@
-#include <thresher/core/detail/elementary.hpp>
-#include <thresher/core/detail/rows.hpp>
-#include <thresher/core/philox.hpp>
-#include <thresher/sht/detail/harmonics.hpp>
-#include <thresher/sht/detail/healpix.hpp>
+// These are the kernels of spectra.hpp and ordering.hpp.
 
-#include <bit>
+#include "sht/each_row.hpp"
+#include "sht/modes.hpp"
+
+#include <thresher/core/detail/elementary.hpp>
+#include <thresher/core/philox.hpp>
+#include <thresher/sht/ordering.hpp>
+#include <thresher/sht/spectra.hpp>
 
 namespace thresher::detail {
 namespace {
@@ -13,9 +15,9 @@ namespace {
 template <int Threads, int Degrees>
 struct CrossPower {
   sht::Band band;
-  Rows first;
-  Rows second;
-  Rows out;
+  Matrix first;
+  Matrix second;
+  Matrix out;
 
   KOKKOS_FORCEINLINE_FUNCTION int blocks() const { return band.lmax / (Threads * Degrees) + 1; }
 
@@ -25,8 +27,8 @@ struct CrossPower {
     Index left = spectrum;
     Index apart = 0;
     for (; left >= first.count - apart; ++apart) left -= first.count - apart;
-    Rows const a = first.row(left);
-    Rows const b = second.row(left + apart);
+    Matrix const a = first.row(left);
+    Matrix const b = second.row(left + apart);
 
     int const begin = ((blocks() - 1 - static_cast<int>(row / out.count)) * Threads + share.rank) * Degrees;
     int const count = min(Degrees, band.lmax + 1 - begin);
@@ -45,8 +47,8 @@ struct CrossPower {
 
 struct Filter {
   sht::Band band;
-  Rows filter;
-  Rows alm;
+  Matrix filter;
+  Matrix alm;
 
   template <class Share>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(int m, Share const& share) const {
@@ -55,16 +57,16 @@ struct Filter {
   }
 };
 
-/// One sky. Three independent normal numbers are mixed by the Cholesky factor of the covariance of T, E and B. Spectra
-/// that were rounded may correlate a little more than fully, so the parts that a field shares are limited.
+/// Draws one sky. Three independent normal numbers are mixed by the Cholesky factor of the covariance of T, E and B.
+/// Spectra that were rounded may correlate a little more than fully, so the parts that a field shares are limited.
 struct Draw {
   sht::Band band;
-  Rows spectra;
-  Rows alm;
+  Matrix spectra;
+  Matrix alm;
   std::uint64_t seed;
   std::uint64_t sky;
 
-  /// Of variance 1, and real for m = 0.
+  /// The number has variance 1, and is real for m = 0.
   KOKKOS_FORCEINLINE_FUNCTION Complex normal(int field, int l, int m) const {
     auto const bits = philox(seed, 4 * sky + field, std::uint64_t{static_cast<unsigned>(l)} << 32 | m);
     double const radius = math::sqrt(-(m == 0 ? 2 : 1) * logarithm(1 - unit_double(bits.words[0], bits.words[1])));
@@ -101,14 +103,14 @@ struct Draw {
 struct Reorder {
   static constexpr int patch = 4096;
   int order;
-  Rows in;
-  Rows out;
+  Matrix in;
+  Matrix out;
   bool to_ring;
 
   template <class Share>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(int row, Share const& share) const {
     share.each(row * patch, min((row + 1) * patch, static_cast<int>(in.length)), [&](int nested) {
-      int const ring = ring_from_nested(order, nested);
+      int const ring = sht::ring_from_nested(order, nested);
       for (Index first = 0; first < in.count * in.length; first += in.length) {
         out.set(first + (to_ring ? ring : nested), in.real(first + (to_ring ? nested : ring)));
       }
@@ -116,60 +118,75 @@ struct Reorder {
   }
 };
 
+template <class Exec>
+void reorder(Exec const& exec, Matrix const& in, Matrix const& out, bool to_ring) {
+  int const order = nested_order(in.length);
+  require(in.count == out.count && in.length == out.length, "sht: the input is ", in.count, " x ", in.length,
+          ", but the output ", out.count, " x ", out.length);
+  require(in.data != out.data || in.count == 0, "sht: a map cannot be reordered in place");
+  each_row(exec, "thresher::sht::reorder", static_cast<int>(divide_up(in.length, Reorder::patch)),
+           Reorder{order, in, out, to_ring});
+}
+
 }  // namespace
+}  // namespace thresher::detail
+
+namespace thresher::sht {
 
 template <class Exec>
-void Harmonics<Exec>::spectra(Exec const& exec, sht::Band band, Rows const& first, Rows const& second,
-                              Rows const& out) {
+void cross_spectra(Exec const& exec, Band band, ComplexIn<Exec> first, ComplexIn<Exec> second, RealOut<Exec> out) {
+  using detail::tuned;
   check_alm(band, first);
   check_alm(band, second);
   require(first.count == second.count && first.count <= 256, "sht: the a_lm have ", first.count, " and ", second.count,
           " rows, but must have the same number, of at most 256");
   require(out.count == first.count * (first.count + 1) / 2 && out.length == band.lmax + 1, "sht: the spectra are ",
           out.count, " x ", out.length, ", but must be ", first.count * (first.count + 1) / 2, " x ", band.lmax + 1);
-  CrossPower<tuned<Exec>(32, 1), tuned<Exec>(1, 64)> const body{band, first, second, out};
-  each_row<32>(exec, "thresher::sht::spectra", body.blocks() * static_cast<int>(out.count), body);
+  detail::CrossPower<tuned<Exec>(32, 1), tuned<Exec>(1, 64)> const body{band, first, second, out};
+  detail::each_row<32>(exec, "thresher::sht::spectra", body.blocks() * static_cast<int>(out.count), body);
 }
 
 template <class Exec>
-void Harmonics<Exec>::filter(Exec const& exec, sht::Band band, Rows const& filter, Rows const& alm) {
+void filter(Exec const& exec, Band band, RealIn<Exec> b, ComplexOut<Exec> alm) {
   check_alm(band, alm);
-  check_filter(band, filter, alm.count);
-  for (Index row = 0; row < alm.count; ++row) {
-    each_row(exec, "thresher::sht::filter", band.mmax + 1, Filter{band, filter.row(row % filter.count), alm.row(row)});
-  }
+  check_filter(band, b, alm.count);
+  for (Index row = 0; row < alm.count; ++row)
+    detail::each_row(exec, "thresher::sht::filter", band.mmax + 1, detail::Filter{band, b.row(row % b.count), alm.row(row)});
 }
 
 template <class Exec>
-void Harmonics<Exec>::draw(Exec const& exec, sht::Band band, Rows const& spectra, Rows const& alm, std::uint64_t seed,
-                           std::uint64_t first_sky) {
+void random_alm(Exec const& exec, Band band, RealIn<Exec> power, ComplexOut<Exec> alm,
+                RandomSkyOptions const& options) {
   check_alm(band, alm);
-  require(spectra.count == 1 || spectra.count == 4 || spectra.count == 6, "sht: there are ", spectra.count,
+  require(power.count == 1 || power.count == 4 || power.count == 6, "sht: there are ", power.count,
           " spectra, but TT, or TT, EE, BB and TE, or those with EB and TB are needed");
-  require(spectra.length > band.lmax, "sht: the spectra end at l = ", spectra.length - 1, ", but lmax is ", band.lmax);
-  auto const fields = spectra.count == 1 ? sht::Fields::scalar : sht::Fields::tqu;
-  check_skies(alm.count, fields);
-  Index const rows = static_cast<int>(fields);
+  require(power.length > band.lmax, "sht: the spectra end at l = ", power.length - 1, ", but lmax is ", band.lmax);
+  auto const fields = power.count == 1 ? Fields::scalar : Fields::tqu;
+  detail::check_skies(alm.count, fields);
+  Index const rows = rows_of(fields);
   for (Index sky = 0; sky < alm.count / rows; ++sky) {
-    each_row(exec, "thresher::sht::draw", band.mmax + 1,
-             Draw{band, spectra, alm.from(sky * rows, rows), seed, first_sky + sky});
+    detail::each_row(exec, "thresher::sht::draw", band.mmax + 1,
+             detail::Draw{band, power, alm.from(sky * rows, rows), options.seed, options.first_sky + sky});
   }
 }
 
 template <class Exec>
-void Harmonics<Exec>::reorder(Exec const& exec, Rows const& in, Rows const& out, bool to_ring) {
-  auto const nside = static_cast<unsigned>(nside_of(in.length));
-  require(std::has_single_bit(nside) && nside <= sht::Grid::max_nside, "sht: a map has ", in.length,
-          " pixels, but NESTED needs 12 nside^2 with a power of 2 up to ", sht::Grid::max_nside);
-  require(in.count == out.count && in.length == out.length, "sht: the input is ", in.count, " x ", in.length,
-          ", but the output ", out.count, " x ", out.length);
-  require(in.data != out.data || in.count == 0, "sht: a map cannot be reordered in place");
-  each_row(exec, "thresher::sht::reorder", static_cast<int>(divide_up(in.length, Reorder::patch)),
-           Reorder{std::countr_zero(nside), in, out, to_ring});
+void nested_to_ring(Exec const& exec, RealIn<Exec> nested, RealOut<Exec> ring) {
+  detail::reorder(exec, nested, ring, true);
 }
 
-#define THRESHER_INSTANTIATE(Exec) template struct Harmonics<Exec>;
+template <class Exec>
+void ring_to_nested(Exec const& exec, RealIn<Exec> ring, RealOut<Exec> nested) {
+  detail::reorder(exec, ring, nested, false);
+}
+
+#define THRESHER_INSTANTIATE(Exec)                                                                      \
+  template void cross_spectra(Exec const&, Band, ComplexIn<Exec>, ComplexIn<Exec>, RealOut<Exec>);      \
+  template void filter(Exec const&, Band, RealIn<Exec>, ComplexOut<Exec>);                              \
+  template void random_alm(Exec const&, Band, RealIn<Exec>, ComplexOut<Exec>, RandomSkyOptions const&); \
+  template void nested_to_ring(Exec const&, RealIn<Exec>, RealOut<Exec>);                               \
+  template void ring_to_nested(Exec const&, RealIn<Exec>, RealOut<Exec>);
 THRESHER_FOR_EACH_BACKEND(THRESHER_INSTANTIATE)
 #undef THRESHER_INSTANTIATE
 
-}  // namespace thresher::detail
+}  // namespace thresher::sht

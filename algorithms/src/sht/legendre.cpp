@@ -1,15 +1,15 @@
+#include "sht/legendre.hpp"
 #include "sht/series_cpu.hpp"
 #include "sht/series_gpu.hpp"
 #include "sht/series_table.hpp"
 #include "sht/term_kernels.hpp"
-
-#include <thresher/sht/detail/legendre.hpp>
 
 #include <optional>
 
 namespace thresher::detail {
 namespace {
 
+/// Holds the sizes of the series that a band needs, before anything is allocated.
 struct Layouts {
   Layouts(sht::Grid const& grid, sht::Band given, bool polarised)
       : band(given), wide{band.lmax + (polarised ? 2 : 0), band.mmax}, scalar(grid, wide, Spin::zero) {
@@ -44,14 +44,14 @@ struct Legendre<Exec>::State {
     if (layouts.polar) polar.emplace(exec, *layouts.polar);
   }
 
-  SeriesPass scalar_pass(Modes const& modes, bool spin_two) const {
-    int const points = scalar.series().points - (spin_two ? polar.value().series().points / 2 : 0);
-    return {scalar.series(), points, spin_two, modes, terms.data(), terms.size() / ways};
+  SeriesPass scalar_pass(Modes const& modes, Spin spin) const {
+    int const points = scalar.series().points - (spin == Spin::two ? polar.value().series().points / 2 : 0);
+    return {scalar.series(), points, spin == Spin::two, modes, terms.data(), terms.size() / ways};
   }
   SeriesPass polar_pass(Modes const& modes) const {
     return {polar.value().series(), polar.value().series().points, false, modes, terms.data(), terms.size() / ways};
   }
-  Coefficients given(Rows const& alm) const { return {alm, band, degrees.data()}; }
+  Coefficients given(Matrix const& alm) const { return {alm, band, degrees.data()}; }
   Coefficients of_sin_squared() const { return {{widened.data(), false, 2, wide.size(), 2}, wide, degrees.data()}; }
 
   void sum(SeriesPass const& pass, bool two_rows) const {
@@ -87,15 +87,16 @@ Index Legendre<Exec>::bytes(sht::Grid const& grid, sht::Band band, bool polarise
 }
 
 template <class Exec>
-void Legendre<Exec>::synthesis(Rows const& alm, Modes const& modes, bool spin_two) const {
+void Legendre<Exec>::synthesis(Matrix const& alm, Modes const& modes, Spin spin) const {
   State const& s = *state_;
   int const orders = s.band.mmax + 1;
-  if (spin_two) each_row(s.exec, "thresher::sht::widen", orders, Widen<false>{s.given(alm), s.of_sin_squared()});
-  SeriesPass const pass = s.scalar_pass(modes, spin_two);
+  if (spin == Spin::two)
+    each_row(s.exec, "thresher::sht::widen", orders, Widen<false>{s.given(alm), s.of_sin_squared()});
+  SeriesPass const pass = s.scalar_pass(modes, spin);
   each_row(s.exec, "thresher::sht::spread", orders,
-           SpreadScalar<State::ways>{{pass, spin_two ? s.of_sin_squared() : s.given(alm)}});
+           SpreadScalar<State::ways>{{pass, spin == Spin::two ? s.of_sin_squared() : s.given(alm)}});
   s.sum(pass, alm.count == 2);
-  if (!spin_two) return;
+  if (spin == Spin::zero) return;
   SeriesPass const polar = s.polar_pass(modes);
   each_row(s.exec, "thresher::sht::spread_polar", polar.series.orders, SpreadPolar<State::ways>{{polar, s.given(alm)}});
   s.sum(polar, false);
@@ -103,14 +104,14 @@ void Legendre<Exec>::synthesis(Rows const& alm, Modes const& modes, bool spin_tw
 }
 
 template <class Exec>
-void Legendre<Exec>::transpose(Modes const& modes, Rows const& alm, bool spin_two) const {
+void Legendre<Exec>::transpose(Modes const& modes, Matrix const& alm, Spin spin) const {
   State const& s = *state_;
   int const orders = s.band.mmax + 1;
-  SeriesPass const pass = s.scalar_pass(modes, spin_two);
+  SeriesPass const pass = s.scalar_pass(modes, spin);
   s.project(pass, alm.count == 2);
   each_row(s.exec, "thresher::sht::collect", orders,
-           CollectScalar<State::ways>{{pass, spin_two ? s.of_sin_squared() : s.given(alm)}});
-  if (!spin_two) return;
+           CollectScalar<State::ways>{{pass, spin == Spin::two ? s.of_sin_squared() : s.given(alm)}});
+  if (spin == Spin::zero) return;
   each_row(s.exec, "thresher::sht::narrow", orders, Widen<true>{s.of_sin_squared(), s.given(alm)});
   SeriesPass const polar = s.polar_pass(modes);
   s.project(polar, false);

@@ -1,8 +1,8 @@
 #pragma once
 
-// The weights of an analysis, and the kernels that apply them.
+// These kernels apply the weights of an analysis, and sum its norms.
 
-#include <thresher/sht/detail/numbers.hpp>
+#include "sht/modes.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -55,7 +55,7 @@ struct Weigh {
   WeightedRing const* rings;
   int ring_count;
   double const* pixel_weights;  // or null
-  Rows maps;
+  Matrix maps;
   double const* model;  // or null
   double* weighted;     // or null
   double* squares;
@@ -78,10 +78,10 @@ struct Weigh {
   }
 };
 
-/// Each thread's part of the sum of |a_lm|^2 over all m, with a row for each order of each row.
+/// Leaves each thread's part of the sum of |a_lm|^2 over all m, with a row for each order of each row.
 template <int Threads>
 struct SumPower {
-  Rows alm;
+  Matrix alm;
   sht::Band band;
   double* squares;
 

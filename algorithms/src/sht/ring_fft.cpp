@@ -1,9 +1,8 @@
+#include "sht/buffer.hpp"
+#include "sht/each_row.hpp"
 #include "sht/fft.hpp"
+#include "sht/ring_fft.hpp"
 #include "sht/ring_kernels.hpp"
-
-#include <thresher/core/detail/rows.hpp>
-#include <thresher/sht/detail/buffer.hpp>
-#include <thresher/sht/detail/ring_fft.hpp>
 
 #include <bit>
 #include <map>
@@ -79,7 +78,7 @@ struct RingFft<Exec>::State {
   }
 
   template <int Split>
-  RingSteps<Split> steps(Modes const& modes, Rows const& map) const {
+  RingSteps<Split> steps(Modes const& modes, Matrix const& map) const {
     return {pairs.data() + (Split == 1 ? 0 : layout.plain), phases.data(), filters.data(), modes, mmax, map};
   }
 
@@ -96,7 +95,7 @@ struct RingFft<Exec>::State {
   }
 
   template <int Split, RingStep First, RingStep Last>
-  void run(std::string const& label, Modes const& modes, Rows const& map) const {
+  void run(std::string const& label, Modes const& modes, Matrix const& map) const {
     RingSteps<Split> const all = steps<Split>(modes, map);
     int const count = Split == 1 ? layout.plain : static_cast<int>(layout.pairs.size()) - layout.plain;
     if constexpr (gpu) {
@@ -124,7 +123,7 @@ struct RingFft<Exec>::State {
     }
   }
 
-  /// The split pairs of one padded length.
+  /// The split pairs of one padded length share a transform.
   struct Class {
     Index work;
     Fft<Exec> fft;
@@ -157,13 +156,13 @@ Index RingFft<Exec>::bytes(sht::Grid const& grid, sht::Band band) {
 }
 
 template <class Exec>
-void RingFft<Exec>::synthesis(Modes const& modes, Rows const& map) const {
+void RingFft<Exec>::synthesis(Modes const& modes, Matrix const& map) const {
   state_->template run<1, RingStep::from_modes, RingStep::to_pixels>("thresher::sht::belt", modes, map);
   state_->template run<4, RingStep::from_modes, RingStep::to_pixels>("thresher::sht::caps", modes, map);
 }
 
 template <class Exec>
-void RingFft<Exec>::transpose(Rows const& map, Modes const& modes) const {
+void RingFft<Exec>::transpose(Matrix const& map, Modes const& modes) const {
   state_->template run<1, RingStep::from_pixels, RingStep::to_modes>("thresher::sht::belt_transpose", modes, map);
   state_->template run<4, RingStep::from_pixels, RingStep::to_modes>("thresher::sht::caps_transpose", modes, map);
 }

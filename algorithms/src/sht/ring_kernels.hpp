@@ -1,16 +1,18 @@
 #pragma once
 
-// The steps around a ring's FFT. A ring and its mirror image go through one complex transform, as north + i south.
+// These steps surround a ring's FFT. A ring and its mirror image go through one complex transform, as north + i south.
 // Rings of the grid's full length take a plain one. HEALPix's shorter rings have 4 r pixels, for every r: each is split
 // into four transforms of length r, and those are convolutions with a chirp (Bluestein's) of a few common lengths.
 
+#include "sht/modes.hpp"
+
 #include <thresher/core/detail/repeat.hpp>
-#include <thresher/sht/detail/numbers.hpp>
 
 #include <numbers>
 
 namespace thresher::detail {
 
+/// Describes a ring and its mirror image.
 struct RingPair {
   Index north_pixel;
   Index south_pixel;
@@ -30,14 +32,14 @@ struct Phase {
   Complex chirp;       // exp(i pi k^2 / length)
 };
 
-/// exp(i pi numerator / denominator)
+/// Returns exp(i pi numerator / denominator)
 KOKKOS_FORCEINLINE_FUNCTION Complex half_turns(Index numerator, int denominator) {
   Index const reduced = (numerator + denominator) % (2 * Index{denominator}) - denominator;
   double const angle = std::numbers::pi * (static_cast<double>(reduced) / denominator);
   return {math::cos(angle), math::sin(angle)};
 }
 
-/// The steps for one row, on pairs that are split into 1 or 4 transforms. Each step takes a pair's own `work`.
+/// Holds the steps for one row, on pairs that are split into 1 or 4 transforms. Each step takes a pair's own `work`.
 template <int Split>
 struct RingSteps {
   RingPair const* pairs;
@@ -45,9 +47,9 @@ struct RingSteps {
   Complex* filters;
   Modes modes;
   int mmax;
-  Rows map;
+  Matrix map;
 
-  /// One for each transform, or for the orders k, k + length, ... within one period of the ring.
+  /// There is one value for each transform, or for the orders k, k + length, ... within one period of the ring.
   struct Values {
     Complex at[Split];
   };
@@ -109,7 +111,7 @@ struct RingSteps {
     });
   }
 
-  /// The transpose, from conjugated values.
+  /// This is the transpose, which takes conjugated values.
   KOKKOS_FORCEINLINE_FUNCTION void unfold(RingPair const& pair, int k, Values const& own,
                                           Values const& opposite) const {
     each_alias(pair, k, [&](int c, int m, double sign) {
@@ -175,7 +177,7 @@ struct RingSteps {
     });
   }
 
-  /// Conjugated, so that the transpose takes the same transforms.
+  /// The values are conjugated, so that the transpose takes the same transforms.
   template <class Share>
   KOKKOS_FORCEINLINE_FUNCTION void from_pixels(RingPair const& pair, Complex* work, Share const& share) const {
     share.each(0, Split * pair.length, [&](unsigned j) {
@@ -216,7 +218,7 @@ struct RingSteps {
 
 enum class RingStep : std::uint8_t { from_modes, to_modes, from_pixels, to_pixels, convolve, prepare, keep_filter };
 
-/// One of them as a body for `each_row`.
+/// Makes one of those steps a body for `each_row`.
 template <int Split, RingStep Step>
 struct RingKernel {
   RingSteps<Split> steps;

@@ -8,12 +8,11 @@
 // Spin 2 takes t = cos(theta), one degree a step, and a point for each ring. P starts far below the range of a double,
 // so a table holds, for each order and tile of points, the step from which it matters and the values there.
 
+#include "sht/modes.hpp"
+
 #include <thresher/core/detail/repeat.hpp>
-#include <thresher/sht/detail/numbers.hpp>
 
 namespace thresher::detail {
-
-enum class Spin : std::uint8_t { zero, two };
 
 /// The steps of an order are padded to a multiple of this, and so is a tile's first step.
 inline constexpr int step_block = 8;
@@ -28,7 +27,7 @@ struct alignas(16) StartValues {
   double before;
 };
 
-/// They run from the equator to the pole.
+/// A series is summed at points, which run from the equator to the pole.
 struct Point {
   double cos_theta;
   double sin_theta;
@@ -39,6 +38,7 @@ struct Point {
   int highest_order;
 };
 
+/// Points to the tables of one series on the device.
 struct Series {
   Spin spin;
   int lmax;
@@ -56,7 +56,7 @@ struct Series {
   KOKKOS_FORCEINLINE_FUNCTION int steps(int m) const { return static_cast<int>(offsets[m + 1] - offsets[m]); }
 };
 
-/// A SIMD register of doubles. The device's compiler knows no such type, and never runs what uses it.
+/// This is a SIMD register of doubles. The device's compiler knows no such type, and never runs what uses it.
 #if defined(__AVX512F__)
 inline constexpr int host_lanes = 8;
 #elif defined(__AVX__)
@@ -70,7 +70,7 @@ using HostLanes = double;
 using HostLanes = double __attribute__((vector_size(8 * host_lanes)));
 #endif
 
-/// The points that a lane takes at once, for 4 or 8 real terms a step. They just fit the registers.
+/// Counts the points that a lane takes at once, for 4 or 8 real terms a step. They just fit the registers.
 template <class Exec>
 constexpr int points_a_lane(int terms) {
   return tuned<Exec>(8, (host_lanes == 8 ? 16 : 8) / terms);
@@ -79,7 +79,8 @@ constexpr int points_a_lane(int terms) {
 template <class Exec>
 inline constexpr int widest_tile = tuned<Exec>(32, host_lanes) * points_a_lane<Exec>(4);
 
-/// The recurrences of a few points, with their sums or with the values to be projected. `Lanes` is double on a GPU.
+/// Holds the recurrences of a few points, with their sums or with the values to be projected. `Lanes` is double on a
+/// GPU.
 template <class Lanes, int Depth, int Terms>
 struct Chains {
   Lanes argument[Depth];
@@ -108,11 +109,11 @@ struct Chains {
   }
 };
 
-/// One pass over a series, between its terms and the rings' modes. A step has two complex terms for each row: the even
-/// and the odd part for spin 0, and those of spin +2 and -2, which take both rows of `modes`, for spin 2.
+/// Describes one pass over a series, between its terms and the rings' modes. A step has two complex terms for each row:
+/// the even and the odd part for spin 0, and those of spin +2 and -2, which take both rows of `modes`, for spin 2.
 struct SeriesPass {
   Series series;
-  int points;  // the first of the series' own
+  int points;  // Only so many of the series' points are taken.
   bool over_sin_squared;
   Modes modes;
   double* terms;
@@ -163,7 +164,7 @@ struct SeriesPass {
     });
   }
 
-  /// The transpose, for spin 2 with that of the step from the two spins to Q and U. Calls `set(j, value)`.
+  /// This is the transpose, for spin 2 with that of the step from the two spins to Q and U. Calls `set(j, value)`.
   template <int Terms, class Set>
   KOKKOS_FORCEINLINE_FUNCTION void load(int m, int point, Set const& set) const {
     Point const& p = series.at[point];

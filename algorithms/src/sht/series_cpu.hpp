@@ -1,10 +1,9 @@
 #pragma once
 
-// How a CPU walks a series. A thread takes an order at a time, and keeps a piece's chains in SIMD registers.
+// This is how a CPU walks a series. A thread takes an order at a time, and keeps a piece's chains in SIMD registers.
 
+#include "sht/each_row.hpp"
 #include "sht/series.hpp"
-
-#include <thresher/core/detail/rows.hpp>
 
 #include <algorithm>
 #include <numeric>

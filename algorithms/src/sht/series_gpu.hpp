@@ -1,6 +1,6 @@
 #pragma once
 
-// How a GPU walks a series. A warp keeps a piece's chains in registers, and works alone.
+// This is how a GPU walks a series. A warp keeps a piece's chains in registers, and works alone.
 
 #include "sht/series.hpp"
 
@@ -22,13 +22,13 @@ KOKKOS_FORCEINLINE_FUNCTION void start_chains(SeriesPass const& pass, int m, Ser
   });
 }
 
-/// As many teams as leave each thread the registers for its chains and some more.
+/// Returns as many teams as leave each thread the registers for its chains and some more.
 constexpr int resident_teams(int terms, int depth, int threads) {
   int const registers = 2 * depth * (3 + terms) + 3 * terms + 44;
   return max(16384 / (32 * registers) * 4 * 32 / threads, 1);
 }
 
-/// A warp for each order and piece, the low orders first. It stages 32 steps in scratch while it loads the next.
+/// A warp takes each order and piece, the low orders first. It stages 32 steps in scratch while it loads the next.
 template <class Exec, int Terms, int Depth, int Threads>
 struct SumKernel {
   static constexpr int threads = Threads;

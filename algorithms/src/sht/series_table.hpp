@@ -1,9 +1,9 @@
 #pragma once
 
+#include "sht/buffer.hpp"
 #include "sht/table_kernels.hpp"
 
 #include <thresher/core/memory.hpp>
-#include <thresher/sht/detail/buffer.hpp>
 
 #include <numbers>
 
@@ -13,9 +13,9 @@ namespace thresher::detail {
 /// are summed as scalar fields, at less than half the cost; nearer the poles the division would amplify the rounding.
 inline constexpr double polar_sine = 0.25;
 
-/// A series, as far as the host knows it.
+/// Holds the points and sizes of a series on the host.
 struct SeriesLayout {
-  /// With spin 2, for the polar rings alone.
+  /// With spin 2, it takes only the polar rings.
   SeriesLayout(sht::Grid const& grid, sht::Band band, Spin series_spin) : spin(series_spin), lmax(band.lmax) {
     auto const rings = grid.rings();
     int const last = static_cast<int>(rings.size()) - 1;
@@ -46,7 +46,7 @@ struct SeriesLayout {
     return steps() * Index{sizeof(Factors) + sizeof(double)} + starts * Index{sizeof(StartValues)} + starts / 2;
   }
 
-  /// The constant factor of each order's first function: for spin 0, of lambda_{m+1,m} / cos(theta).
+  /// Returns the constant factor of each order's first function: for spin 0, of lambda_{m+1,m} / cos(theta).
   std::vector<double> norms() const {
     std::vector<double> result(orders);
     long double square = 1 / (4 * std::numbers::pi_v<long double>);  // of lambda_mm / sin^m(theta)

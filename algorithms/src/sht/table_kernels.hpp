@@ -1,14 +1,13 @@
 #pragma once
 
-// The kernels that fill a series' tables, once for a plan.
+// These kernels fill a series' tables, once for a plan.
 
+#include "sht/each_row.hpp"
 #include "sht/series.hpp"
-
-#include <thresher/core/detail/rows.hpp>
 
 namespace thresher::detail {
 
-/// Before any padding.
+/// Counts an order's steps before any padding.
 KOKKOS_FORCEINLINE_FUNCTION int true_steps(Spin spin, int lmax, int m) {
   return spin == Spin::zero ? (lmax - m) / 2 + 1 : max(lmax - max(m, 2) + 1, 0);
 }
@@ -85,7 +84,7 @@ struct FillStarts {
     level += small ? 1 : 0;
   }
 
-  /// sin^m(theta), and for spin 2 sin^max(m, 2)(theta) tan^min(m, 2)(theta / 2), times the norm.
+  /// This is sin^m(theta), and for spin 2 sin^max(m, 2)(theta) tan^min(m, 2)(theta / 2), times the norm.
   KOKKOS_FORCEINLINE_FUNCTION void first_values(int m, int first, int end, Scaled& scaled,
                                                 double (&argument)[Depth]) const {
     double sine[Depth];

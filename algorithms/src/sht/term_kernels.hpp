@@ -1,7 +1,8 @@
 #pragma once
 
-// Between a_lm and the terms of a series, a row for each order. With e_l^2 = (l^2 - m^2) / (4 l^2 - 1) and l = m + 2 k,
-// spin 0 has h_k P_k = lambda_{l+1} / x, so that lambda_l = e_{l+1} h_k P_k + e_l h_{k-1} P_{k-1}.
+// These kernels go between a_lm and the terms of a series, with a row for each order. With e_l^2 = (l^2 - m^2) / (4 l^2
+// - 1) and l = m + 2 k, spin 0 has h_k P_k = lambda_{l+1} / x, so that lambda_l = e_{l+1} h_k P_k + e_l h_{k-1}
+// P_{k-1}.
 
 #include "sht/series.hpp"
 
@@ -9,7 +10,7 @@
 
 namespace thresher::detail {
 
-/// What depends on l alone, so that no kernel needs a root or a division.
+/// Holds what depends on l alone, so that no kernel needs a root or a division.
 struct Degree {
   double root;          // of l
   double e_scale;       // 1 / sqrt(4 l^2 - 1)
@@ -28,9 +29,9 @@ struct Degree {
   }
 };
 
-/// One or two rows of a_lm.
+/// Reads and writes one or two rows of a_lm.
 struct Coefficients {
-  Rows rows;
+  Matrix rows;
   sht::Band band;
   Degree const* degrees;
 
@@ -45,7 +46,7 @@ struct Coefficients {
   }
 };
 
-/// What the kernels below share.
+/// Gives the kernels below their access to an order's terms.
 template <int Ways>
 struct TermsOf {
   SeriesPass pass;
@@ -55,7 +56,7 @@ struct TermsOf {
     return reinterpret_cast<Complex*>(pass.terms) + 2 * (step * rows + row);
   }
 
-  /// Times its scale.
+  /// The term is multiplied by its scale.
   KOKKOS_FORCEINLINE_FUNCTION Complex projected(Index step, int rows, int row, int part) const {
     Complex const* const term = terms(step, rows, row) + part;
     return (Ways == 1 ? *term : *term + term[pass.way_stride / 2]) * pass.series.scales[step];
@@ -123,7 +124,7 @@ struct SpreadPolar : TermsOf<Ways> {
   }
 };
 
-/// Adds to the a_lm.
+/// Adds the terms of the polar rings to the a_lm.
 template <int Ways>
 struct CollectPolar : TermsOf<Ways> {
   template <class Share>
@@ -141,7 +142,7 @@ struct CollectPolar : TermsOf<Ways> {
   }
 };
 
-/// From the sums of spin +2 and -2 on the polar rings to Q and U, a row for each point.
+/// Turns the sums of spin +2 and -2 on the polar rings into Q and U, with a row for each point.
 struct JoinSpins {
   SeriesPass pass;
   int mmax;
@@ -158,14 +159,14 @@ struct JoinSpins {
   }
 };
 
-/// From E and B to the scalar a_lm of sin^2(theta) Q and sin^2(theta) U, which reach two degrees higher; or the
-/// transpose.
+/// Turns E and B into the scalar a_lm of sin^2(theta) Q and sin^2(theta) U, which reach two degrees higher, or does
+/// the transpose.
 template <bool Transposed>
 struct Widen {
   Coefficients from;
   Coefficients to;
 
-  /// What degree `l` of E and B adds to degree l + d.
+  /// Computes what degree `l` of E and B adds to degree l + d.
   KOKKOS_FORCEINLINE_FUNCTION double share_of(int l, int m, int d) const {
     double const x = l;
     double const order = m;

@@ -1,11 +1,62 @@
+#include "device.hpp"
 #include "workloads.hpp"
 
+#include <thresher/core/device_timer.hpp>
 #include <thresher/engine/skies.hpp>
+#include <thresher/sht/plan.hpp>
+#include <thresher/sht/recipe_runner.hpp>
+#include <thresher/sht/stream.hpp>
 
 namespace thresher::engine {
+namespace {
+
+template <class Exec>
+class SkyRunnerOn final : public SkyRunner {
+ public:
+  SkyRunnerOn(Exec const& exec, sht::Setup const& setup) : runner_(exec, setup) {}
+
+  std::vector<sht::Fit> run(Where const& where, sht::Recipe const& recipe) override {
+    return on(where, [&](auto const& /*exec*/) { return runner_.run(recipe); });
+  }
+
+ private:
+  sht::RecipeRunner<Exec> runner_;
+};
+
+class SkyKernels final : public Skies {
+ public:
+  std::shared_ptr<SkyRunner> make_runner(Where const& where, sht::Setup const& setup) override {
+    return on(where, [&]<class Exec>(Exec const& exec) -> std::shared_ptr<SkyRunner> {
+      return std::make_shared<SkyRunnerOn<Exec>>(exec, setup);
+    });
+  }
+
+  void require_room(Backend backend, sht::Setup const& setup, sht::Traffic const& traffic,
+                    std::int64_t more_bytes) override {
+    sht::PlanOptions const options{setup.band.lmax, setup.band.mmax, setup.polarised};
+    Index const sky = (traffic.input_bytes + traffic.output_bytes) * 9 / 8;  // The pipeline's buffers have some room.
+    Index const on_host = std::min<Index>(traffic.end - traffic.first, 5) * sky;
+    on({backend}, [&]<class Exec>(Exec const& /*exec*/) {
+      Index const in_lanes = std::min<Index>(traffic.end - traffic.first, Pipeline<Exec>::lanes) * sky;
+      require_memory<Exec>(sht::Plan<Exec>::bytes(setup.grid.value(), options) + more_bytes + in_lanes +
+                           (is_gpu<Exec> ? 0 : on_host));
+    });
+    require_memory<Kokkos::OpenMP>(on_host);
+  }
+
+  void stream(Backend backend, sht::Traffic const& traffic, Timings* timings) override {
+    on({backend}, [&]<class Exec>(Exec const& exec) {
+      KernelTimer<Exec> kernel_timer(exec, timings);
+      sht::Stream<Exec>(exec, timings).run(traffic);
+      kernel_timer.finish();
+    });
+  }
+};
+
+}  // namespace
 
 Skies& sky_kernels() {
-  static Skies kernels;
+  static SkyKernels kernels;
   return kernels;
 }
 

@@ -1,27 +1,106 @@
+// This binds the sky's recipes, for arrays, and its job, for files.
+
 #include "bindings/arrays.hpp"
 #include "bindings/call.hpp"
-#include "kernels/sky.hpp"
+#include "bindings/keywords.hpp"
 
+#include <thresher/engine/skies.hpp>
 #include <thresher/io/sky/weights.hpp>
+#include <thresher/options/sht.hpp>
 #include <thresher/sht/beam.hpp>
-#include <thresher/sht/detail/covariance.hpp>
+#include <thresher/sht/covariance.hpp>
+#include <thresher/sht/healpix.hpp>
 
 #include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/shared_ptr.h>
+#include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
 namespace thresher::python {
 namespace {
 
-std::shared_ptr<SkyPlan> make_plan(Where const& where, sht::Grid const& grid, sht::Band band, bool polarised,
-                                   Values<double> const& ring_weights, Values<double> const& pixel_weights) {
-  SkyPlan::Options const options{band, polarised, vector_of(ring_weights), vector_of(pixel_weights)};
-  return call_for(where, [&] { return SkyPlan::make(where, grid, options); });
+using engine::SkyRunner;
+
+void make_setup(sht::Setup* self, sht::Band band, std::optional<sht::Grid> grid, bool polarised,
+                std::optional<Values<double>> const& ring_weights, std::optional<Values<double>> const& pixel_weights) {
+  auto const copy = [](auto const& weights) { return weights ? vector_of(*weights) : std::vector<double>(); };
+  new (self) sht::Setup{band, std::move(grid), polarised, copy(ring_weights), copy(pixel_weights), [] {
+                          if (is_cancelled()) throw engine::Cancelled();
+                        }};
+}
+
+void make_recipe(sht::Recipe* self, std::vector<Array> alm, sht::Fields fields, std::vector<Array> const& maps, bool nested,
+                 sht::Method method, int iterations, double tolerance, std::optional<Array> power, std::uint64_t seed,
+                 std::optional<Array> filter, std::optional<Array> spectra, std::optional<Array> output, bool checks_output) {
+  new (self) sht::Recipe{.fields = fields, .alm = std::move(alm), .method = method, .iterations = iterations,
+                         .least_squares = {tolerance, iterations}, .power = std::move(power), .seed = seed,
+                         .filter = std::move(filter), .spectra = std::move(spectra), .output = std::move(output),
+                         .checks_output = checks_output};
+  for (Array const& each : maps) self->inputs.push_back({each, {.nested = nested}});
+}
+
+std::shared_ptr<SkyRunner> make_sky_runner(Where const& where, sht::Setup const& setup) {
+  return keep(engine::get().skies().make_runner(where, setup));
+}
+
+void run_recipe(Where const& where, sht::Setup const& setup, sht::Recipe const& recipe) {
+  engine::get().skies().make_runner(where, setup)->run(where, recipe);
 }
 
 NumpyRow<double> read_weights(Where const& where, std::filesystem::path const& file, bool of_pixels, int nside) {
   auto const kind = of_pixels ? io::sky::Weights::pixel : io::sky::Weights::ring;
   return row_of(call_for(where, [&] { return io::sky::read_weights({file, ""}, kind, nside); }));
+}
+
+/// Returns the fields of `thresher.sht.Summary`. Texts are bytes, since they quote file names and contents.
+nb::dict run_sky_job(std::string const& operation, nb::dict const& keywords, std::string const& command_line) {
+  auto const named = std::ranges::find(options::sky_operations, operation, &options::NamedSkyOperation::name);
+  require(named != options::sky_operations.end(), "the operation is '", operation,
+          "', but must be map2alm, alm2map, anafast, smooth or synfast");
+  jobs::ShtOptions given{.operation = named->operation, .output{.path{}, .command_line = command_line}};
+  options::parse_keywords([&](CLI::App& app) { options::add_sht_options(app, given); }, keywords_of(keywords));
+  jobs::ShtResult const result =
+      call_for({given.execution.backend}, [&] { return jobs::run_sht(given, {.cancelled = is_cancelled}); });
+
+  nb::list inputs;
+  for (auto const& [fits, fractions] : result.skies) inputs.append(nb::make_tuple(fits, fractions));
+  nb::list notices;
+  for (std::string const& notice : result.notices) notices.append(nb::bytes(notice.data(), notice.size()));
+  nb::dict timings;
+  for (Timings::Entry const& entry : result.timings) timings[entry.name.c_str()] = entry.seconds;
+  nb::dict summary;
+  summary["nside"] = result.nside;
+  summary["lmax"] = result.band.lmax;
+  summary["mmax"] = result.band.mmax;
+  summary["components"] = result.components;
+  summary["inputs"] = inputs;
+  summary["spectrum"] = row_of(result.spectrum);
+  summary["notices"] = notices;
+  summary["seconds"] = result.seconds;
+  summary["timings"] = timings;
+  auto const found = result.verification;
+  summary["verified"] = found ? nb::make_tuple(found->whole, found->whole_bound, found->sampled, found->sampled_bound) : nb::tuple();
+  return summary;
+}
+
+void bind_recipes(nb::module_& module) {
+  using namespace nb::literals;
+  nb::enum_<sht::Method>(module, "Method")
+      .value("iterate", sht::Method::iterate)
+      .value("least_squares", sht::Method::least_squares)
+      .value("adjoint", sht::Method::adjoint);
+  nb::class_<sht::Setup>(module, "SkySetup")
+      .def("__init__", make_setup, "band"_a, "grid"_a = nb::none(), "polarised"_a = false,
+           "ring_weights"_a = nb::none(), "pixel_weights"_a = nb::none());
+  nb::class_<sht::Recipe>(module, "Recipe")
+      .def("__init__", make_recipe, "alm"_a, "fields"_a = sht::Fields::scalar, "maps"_a = nb::tuple(), "nested"_a = false,
+           "method"_a = sht::Method::iterate, "iterations"_a = 0, "tolerance"_a = 0.0, "power"_a = nb::none(), "seed"_a = 0,
+           "filter"_a = nb::none(), "spectra"_a = nb::none(), "output"_a = nb::none(), "checks_output"_a = false);
+  nb::class_<SkyRunner>(module, "SkyRunner")
+      .def_static("make", handed_over(make_sky_runner))
+      .def("run", handed_over(&SkyRunner::run));
+  module.def("run_recipe", handed_over(run_recipe));
 }
 
 }  // namespace
@@ -32,11 +111,10 @@ void bind_sht(nb::module_& module) {
       .value("qu", sht::Fields::qu)
       .value("tqu", sht::Fields::tqu);
   nb::class_<sht::Band>(module, "Band")
-      .def(nb::init<int, int>())
+      .def_static("checked", &sht::Band::checked)
       .def_ro("lmax", &sht::Band::lmax)
       .def_ro("mmax", &sht::Band::mmax)
-      .def_prop_ro("size", &sht::Band::size)
-      .def_ro_static("max_degree", &sht::Band::max_degree);
+      .def_prop_ro("size", &sht::Band::size);
   nb::class_<sht::Grid>(module, "Grid")
       .def_static("healpix", &sht::Grid::healpix)
       .def_static("gauss_legendre", &sht::Grid::gauss_legendre)
@@ -45,24 +123,16 @@ void bind_sht(nb::module_& module) {
       .def_ro("residual", &sht::Fit::residual)
       .def_ro("iterations", &sht::Fit::iterations)
       .def_ro("converged", &sht::Fit::converged);
-  nb::class_<SkyPlan>(module, "SkyPlan")
-      .def_static("make", make_plan)
-      .def("synthesis", handed_over(&SkyPlan::synthesis))
-      .def("adjoint", handed_over(&SkyPlan::adjoint))
-      .def("iterate", handed_over(&SkyPlan::iterate))
-      .def("least_squares", handed_over(&SkyPlan::least_squares))
-      .def("is_finite", handed_over(&SkyPlan::is_finite));
-  module.def("spectra", handed_over(spectra));
-  module.def("filter", handed_over(filter));
-  module.def("draw", handed_over(draw));
-  module.def("reorder", handed_over(reorder));
-  module.def("mark_unseen", handed_over(mark_unseen));
+  bind_recipes(module);
+  module.attr("unseen") = sht::unseen;
+  module.def("nside_of", sht::nside_of);
   module.def("check_covariance", [](Values<double> const& power, std::size_t degrees, char const* hint) {
-    detail::check_covariance(vector_of(power), degrees, hint);
+    sht::check_covariance(vector_of(power), degrees, hint);
   });
   module.def("read_weights", read_weights);
   module.def("gaussian_beam",
              [](double fwhm, int lmax, sht::Fields fields) { return row_of(sht::gaussian_beam(fwhm, lmax, fields)); });
+  module.def("run_sky_job", run_sky_job);
 }
 
 }  // namespace thresher::python

@@ -1,4 +1,4 @@
-"""Plans for repeated spherical harmonic transforms."""
+"""A Plan serves repeated spherical harmonic transforms."""
 
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -10,29 +10,28 @@ from ._libraries import Array, to_numpy
 
 Fields: TypeAlias = Literal["scalar", "qu", "tqu"]
 
-ROWS = {"scalar": 1, "qu": 2, "tqu": 3}
-
-UNSEEN = -1.6375e30
+UNSEEN: float = _core.unseen
 
 
 class Fit(NamedTuple):
-    """How a sky's least squares ended."""
+    """Says how well a sky's a_lm describe its maps."""
 
     residual: float
-    """|map - synthesis| / |map|"""
+    """This is |map - synthesis| / |map|."""
     iterations: int
     converged: bool
 
 
+def fits_of(fits: list[_core.Fit]) -> list[Fit]:
+    return [Fit(fit.residual, fit.iterations, fit.converged) for fit in fits]
+
+
 def band_of(lmax: int, mmax: int | None = None) -> _core.Band:
-    lmax, mmax = whole(lmax, "lmax"), whole(lmax if mmax is None else mmax, "mmax")
-    if not 0 <= mmax <= lmax <= _core.Band.max_degree:
-        raise ValueError(f"lmax is {lmax} and mmax {mmax}, but 0 <= mmax <= lmax <= {_core.Band.max_degree} must hold")
-    return _core.Band(lmax, mmax)
+    return _core.Band.checked(whole(lmax, "lmax"), whole(lmax if mmax is None else mmax, "mmax"))
 
 
 def unmasked(maps: Any) -> Any:
-    """The maps with UNSEEN wherever a masked array hides a pixel."""
+    """Returns the maps with UNSEEN wherever a masked array hides a pixel."""
     if isinstance(maps, list | tuple) and any(map(np.ma.isMaskedArray, maps)):
         maps = np.ma.stack(maps)
     if not np.ma.isMaskedArray(maps):
@@ -41,11 +40,11 @@ def unmasked(maps: Any) -> Any:
 
 
 def _weights(values: Any) -> Array:
-    return np.empty(0) if values is None else np.ascontiguousarray(to_numpy(values), np.float64)
+    return None if values is None else np.ascontiguousarray(to_numpy(values), np.float64)
 
 
 class Plan:
-    """The tables and workspace for one grid and band, on the backend that is chosen as it is made.
+    """Holds the tables and workspace for one grid and band, on the backend that is chosen as it is made.
 
     Maps are [..., pixel] in RING order. UNSEEN and masked pixels count as 0, and NaN or infinity raises ValueError,
     so a call that takes maps waits until they have been computed. a_lm are [..., index] in healpy's order.
@@ -53,7 +52,7 @@ class Plan:
     scalar, pairs of Q and U (E and B), or triples of T, Q and U.
 
     Args:
-        nside: Of a HEALPix grid. It need not be a power of 2.
+        nside: Chooses a HEALPix grid. It need not be a power of 2.
         lmax: By default 3 nside - 1, or one less than the rings of a Gauss-Legendre grid.
         mmax: By default lmax.
         pol: Lets it take Q and U.
@@ -82,44 +81,45 @@ class Plan:
         self.pixels, self.lmax, self.mmax, self.alm_size = grid.pixels, band.lmax, band.mmax, band.size
         call = Call()
         self._backend = call.backend
-        self._plan = _core.SkyPlan.make(
-            call.where, grid, band, bool(pol), _weights(ring_weights), _weights(pixel_weights)
-        )
+        setup = _core.SkySetup(band, grid, bool(pol), _weights(ring_weights), _weights(pixel_weights))
+        self._runner = _core.SkyRunner.make(call.where, setup)
 
     def _begin(self, values: Array, is_alm: bool, fields: Fields) -> tuple[Call, _core.Fields, Buffer, Buffer]:
-        if fields not in ROWS:
+        if fields not in _core.Fields.__members__:
             raise ValueError(f"fields is {fields!r}, but must be 'scalar', 'qu' or 'tqu'")
-        call = Call(values, self._backend)
+        call, kind = Call(values, self._backend), _core.Fields[fields]
         name, own, other = ("alm", COMPLEX, REAL) if is_alm else ("maps", REAL, COMPLEX)
         array = call.adopt(values if is_alm else unmasked(values), name, own)
-        if fields != "scalar" and tuple(array.shape[-2:-1]) != (ROWS[fields],):
-            raise ValueError(f"{name} has the shape {tuple(array.shape)}, but {fields} needs {ROWS[fields]} rows a sky")
+        if fields != "scalar" and tuple(array.shape[-2:-1]) != (kind.value,):
+            raise ValueError(f"{name} has the shape {tuple(array.shape)}, but {fields} needs {kind.value} rows a sky")
         given = call.take(array)
         shape = (*given.shape[:-1], self.pixels if is_alm else self.alm_size)
-        return call, _core.Fields[fields], given, call.empty(shape, other[own.index(given.dtype)])
+        return call, kind, given, call.empty(shape, other[own.index(given.dtype)])
+
+    def _analyse(
+        self, maps: Array, fields: Fields, method: _core.Method, iterations: int = 0, tolerance: float = 0
+    ) -> tuple[Array, list[Fit]]:
+        call, kind, given, alm = self._begin(maps, False, fields)
+        recipe = _core.Recipe([alm.core], kind, [given.core], method=method, iterations=iterations, tolerance=tolerance)
+        fits = self._runner.run(call.where, recipe)
+        return call.give(alm), fits_of(fits)
 
     def synthesis(self, alm: Array, fields: Fields = "scalar") -> Array:
-        """The maps of these a_lm."""
+        """Returns the maps of these a_lm."""
         call, kind, given, maps = self._begin(alm, True, fields)
-        self._plan.synthesis(call.where, kind, given.core, maps.core)
+        self._runner.run(call.where, _core.Recipe([given.core], kind, output=maps.core))
         return call.give(maps)
 
     def adjoint(self, maps: Array, fields: Fields = "scalar") -> Array:
-        """The exact adjoint of the synthesis, without weights."""
-        call, kind, given, alm = self._begin(maps, False, fields)
-        self._plan.adjoint(call.where, kind, given.core, alm.core)
-        return call.give(alm)
+        """Applies the exact adjoint of the synthesis, without weights."""
+        return self._analyse(maps, fields, _core.Method.adjoint)[0]
 
     def map2alm(self, maps: Array, fields: Fields = "scalar", *, iter: int = 3) -> Array:
-        """healpy's analysis, which raises ValueError if it diverges. On a Gauss-Legendre grid `iter=0` is exact."""
-        call, kind, given, alm = self._begin(maps, False, fields)
-        self._plan.iterate(call.where, kind, given.core, alm.core, whole(iter, "iter"))
-        return call.give(alm)
+        """Runs healpy's analysis, and raises ValueError if it diverges. On a Gauss-Legendre grid `iter=0` is exact."""
+        return self._analyse(maps, fields, _core.Method.iterate, whole(iter, "iter"))[0]
 
     def least_squares(
         self, maps: Array, fields: Fields = "scalar", *, tolerance: float = 1e-10, max_iterations: int = 20
     ) -> tuple[Array, list[Fit]]:
-        """The a_lm whose synthesis is nearest to the maps, and for each sky a fit that says whether they converged."""
-        call, kind, given, alm = self._begin(maps, False, fields)
-        fits = self._plan.least_squares(call.where, kind, given.core, alm.core, tolerance, max_iterations)
-        return call.give(alm), [Fit(fit.residual, fit.iterations, fit.converged) for fit in fits]
+        """Returns the a_lm whose synthesis is nearest to the maps, and each sky's fit, which says if they converged."""
+        return self._analyse(maps, fields, _core.Method.least_squares, max_iterations, tolerance)

@@ -2,7 +2,7 @@
 
 Every other name is healpy's own, where that is installed. Results are in double, and of the first argument's kind:
 NumPy's, CuPy's or PyTorch's. Each function makes its own plan; a `Plan` serves repeated calls. `verbose` does nothing,
-as in healpy.
+as in healpy. `run` goes from files to a file, as the command does.
 """
 
 import os
@@ -11,21 +11,24 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from . import _core
-from . import _sky_steps as _steps
+from . import _sky_arguments as _arguments
 from ._call import COMPLEX, Buffer, Call
 from ._libraries import Array
-from ._sky_plan import UNSEEN, Fit, Plan, band_of
-from ._sky_steps import Quadrature, Transform
+from ._sky_job import Summary, Verification, run
+from ._sky_plan import UNSEEN, Fit, Plan
 
 __all__ = [
     "UNSEEN",
     "Fit",
     "Plan",
+    "Summary",
+    "Verification",
     "alm2cl",
     "alm2map",
     "almxfl",
     "anafast",
     "map2alm",
+    "run",
     "smoothalm",
     "smoothing",
     "synalm",
@@ -62,15 +65,17 @@ def map2alm(
     use_pixel_weights: bool = False,
     verbose: bool = True,
 ) -> Array:
-    """The a_lm of maps in RING order: T, or T, E and B of T, Q and U. UNSEEN and masked pixels count as 0.
+    """Returns the a_lm of maps in RING order: T, or T, E and B of T, Q and U. UNSEEN and masked pixels count as 0.
 
     A pixel that is NaN or infinite raises ValueError, and so does an iteration that diverges.
     """
     _refuse_cut(gal_cut)
     call = Call(maps)
-    given = _steps.take_maps(call, maps)
-    quadrature = Quadrature(iter, use_weights, use_pixel_weights, datapath)
-    return call.give(Transform.for_maps(call, given, lmax, mmax, pol, quadrature).analyse(given))
+    given = _arguments.take_maps(call, maps)
+    analysis = _arguments.Analysis(lmax, mmax, iter, pol, use_weights, use_pixel_weights, datapath)
+    alm = _arguments.empty_alm(call, given, analysis.band(given))
+    analysis.run(call, [given], [alm])
+    return call.give(alm)
 
 
 def alm2map(
@@ -85,15 +90,19 @@ def alm2map(
     inplace: bool = False,
     verbose: bool = True,
 ) -> Array:
-    """The maps of a_lm, in RING order, after any Gaussian beam (in radians) and pixel window."""
+    """Returns the maps of a_lm, in RING order, after any Gaussian beam (in radians) and pixel window."""
     call = Call(alms)
-    array = _steps.adopt_alm(call, alms)
-    band = _steps.band_of_alm(array.shape[-1], lmax, mmax)
-    beam = _steps.beam(band.lmax, fwhm, sigma)
+    array = _arguments.adopt_alm(call, alms)
+    band = _arguments.band_of_alm(array.shape[-1], lmax, mmax)
+    beam = _arguments.beam(band.lmax, fwhm, sigma)
     if pixwin:
-        beam = _steps.with_pixel_window(beam, nside, band.lmax)
-    alm = call.take(array) if beam is None else _filtered(call, alms, array, band, beam, pol, inplace)[0]
-    return call.give(Transform(call, nside, band, _steps.fields_of(alm, pol)).synthesise(alm))
+        beam = _arguments.with_pixel_window(beam, nside, band.lmax)
+    inplace = inplace and beam is not None and _can_change(call, alms)
+    alm = call.take(array) if inplace or beam is None else call.take_copy(array)
+    maps = _arguments.synthesise(call, band, alm, nside, pol, filter=_arguments.take_filter(call, beam, pol, alm))
+    if inplace:
+        _give_back(call, alm, array, alms)
+    return maps
 
 
 def anafast(
@@ -110,19 +119,20 @@ def anafast(
     gal_cut: float = 0,
     use_pixel_weights: bool = False,
 ) -> Any:
-    """The spectra of a map, or of two: TT, or TT, EE, BB, TE, EB and TB. With `alm`, a tuple with the a_lm too."""
+    """Returns the spectra of a map, or of two: TT, or TT, EE, BB, TE, EB and TB. With `alm`, the a_lm follow them."""
     _refuse_cut(gal_cut)
     call = Call(map1)
-    quadrature = Quadrature(iter, use_weights, use_pixel_weights, datapath)
-    alms, transform = [], None
-    for maps in [map1] if map2 is None else [map1, map2]:
-        given = _steps.take_maps(call, maps)
-        if transform is None or transform.nside != _steps.nside_of(given):
-            transform = Transform.for_maps(call, given, lmax, mmax, pol, quadrature)
-        alms.append(transform.analyse(given))
-        band = transform.band
-    spectra = _steps.spectra(call, band, alms[0], alms[-1], nspec)
-    return (spectra, *map(call.give, alms)) if alm else spectra
+    analysis = _arguments.Analysis(lmax, mmax, iter, pol, use_weights, use_pixel_weights, datapath)
+    given = [_arguments.take_maps(call, maps) for maps in ([map1] if map2 is None else [map1, map2])]
+    alms = [_arguments.empty_alm(call, maps, analysis.band(maps)) for maps in given]
+    spectra = _arguments.empty_spectra(call, analysis.band(given[0]), alms[0], alms[-1])
+    if given[0].shape[-1] == given[-1].shape[-1]:
+        analysis.run(call, given, alms, spectra=spectra.core)
+    else:  # Each nside needs a plan of its own.
+        analysis.run(call, given[1:], alms[1:])
+        analysis.run(call, given[:1], alms, spectra=spectra.core)
+    result = call.give(spectra)[:nspec]
+    return (result, *map(call.give, alms)) if alm else result
 
 
 def alm2cl(
@@ -133,34 +143,32 @@ def alm2cl(
     lmax_out: int | None = None,
     nspec: int | None = None,
 ) -> Array:
-    """The n (n + 1) / 2 spectra of n rows of a_lm, or of two such sets, diagonal by diagonal."""
+    """Returns the n (n + 1) / 2 spectra of n rows of a_lm, or of two such sets, diagonal by diagonal."""
     call = Call(alms1)
-    first = call.take(_steps.adopt_alm(call, alms1))
-    second = first if alms2 is None else call.take(_steps.adopt_alm(call, alms2))
-    band = _steps.band_of_alm(first.shape[-1], lmax, mmax)
+    first = call.take(_arguments.adopt_alm(call, alms1))
+    second = first if alms2 is None else call.take(_arguments.adopt_alm(call, alms2))
+    band = _arguments.band_of_alm(first.shape[-1], lmax, mmax)
     if lmax_out is not None and lmax_out < 0:
         raise ValueError(f"lmax_out is {lmax_out}")
-    return _steps.spectra(call, band, first, second, nspec)[..., : None if lmax_out is None else lmax_out + 1]
+    spectra = _arguments.empty_spectra(call, band, first, second)
+    _core.run_recipe(call.where, _core.SkySetup(band), _core.Recipe([first.core, second.core], spectra=spectra.core))
+    return call.give(spectra)[:nspec][..., : None if lmax_out is None else lmax_out + 1]
 
 
-def _filtered(
-    call: Call, alms: Any, array: Array, band: _core.Band, beam: Any, pol: bool, inplace: bool
-) -> tuple[Buffer, bool]:
-    """Filters `array`, which was adopted from `alms`. Says too whether `alms` has been changed in place."""
-    rows = alms if isinstance(alms, list | tuple) else [alms]
-    inplace = inplace and all(call.is_plain(row, COMPLEX[:1]) for row in rows)
-    alm = call.take(array) if inplace else call.take_copy(array)
-    _steps.apply_filter(call, band, beam, pol, alm)
-    if inplace:
-        call.give(alm, array)
-    if inplace and rows is alms:
-        for row, result in zip(rows, array, strict=True):
+def _can_change(call: Call, alms: Any) -> bool:
+    return all(call.is_plain(row, COMPLEX[:1]) for row in (alms if isinstance(alms, list | tuple) else [alms]))
+
+
+def _give_back(call: Call, alm: Buffer, array: Array, alms: Any) -> None:
+    """Brings changed a_lm into the caller's `alms`, from which `array` was adopted."""
+    call.give(alm, array)
+    if isinstance(alms, list | tuple):
+        for row, result in zip(alms, array, strict=True):
             row[...] = result
-    return alm, inplace
 
 
 def almxfl(alm: Array, fl: Array, mmax: int | None = None, inplace: bool = False) -> Array:
-    """a_lm times a real function of l, which is 0 beyond its end. Only contiguous complex128 changes in place."""
+    """Multiplies a_lm by a real function of l, or 0 beyond its end. Only contiguous complex128 changes in place."""
     return smoothalm(alm, beam_window=fl, mmax=mmax, inplace=inplace)
 
 
@@ -174,12 +182,19 @@ def smoothalm(
     verbose: bool = True,
     inplace: bool = True,
 ) -> Array:
-    """a_lm times a Gaussian beam (in radians), or `beam_window`. Only contiguous complex128 changes in place."""
+    """Multiplies a_lm by a Gaussian beam in radians, or `beam_window`. Only contiguous complex128 changes in place."""
     call = Call(alms)
-    array = _steps.adopt_alm(call, alms)
-    band = _steps.band_of_alm(array.shape[-1], None, mmax)
-    alm, changed = _filtered(call, alms, array, band, _steps.beam(band.lmax, fwhm, sigma, beam_window), pol, inplace)
-    return alms if changed else call.give(alm)
+    array = _arguments.adopt_alm(call, alms)
+    band = _arguments.band_of_alm(array.shape[-1], None, mmax)
+    beam = _arguments.beam(band.lmax, fwhm, sigma, beam_window)
+    inplace = inplace and _can_change(call, alms)
+    alm = call.take(array) if inplace else call.take_copy(array)
+    recipe = _core.Recipe([alm.core], filter=_arguments.take_filter(call, beam, pol, alm))
+    _core.run_recipe(call.where, _core.SkySetup(band), recipe)
+    if not inplace:
+        return call.give(alm)
+    _give_back(call, alm, array, alms)
+    return alms
 
 
 def smoothing(
@@ -197,41 +212,33 @@ def smoothing(
     verbose: bool = True,
     nest: bool = False,
 ) -> Array:
-    """Maps smoothed by a Gaussian beam (in radians), or `beam_window`. UNSEEN and masked pixels stay so."""
+    """Smooths maps by a Gaussian beam (in radians), or `beam_window`. UNSEEN and masked pixels stay so."""
     call = Call(map_in)
-    given = _steps.take_maps(call, map_in)
-    quadrature = Quadrature(iter, use_weights, use_pixel_weights, datapath)
-    transform = Transform.for_maps(call, given, lmax, mmax, pol, quadrature)
-    beam = _steps.beam(transform.band.lmax, fwhm, sigma, beam_window)
-    alm = transform.analyse(_steps.reordered(call, given, True) if nest else given)
-    _steps.apply_filter(call, transform.band, beam, pol, alm)
-    smooth = _steps.reordered(call, transform.synthesise(alm), False) if nest else transform.synthesise(alm)
-    _core.mark_unseen(call.where, given.core, smooth.core)
+    given = _arguments.take_maps(call, map_in)
+    analysis = _arguments.Analysis(lmax, mmax, iter, pol, use_weights, use_pixel_weights, datapath)
+    band = analysis.band(given)
+    alm = _arguments.empty_alm(call, given, band)
+    beam = _arguments.take_filter(call, _arguments.beam(band.lmax, fwhm, sigma, beam_window), pol, alm)
+    smooth = call.empty((*alm.shape[:-1], given.shape[-1]), np.float64)
+    analysis.run(call, [given], [alm], nested=bool(nest), filter=beam, output=smooth.core, checks_output=True)
     result = call.give(smooth)
     if any(map(np.ma.isMaskedArray, map_in[:3] if isinstance(map_in, list | tuple) else [map_in])):
         return np.ma.masked_equal(result, UNSEEN, copy=False)
     return result
 
 
-def _random_alm(
-    call: Call, cls: Any, lmax: int | None, mmax: int | None, new: bool, most: int
-) -> tuple[Buffer, _core.Band]:
-    table, axes = _steps.power_table(cls, new)
-    lmax = min(table.shape[1] - 1, most) if lmax is None or lmax < 0 else lmax
-    band = band_of(lmax, None if mmax is None or mmax < 0 else mmax)
-    return _steps.draw(call, band, table, axes), band
-
-
 def synalm(
     cls: Array, lmax: int | None = None, mmax: int | None = None, new: bool = False, verbose: bool = True
 ) -> Array:
-    """Gaussian a_lm of T from one spectrum, or of T, E and B from four or six.
+    """Draws Gaussian a_lm of T from one spectrum, or of T, E and B from four or six.
 
     The order is TT, TE, EE, BB or TT, TE, TB, EE, EB, BB. With `new` it is TT, EE, BB, TE, and then EB and TB.
     `numpy.random.seed` makes them repeat, but they are not the ones that healpy draws from that seed.
     """
     call = Call(cls)
-    return call.give(_random_alm(call, cls, lmax, mmax, new, 2**31)[0])
+    band, alm, draw = _arguments.drawing(call, cls, lmax, mmax, new, 2**31)
+    _core.run_recipe(call.where, _core.SkySetup(band), _core.Recipe([alm.core], **draw))
+    return call.give(alm)
 
 
 def synfast(
@@ -247,10 +254,13 @@ def synfast(
     new: bool = False,
     verbose: bool = True,
 ) -> Any:
-    """The maps of `synalm`'s a_lm, as `alm2map` makes them. With `alm`, a tuple with the smoothed a_lm too."""
+    """Returns the maps of `synalm`'s a_lm, as `alm2map` makes them. With `alm`, the smoothed a_lm follow them."""
     call = Call(cls)
-    drawn, band = _random_alm(call, cls, lmax, mmax, new, max(3 * nside - 1, 0))
-    beam = _steps.beam(band.lmax, fwhm, sigma)
-    _steps.apply_filter(call, band, _steps.with_pixel_window(beam, nside, band.lmax) if pixwin else beam, pol, drawn)
-    maps = call.give(Transform(call, nside, band, _steps.fields_of(drawn, pol)).synthesise(drawn))
+    band, drawn, draw = _arguments.drawing(call, cls, lmax, mmax, new, max(3 * nside - 1, 0))
+    beam = _arguments.beam(band.lmax, fwhm, sigma)
+    if pixwin:
+        beam = _arguments.with_pixel_window(beam, nside, band.lmax)
+    maps = _arguments.synthesise(
+        call, band, drawn, nside, pol, filter=_arguments.take_filter(call, beam, pol, drawn), **draw
+    )
     return (maps, call.give(drawn)) if alm else maps

@@ -209,17 +209,24 @@ std::optional<double> File::number_key(char const* name) const {
   throw Error(where(), fmt::format("its {} is '{}', which is not a number", name, text_key(name)));
 }
 
-std::vector<Column> File::columns() const {
+std::vector<ColumnHeader> File::columns() const {
   int count = 0;
   checked([&](fitsfile* f, int* s) { fits_get_num_cols(f, &count, s); });
-  std::vector<Column> result;
+  std::vector<ColumnHeader> result;
   for (int c = 1; c <= count; ++c) {
     int type = 0;
     LONGLONG repeat = 0;
     LONGLONG width = 0;  // For an ASCII table, CFITSIO stores this even through a null pointer.
     checked([&](fitsfile* f, int* s) { fits_get_coltypell(f, c, &type, &repeat, &width, s); });
     bool const is_integer = type == TBYTE || type == TSHORT || type == TLONG || type == TLONGLONG || type == TLOGICAL;
-    char const real = type == TFLOAT || type == TDOUBLE ? 'D' : 'A';
+    double scale = 0;
+    double zero = 0;
+    checked([&](fitsfile* f, int* s) {
+      int unit = 0;
+      if (type != TFLOAT || fits_get_hdu_type(f, &unit, s) != 0 || unit != BINARY_TBL) return;
+      fits_get_bcolparmsll(f, c, nullptr, nullptr, nullptr, nullptr, &scale, &zero, nullptr, nullptr, s);
+    });
+    char const real = scale == 1 && zero == 0 ? 'E' : type == TFLOAT || type == TDOUBLE ? 'D' : 'A';
     result.push_back({text_key(fmt::format("TTYPE{}", c).c_str()), text_key(fmt::format("TUNIT{}", c).c_str()), repeat,
                       is_integer ? 'J' : real});
   }
@@ -258,6 +265,17 @@ void File::read(int column, std::int64_t first, std::span<double> out, double nu
   });
 }
 
+void File::read(int column, std::int64_t first, std::span<float> out) const {
+  checked([&](fitsfile* f, int* s) {
+    int type = 0;
+    int any_null = 0;
+    LONGLONG repeat = 1;
+    LONGLONG width = 0;
+    if (fits_get_coltypell(f, column + 1, &type, &repeat, &width, s) != 0 || out.empty()) return;
+    fits_read_col_flt(f, column + 1, first / repeat + 1, first % repeat + 1, std::ssize(out), 0, out.data(), &any_null, s);
+  });
+}
+
 std::vector<std::int64_t> File::image_shape() const {
   int count = 0;
   checked([&](fitsfile* f, int* s) { fits_get_img_dim(f, &count, s); });
@@ -271,11 +289,11 @@ void File::read_image(std::span<double> out) const {
   checked([&](fitsfile* f, int* s) { fits_read_img_dbl(f, 0, 1, std::ssize(out), 0, out.data(), &any_null, s); });
 }
 
-void File::add_table(std::vector<Column> const& columns, std::int64_t rows) {
+void File::add_table(std::vector<ColumnHeader> const& columns, std::int64_t rows) {
   std::vector<std::array<std::string, 3>> texts;
   std::array<std::vector<char*>, 3> pointers;
   texts.reserve(columns.size());
-  for (Column const& column : columns) {
+  for (ColumnHeader const& column : columns) {
     texts.push_back({column.name, fmt::format("{}{}", column.repeat, column.type), column.unit});
     for (std::size_t i = 0; i < 3; ++i) pointers[i].push_back(texts.back()[i].data());
   }
@@ -285,7 +303,7 @@ void File::add_table(std::vector<Column> const& columns, std::int64_t rows) {
   });
 }
 
-void File::set_key(char const* name, std::variant<std::int64_t, double, std::string> const& value) {
+void File::set_key(char const* name, KeyValue const& value) {
   checked([&](fitsfile* f, int* s) {
     if (auto const* const integer = std::get_if<std::int64_t>(&value))
       fits_write_key_lng(f, name, *integer, nullptr, s);

@@ -22,7 +22,7 @@ std::complex<double> finite(std::complex<double> value, std::string const& where
   throw Error(where, fmt::format("its coefficient at l = {}, m = {} is NaN or infinite", l, m));
 }
 
-/// A table for each component, with the columns l^2 + l + m + 1, real part and imaginary part.
+/// Reads a table for each component, with the columns l^2 + l + m + 1, real part and imaginary part.
 class FitsAlm : public AlmFile {
  public:
   explicit FitsAlm(InputName input) : input_(std::move(input)) {
@@ -79,8 +79,8 @@ class FitsAlm : public AlmFile {
 
   static void scan(fits::File const& file, int wanted, Take const& take) {
     std::string const name = file.where();
-    auto const columns = file.is_table() ? file.columns() : std::vector<fits::Column>();
-    auto const is_like_first = [&](fits::Column const& column) {
+    auto const columns = file.is_table() ? file.columns() : std::vector<fits::ColumnHeader>();
+    auto const is_like_first = [&](fits::ColumnHeader const& column) {
       return column.repeat == columns[0].repeat && column.type != 'A';
     };
     if (columns.size() < 3 || !std::all_of(columns.begin(), columns.begin() + 3, is_like_first) || file.rows() == 0 ||
@@ -109,6 +109,7 @@ class FitsAlm : public AlmFile {
   InputName input_;
 };
 
+/// Reads a complex dataset in healpy's order.
 class Hdf5Alm : public AlmFile {
  public:
   Hdf5Alm(hdf5::Node dataset, int given_lmax, int given_mmax) : dataset_(std::move(dataset)), shape_(dataset_.shape()) {

@@ -18,6 +18,7 @@
 namespace thresher::io::sky {
 namespace {
 
+/// Reads one FITS table, which has a value for every pixel, or lists its pixels in its first column.
 class FitsMap : public MapFile {
  public:
   explicit FitsMap(fits::File file) : file_(std::move(file)) {
@@ -37,6 +38,7 @@ class FitsMap : public MapFile {
     for (std::size_t c = partial_ ? 1 : 0; c < columns_.size(); ++c) {
       names.push_back(columns_[c].name);
       units.push_back(columns_[c].unit);
+      fit_float.push_back(columns_[c].type == 'E');
     }
     if (names.empty()) throw Error(where, "has no column of values");
     pixels = file_.rows() * columns_.front().repeat;
@@ -52,7 +54,16 @@ class FitsMap : public MapFile {
     pixels = 12 * std::llround(*nside) * std::llround(*nside);
   }
 
-  void read(std::vector<int> const& chosen, std::span<double> out, int /*threads*/) const override {
+  void read(std::vector<int> const& chosen, Array const& out, int /*threads*/) const override {
+    with_pixels(out, [&](auto values) { read_rows(chosen, values); });
+  }
+
+ private:
+  void read_values(int column, std::int64_t first, std::span<float> out) const { file_.read(column, first, out); }
+  void read_values(int column, std::int64_t first, std::span<double> out) const { file_.read(column, first, out, unseen); }
+
+  template <class T>
+  void read_rows(std::vector<int> const& chosen, std::span<T> out) const {
     int const skipped = partial_ ? 1 : 0;
     std::int64_t const repeat = columns_.front().repeat;
     for (int const c : chosen) {
@@ -60,22 +71,21 @@ class FitsMap : public MapFile {
       throw Error(where, fmt::format("its column '{}' does not hold one number for each pixel", names[c]));
     }
     file_.check_sum();
-    if (partial_) std::ranges::fill(out, unseen);
+    if (partial_) std::ranges::fill(out, static_cast<T>(unseen));
     std::vector<bool> seen(partial_ ? pixels : 0);
     std::int64_t const block = file_.rows_at_once() * repeat;
     for (std::int64_t first = 0; first < stored_; first += block) {
       std::int64_t const count = std::min(block, stored_ - first);
       std::vector<double> const places = partial_ ? read_places(first, count, seen) : std::vector<double>();
-      std::vector<double> values(places.size());
+      std::vector<T> values(places.size());
       for (std::size_t row = 0; row < chosen.size(); ++row) {
         auto const map = out.subspan(row * pixels, pixels);
-        file_.read(chosen[row] + skipped, first, partial_ ? values : map.subspan(first, count), unseen);
+        read_values(chosen[row] + skipped, first, partial_ ? std::span(values) : map.subspan(first, count));
         for (std::size_t i = 0; i < places.size(); ++i) map[static_cast<std::size_t>(places[i])] = values[i];
       }
     }
   }
 
- private:
   std::vector<double> read_places(std::int64_t first, std::int64_t count, std::vector<bool>& seen) const {
     std::vector<double> places(count);
     file_.read(0, first, places, -1);
@@ -90,12 +100,12 @@ class FitsMap : public MapFile {
   }
 
   fits::File file_;
-  std::vector<fits::Column> columns_;
+  std::vector<fits::ColumnHeader> columns_;
   std::int64_t stored_ = 0;
   bool partial_ = false;
 };
 
-/// HEALPix's polarised cut sky: a table each for T, Q and U, with the columns PIXEL, SIGNAL, N_OBS and SERROR. Its
+/// HEALPix's polarised cut sky has a table each for T, Q and U, with the columns PIXEL, SIGNAL, N_OBS and SERROR. Its
 /// columns here are the three signals, and then the first table's others.
 class PolarisedCutSky : public MapFile {
  public:
@@ -109,6 +119,8 @@ class PolarisedCutSky : public MapFile {
     names.insert(names.begin() + 1, {"Q_POLARISATION", "U_POLARISATION"});
     units = first.units;
     units.insert(units.begin() + 1, {tables_[1]->units.front(), tables_[2]->units.front()});
+    fit_float = first.fit_float;
+    fit_float.insert(fit_float.begin() + 1, {tables_[1]->fit_float.front(), tables_[2]->fit_float.front()});
     for (auto const& table : tables_) {
       auto const require_same = [&](bool is_same, char const* key) {
         if (!is_same) throw Error(table->where, fmt::format("has another {} than the extensions before it", key));
@@ -126,10 +138,11 @@ class PolarisedCutSky : public MapFile {
     }
   }
 
-  void read(std::vector<int> const& chosen, std::span<double> out, int threads) const override {
+  void read(std::vector<int> const& chosen, Array const& out, int threads) const override {
     for (std::size_t row = 0; row < chosen.size(); ++row) {
       int const c = chosen[row];
-      tables_[c < 3 ? c : 0]->read({c < 3 ? 0 : c - 2}, out.subspan(row * pixels, pixels), threads);
+      Array const map{static_cast<std::byte*>(out.data) + row * pixels * out.type.bytes, out.type, {pixels}};
+      tables_[c < 3 ? c : 0]->read({c < 3 ? 0 : c - 2}, map, threads);
     }
   }
 
@@ -137,7 +150,7 @@ class PolarisedCutSky : public MapFile {
   std::vector<std::unique_ptr<MapFile>> tables_;
 };
 
-/// [pixels], [components, pixels] or [pixels, components].
+/// Reads a dataset of [pixels], [components, pixels] or [pixels, components].
 class Hdf5Map : public MapFile {
  public:
   explicit Hdf5Map(hdf5::Node const& dataset) {
@@ -159,6 +172,7 @@ class Hdf5Map : public MapFile {
     for (std::int64_t c = 0; c < count; ++c)
       names.push_back(count <= 3 ? usual[c + (count == 2 ? 1 : 0)] : std::to_string(c));
     units = units_about(dataset, count);
+    fit_float.assign(count, type_.fits_float());
     if (auto const stated = integer_about(dataset, "nside")) nside = *stated;
     ordering = text_about(dataset, "ordering");
     polarisation_convention = text_about(dataset, "polcconv");
@@ -166,13 +180,19 @@ class Hdf5Map : public MapFile {
     bad_value = number_about(dataset, "bad_data").value_or(unseen);
   }
 
-  void read(std::vector<int> const& chosen, std::span<double> out, int threads) const override {
+  void read(std::vector<int> const& chosen, Array const& out, int threads) const override {
+    with_pixels(out, [&](auto values) { read_rows(chosen, values, threads); });
+  }
+
+ private:
+  template <class T>
+  void read_rows(std::vector<int> const& chosen, std::span<T> out, int threads) const {
     constexpr std::int64_t at_once = 1 << 20;
     std::int64_t const columns = std::ssize(names);
     if (by_pixel_ && columns > 1) {
       return in_pieces(pixels, at_once / columns, threads, [&](std::int64_t first, std::int64_t count) {
-        std::vector<double> values(count * columns);
-        read_values(first * columns, values);
+        std::vector<T> values(count * columns);
+        read_values(first * columns, std::span(values));
         for (std::size_t row = 0; row < chosen.size(); ++row) {
           for (std::int64_t p = 0; p < count; ++p) out[row * pixels + first + p] = values[p * columns + chosen[row]];
         }
@@ -185,9 +205,9 @@ class Hdf5Map : public MapFile {
     }
   }
 
- private:
-  void read_values(std::int64_t first, std::span<double> out) const {
-    if (type_ == NumberType::of<double>()) return storage_->read(first, std::as_writable_bytes(out));
+  template <class T>
+  void read_values(std::int64_t first, std::span<T> out) const {
+    if (type_ == NumberType::of<T>()) return storage_->read(first, std::as_writable_bytes(out));
     auto const stored = std::make_unique_for_overwrite<std::byte[]>(out.size() * type_.bytes);
     storage_->read(first, {stored.get(), out.size() * type_.bytes});
     convert(type_, stored.get(), out);
@@ -204,7 +224,7 @@ bool is_stokes(std::string const& name, char letter) {
 }
 
 bool is_cut_sky(fits::File const& file) {
-  auto const columns = file.is_table() ? file.columns() : std::vector<fits::Column>();
+  auto const columns = file.is_table() ? file.columns() : std::vector<fits::ColumnHeader>();
   return columns.size() >= 2 && plain_name(columns[0].name).starts_with("pix") &&
          plain_name(columns[1].name) == "signal";
 }

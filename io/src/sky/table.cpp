@@ -156,7 +156,7 @@ Table of_fits(fits::File const& file) {
     return of_array(array);
   }
   file.check_sum();
-  for (fits::Column const& column : file.columns()) {
+  for (fits::ColumnHeader const& column : file.columns()) {
     if (column.type == 'A') throw Error(table.where, fmt::format("its column '{}' does not hold numbers", column.name));
     table.names.push_back(column.name);
     table.units.push_back(column.unit);

@@ -1,7 +1,9 @@
 #include "algorithms/sht/skies.hpp"
 
 #include <thresher/sht/analysis.hpp>
+#include <thresher/sht/healpix.hpp>
 #include <thresher/sht/ordering.hpp>
+#include <thresher/sht/recipe_runner.hpp>
 #include <thresher/sht/spectra.hpp>
 
 #include <numeric>
@@ -107,6 +109,57 @@ TYPED_TEST(SkyAnalysis, SmoothsInPlaceAsTheFilteredSkyWouldBe) {
                      {"l = 18", "19"}));
   EXPECT_TRUE(throws([&] { sht::Analysis(skies.plan, {.ring_weights = {0.1}}); }, {"only for HEALPix"}));
 }
+
+TYPED_TEST(SkyAnalysis, FollowsARecipeAsItsStepsWouldBeTakenByHand) {
+  using Maps = DeviceMaps<TypeParam>;
+  constexpr Index pixels = 768;
+  // The stored maps are NESTED and of float, and their mask is in RING order.
+  auto stored = random_values<float>(3 * pixels, -1, 1);
+  auto weights = random_values(pixels, 0.5, 1.0, 2);
+  stored[pixels + 5] = -99;
+  stored[9] = NAN;
+  weights[sht::ring_from_nested(3, 9)] = 0;
+  auto const is_hidden = [](Index i) { return i == pixels + 5 || i % pixels == 9; };
+  auto const ring_of = [](Index i) { return i / pixels * pixels + sht::ring_from_nested(3, i % pixels); };
+  auto const sign_of = [](Index i) { return i < 2 * pixels ? 1.0 : -1.0; };
+  std::vector<double> prepared(stored.size());
+  for (Index i = 0; i < 3 * pixels; ++i) {
+    double const value = sign_of(i) * (stored[i] - (i < pixels ? 0.25 : 0)) * weights[ring_of(i) % pixels];
+    prepared[ring_of(i)] = is_hidden(i) ? 0 : value;
+  }
+  sht::Plan<TypeParam> const plan(this->exec(), Grid::healpix(8), {.lmax = 12, .polarised = true});
+  Maps const beam(*this, 3, sht::gaussian_beam(0.2, 12, Fields::tqu));
+  Maps const by_hand(*this, 3, prepared);
+  sht::Analysis(plan, {.fields = Fields::tqu}).smooth(by_hand.view, beam.view, by_hand.view);
+  auto const smooth = by_hand.reals();
+  std::vector<double> expected(smooth.size());
+  for (Index i = 0; i < 3 * pixels; ++i) expected[i] = is_hidden(i) ? sht::unseen : sign_of(i) * smooth[ring_of(i)];
+
+  auto const array = [](auto const& rows, NumberType type = NumberType::of<double>()) {
+    return Array{rows.view.data(), type, {length(rows.view), static_cast<Index>(rows.view.extent(1))}};
+  };
+  DeviceRows<float, TypeParam> const maps(*this, 3, stored);
+  Maps const mask(*this, 1, weights);
+  Maps const found(*this, 3, pixels);
+  DeviceAlm<TypeParam> const alm(*this, 3, plan.band().size());
+  sht::Preparation const preparation{.nested = true, .bad_value = -99, .monopole = 0.25, .flips_u = true};
+  sht::Recipe recipe{.fields = Fields::tqu,
+                     .inputs{{array(maps, NumberType::of<float>()), preparation}},
+                     .alm{array(alm, {NumberType::Kind::complex, 16})},
+                     .mask = array(mask),
+                     .filter = array(beam),
+                     .output = array(found)};
+  sht::RecipeRunner<TypeParam> runner(this->exec(), {plan.band(), plan.grid(), true});
+  runner.run(recipe);
+  EXPECT_EQ(found.reals(), expected);
+  recipe.mask.reset();
+  EXPECT_TRUE(throws<sht::NotFinite>([&] { runner.run(recipe); }, {"in 1 of"}));
+}
+
+static_assert(std::is_convertible_v<sht::Maps<float const, Kokkos::OpenMP>, sht::RealIn<Kokkos::OpenMP>>);
+static_assert(!std::is_convertible_v<sht::Maps<float const, Kokkos::OpenMP>, sht::RealOut<Kokkos::OpenMP>>);
+static_assert(!std::is_convertible_v<sht::Maps<double, Kokkos::OpenMP>, sht::ComplexIn<Kokkos::OpenMP>>);
+static_assert(!std::is_convertible_v<sht::Alm<double, Kokkos::OpenMP>, sht::RealIn<Kokkos::OpenMP>>);
 
 TYPED_TEST(SkyAnalysis, GivesCrossSpectraDiagonalByDiagonal) {
   sht::Band const band{150, 70};

@@ -3,6 +3,7 @@
 #include "algorithms/sht/reference.hpp"
 #include "support/backends.hpp"
 
+#include <thresher/core/memory.hpp>
 #include <thresher/sht/plan.hpp>
 
 namespace thresher::tests {

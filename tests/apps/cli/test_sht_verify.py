@@ -10,13 +10,16 @@ import pytest
 from program import fail, succeed
 from sky_files import random_alm, random_maps, sht, write_hdf5, write_map
 
-# Loaded ahead of FFTW, this spoils the second value of every FFT by one part in 100,000.
+# Loaded ahead of FFTW, this spoils the second value of every FFT by one part in 100,000. With BRIEF_FAULT it
+# spoils only the 40th to the 69th, which at nside 8 come after the first estimate of T and within that of Q and U.
 FAULTY_FFT = """
 #define _GNU_SOURCE
 #include <dlfcn.h>
+#include <stdlib.h>
+static _Atomic long calls;
 void fftw_execute_dft(void* plan, double* in, double* out) {
   ((void (*)(void*, double*, double*))dlsym(RTLD_NEXT, "fftw_execute_dft"))(plan, in, out);
-  out[2] *= 1 + 1e-5;
+  if (!getenv("BRIEF_FAULT") || (++calls >= 40 && calls < 70)) out[2] *= 1 + 1e-5;
 }
 """
 
@@ -64,6 +67,23 @@ def test_right_results_pass_and_a_planted_fault_does_not(name, backend, faulty_f
     assert whole < (1e-7 if name == "least squares" else 1e-13)
     assert 0 < sampled < 1e-13
     fail(*command, "-o", "wrong.h5", says=["verification failed", "direct sum"], env=os.environ | faulty_fft)
+
+
+@pytest.mark.parametrize(
+    ("options", "offset", "says"),
+    [
+        (["--no-pol"], 0, "sky 0"),
+        (["--no-pol", "--mask", "holes.h5"], 0, "what is seen of sky 0"),
+        (["--iter", 0], 1e9, "the polarisation of"),
+    ],
+)
+def test_a_fault_of_the_first_run_is_hidden_neither_by_unseen_nor_by_a_bright_t(options, offset, says, faulty_fft):
+    write_map("holes.h5", np.arange(768.0) % 7)
+    write_map("map.h5", random_maps(8) + np.array([[offset], [0], [0]]))
+    command = ["sht", "smooth", "map.h5", "--fwhm-arcmin", 600, *options, "--verify", "--backend", "openmp"]
+    succeed(*command, "-o", "right.h5")
+    environment = os.environ | faulty_fft | {"BRIEF_FAULT": "1"}
+    fail(*command, "-o", "wrong.h5", says=["verification failed", says, "of its norm"], env=environment)
 
 
 @pytest.mark.parametrize(("nside", "lmax"), [(1, 0), (1, 1), (2, 5), (5, 14), (16, 700), (96, 287)])

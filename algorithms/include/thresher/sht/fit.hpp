@@ -1,14 +1,37 @@
 #pragma once
 
-// How an analysis can end.
+// These types say how an analysis has ended.
 
+#include <cstdint>
 #include <stdexcept>
 
 namespace thresher::sht {
 
-/// An iteration's corrections grew, or spoiled the low degrees without shrinking, so its a_lm are of no use.
-struct Diverged : std::domain_error {
+/// This is the base of all that is thrown for maps which cannot be analysed.
+struct Refused : std::domain_error {
   using std::domain_error::domain_error;
+
+  /// Says which of a Recipe's maps were refused.
+  int input = 0;
+};
+
+/// An iteration's corrections grew, or spoiled the low degrees without shrinking, so its a_lm are of no use.
+struct Diverged : Refused {
+  using Refused::Refused;
+};
+
+/// Least squares has used up its iterations, and the Recipe demanded that it converge.
+struct NotConverged : Refused {
+  using Refused::Refused;
+};
+
+/// Pixels that nothing hides are NaN or infinite.
+struct NotFinite : Refused {
+  using Refused::Refused;
+
+  std::int64_t count = 0;
+  /// This is the index of the first such value, counted through all rows.
+  std::int64_t first = 0;
 };
 
 struct LeastSquaresOptions {
@@ -16,12 +39,12 @@ struct LeastSquaresOptions {
   int max_iterations = 20;
 };
 
-/// Norms are weighted by W, and taken over a sky's rows together.
+/// A fit says how well a_lm describe their maps. Norms are weighted by W, and taken over a sky's rows together.
 struct Fit {
-  /// |f - Y a| / |f|
+  /// This is |f - Y a| / |f|.
   double residual = 0;
   int iterations = 0;
-  /// Whether the residual is within the tolerance, or no a_lm could make it smaller by that fraction of itself.
+  /// Says whether the residual is within the tolerance, or no a_lm could make it smaller by that fraction of itself.
   bool converged = true;
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// Where a map's pixels lie, and which a_lm go with it.
+// A Grid says where a map's pixels lie, and a Band says which a_lm go with it.
 
 #include <cstdint>
 #include <span>
@@ -8,26 +8,26 @@
 
 namespace thresher::sht {
 
-/// Equally spaced pixels at one latitude.
+/// A ring holds equally spaced pixels at one latitude.
 struct Ring {
   double cos_theta;
   double sin_theta;
-  /// The longitude of the first pixel: 0, or half a pixel.
+  /// The longitude of the first pixel is 0, or half a pixel.
   double phi0;
-  /// Of each pixel in the quadrature. Those of a grid add up to 4 pi.
+  /// Each pixel has this weight in the quadrature. Those of a grid add up to 4 pi.
   double weight;
   std::int64_t first_pixel;
   int pixels;
 };
 
-/// Rings from north to south, with their pixels one after the other.
+/// A grid lists its rings from north to south, with their pixels one after the other.
 class Grid {
  public:
   static constexpr int max_nside = 8192;
   static constexpr int max_rings = 32768;
   static constexpr int max_ring_pixels = 65536;
 
-  /// In RING order. `nside` need not be a power of 2.
+  /// The pixels are in RING order. `nside` need not be a power of 2.
   static Grid healpix(int nside);
   /// Analysis on it is exact up to lmax = rings - 1 and mmax = (ring_pixels - 1) / 2.
   static Grid gauss_legendre(int rings, int ring_pixels);
@@ -35,7 +35,7 @@ class Grid {
   std::span<Ring const> rings() const& { return rings_; }
   void rings() const&& = delete;
   std::int64_t pixels() const { return rings_.back().first_pixel + rings_.back().pixels; }
-  /// 0 unless it is HEALPix.
+  /// Returns 0 unless the grid is HEALPix.
   int nside() const { return nside_; }
 
  private:
@@ -45,23 +45,37 @@ class Grid {
   int nside_;
 };
 
-/// a_lm for 0 <= m <= mmax and m <= l <= lmax, in healpy's order.
+/// A band holds the a_lm for 0 <= m <= mmax and m <= l <= lmax, in healpy's order.
 struct Band {
   static constexpr int max_degree = 32768;
 
   int lmax = 0;
   int mmax = lmax;
 
+  /// Throws std::invalid_argument unless 0 <= mmax <= lmax <= `max_degree`.
+  static Band checked(std::int64_t lmax, std::int64_t mmax);
+
   constexpr std::int64_t index(int l, int m) const { return std::int64_t{m} * (2 * lmax + 1 - m) / 2 + l; }
   constexpr std::int64_t size() const { return index(lmax, mmax) + 1; }
   bool operator==(Band const&) const = default;
 };
 
-/// What the rows of a batch are. A sky is one, two or three of them, and a batch any number of skies.
+/// Says what the rows of a batch are. A sky is one, two or three of them, and a batch any number of skies.
 enum class Fields : std::uint8_t {
   scalar = 1,  // spin 0
   qu = 2,      // maps of Q and U, a_lm of E and B
   tqu = 3,     // T, Q, U and T, E, B
 };
+
+/// A field of spin 0 is one row. A field of spin 2 is two rows, which a transform mixes: Q and U, or E and B.
+enum class Spin : std::uint8_t { zero = 0, two = 2 };
+
+constexpr int rows_of(Fields fields) { return static_cast<int>(fields); }
+constexpr int spectra_of(Fields fields) { return rows_of(fields) * (rows_of(fields) + 1) / 2; }
+
+/// Returns the spin of the field to which a batch's row belongs.
+constexpr Spin spin_of(Fields fields, std::int64_t row) {
+  return fields == Fields::qu || (fields == Fields::tqu && row % 3 > 0) ? Spin::two : Spin::zero;
+}
 
 }  // namespace thresher::sht

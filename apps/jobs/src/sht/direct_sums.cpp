@@ -10,7 +10,7 @@ namespace {
 
 using Coefficient = DirectSums::Coefficient;
 
-/// The spin-weighted harmonics of one order at phi = 0, which are sqrt((2 l + 1) / 4 pi) d^l_{m,-spin}(theta) with
+/// Computes the spin-weighted harmonics of one order at phi = 0, which are sqrt((2 l + 1) / 4 pi) d^l_{m,-spin}(theta) with
 /// Wigner's d.
 class SpinHarmonics {
  public:
@@ -85,19 +85,19 @@ using Triple = std::array<Coefficient, 3>;
 
 Coefficient times_i(Coefficient z) { return {-z.imag(), z.real()}; }
 
-/// From T, Q and U to T, Q + i U and Q - i U, or the same for E and B.
+/// Goes from T, Q and U to T, Q + i U and Q - i U, or does the same for E and B.
 Triple to_spins(Triple const& v) { return {v[0], v[1] + times_i(v[2]), v[1] - times_i(v[2])}; }
-/// Back again, with the minus sign of Q +- i U = -sum (E +- i B) Y.
+/// Goes back again, with the minus sign of Q +- i U = -sum (E +- i B) Y.
 Triple from_spins(Triple const& v) { return {v[0], -0.5 * (v[1] + v[2]), 0.5 * times_i(v[1] - v[2])}; }
 
-/// exp(i m phi) at a ring's pixel. The angle is reduced in integers, so it stays exact.
+/// Returns exp(i m phi) at a ring's pixel. The angle is reduced in integers, so it stays exact.
 Coefficient phase_at(DirectRing const& ring, int m, int j) {
   return std::polar(
       1.0,
       std::numbers::pi * static_cast<double>(m * ring.half_steps(j) % (2 * std::int64_t{ring.pixels})) / ring.pixels);
 }
 
-/// The sum of f exp(-i m phi) over a ring of each component. A phase is the product of an exact one for a block of
+/// Returns the sum of f exp(-i m phi) over a ring of each component. A phase is the product of an exact one for a block of
 /// pixels and one for the place in the block, which saves nearly all the sines.
 Triple ring_sums(DirectSums const& sky, std::span<double const> maps, DirectRing const& ring, int m) {
   constexpr int block = 64;

@@ -1,6 +1,6 @@
 #pragma once
 
-// Single values of a transform, summed term by term from the definition. They share no code with the library's
+// These sums give single values of a transform, term by term from the definition. They share no code with the library's
 // transforms, and so can check them: they have their own pixel centres, the textbook recurrence in l in long double,
 // and no FFT.
 
@@ -12,7 +12,7 @@
 
 namespace thresher::jobs {
 
-/// A HEALPix ring, by the formulas of Gorski et al. (2005).
+/// Places a HEALPix ring by the formulas of Gorski et al. (2005).
 struct DirectRing {
   /// `index` counts from 0 at the north pole.
   DirectRing(int nside, int index);
@@ -30,15 +30,15 @@ struct DirectRing {
 struct DirectSums {
   using Coefficient = std::complex<double>;
 
-  /// A few pixels of one ring, by their places in it.
+  /// Names a few pixels of one ring, by their places in it.
   struct Pixels {
     int ring;
     std::vector<int> places;
   };
 
-  /// Y alm at those pixels, as [pixel, component]. Each ring takes as many steps as there are a_lm.
+  /// Returns Y alm at those pixels, as [pixel, component]. Each ring takes as many steps as there are a_lm.
   std::vector<double> synthesis(std::span<Coefficient const> alm, std::vector<Pixels> const& samples) const;
-  /// Y^H maps for every l at the order `m`, as [l, component] from l = 0. It takes a step for each pixel, and one for
+  /// Returns Y^H maps for every l at the order `m`, as [l, component] from l = 0. It takes a step for each pixel, and one for
   /// each l on each ring.
   std::vector<Coefficient> adjoint(std::span<double const> maps, int m) const;
 

@@ -1,10 +1,9 @@
-#include "clock.hpp"
-#include "parts.hpp"
-#include "sht/output.hpp"
-#include "sht/verifier.hpp"
+#include "sht/checked_transforms.hpp"
+#include "sht/plain_recipe.hpp"
+#include "sht/sinks.hpp"
 
-#include <thresher/core/check.hpp>
 #include <thresher/io/error.hpp>
+#include <thresher/io/option_name.hpp>
 #include <thresher/io/sky/format.hpp>
 
 #include <fmt/format.h>
@@ -16,150 +15,202 @@
 namespace thresher::jobs {
 namespace {
 
-class SkyRun {
- public:
-  SkyRun(ShtOptions const& options, Callbacks const& callbacks)
-      : options_(options),
-        callbacks_(callbacks),
-        clock_(options.execution),
-        inputs_(options),
-        task_(inputs_.task),
-        notes_(task_.skies.size()),
-        parts_(options.execution.ranks, options.output, callbacks),
-        own_(parts_.share({0, std::ssize(task_.skies)})),
-        output_(parts_.leads() ? SkyOutput::open(options, inputs_) : nullptr),
-        verifier_(task_) {}
+constexpr char const* sampled_maximum = "sampled difference";
 
-  ShtResult operator()() {
-    clock_.opened();
-    result_ = {task_.nside, task_.band, task_.components, {}, {}, inputs_.notices, 0, {}, {}};
-    if (own_.size() > 0) transform();
-    SkyVerification& found = verifier_.found;
-    if (!parts_.leads()) {
-      parts_.finish(found);
-      return result_;
+/// The ranks share whole inputs. Each goes through the pipeline as one batch, and through one Recipe on the device.
+class SkyJob final : public Job {
+ public:
+  explicit SkyJob(ShtOptions const& options)
+      : options_(options), task_(SkyTask::survey(options)), reader_(task_), sums_(task_.skies.size()), fits_(task_.skies.size()) {}
+
+  Range work() const override { return {0, std::ssize(task_.skies)}; }
+  std::unique_ptr<Sink> open_sink() override { return open_sky_sink(task_, stored_); }
+
+  void run(Range part, Pass const& pass, Emit const& emit) override {
+    if (part.size() == 0) return;
+    sht::Setup const setup{task_.band, sht::Grid::healpix(task_.nside), task_.is_polarised(), task_.ring_weights, task_.pixel_weights,
+                           [&] { pass.progress(current_ - part.begin, part.size()); }};
+    if (pass.is_check) return check(part, setup, emit);
+    try {
+      transform(part, pass, setup, emit);
+    } catch (sht::NotFinite const& fault) {
+      MapReader const map = open_map(options_, task_.name_of_map(current_, fault.input));
+      throw io::Error(map.file().where,
+                      fmt::format("pixel {} of column '{}' is NaN or infinite, as are {} after it; mask them, or give {}",
+                                  fault.first % task_.pixels(), map.name_of_row(fault.first / task_.pixels()), fault.count - 1,
+                                  io::option_name("nan_unseen")));
+    } catch (sht::NotConverged const& fault) {
+      throw io::Error(task_.name_of_map(current_, fault.input),
+                      fmt::format("{}; raise {} or {}, or lower {}", fault.what(), io::option_name("max_iter"),
+                                  io::option_name("tolerance"), io::option_name("lmax")));
+    } catch (sht::Refused const& fault) {
+      throw io::Error(task_.name_of_map(current_, fault.input), fault.what());
     }
-    parts_.merge([&](Parts::Record sky) { take_sky(sky); },
-                 [&](Parts::Record totals) { found.join(Parts::value<SkyVerification>(totals[0])); });
-    if (options_.execution.verify) result_.verification = found;
-    clock_.finish(*output_, callbacks_, result_);
-    return result_;
+  }
+
+  Tolerance tolerance(std::string const& name) const override {
+    if (name == fits_column || name == fractions_column) return {};
+    return {.bound = whole_bound(), .is_of_norm = true};
+  }
+
+  ShtResult summarise(Report const& report) const {
+    ShtResult result{task_.nside, task_.band, task_.components(), stored_, spectrum_, task_.notices, report.seconds, {}, report.timings};
+    // A rank without a sky has sampled nothing.
+    if (report.verified && report.totals.maxima.contains(sampled_maximum)) {
+      result.verification = {report.verified->largest, whole_bound(), report.totals.maxima.at(sampled_maximum),
+                             CheckedTransforms::bound(task_.band)};
+    }
+    return result;
   }
 
  private:
-  void transform() {
-    auto const worker = SkyWorker::make(options_.execution.backend, task_, clock_.timings());
-    SkyHandlers const handlers{
-        [&](std::int64_t sky, std::span<double> input) { notes_[sky] = inputs_.read(sky, input); },
-        [&](std::int64_t sky) { callbacks_.report(sky - own_.begin, own_.size()); },
-        [&](std::int64_t sky, auto output, auto const& fits) { write(sky, output, fits); },
-        [&](std::int64_t sky, int map) { return name_of_input(sky, map); }};
-    if (!options_.execution.verify) return worker->run(own_.begin, own_.end, handlers);
-    for (std::int64_t sky = own_.begin; sky < own_.end; ++sky) {
-      worker->run(sky, sky + 1, handlers);
-      clock_.verify([&] { verifier_.check(sky, handlers); });
-      notes_[sky] = {};  // which it has read again
+  /// Least squares may stop an iteration apart on two backends.
+  double whole_bound() const { return std::max(1e-10, 100 * options_.tolerance.value_or(0)); }
+
+  /// Counts the device's bytes beside the plan and the pipeline: the a_lm, a copy of the maps, and for an analysis its
+  /// own workspace and the mask.
+  std::int64_t workspace_bytes() const {
+    std::int64_t const maps = task_.maps_at(nullptr).bytes();
+    std::int64_t const alm = task_.alm_at(nullptr).bytes();
+    if (!reads_maps(options_.operation)) return alm + (options_.nested_output ? maps : 0);
+    return 3 * maps + (3 + task_.maps()) * alm + (options_.mask.empty() ? 0 : 8 * task_.pixels());
+  }
+
+  /// Returns the part of the recipe that is the same for all skies, with its arrays on the device.
+  sht::Recipe common_recipe(engine::Where const& where, Range part) {
+    auto const allocate = [&](Array const& like) { return engine::get().allocate(where, like.type, like.shape); };
+    auto const upload = [&](Array const& host) {
+      Array device = allocate(host);
+      engine::get().upload(where, host, device);
+      return device;
+    };
+    sht::Recipe recipe = task_.analysis();
+    recipe.reports_residual = recipe.must_converge = true;
+    recipe.seed = options_.seed;
+    recipe.nested_output = options_.nested_output;
+    if (!task_.filter.empty()) recipe.filter = upload(Array::borrowing(task_.filter, {task_.degrees()}));
+    if (!options_.mask.empty()) {
+      recipe.mask_is_nested = task_.skies[part.begin].preparations.front().nested;
+      Array const mask = Array::borrowing(reader_.mask(recipe.mask_is_nested));
+      recipe.mask = where.backend == Backend::openmp ? mask : upload(mask);
     }
+    // The a_lm of the other two operations lie in each sky's input or output.
+    if (options_.operation == SkyOperation::map2alm || options_.operation == SkyOperation::alm2map) return recipe;
+    while (std::ssize(recipe.alm) < std::max(task_.maps(), 1)) recipe.alm.push_back(allocate(task_.alm_at(nullptr)));
+    return recipe;
   }
 
-  std::string const& name_of_input(std::int64_t sky, int map) const {
-    return map == 0 ? options_.inputs.at(sky) : options_.second_map;
+  sht::Recipe recipe_of(std::int64_t sky, sht::Recipe recipe, std::byte* input, std::byte* output) const {
+    recipe.inputs = reader_.maps_in(sky, input, sums_[sky]);
+    if (options_.operation == SkyOperation::map2alm) recipe.alm = {task_.alm_at(output)};
+    if (options_.operation == SkyOperation::alm2map) recipe.alm = {task_.alm_at(input)};
+    if (options_.operation >= SkyOperation::synfast) recipe.power = task_.spectra_at(input);
+    recipe.first_sky = sky;
+    recipe.spectra = task_.spectra_at(output + task_.bytes_before_spectra());
+    if (writes_maps(options_.operation)) recipe.output = task_.maps_at(output);
+    return recipe;
   }
 
-  /// A tolerance of 0 cannot be met, so it asks for a fixed number of steps.
-  void require_convergence(std::int64_t sky, std::vector<sht::Fit> const& fits) const {
-    for (int map = 0; map < std::ssize(fits); ++map) {
-      if (fits[map].converged || options_.tolerance == 0) continue;
-      throw io::Error(
-          name_of_input(sky, map),
-          fmt::format("least squares has not converged in {} iterations, after which the a_lm miss {:.3g} of "
-                      "the map's norm; raise --max-iter or --tolerance, or lower --lmax",
-                      fits[map].iterations, fits[map].residual));
-    }
+  void transform(Range part, Pass const& pass, sht::Setup const& setup, Emit const& emit) {
+    engine::Skies& skies = engine::get().skies();
+    engine::Where const where{pass.backend};
+    sht::Traffic traffic{part.begin, part.end, task_.input_bytes(), task_.bytes_before_spectra() + task_.spectra_at(nullptr).bytes()};
+    skies.require_room(pass.backend, setup, traffic, workspace_bytes());
+    auto const runner = [&] {
+      Stopwatch const watch(pass.timings, "make the plan");
+      return skies.make_runner(where, setup);
+    }();
+    sht::Recipe const common = common_recipe(where, part);
+    traffic.read = [&](std::int64_t sky, std::span<std::byte> input) { sums_[sky] = reader_.read(sky, input); };
+    traffic.work = [&](std::int64_t sky, std::byte* input, std::byte* output) {
+      current_ = sky;
+      fits_[sky] = runner->run(where, recipe_of(sky, common, input, output));
+    };
+    traffic.write = [&](std::int64_t sky, std::span<std::byte const> output) {
+      emit({columns_of(sky, take_output(sky, Array::borrowing(NumberType::of<double>(), output).values<double>()), sums_[sky])});
+    };
+    skies.stream(pass.backend, traffic, pass.timings);
   }
 
-  void add(std::int64_t sky, std::span<double const> values, SkyNotes const& notes, std::vector<sht::Fit> const& fits) {
-    if (!parts_.leads()) {
-      return parts_.send(sky, values, fits, notes.units.temperature, notes.units.polarisation,
-                         notes.second_units.temperature, notes.second_units.polarisation, notes.coordinates, notes.iau,
-                         notes.has_temperature, notes.sky_fractions);
-    }
-    output_->add(sky, values, notes, fits);
-    result_.skies.push_back({fits, notes.sky_fractions});
-  }
-
-  void take_sky(Parts::Record record) {
-    auto const text = [&](int field) { return Parts::copy<std::string>(record[field]); };
-    SkyNotes const notes{{text(3), text(4)},
-                         {text(5), text(6)},
-                         text(7),
-                         Parts::value<bool>(record[8]),
-                         Parts::value<bool>(record[9]),
-                         {},
-                         Parts::copy<std::vector<double>>(record[10])};
-    add(Parts::value<std::int64_t>(record[0]), Parts::values<double>(record[1]), notes,
-        Parts::copy<std::vector<sht::Fit>>(record[2]));
-  }
-
-  void write(std::int64_t sky, std::span<double const> output, std::vector<sht::Fit> const& fits) {
-    SkyNotes const notes = std::move(notes_[sky]);
-    std::span<double const> values = task_.result_in(output);
-    double const largest =
-        options_.float32_output ? std::numeric_limits<float>::max() : std::numeric_limits<double>::max();
+  /// Returns the part of a sky's output that the operation is for, and keeps the first sky's spectrum for the summary.
+  std::span<double const> take_output(std::int64_t sky, std::span<double const> output) {
+    auto const spectra = output.subspan(task_.bytes_before_spectra() / sizeof(double));
+    auto const values = options_.operation == SkyOperation::anafast ? spectra : output.first(output.size() - spectra.size());
+    double const largest = options_.float32_output ? std::numeric_limits<float>::max() : std::numeric_limits<double>::max();
     if (!std::ranges::all_of(values, [&](double value) { return std::abs(value) <= largest; }) ||
-        std::ranges::any_of(fits, [](auto const& fit) { return std::isnan(fit.residual); })) {
+        std::ranges::any_of(fits_[sky], [](auto const& fit) { return std::isnan(fit.residual); })) {
       throw io::Error(options_.inputs.at(sky), "has values so large that the result overflows");
     }
-    require_convergence(sky, fits);
-    if (options_.execution.verify) verifier_.expect(values);
-    std::vector<double> restored;
-    if (task_.operation == SkyOperation::smooth && (notes.iau || !notes.hidden.empty())) {
-      restored.assign(values.begin(), values.end());
-      for (std::size_t i = 2 * task_.pixels(); notes.iau && i < restored.size(); ++i) restored[i] = -restored[i];
-      for (std::size_t i = 0; i < notes.hidden.size(); ++i)
-        restored[i] = notes.hidden[i] ? io::sky::unseen : restored[i];
-      values = restored;
+    auto const shown = spectra.subspan(task_.skies[sky].has_temperature() ? 0 : task_.degrees(), task_.degrees());
+    if (sky == 0) spectrum_.assign(shown.begin(), shown.end());
+    return values;
+  }
+
+  void check(Range part, sht::Setup const& setup, Emit const& emit) {
+    auto const runner = engine::get().skies().make_runner({Backend::openmp}, setup);
+    for (current_ = part.begin; current_ < part.end; ++current_) {
+      PlainSky const plain = compute_plainly(task_, reader_, *runner, current_);
+      emit({columns_of(current_, plain.values, plain.sums), {.maxima{{sampled_maximum, plain.sampled_difference}}}});
     }
-    add(sky, values, notes, fits);
-    if (sky > 0) return;
-    std::size_t const degrees = task_.band.lmax + 1;
-    auto const spectrum = output.subspan(task_.values_size() + (notes.has_temperature ? 0 : degrees), degrees);
-    result_.spectrum.assign(spectrum.begin(), spectrum.end());
+  }
+
+  /// A check has no fits of its own, and repeats those of the first pass.
+  Columns columns_of(std::int64_t sky, std::span<double const> values, SkySums const& sums) const {
+    std::vector<double> fits;
+    for (sht::Fit const& fit : fits_[sky])
+      fits.insert(fits.end(), {fit.residual, static_cast<double>(fit.iterations), fit.converged ? 1.0 : 0.0});
+    Columns columns{{sky_column(sky), Array::borrowing(values)},
+                    {fits_column, Array::owning(std::move(fits), {3})},
+                    {fractions_column, Array::borrowing(sums.sky_fractions)}};
+    if (!options_.execution.verify) return columns;
+
+    // UNSEEN would hide any fault in a norm, and a far brighter T those of the polarisation. So the verifier gets
+    // columns without them too. Least squares stops by all rows together, and promises nothing for some of them alone.
+    if (options_.operation == SkyOperation::smooth && !sums.sky_fractions.empty()) {
+      std::vector<double> seen(values.size());
+      std::ranges::replace_copy(values, seen.begin(), sht::unseen, 0.0);
+      values = (columns["what is seen of " + sky_column(sky)] = Array::owning(std::move(seen))).values<double>();
+    }
+    std::size_t const row = values.size() / (options_.operation == SkyOperation::anafast ? task_.spectra() : task_.components());
+    if (task_.is_polarised() && !options_.tolerance)
+      columns["the polarisation of " + sky_column(sky)] = Array::borrowing(values.subspan(row, 2 * row));
+    return columns;
   }
 
   ShtOptions const& options_;
-  Callbacks const& callbacks_;
-  JobClock clock_;
-  SkyInputs inputs_;
-  SkyTask const& task_;
-  std::vector<SkyNotes> notes_;
-  Parts parts_;
-  Range own_;
-  std::unique_ptr<SkyOutput> output_;
-  SkyVerifier verifier_;
-  ShtResult result_;
+  SkyTask task_;
+  SkyReader reader_;
+  /// These two have an entry for each sky, which the pipeline's threads fill and read in turn.
+  std::vector<SkySums> sums_;
+  std::vector<std::vector<sht::Fit>> fits_;
+  /// This is the sky whose kernels are being enqueued.
+  std::int64_t current_ = 0;
+  std::vector<SkyResult> stored_;
+  std::vector<double> spectrum_;
 };
 
 }  // namespace
 
 void check_usage(ShtOptions const& options) {
+  auto const name = io::option_name;
   SkyOperation const operation = options.operation;
   require(options.inputs.empty() == (operation == SkyOperation::simulate), "there are no inputs");
   require(options.inputs.size() <= 1 || !io::sky::is_fits_name(options.output.path),
           "a FITS file holds one result; write HDF5 for several");
-  require(options.lmax < 0 || options.mmax <= options.lmax, "--mmax is above --lmax");
-  require(!reads_maps(operation) || options.columns.size() <= 3, "--columns names T, or Q and U, or T, Q and U");
-  require(options.ring_weights.empty() || options.pixel_weights.empty(),
-          "give either --ring-weights or --pixel-weights");
+  require(options.lmax < 0 || options.mmax <= options.lmax, name("mmax"), " is above ", name("lmax"));
+  require(!reads_maps(operation) || options.columns.size() <= 3, name("columns"), " names T, or Q and U, or T, Q and U");
+  require(options.ring_weights.empty() || options.pixel_weights.empty(), "give either ", name("ring_weights"), " or ", name("pixel_weights"));
   require(operation != SkyOperation::smooth || options.fwhm_arcmin || !options.beam.empty() ||
               !options.pixel_window.empty(),
-          "give --fwhm-arcmin, --beam or --pixel-window");
-  require(operation < SkyOperation::synfast || options.nside > 0, "give --nside");
+          "give ", name("fwhm_arcmin"), ", ", name("beam"), " or ", name("pixel_window"));
+  require(operation < SkyOperation::synfast || options.nside > 0, "give ", name("nside"));
 }
 
 ShtResult run_sht(ShtOptions const& options, Callbacks const& callbacks) {
   check_usage(options);
-  return SkyRun(options, callbacks)();
+  std::optional<SkyJob> job;
+  Report const report = drive([&]() -> Job& { return job.emplace(options); }, options.execution, options.output, callbacks);
+  return job.value().summarise(report);
 }
 
 }  // namespace thresher::jobs

@@ -13,16 +13,19 @@
 
 namespace thresher::io::fits {
 
-struct Column {
+/// Holds what a table's header says of one column.
+struct ColumnHeader {
   std::string name;
   std::string unit{};
-  /// Values in a row.
+  /// Counts the values in a row.
   std::int64_t repeat = 1;
-  /// FITS's letter: D, E or J. When read, D stands for any real type, J for any integer, and A for all else.
+  /// This is FITS's letter: D, E or J. When read, E stands for float32 that is not scaled, D for any other real type, J for any integer, and A for all else.
   char type = 'D';
 };
 
-/// A FITS file through CFITSIO, standing at one of its header-data units. Names are never taken as filters or
+using KeyValue = std::variant<std::int64_t, double, std::string>;
+
+/// Reads or writes a FITS file through CFITSIO, and stands at one of its header-data units. Names are never taken as filters or
 /// addresses.
 class File {
  public:
@@ -31,34 +34,36 @@ class File {
   static File open(InputName const& input);
   static File create(OutputFile const& output);
 
-  /// "FILE:/unit", for messages.
+  /// Returns "FILE:/unit", for messages.
   std::string where() const;
   /// Moves to the next table, if there is one.
   bool next_table();
   bool is_table() const;
   /// Throws if the unit has a DATASUM of its own that its data do not give.
   void check_sum() const;
-  /// Whether the unit's DATASUM is wrong because it was copied from another file's header, as healpy's `extra_header`
+  /// Says whether the unit's DATASUM is wrong because it was copied from another file's header, as healpy's `extra_header`
   /// does it.
   bool has_copied_sum() const;
 
-  /// Trimmed, from this unit or else the primary one. Empty if it is absent.
+  /// Returns the trimmed text from this unit or else the primary one, or nothing if both lack it.
   std::string text_key(char const* name) const;
   std::optional<double> number_key(char const* name) const;
 
-  std::vector<Column> columns() const;
+  std::vector<ColumnHeader> columns() const;
   std::int64_t rows() const;
   /// Values count through the rows. An integer column's null gives `null`.
   void read(int column, std::int64_t first, std::span<double> out, double null) const;
-  /// How many rows of all columns to take at a time.
+  /// Reads a column of type E as it is.
+  void read(int column, std::int64_t first, std::span<float> out) const;
+  /// Says how many rows of all columns to take at a time.
   std::int64_t rows_at_once() const;
 
-  /// The slowest dimension first.
+  /// The slowest dimension comes first.
   std::vector<std::int64_t> image_shape() const;
   void read_image(std::span<double> out) const;
 
-  void add_table(std::vector<Column> const& columns, std::int64_t rows);
-  void set_key(char const* name, std::variant<std::int64_t, double, std::string> const& value);
+  void add_table(std::vector<ColumnHeader> const& columns, std::int64_t rows);
+  void set_key(char const* name, KeyValue const& value);
   void write(int column, std::int64_t first, std::span<double const> values);
   /// Must be called after writing: only here does a full disk surely show.
   void close();

@@ -12,7 +12,7 @@
 
 namespace thresher::io::sky {
 
-/// a_lm in HEALPix's FITS tables, or in an HDF5 dataset in healpy's order.
+/// Reads a_lm from HEALPix's FITS tables, or from an HDF5 dataset in healpy's order.
 class AlmFile {
  public:
   /// `lmax` and `mmax` count only for a dataset that does not state its own, and may be -1.
@@ -33,10 +33,10 @@ class AlmFile {
   int components = 0;
   int lmax = 0;
   int mmax = 0;
-  /// Of the map that they came from, if the file says.
+  /// The file may state the nside of the map that they came from.
   std::optional<double> nside;
   std::string coordinates;
-  /// Of each component, as the file states them.
+  /// Each component has the unit that the file states.
   std::vector<std::string> units;
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// What the readers of maps, a_lm and spectra share.
+// The readers of maps, a_lm and spectra share these functions.
 
 #include <thresher/io/hdf5/node.hpp>
 
@@ -12,16 +12,16 @@ namespace thresher::io::sky {
 
 enum class Format : std::uint8_t { fits, hdf5, npy, other };
 
-/// By the file's signature, since users give these files any ending.
+/// Goes by the file's signature, since users give these files any ending.
 Format format_of(std::filesystem::path const& path);
 
-/// Whether the name asks for FITS.
+/// Says whether the name asks for FITS.
 bool is_fits_name(std::filesystem::path const& path);
 
-/// In lower case, with only its letters and digits, and without a unit in brackets.
+/// Returns the name in lower case, with only its letters and digits, and without a unit in brackets.
 std::string plain_name(std::string const& name);
 
-/// An attribute of a dataset or else of its group, in any letter case. Empty if there is none.
+/// These find an attribute of a dataset or else of its group, in any letter case. They return nothing if there is none.
 std::string text_about(hdf5::Node const& dataset, std::string const& name);
 std::optional<double> number_about(hdf5::Node const& dataset, std::string const& name);
 std::optional<std::int64_t> integer_about(hdf5::Node const& dataset, std::string const& name);

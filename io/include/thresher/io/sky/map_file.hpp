@@ -1,5 +1,6 @@
 #pragma once
 
+#include <thresher/core/array.hpp>
 #include <thresher/io/input_name.hpp>
 
 #include <cstdint>
@@ -11,10 +12,18 @@
 
 namespace thresher::io::sky {
 
-/// HEALPix's mark for a pixel without data.
+/// HEALPix marks a pixel without data by this value.
 inline constexpr double unseen = -1.6375e30;
 
-/// A HEALPix map as FITS tables or an HDF5 dataset describe it. Texts are empty where it says nothing.
+/// Calls `use` with the values of maps on the host, as a span of float or of double.
+template <class Use>
+auto with_pixels(Array const& maps, Use const& use) {
+  auto const size = static_cast<std::size_t>(maps.size());
+  if (maps.type == NumberType::of<float>()) return use(std::span(static_cast<float*>(maps.data), size));
+  return use(std::span(static_cast<double*>(maps.data), size));
+}
+
+/// Reads a HEALPix map from FITS tables or an HDF5 dataset. Its texts are empty where the file says nothing.
 class MapFile {
  public:
   static std::unique_ptr<MapFile> open(InputName const& input);
@@ -24,12 +33,12 @@ class MapFile {
   MapFile& operator=(MapFile const&) = delete;
   virtual ~MapFile() = default;
 
-  /// Columns by name or by number from 0. With none, T, Q and U or Q and U where the file begins with those, and
+  /// Finds columns by name or by number from 0. With none, it takes T, Q and U or Q and U where the file begins with those, and
   /// otherwise the first.
   std::vector<int> choose(std::vector<std::string> const& wanted) const;
   /// Fills `out` with a row for each of `chosen`. The pixels that a partial map leaves out are `unseen`.
-  /// FITS is read on one thread, whatever `threads` allows.
-  virtual void read(std::vector<int> const& chosen, std::span<double> out, int threads) const = 0;
+  /// `out` is of double, or of float if all those columns `fit_float`. FITS is read on one thread, whatever `threads` allows.
+  virtual void read(std::vector<int> const& chosen, Array const& out, int threads) const = 0;
 
   std::string where;
   std::int64_t pixels = 0;
@@ -40,7 +49,9 @@ class MapFile {
   double bad_value = unseen;
   std::vector<std::string> names;
   std::vector<std::string> units;
-  /// What a user should know about how it is read.
+  /// Says for each column whether a float holds its values exactly.
+  std::vector<bool> fit_float;
+  /// These sentences tell a user how the file is read.
   std::vector<std::string> notices;
 };
 

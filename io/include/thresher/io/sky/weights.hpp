@@ -9,7 +9,7 @@ namespace thresher::io::sky {
 
 enum class Weights : std::uint8_t { ring, pixel };
 
-/// A quadrature's weights as HEALPix's files hold them, each less 1. Throws unless they are for `nside`.
+/// Reads a quadrature's weights as HEALPix's files hold them, each less 1. Throws unless they are for `nside`.
 std::vector<double> read_weights(InputName const& input, Weights kind, std::int64_t nside);
 
 }  // namespace thresher::io::sky

@@ -1,12 +1,12 @@
 #pragma once
 
-#include <thresher/core/timings.hpp>
+// This job transforms sky maps from files to a file.
+
 #include <thresher/io/sky/spectra.hpp>
 #include <thresher/jobs/job.hpp>
 #include <thresher/sht/fit.hpp>
 #include <thresher/sht/grid.hpp>
 
-#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -21,7 +21,7 @@ constexpr bool writes_maps(SkyOperation operation) { return operation >= SkyOper
 
 enum class Ordering : std::uint8_t { as_stated, ring, nested };
 
-/// Files are named as users give them, and are empty if there is none.
+/// Says what the job is to do. Files are named as users give them, and a name is empty if there is no such file.
 struct ShtOptions {
   SkyOperation operation = SkyOperation::map2alm;
   std::vector<std::string> inputs{};
@@ -33,7 +33,7 @@ struct ShtOptions {
   bool temperature_only = false;
   bool float32_output = false;
 
-  // Of maps that are read.
+  // These apply to maps that are read.
   std::string second_map{};
   Ordering ordering = Ordering::as_stated;
   std::string mask{};
@@ -47,7 +47,7 @@ struct ShtOptions {
   std::string ring_weights{};
   std::string pixel_weights{};
 
-  // Of maps that are written.
+  // These apply to maps that are written.
   int nside = 0;
   bool nested_output = false;
   std::optional<double> fwhm_arcmin{};
@@ -57,34 +57,31 @@ struct ShtOptions {
   std::uint64_t seed = 0;
 };
 
+/// Says how the analysis of one input went.
 struct SkyResult {
-  /// Of each map that was analysed.
+  /// Each map that was analysed has a fit.
   std::vector<sht::Fit> fits;
-  /// The mean product of the two maps' masks, for T and for Q. Set if either is not all ones.
+  /// These are the mean products of the two maps' masks, for T and for Q. There are none for a whole sky.
   std::vector<double> sky_fractions;
 };
 
-/// The largest differences that `--verify` has found, with their bounds.
+/// Holds the largest differences that a verification has found, with their bounds.
 struct SkyVerification {
-  /// Of whole results from those on OpenMP, relative to their norm.
+  /// Whole results differ by this from those on OpenMP, relative to their norm.
   double whole = 0;
   double whole_bound = 0;
-  /// Of OpenMP's transforms from direct sums at sampled pixels and a_lm, relative to the largest value.
+  /// OpenMP's transforms differ by this from direct sums at sampled pixels and a_lm, relative to the largest value.
   double sampled = 0;
   double sampled_bound = 0;
-
-  void join(SkyVerification const& other) {
-    whole = std::max(whole, other.whole);
-    sampled = std::max(sampled, other.sampled);
-  }
 };
 
+/// Holds what the summary shows.
 struct ShtResult {
   int nside = 0;
   sht::Band band;
   int components = 0;
   std::vector<SkyResult> skies;
-  /// TT of the first sky, or EE without a T.
+  /// This is TT of the first sky, or EE if that has no T.
   std::vector<double> spectrum;
   std::vector<std::string> notices;
   double seconds = 0;

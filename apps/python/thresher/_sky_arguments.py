@@ -1,8 +1,8 @@
-"""The steps of healpy's functions, between which the data stays on the device."""
+"""Translates healpy's arguments into the arrays and settings of the library's recipes."""
 
 import math
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +13,6 @@ from . import _core
 from ._call import COMPLEX, REAL, Buffer, Call, whole
 from ._libraries import Array, to_numpy
 from ._sky_plan import band_of, unmasked
-
-_NO_WEIGHTS = np.empty(0)
 
 
 def _check_rows(array: Array, name: str) -> None:
@@ -54,16 +52,20 @@ def take_maps(call: Call, maps: Any) -> Buffer:
 
 
 def nside_of(maps: Buffer) -> int:
-    nside = math.isqrt(maps.shape[-1] // 12)
-    if nside == 0 or 12 * nside**2 != maps.shape[-1]:
+    if (nside := _core.nside_of(maps.shape[-1])) == 0:
         raise ValueError(f"a map has {maps.shape[-1]} pixels, which is not 12 nside^2")
     return nside
 
 
-def reordered(call: Call, maps: Buffer, to_ring: bool) -> Buffer:
-    result = call.empty(maps.shape, maps.dtype)
-    _core.reorder(call.where, maps.core, result.core, to_ring)
-    return result
+def empty_alm(call: Call, maps: Buffer, band: _core.Band) -> Buffer:
+    """A single row gives a_lm of one dimension."""
+    return call.empty((*(() if maps.shape[:-1] == (1,) else maps.shape[:-1]), band.size), np.complex128)
+
+
+def empty_spectra(call: Call, band: _core.Band, first: Buffer, second: Buffer) -> Buffer:
+    if first.shape != second.shape:
+        raise ValueError(f"the a_lm have the shapes {first.shape} and {second.shape}")
+    return call.empty((*(count * (count + 1) // 2 for count in first.shape[:-1]), band.lmax + 1), np.float64)
 
 
 def _healpy(purpose: str) -> Any:
@@ -75,75 +77,57 @@ def _healpy(purpose: str) -> Any:
 
 
 @dataclass
-class Quadrature:
-    """How healpy's arguments say to analyse a map."""
+class Analysis:
+    """Holds the arguments by which healpy's functions say how to analyse a map."""
 
-    iterations: int = 3
-    use_weights: bool = False
-    use_pixel_weights: bool = False
-    datapath: str | os.PathLike[str] | None = None
+    lmax: int | None
+    mmax: int | None
+    iter: int
+    pol: bool
+    use_weights: bool
+    use_pixel_weights: bool
+    datapath: str | os.PathLike[str] | None
 
-    def weights(self, call: Call, nside: int) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        """Those of the rings and of the pixels."""
+    def _weights(self, call: Call, nside: int) -> tuple[NDArray[np.float64] | None, NDArray[np.float64] | None]:
+        """Returns those of the rings and of the pixels."""
         if self.use_weights and self.use_pixel_weights:
             raise ValueError("give either use_weights or use_pixel_weights")
         if self.use_weights:
             folder = self.datapath or _healpy("use_weights without a datapath").sphtfunc.DATAPATH
-            return _core.read_weights(
-                call.where, Path(folder, f"weight_ring_n{nside:05}.fits"), False, nside
-            ), _NO_WEIGHTS
+            return _core.read_weights(call.where, Path(folder, f"weight_ring_n{nside:05}.fits"), False, nside), None
         if not self.use_pixel_weights:
-            return _NO_WEIGHTS, _NO_WEIGHTS
+            return None, None
         name = f"full_weights/healpix_full_weights_nside_{nside:04}.fits"
         if self.datapath is None:
             raise ValueError(f"use_pixel_weights needs a datapath with {name}, since thresher downloads nothing")
-        return _NO_WEIGHTS, _core.read_weights(call.where, Path(self.datapath, name), True, nside)
+        return None, _core.read_weights(call.where, Path(self.datapath, name), True, nside)
 
+    def band(self, maps: Buffer) -> _core.Band:
+        return band_of(3 * nside_of(maps) - 1 if self.lmax is None else self.lmax, self.mmax)
 
-@dataclass
-class Transform:
-    """One call's plan."""
-
-    call: Call
-    nside: int
-    band: _core.Band
-    fields: _core.Fields
-    quadrature: Quadrature = field(default_factory=Quadrature)
-
-    def __post_init__(self) -> None:
-        self.nside = whole(self.nside, "nside")
-        grid, polarised = _core.Grid.healpix(self.nside), self.fields == _core.Fields.tqu
-        weights = self.quadrature.weights(self.call, self.nside)
-        self.plan = _core.SkyPlan.make(self.call.where, grid, self.band, polarised, *weights)
-
-    @classmethod
-    def for_maps(
-        cls, call: Call, maps: Buffer, lmax: int | None, mmax: int | None, pol: bool, quadrature: Quadrature
-    ) -> "Transform":
-        nside = nside_of(maps)
-        return cls(
-            call, nside, band_of(3 * nside - 1 if lmax is None else lmax, mmax), fields_of(maps, pol), quadrature
+    def run(self, call: Call, maps: list[Buffer], alm: list[Buffer], **further_steps: Any) -> None:
+        """Runs a recipe that begins with the analysis of `maps`, which have one nside."""
+        nside, fields = nside_of(maps[0]), fields_of(maps[0], self.pol)
+        grid, polarised = _core.Grid.healpix(nside), fields == _core.Fields.tqu
+        setup = _core.SkySetup(self.band(maps[0]), grid, polarised, *self._weights(call, nside))
+        iterations = 0 if self.use_pixel_weights else whole(self.iter, "iter")
+        recipe = _core.Recipe(
+            [each.core for each in alm], fields, [each.core for each in maps], iterations=iterations, **further_steps
         )
+        _core.run_recipe(call.where, setup, recipe)
 
-    def analyse(self, maps: Buffer) -> Buffer:
-        """UNSEEN counts as 0. A single row gives a_lm of one dimension."""
-        call = self.call
-        rows = () if maps.shape[:-1] == (1,) else maps.shape[:-1]
-        alm = call.empty((*rows, self.band.size), np.complex128)
-        iterations = 0 if self.quadrature.use_pixel_weights else whole(self.quadrature.iterations, "iter")
-        self.plan.iterate(call.where, self.fields, maps.core, alm.core, iterations)
-        return alm
 
-    def synthesise(self, alm: Buffer) -> Buffer:
-        maps = self.call.empty((*alm.shape[:-1], 12 * self.nside**2), np.float64)
-        self.plan.synthesis(self.call.where, self.fields, alm.core, maps.core)
-        if not self.plan.is_finite(self.call.where, maps.core):
-            raise ValueError("the a_lm or their filter have a value that is NaN or infinite, which ruins the maps")
-        return maps
+def synthesise(call: Call, band: _core.Band, alm: Buffer, nside: int, pol: bool, **earlier_steps: Any) -> Array:
+    """Runs a recipe that ends with the maps of `alm`, and returns those."""
+    grid, fields = _core.Grid.healpix(whole(nside, "nside")), fields_of(alm, pol)
+    maps = call.empty((*alm.shape[:-1], grid.pixels), np.float64)
+    recipe = _core.Recipe([alm.core], fields, output=maps.core, checks_output=True, **earlier_steps)
+    _core.run_recipe(call.where, _core.SkySetup(band, grid, fields == _core.Fields.tqu), recipe)
+    return call.give(maps)
 
 
 def padded(values: Any, name: str, lmax: int) -> NDArray[np.float64]:
-    """A function of l up to `lmax`, and 0 beyond its end."""
+    """Returns a function of l up to `lmax`, and 0 beyond its end."""
     given = to_numpy(values)
     if given.dtype.kind == "c":
         raise NotImplementedError(f"{name} is complex, which is not supported")
@@ -153,7 +137,7 @@ def padded(values: Any, name: str, lmax: int) -> NDArray[np.float64]:
 
 
 def beam(lmax: int, fwhm: float, sigma: float | None, window: Any = None) -> NDArray[np.float64] | None:
-    """b_l for spin 0 and spin 2, or None if that changes nothing."""
+    """Returns b_l for spin 0 and spin 2, or None if that changes nothing."""
     if window is not None:
         return np.tile(padded(window, "beam_window", lmax), (2, 1))
     width = abs(float(fwhm if sigma is None else sigma * math.sqrt(8 * math.log(2))))
@@ -165,24 +149,16 @@ def with_pixel_window(spins: NDArray[np.float64] | None, nside: int, lmax: int) 
     return window if spins is None else spins * window
 
 
-def apply_filter(call: Call, band: _core.Band, spins: NDArray[np.float64] | None, pol: bool, alm: Buffer) -> None:
-    """With `pol`, each row after the first has spin 2."""
-    if spins is not None:
-        rows = spins[[0] + [1] * (math.prod(alm.shape[:-1]) - 1 if pol else 0)]
-        _core.filter(call.where, band, call.take(call.adopt(rows, "the filter", REAL)).core, alm.core)
-
-
-def spectra(call: Call, band: _core.Band, first: Buffer, second: Buffer, nspec: int | None) -> Array:
-    if first.shape != second.shape:
-        raise ValueError(f"the a_lm have the shapes {first.shape} and {second.shape}")
-    rows = tuple(count * (count + 1) // 2 for count in first.shape[:-1])
-    result = call.empty((*rows, band.lmax + 1), np.float64)
-    _core.spectra(call.where, band, first.core, second.core, result.core)
-    return call.give(result)[:nspec]
+def take_filter(call: Call, spins: NDArray[np.float64] | None, pol: bool, alm: Buffer) -> _core.Array | None:
+    """With `pol`, each row of `alm` after the first has spin 2."""
+    if spins is None:
+        return None
+    rows = spins[[0] + [1] * (math.prod(alm.shape[:-1]) - 1 if pol else 0)]
+    return call.take(call.adopt(rows, "the filter", REAL)).core
 
 
 def power_table(cls: Any, new: bool) -> tuple[NDArray[np.float64], int]:
-    """TT, or TT, EE, BB, TE, EB and TB, from spectra in one of healpy's orders; and how many axes the a_lm have."""
+    """Returns TT, or TT, EE, BB, TE, EB and TB, from one of healpy's orders, and how many axes the a_lm have."""
     if len(cls) > 0 and cls[0] is not None and np.ndim(cls[0]) == 0:
         return padded(cls, "the spectrum", len(cls) - 1)[None], 1
     orders = {
@@ -198,10 +174,15 @@ def power_table(cls: Any, new: bool) -> tuple[NDArray[np.float64], int]:
     return np.stack([np.zeros(lmax + 1) if row is None else padded(row, "a spectrum", lmax) for row in rows]), 2
 
 
-def draw(call: Call, band: _core.Band, table: NDArray[np.float64], axes: int) -> Buffer:
+def drawing(
+    call: Call, cls: Any, lmax: int | None, mmax: int | None, new: bool, most: int
+) -> tuple[_core.Band, Buffer, dict[str, Any]]:
+    """Returns the band, room for the a_lm, and the recipe's step that draws them. `most` limits a default lmax."""
+    table, axes = power_table(cls, new)
+    lmax = min(table.shape[1] - 1, most) if lmax is None or lmax < 0 else lmax
+    band = band_of(lmax, None if mmax is None or mmax < 0 else mmax)
     power = np.stack([padded(row, "a spectrum", band.lmax) for row in table])
     _core.check_covariance(power.ravel(), band.lmax + 1, "; is `new` right for the order of these spectra?")
     alm = call.empty((min(len(power), 3), band.size)[-axes:], np.complex128)
     seed = int(np.random.randint(2**63, dtype=np.uint64))
-    _core.draw(call.where, band, call.take(call.adopt(power, "the spectra", REAL)).core, alm.core, seed)
-    return alm
+    return band, alm, {"power": call.take(call.adopt(power, "the spectra", REAL)).core, "seed": seed}

@@ -1,18 +1,21 @@
 #pragma once
 
+#include "sht/buffer.hpp"
+#include "sht/legendre.hpp"
+#include "sht/ring_fft.hpp"
+
 #include <thresher/core/memory.hpp>
-#include <thresher/sht/detail/buffer.hpp>
-#include <thresher/sht/detail/legendre.hpp>
-#include <thresher/sht/detail/ring_fft.hpp>
 
 #include <functional>
 
 namespace thresher::detail {
 
-/// A plan's stages, its checks, and the way of a batch through them.
+/// A transformer stands behind a Plan. It checks a batch, and takes each field of it through the two stages.
 template <class Exec>
 class Transformer {
  public:
+  using ModesView = typename sht::RingModes<Exec>::const_type;
+
   Transformer(Exec const& exec, sht::Grid grid, sht::Band band, bool polarised)
       : exec_(exec),
         grid_(std::move(grid)),
@@ -24,7 +27,7 @@ class Transformer {
         modes_(own_modes(grid_, band, storage_.data())) {}
 
   static Index bytes(sht::Grid const& grid, sht::Band band, bool polarised) {
-    check_band(band);
+    sht::Band::checked(band.lmax, band.mmax);
     return Legendre<Exec>::bytes(grid, band, polarised) + RingFft<Exec>::bytes(grid, band) +
            2 * own_modes(grid, band, nullptr).row_stride * Index{sizeof(Complex)};
   }
@@ -33,39 +36,37 @@ class Transformer {
   sht::Grid const& grid() const { return grid_; }
   sht::Band band() const { return band_; }
 
-  void check(Rows const& alm, Rows const& maps, sht::Fields fields) const {
+  void check(Matrix const& alm, Matrix const& maps, sht::Fields fields) const {
     check_maps(maps, alm.count);
     check_fields(alm, fields);
   }
 
-  void synthesis(Rows const& alm, Rows const& maps, sht::Fields fields) const {
+  void synthesis(Matrix const& alm, Matrix const& maps, sht::Fields fields) const {
     check(alm, maps, fields);
-    each_pass(alm.count, fields, [&](Index first, int count, bool spin_two) {
-      legendre_.synthesis(alm.from(first, count), modes_, spin_two);
+    each_pass(alm.count, fields, [&](Index first, int count, Spin spin) {
+      legendre_.synthesis(alm.from(first, count), modes_, spin);
       for (int row = 0; row < count; ++row) rings_.synthesis(modes_.from(row), maps.row(first + row));
     });
   }
 
-  void adjoint(Rows const& maps, Rows const& alm, sht::Fields fields) const {
+  void adjoint(Matrix const& maps, Matrix const& alm, sht::Fields fields) const {
     check(alm, maps, fields);
-    each_pass(alm.count, fields, [&](Index first, int count, bool spin_two) {
+    each_pass(alm.count, fields, [&](Index first, int count, Spin spin) {
       for (int row = 0; row < count; ++row) rings_.transpose(maps.row(first + row), modes_.from(row));
-      legendre_.transpose(modes_, alm.from(first, count), spin_two);
+      legendre_.transpose(modes_, alm.from(first, count), spin);
     });
   }
 
-  template <class View>
-  void legendre(Rows const& alm, View const& view, sht::Fields fields, bool transposed) const {
+  void legendre(Matrix const& alm, ModesView const& view, sht::Fields fields, bool transposed) const {
     check_fields(alm, fields);
     Modes const modes = given_modes(view, alm.count);
-    each_pass(alm.count, fields, [&](Index first, int count, bool spin_two) {
-      transposed ? legendre_.transpose(modes.from(first), alm.from(first, count), spin_two)
-                 : legendre_.synthesis(alm.from(first, count), modes.from(first), spin_two);
+    each_pass(alm.count, fields, [&](Index first, int count, Spin spin) {
+      transposed ? legendre_.transpose(modes.from(first), alm.from(first, count), spin)
+                 : legendre_.synthesis(alm.from(first, count), modes.from(first), spin);
     });
   }
 
-  template <class View>
-  void ring_fft(View const& view, Rows const& maps, bool transposed) const {
+  void ring_fft(ModesView const& view, Matrix const& maps, bool transposed) const {
     check_maps(maps, maps.count);
     Modes const modes = given_modes(view, maps.count);
     for (Index row = 0; row < maps.count; ++row) {
@@ -73,7 +74,6 @@ class Transformer {
     }
   }
 
-  /// Called on the host before each pass over one or two rows. It may throw, to end a long call.
   std::function<void()> before_pass;
 
  private:
@@ -88,10 +88,7 @@ class Transformer {
     return {data, divide_up(band.mmax + 1, Modes::block) * block_stride, block_stride, Modes::block, true};
   }
 
-  template <class View>
-  Modes given_modes(View const& given, Index rows) const {
-    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): it checks the type
-    typename sht::RingModes<Exec>::const_type const view = given;
+  Modes given_modes(ModesView const& view, Index rows) const {
     Index const rings = std::ssize(grid_.rings());
     Index const orders = band_.mmax + 1;
     auto const extent = [&](int d) { return static_cast<Index>(view.extent(d)); };
@@ -102,25 +99,25 @@ class Transformer {
             orders, false};
   }
 
-  void check_maps(Rows const& maps, Index rows) const {
+  void check_maps(Matrix const& maps, Index rows) const {
     require(maps.length == grid_.pixels(), "sht: a map has ", maps.length, " pixels, but the grid ", grid_.pixels());
     require(maps.count == rows, "sht: there are ", maps.count, " maps, but ", rows, " rows of a_lm");
   }
 
-  void check_fields(Rows const& alm, sht::Fields fields) const {
+  void check_fields(Matrix const& alm, sht::Fields fields) const {
     check_alm(band_, alm);
     check_skies(alm.count, fields);
     require(polarised_ || fields == sht::Fields::scalar, "sht: Q and U need a plan that is polarised");
   }
 
-  /// Two scalar rows share their recurrences.
+  /// A pass takes one field, or two neighbouring fields of spin 0, which then share their recurrences.
   template <class Pass>
   void each_pass(Index rows, sht::Fields fields, Pass const& pass) const {
     for (Index first = 0; first < rows;) {
       if (before_pass) before_pass();
-      bool const is_t = fields == sht::Fields::tqu && first % 3 == 0;
-      int const count = is_t || first + 1 == rows ? 1 : 2;
-      pass(first, count, fields != sht::Fields::scalar && !is_t);
+      Spin const spin = sht::spin_of(fields, first);
+      int const count = first + 1 < rows && sht::spin_of(fields, first + 1) == spin ? 2 : 1;
+      pass(first, count, spin);
       first += count;
     }
   }
@@ -133,13 +130,6 @@ class Transformer {
   RingFft<Exec> rings_;
   Buffer<Complex, Exec> storage_;
   Modes modes_;
-};
-
-struct PlanAccess {
-  template <class Plan>
-  static auto& transformer(Plan const& plan) {
-    return *plan.impl_;
-  }
 };
 
 }  // namespace thresher::detail

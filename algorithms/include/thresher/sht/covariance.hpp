@@ -1,13 +1,13 @@
 #pragma once
 
-// Which spectra a Gaussian sky can be drawn from. The command and the Python package both ask here.
+// This decides which spectra a Gaussian sky can be drawn from.
 
 #include <thresher/core/check.hpp>
 
 #include <cmath>
 #include <span>
 
-namespace thresher::detail {
+namespace thresher::sht {
 
 /// Fully correlated spectra that were printed with four significant digits can give TE^2 = 1.002 TT EE.
 inline constexpr double most_rounded_correlation = 1.0021;
@@ -42,4 +42,4 @@ inline void check_covariance(std::span<double const> power, std::size_t degrees,
   }
 }
 
-}  // namespace thresher::detail
+}  // namespace thresher::sht

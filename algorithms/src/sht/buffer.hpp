@@ -7,7 +7,7 @@
 
 namespace thresher::detail {
 
-/// Device memory for any trivial type. Kokkos 3.4 would launch a kernel to destroy a View of structs.
+/// A buffer owns device memory for any trivial type. Kokkos 3.4 would launch a kernel to destroy a View of structs.
 template <class T, class Exec>
 class Buffer {
  public:

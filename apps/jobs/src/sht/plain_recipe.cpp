@@ -1,7 +1,7 @@
 #include "sht/checked_transforms.hpp"
-#include "sht/verifier.hpp"
+#include "sht/plain_recipe.hpp"
 
-#include <thresher/sht/detail/healpix.hpp>
+#include <thresher/sht/healpix.hpp>
 
 #include <fmt/format.h>
 
@@ -14,17 +14,7 @@
 namespace thresher::jobs {
 namespace {
 
-double relative_difference(std::span<double const> a, std::span<double const> b) {
-  long double difference = 0;
-  long double size = 0;
-  for (std::size_t i = 0; i < a.size(); ++i) {
-    difference += static_cast<long double>(a[i] - b[i]) * (a[i] - b[i]);
-    size += static_cast<long double>(b[i]) * b[i];
-  }
-  return difference == 0 ? 0 : static_cast<double>(std::sqrt(difference / size));
-}
-
-/// The quadrature's weight of every pixel, in RING order.
+/// Returns the quadrature's weight of every pixel, in RING order.
 std::vector<double> weights_of_pixels(SkyTask const& task) {
   std::vector<double> weights(task.pixels(), 4 * std::numbers::pi / static_cast<double>(task.pixels()));
   std::size_t stored = 0;
@@ -46,36 +36,39 @@ std::vector<double> weights_of_pixels(SkyTask const& task) {
   return weights;
 }
 
-/// One sky's way from its input to its result.
+/// Takes one sky from its input to its result.
 class PlainRecipe {
  public:
-  PlainRecipe(SkyTask const& task, HostTransforms& transforms, std::int64_t sky, SkyHandlers const& handlers)
-      : task_(task), transforms_(transforms), checked_(task, transforms, sky), sky_(sky), handlers_(handlers) {}
+  PlainRecipe(SkyTask const& task, SkyReader& reader, engine::SkyRunner& runner, std::int64_t sky)
+      : task_(task), reader_(reader), runner_(runner), checked_(task, runner, sky), sky_(sky), input_(task.input_bytes()),
+        sums_(reader.read(sky, input_)), maps_(reader.maps_in(sky, input_.data(), sums_)) {}
 
-  /// What `SkyTask::result_in` gives of a worker's output.
-  std::vector<double> result() {
-    auto [alm, second] = coefficients();
-    if (task_.operation == SkyOperation::anafast) return spectra(alm, task_.maps == 2 ? second : alm);
-    if (task_.operation == SkyOperation::map2alm) {
-      auto const* const parts = reinterpret_cast<double const*>(alm.data());
-      return {parts, parts + 2 * alm.size()};
-    }
-    for (int c = 0; c < task_.components && !task_.filter.empty(); ++c)
-      each_coefficient(
-          [&](int l, int /*m*/, std::int64_t i) { alm[c * task_.band.size() + i] *= task_.filter[c * degrees() + l]; });
-    std::vector<double> maps(task_.components * task_.pixels());
-    checked_.synthesis(alm, maps);
-    if (task_.skies[sky_].nested_output) reorder(maps, false);
-    return maps;
+  PlainSky compute() {
+    std::vector<double> values = result();
+    return {std::move(values), sums_, checked_.largest_difference};
   }
-
-  double largest_sampled_difference() const { return checked_.largest_difference; }
 
  private:
   using Alm = std::vector<std::complex<double>>;
 
-  std::int64_t degrees() const { return task_.band.lmax + 1; }
-  Alm empty_alm() const { return Alm(task_.components * task_.band.size()); }
+  std::vector<double> result() {
+    auto [alm, second] = coefficients();
+    if (task_.operation() == SkyOperation::anafast) return spectra(alm, maps_.size() == 2 ? second : alm);
+    if (task_.operation() == SkyOperation::map2alm) {
+      auto const* const parts = reinterpret_cast<double const*>(alm.data());
+      return {parts, parts + 2 * alm.size()};
+    }
+    for (int c = 0; c < task_.components() && !task_.filter.empty(); ++c)
+      each_coefficient(
+          [&](int l, int /*m*/, std::int64_t i) { alm[c * task_.band.size() + i] *= task_.filter[c * task_.degrees() + l]; });
+    std::vector<double> maps(task_.components() * task_.pixels());
+    checked_.synthesis(alm, maps);
+    if (task_.skies[sky_].nested_output) reorder(maps, false);
+    if (!maps_.empty()) restore(maps_.front(), maps);
+    return maps;
+  }
+
+  Alm empty_alm() const { return Alm(task_.components() * task_.band.size()); }
 
   template <class Visit>
   void each_coefficient(Visit const& visit) const {
@@ -84,38 +77,66 @@ class PlainRecipe {
     }
   }
 
-  /// The a_lm before any filter, and those of a second map if there is one.
+  /// Returns the a_lm before any filter, and those of a second map if there is one.
   std::array<Alm, 2> coefficients() {
-    std::vector<double> input(task_.input_size());
-    handlers_.read(sky_, input);
-    if (task_.operation >= SkyOperation::synfast) return {draw(input), {}};
+    auto const input = Array::borrowing(NumberType::of<double>(), input_).values<double>();
+    if (task_.operation() >= SkyOperation::synfast) return {draw(input), {}};
     std::array<Alm, 2> alm;
-    if (task_.operation == SkyOperation::alm2map) {
+    if (task_.operation() == SkyOperation::alm2map) {
       for (std::size_t i = 0; i < input.size(); i += 2) alm[0].emplace_back(input[i], input[i + 1]);
       return alm;
     }
     weights_ = weights_of_pixels(task_);
-    for (int i = 0; i < task_.maps; ++i) {
-      auto const maps = std::span(input).subspan(input.size() / task_.maps * i, input.size() / task_.maps);
-      if (task_.skies[sky_].nested_inputs[i]) reorder(maps, true);
-      alm[i] = task_.least_squares ? solve(maps) : iterate(maps);
+    for (std::size_t i = 0; i < maps_.size(); ++i) {
+      std::vector<double> const maps = prepare(maps_[i]);
+      alm[i] = task_.options.tolerance ? solve(maps) : iterate(maps);
     }
     return alm;
   }
 
+  /// Calls `visit(i, row, value, weight)` for each stored value, with no weight if the value is hidden.
+  template <class Visit>
+  void each_stored(sht::Recipe::Input const& input, Visit const& visit) {
+    auto const mask = reader_.mask(input.preparation.nested);
+    io::sky::with_pixels(input.maps, [&](auto values) {
+      for (int row = 0; row < task_.components(); ++row) {
+        for (std::int64_t p = 0, i = row * task_.pixels(); p < task_.pixels(); ++p, ++i) {
+          double const weight = mask.empty() ? 1 : mask[p];
+          visit(i, row, values[i], input.preparation.hides(row, values[i], weight) ? std::nullopt : std::optional(weight));
+        }
+      }
+    });
+  }
+
+  std::vector<double> prepare(sht::Recipe::Input const& input) {
+    sht::Preparation const& rule = input.preparation;
+    std::vector<double> maps(input.maps.size());
+    each_stored(input, [&](std::int64_t i, int row, double value, std::optional<double> weight) {
+      if (weight) maps[i] = *weight * (row == 0 ? value - rule.monopole : row == 2 && rule.flips_u ? -value : value);
+    });
+    if (rule.nested) reorder(maps, true);
+    return maps;
+  }
+
+  void restore(sht::Recipe::Input const& input, std::span<double> maps) {
+    each_stored(input, [&](std::int64_t i, int row, double /*value*/, std::optional<double> weight) {
+      maps[i] = !weight ? sht::unseen : row == 2 && input.preparation.flips_u ? -maps[i] : maps[i];
+    });
+  }
+
   void reorder(std::span<double> maps, bool to_ring) const {
     int const order = std::countr_zero(static_cast<unsigned>(task_.nside));
-    for (int c = 0; c < task_.components; ++c) {
+    for (int c = 0; c < task_.components(); ++c) {
       auto const map = maps.subspan(c * task_.pixels(), task_.pixels());
       std::vector<double> const before(map.begin(), map.end());
       for (int nested = 0; nested < task_.pixels(); ++nested) {
-        int const ring = detail::ring_from_nested(order, nested);
+        int const ring = sht::ring_from_nested(order, nested);
         map[to_ring ? ring : nested] = before[to_ring ? nested : ring];
       }
     }
   }
 
-  /// Y^H W (f - Y a), with the weighted norms of f and of f - Y a.
+  /// Holds Y^H W (f - Y a), with the weighted norms of f and of f - Y a.
   struct Correction {
     Alm alm;
     double whole = 0;
@@ -124,7 +145,6 @@ class PlainRecipe {
 
   /// An empty `alm` stands for a = 0.
   Correction correction(std::span<double const> maps, Alm const& alm) {
-    handlers_.progress(sky_);
     std::vector<double> model(maps.size());
     if (!alm.empty()) checked_.synthesis(alm, model);
     long double whole = 0;
@@ -137,7 +157,6 @@ class PlainRecipe {
         model[first + p] = weights_[p] * difference;
       }
     }
-    handlers_.progress(sky_);
     Correction result{empty_alm(), static_cast<double>(std::sqrt(whole)), static_cast<double>(std::sqrt(left))};
     checked_.adjoint(model, result.alm);
     return result;
@@ -145,7 +164,7 @@ class PlainRecipe {
 
   Alm iterate(std::span<double const> maps) {
     Alm alm = correction(maps, {}).alm;
-    for (int i = 0; i < task_.iterations; ++i)
+    for (int i = 0; i < task_.analysis().iterations; ++i)
       std::ranges::transform(alm, correction(maps, alm).alm, alm.begin(), std::plus{});
     return alm;
   }
@@ -154,14 +173,17 @@ class PlainRecipe {
   /// held to what its fit claims: its residual, and that this or its gradient is within the tolerance.
   Alm solve(std::span<double const> maps) {
     Alm alm = empty_alm();
-    sht::Fit const fit = transforms_.least_squares(maps, alm, std::bind_front(handlers_.progress, sky_));
+    sht::Recipe recipe = task_.analysis();
+    recipe.inputs = {{task_.maps_at(maps.data())}};
+    recipe.alm = {task_.alm_at(alm.data())};
+    sht::Fit const fit = runner_.run({}, recipe).front();
     auto const [gradient, whole, left] = correction(maps, alm);
     double squares = 0;
-    for (int c = 0; c < task_.components; ++c)
+    for (int c = 0; c < task_.components(); ++c)
       each_coefficient([&, &g = gradient](int /*l*/, int m, std::int64_t i) {
         squares += (m == 0 ? 1 : 2) * std::norm(g[c * task_.band.size() + i]);
       });
-    double const tolerance = task_.least_squares.value().tolerance;
+    double const tolerance = recipe.least_squares.tolerance;
     double const rounding = 1e-10 * whole;
     bool const is_solved = left <= tolerance * whole + rounding || std::sqrt(squares) <= tolerance * left + rounding;
     if (std::abs(left - fit.residual * whole) <= rounding && (is_solved || !fit.converged)) return alm;
@@ -174,12 +196,15 @@ class PlainRecipe {
   /// Scales white numbers by the Cholesky factor of the covariance. `power` is TT, or TT, EE, BB, TE, EB and TB.
   Alm draw(std::span<double const> power) {
     Alm alm = empty_alm();
-    transforms_.draw_white(sky_, alm);
+    // TT, EE and BB of the white numbers are 1, and their other spectra are 0.
+    std::vector<double> white(power.size());
+    std::fill_n(white.begin(), task_.components() * task_.degrees(), 1);
+    runner_.run({}, {.alm{task_.alm_at(alm.data())}, .power = task_.spectra_at(white.data()), .seed = task_.options.seed, .first_sky = static_cast<std::uint64_t>(sky_)});
     std::int64_t const size = task_.band.size();
     each_coefficient([&](int l, int /*m*/, std::int64_t i) {
       double const t = std::sqrt(power[l]);
-      if (task_.components == 3 && l >= 2) {
-        auto const at = [&](int spectrum) { return power[spectrum * degrees() + l]; };
+      if (task_.is_polarised() && l >= 2) {
+        auto const at = [&](int spectrum) { return power[spectrum * task_.degrees() + l]; };
         // For full correlation this is a difference of equal numbers, whose root would magnify a second rounding.
         auto const less_square = [](double whole, double part) { return std::max(std::fma(-part, part, whole), 0.0); };
         double const e_with_t = t > 0 ? at(3) / t : 0;
@@ -198,55 +223,34 @@ class PlainRecipe {
   }
 
   std::vector<double> spectra(Alm const& first, Alm const& second) const {
-    // The components of TT, EE, BB, TE, EB and TB.
+    // These are the components of TT, EE, BB, TE, EB and TB.
     constexpr std::array<std::array<int, 2>, 6> pairs{{{0, 0}, {1, 1}, {2, 2}, {0, 1}, {1, 2}, {0, 2}}};
-    std::vector<double> cl(task_.spectra() * degrees());
+    std::vector<double> cl(task_.spectra() * task_.degrees());
     for (int s = 0; s < task_.spectra(); ++s) {
       each_coefficient([&](int l, int m, std::int64_t i) {
         auto const a = first[pairs[s][0] * task_.band.size() + i];
         auto const b = second[pairs[s][1] * task_.band.size() + i];
-        cl[s * degrees() + l] += (m == 0 ? 1 : 2) * (a * std::conj(b)).real() / (2 * l + 1);
+        cl[s * task_.degrees() + l] += (m == 0 ? 1 : 2) * (a * std::conj(b)).real() / (2 * l + 1);
       });
     }
     return cl;
   }
 
   SkyTask const& task_;
-  HostTransforms& transforms_;
+  SkyReader& reader_;
+  engine::SkyRunner& runner_;
   CheckedTransforms checked_;
   std::int64_t sky_;
-  SkyHandlers const& handlers_;
+  std::vector<std::byte> input_;
+  SkySums sums_;
+  std::vector<sht::Recipe::Input> maps_;
   std::vector<double> weights_;
 };
 
 }  // namespace
 
-SkyVerifier::SkyVerifier(SkyTask const& task) : task_(task) {
-  // Least squares may stop an iteration apart.
-  found.whole_bound = std::max(1e-10, task.least_squares ? 100 * task.least_squares->tolerance : 0);
-  found.sampled_bound = CheckedTransforms::bound(task.band);
-}
-
-void SkyVerifier::check(std::int64_t sky, SkyHandlers const& handlers) {
-  if (!transforms_) transforms_ = std::make_unique<HostTransforms>(task_);
-  PlainRecipe recipe(task_, *transforms_, sky, handlers);
-  std::vector<double> const result = recipe.result();
-  found.sampled = std::max(found.sampled, recipe.largest_sampled_difference());
-  auto const compare = [&](std::size_t first, std::size_t count) {
-    double const difference =
-        relative_difference(std::span(expected_).subspan(first, count), std::span(result).subspan(first, count));
-    found.whole = std::max(found.whole, difference);
-    if (difference <= found.whole_bound) return;
-    throw std::runtime_error(
-        fmt::format("verification failed: sky {} differs from that on openmp by {:.3g} of its norm (bound {:g})", sky,
-                    difference, found.whole_bound));
-  };
-  compare(0, result.size());
-  // The second and third rows are polarisation, whose faults a far brighter T would hide. Least squares stops by all
-  // rows together, so it promises nothing for those alone.
-  std::size_t const row =
-      result.size() / (task_.operation == SkyOperation::anafast ? task_.spectra() : task_.components);
-  if (task_.components == 3 && !task_.least_squares) compare(row, 2 * row);
+PlainSky compute_plainly(SkyTask const& task, SkyReader& reader, engine::SkyRunner& runner, std::int64_t sky) {
+  return PlainRecipe(task, reader, runner, sky).compute();
 }
 
 }  // namespace thresher::jobs

@@ -1,18 +1,19 @@
 #pragma once
 
-// HEALPix's pixel numbers (Gorski et al. 2005).
+// These functions follow HEALPix's numbering of pixels (Gorski et al. 2005).
 
 #include <cmath>
 #include <cstdint>
 
-namespace thresher::detail {
+namespace thresher::sht {
 
-/// 0 unless there are 12 nside^2 `pixels`.
+/// Returns 0 unless there are 12 nside^2 `pixels`.
 inline int nside_of(std::int64_t pixels) {
   auto const nside = pixels > 0 ? std::llround(std::sqrt(static_cast<double>(pixels) / 12)) : 0;
   return 12 * nside * nside == pixels ? static_cast<int>(nside) : 0;
 }
 
+/// Packs every second bit together.
 constexpr int even_bits(std::uint32_t bits) {
   bits &= 0x55555555;
   bits = (bits | bits >> 1) & 0x33333333;
@@ -21,7 +22,8 @@ constexpr int even_bits(std::uint32_t bits) {
   return static_cast<int>((bits | bits >> 8) & 0xFFFF);
 }
 
-/// For nside = 2^`order`. Within a base pixel, the nested number interleaves two coordinates from its southern corner.
+/// Converts a number for nside = 2^`order`. Within a base pixel, the nested number interleaves two coordinates from its
+/// southern corner.
 constexpr int ring_from_nested(int order, int nested) {
   int const nside = 1 << order;
   int const face = nested >> 2 * order;
@@ -39,4 +41,4 @@ constexpr int ring_from_nested(int order, int nested) {
   return first + (half_steps < 0 ? half_steps + 8 * quarter : half_steps) / 2;
 }
 
-}  // namespace thresher::detail
+}  // namespace thresher::sht

@@ -1,6 +1,6 @@
 #pragma once
 
-// Launches over rows of uneven length.
+// These helpers launch work over rows of uneven length.
 
 #include <thresher/core/detail/team.hpp>
 
@@ -20,7 +20,7 @@ void take_turns(Kokkos::OpenMP const& exec, std::string const& label, int count,
   });
 }
 
-/// One thread's part of a row.
+/// A share is one thread's part of a row.
 template <int Threads>
 struct Share {
   int rank = 0;

@@ -1,12 +1,12 @@
 #pragma once
 
-#include <thresher/sht/detail/numbers.hpp>
+#include "sht/modes.hpp"
 
 #include <memory>
 
 namespace thresher::detail {
 
-/// Between a_lm and the rings' modes, for one or two rows of spin 0, or for the two of spin 2.
+/// This stage goes between a_lm and the rings' modes, for one or two rows of spin 0, or for the two of spin 2.
 template <class Exec>
 class Legendre {
  public:
@@ -18,8 +18,8 @@ class Legendre {
 
   static Index bytes(sht::Grid const& grid, sht::Band band, bool polarised);
 
-  void synthesis(Rows const& alm, Modes const& modes, bool spin_two) const;
-  void transpose(Modes const& modes, Rows const& alm, bool spin_two) const;
+  void synthesis(Matrix const& alm, Modes const& modes, Spin spin) const;
+  void transpose(Modes const& modes, Matrix const& alm, Spin spin) const;
 
  private:
   struct State;

@@ -1,12 +1,12 @@
 #pragma once
 
-#include <thresher/sht/detail/numbers.hpp>
+#include "sht/modes.hpp"
 
 #include <memory>
 
 namespace thresher::detail {
 
-/// Between the rings' modes and the pixels, for one row.
+/// This stage goes between the rings' modes and the pixels, for one row.
 template <class Exec>
 class RingFft {
  public:
@@ -18,8 +18,8 @@ class RingFft {
 
   static Index bytes(sht::Grid const& grid, sht::Band band);
 
-  void synthesis(Modes const& modes, Rows const& map) const;
-  void transpose(Rows const& map, Modes const& modes) const;
+  void synthesis(Modes const& modes, Matrix const& map) const;
+  void transpose(Matrix const& map, Modes const& modes) const;
 
  private:
   struct State;

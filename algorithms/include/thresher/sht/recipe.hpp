@@ -1,0 +1,110 @@
+#pragma once
+
+// A Recipe says what is to be done to a sky, without Kokkos. The commands and the Python package both describe their
+// work in this way, and a RecipeRunner carries it out:
+//
+//   maps -> prepare -> analyse -+                  +-> spectra
+//                               +-> a_lm -> filter +
+//   power -------> draw --------+                  +-> synthesise -> restore -> maps
+
+#include <thresher/core/array.hpp>
+#include <thresher/sht/fit.hpp>
+#include <thresher/sht/grid.hpp>
+
+namespace thresher::sht {
+
+/// HEALPix marks a pixel without data by this value.
+inline constexpr double unseen = -1.6375e30;
+
+/// Says how stored pixels become the values that a transform takes. Kernels and the host both ask here.
+struct Preparation {
+  bool nested = false;
+  /// This value marks missing data, as `unseen` does.
+  double bad_value = unseen;
+  /// Without this, a pixel that is NaN or infinite is refused, unless its weight in the mask is 0.
+  bool nan_is_unseen = false;
+  /// This is subtracted from the first row.
+  double monopole = 0;
+  /// The IAU's convention gives U, the third row, the other sign.
+  bool flips_u = false;
+  /// Without T, the first row only holds zeros in its place, and nothing in it is hidden.
+  bool has_temperature = true;
+
+  static constexpr bool is_finite(double value) { return value - value == 0; }  // NOLINT(misc-redundant-expression)
+
+  /// Says whether `value` is one of the two marks, to within healpy's tolerance.
+  constexpr bool is_marked(double value) const { return is_near(value, unseen) || is_near(value, bad_value); }
+
+  /// Says whether a pixel counts as 0, and comes back from smoothing as `unseen`.
+  constexpr bool hides(std::int64_t row, double value, double weight) const {
+    return (has_temperature || row > 0) && (weight == 0 || (is_finite(value) ? is_marked(value) : nan_is_unseen));
+  }
+
+ private:
+  static constexpr bool is_near(double value, double mark) {
+    double const tolerance = 1e-5 * (mark < 0 ? -mark : mark);
+    return value - mark <= tolerance && mark - value <= tolerance;
+  }
+};
+
+/// Holds what all recipes of one runner share.
+struct Setup {
+  Band band{};
+  /// Only recipes that read or write maps need a grid.
+  std::optional<Grid> grid{};
+  /// Lets the recipes take Q and U.
+  bool polarised = false;
+  /// AnalysisOptions describes the weights.
+  std::vector<double> ring_weights{};
+  std::vector<double> pixel_weights{};
+  /// This is called before each pass of a transform. It may throw, to end a long recipe.
+  std::function<void()> before_pass{};
+};
+
+enum class Method : std::uint8_t { iterate, least_squares, adjoint };
+
+/// Each step is taken if its array is given. The arrays lie on the device, in either precision, and end with the axis
+/// of a row. They may hold several skies, unless a Preparation treats one row apart.
+struct Recipe {
+  struct Input {
+    Array maps;
+    Preparation preparation{};
+  };
+
+  Fields fields = Fields::scalar;
+  /// Each input is analysed into the a_lm of the same place. There are two of each for cross spectra.
+  std::vector<Input> inputs{};
+  /// Without `inputs` or `power`, the caller has filled these.
+  std::vector<Array> alm{};
+
+  /// One map of weights, in double, multiplies every row of the inputs.
+  std::optional<Array> mask{};
+  bool mask_is_nested = false;
+
+  Method method = Method::iterate;
+  int iterations = 3;
+  /// Asks for a Fit of the iteration, which costs one more synthesis.
+  bool reports_residual = false;
+  LeastSquaresOptions least_squares{};
+  /// Throws NotConverged instead of returning such a Fit. A tolerance of 0 asks for a number of steps, and never does.
+  bool must_converge = false;
+
+  /// The a_lm are drawn from these spectra, which must have passed `check_covariance`.
+  std::optional<Array> power{};
+  std::uint64_t seed = 0;
+  std::uint64_t first_sky = 0;
+
+  /// These b_l multiply the first a_lm in place.
+  std::optional<Array> filter{};
+  /// This gets the spectra of the first a_lm with the last.
+  std::optional<Array> spectra{};
+
+  /// This gets the maps of the first a_lm. Smoothed maps get back their input's order, sign of U and hidden pixels.
+  std::optional<Array> output{};
+  /// Orders an output that has no input.
+  bool nested_output = false;
+  /// Waits for the output, and throws std::invalid_argument unless it is finite.
+  bool checks_output = false;
+};
+
+}  // namespace thresher::sht

@@ -1,0 +1,202 @@
+#include "sht/buffer.hpp"
+#include "sht/each_row.hpp"
+#include "sht/prepare_kernels.hpp"
+
+#include <thresher/core/detail/reduce.hpp>
+#include <thresher/core/detail/transform.hpp>
+#include <thresher/core/memory.hpp>
+#include <thresher/sht/analysis.hpp>
+#include <thresher/sht/ordering.hpp>
+#include <thresher/sht/recipe_runner.hpp>
+#include <thresher/sht/spectra.hpp>
+
+#include <map>
+
+namespace thresher::detail {
+namespace {
+
+/// Holds the workspace of the steps between stored maps and those that the transforms take and give.
+template <class Exec>
+class Preparer {
+ public:
+  explicit Preparer(Exec const& exec)
+      : exec_(exec),
+        reducer_(exec, "thresher::sht::partials"),
+        odd_(allocate<CountOddPixels::Value>(exec, "thresher::sht::odd_pixels", 1)),
+        refused_(allocate<Index>(exec, "thresher::sht::refused_pixels", 2)) {}
+
+  /// Waits.
+  CountOddPixels::Value count_odd_pixels(Matrix const& maps, sht::Preparation const& rule = {}) const {
+    auto const count = [&](auto const& values) {
+      reducer_(exec_, "thresher::sht::count_odd_pixels", CountOddPixels{rule}, odd_.data(), values);
+    };
+    Index const size = maps.count * maps.length;
+    maps.is_float ? count(Vector<float, Exec>(static_cast<float*>(maps.data), size))
+                  : count(Vector<double, Exec>(static_cast<double*>(maps.data), size));
+    return to_host(exec_, odd_).front();
+  }
+
+  /// Returns room for maps like these, which serves until the next call.
+  Matrix spare(Matrix like) {
+    if (Index const bytes = like.count * like.length * (like.is_float ? 4 : 8); spare_.size() < bytes) {
+      fence(exec_, "thresher::sht::grow");  // Kernels may still be reading the old one.
+      spare_ = {};
+      require_memory<Exec>(bytes, "sht: a copy of the maps");
+      spare_ = {exec_, "prepared", bytes};
+    }
+    like.data = spare_.data();
+    return like;
+  }
+
+  /// Waits. Returns the maps themselves if they need no change, and otherwise a prepared copy.
+  Matrix prepare(StoredMaps const& stored) {
+    sht::Preparation const& rule = stored.rule;
+    auto const odd = count_odd_pixels(stored.maps, rule);
+    must_restore_ = odd.marked + odd.not_finite > 0 || stored.mask != nullptr || rule.flips_u;
+    if (!must_restore_ && !rule.nested && rule.monopole == 0) return stored.maps;
+    Matrix out = stored.maps;
+    out.is_float = out.is_float && stored.mask == nullptr && rule.monopole == 0;  // Those two would round.
+    out = spare(out);
+    fill(exec_, "thresher::sht::clear", refused_, 0);
+    each_row(exec_, "thresher::sht::prepare", stored.patches(), Prepare{stored, out, refused_.data()});
+    if (odd.not_finite == 0) return out;
+    auto const refused = to_host(exec_, refused_);
+    if (refused[0] == 0) return out;
+    sht::NotFinite fault(message("the maps are NaN or infinite in ", refused[0],
+                                 " of their pixels, which would ruin every a_lm; mask those, or set them to UNSEEN"));
+    fault.count = refused[0];
+    fault.first = out.count * out.length - refused[1];
+    throw sht::NotFinite(fault);
+  }
+
+  /// `stored` must be the maps that were last prepared.
+  void restore(StoredMaps const& stored, Matrix const& out) const {
+    if (must_restore_) each_row(exec_, "thresher::sht::restore", stored.patches(), Restore{stored, out});
+  }
+
+ private:
+  Exec exec_;
+  Reducer<Exec> reducer_;
+  Vector<CountOddPixels::Value, Exec> odd_;
+  Vector<Index, Exec> refused_;
+  Buffer<std::byte, Exec> spare_;
+  bool must_restore_ = false;
+};
+
+template <class Exec>
+StoredMaps stored_maps(sht::Recipe const& recipe, sht::Recipe::Input const& input) {
+  sht::RealIn<Exec> const maps(input.maps);
+  require(!recipe.mask || (recipe.mask->type == NumberType::of<double>() && recipe.mask->size() == maps.length),
+          "sht: the mask must be ", maps.length, " values of float64");
+  bool const has_nested = input.preparation.nested || (recipe.mask && recipe.mask_is_nested);
+  return {maps, input.preparation, recipe.mask ? static_cast<double const*>(recipe.mask->data) : nullptr,
+          recipe.mask_is_nested, has_nested ? nested_order(maps.length) : -1};
+}
+
+/// A residual that is NaN comes from an overflow, which more iterations would not help.
+void require_convergence(sht::Fit const& fit) {
+  if (fit.converged || std::isnan(fit.residual)) return;
+  throw sht::NotConverged(message("least squares has not converged in ", fit.iterations,
+                                  " iterations, after which the a_lm miss ", std::setprecision(3), fit.residual,
+                                  " of the map's norm"));
+}
+
+}  // namespace
+}  // namespace thresher::detail
+
+namespace thresher::sht {
+
+template <class Exec>
+class RecipeRunner<Exec>::State {
+ public:
+  State(Exec const& exec, Setup setup) : exec_(exec), setup_(std::move(setup)) {
+    if (!setup_.grid) return;
+    plan_.emplace(exec, *setup_.grid, PlanOptions{setup_.band.lmax, setup_.band.mmax, setup_.polarised});
+    plan_->before_each_pass(setup_.before_pass);
+  }
+
+  std::vector<Fit> run(Recipe const& recipe) {
+    require(!recipe.alm.empty() && recipe.inputs.size() <= recipe.alm.size(), "sht: a recipe has ",
+            recipe.inputs.size(), " inputs, but ", recipe.alm.size(), " arrays of a_lm");
+    require(recipe.inputs.size() <= 1 || !recipe.output, "sht: a recipe can smooth only one input");
+    std::vector<Fit> fits;
+    for (int i = 0; i < std::ssize(recipe.inputs); ++i) {
+      try {
+        auto const maps = preparer().prepare(detail::stored_maps<Exec>(recipe, recipe.inputs[i]));
+        std::ranges::copy(analyse(recipe, maps, recipe.alm[i]), std::back_inserter(fits));
+      } catch (Refused& fault) {
+        fault.input = i;
+        throw;
+      }
+    }
+    Array const& alm = recipe.alm.front();
+    if (recipe.power) random_alm(exec_, setup_.band, *recipe.power, alm, {recipe.seed, recipe.first_sky});
+    if (recipe.filter) filter(exec_, setup_.band, *recipe.filter, alm);
+    if (recipe.spectra) cross_spectra(exec_, setup_.band, alm, recipe.alm.back(), *recipe.spectra);
+    if (recipe.output) synthesise(recipe, *recipe.output);
+    return fits;
+  }
+
+ private:
+  Plan<Exec>& plan() {
+    if (!plan_) throw std::invalid_argument("sht: a recipe with maps needs a grid");
+    return *plan_;
+  }
+
+  detail::Preparer<Exec>& preparer() { return preparer_ ? *preparer_ : preparer_.emplace(exec_); }
+
+  Analysis<Exec>& analysis(Fields fields) {
+    if (auto const found = analyses_.find(fields); found != analyses_.end()) return found->second;
+    AnalysisOptions const options{fields, setup_.ring_weights, setup_.pixel_weights};
+    return analyses_.try_emplace(fields, plan(), options).first->second;
+  }
+
+  std::vector<Fit> analyse(Recipe const& recipe, detail::Matrix const& maps, Array const& alm) {
+    std::vector<Fit> fits;
+    if (recipe.method == Method::adjoint) {
+      plan().adjoint(maps, alm, recipe.fields);
+    } else if (recipe.method == Method::least_squares) {
+      fits = analysis(recipe.fields).least_squares(maps, alm, recipe.least_squares);
+      if (recipe.must_converge && recipe.least_squares.tolerance > 0)
+        std::ranges::for_each(fits, detail::require_convergence);
+    } else {
+      analysis(recipe.fields).iterate(maps, alm, recipe.iterations);
+      if (!recipe.reports_residual) return fits;
+      for (double const residual : analysis(recipe.fields).residuals(maps, alm))
+        fits.push_back({residual, recipe.iterations});
+    }
+    return fits;
+  }
+
+  void synthesise(Recipe const& recipe, RealOut<Exec> out) {
+    bool const smooths = !recipe.inputs.empty();
+    bool const nested = smooths ? recipe.inputs.front().preparation.nested : recipe.nested_output;
+    detail::Matrix const in_rings = nested ? preparer().spare(out) : detail::Matrix(out);
+    plan().synthesis(recipe.alm.front(), in_rings, recipe.fields);
+    require(!recipe.checks_output || preparer().count_odd_pixels(in_rings).not_finite == 0,
+            "the a_lm or their filter have a value that is NaN or infinite, which ruins the maps");
+    if (nested) ring_to_nested(exec_, in_rings, out);
+    if (smooths) preparer().restore(detail::stored_maps<Exec>(recipe, recipe.inputs.front()), out);
+  }
+
+  Exec exec_;
+  Setup setup_;
+  std::optional<Plan<Exec>> plan_;
+  std::optional<detail::Preparer<Exec>> preparer_;
+  std::map<Fields, Analysis<Exec>> analyses_;
+};
+
+template <class Exec>
+RecipeRunner<Exec>::RecipeRunner(Exec const& exec, Setup setup)
+    : state_(std::make_shared<State>(exec, std::move(setup))) {}
+
+template <class Exec>
+std::vector<Fit> RecipeRunner<Exec>::run(Recipe const& recipe) {
+  return state_->run(recipe);
+}
+
+#define THRESHER_INSTANTIATE(Exec) template class RecipeRunner<Exec>;
+THRESHER_FOR_EACH_BACKEND(THRESHER_INSTANTIATE)
+#undef THRESHER_INSTANTIATE
+
+}  // namespace thresher::sht

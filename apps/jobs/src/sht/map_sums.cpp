@@ -1,0 +1,72 @@
+#include "sht/map_reader.hpp"
+#include "sht/map_sums.hpp"
+
+#include <thresher/io/pieces.hpp>
+#include <thresher/sht/healpix.hpp>
+
+#include <algorithm>
+#include <atomic>
+#include <bit>
+
+namespace thresher::jobs {
+namespace {
+
+bool is_whole(sht::Recipe::Input const& input) {
+  std::atomic<bool> whole = true;
+  io::sky::with_pixels(input.maps, [&](auto values) {
+    io::in_pieces(std::ssize(values), 1 << 20, map_reading_threads(), [&](std::int64_t first, std::int64_t count) {
+      auto const hides = [rule = input.preparation](double value) { return rule.hides(1, value, 1); };
+      if (whole && std::ranges::any_of(values.subspan(first, count), hides)) whole = false;
+    });
+  });
+  return whole;
+}
+
+/// The maps have the same type, and may be the same.
+template <class T>
+double sky_fraction(std::span<T> first, sht::Preparation first_rule, sht::Recipe::Input const& second_input, int row,
+                    std::span<double const> mask) {
+  auto const second = second_input.maps.values<T>();
+  sht::Preparation const second_rule = second_input.preparation;
+  auto const pixels = static_cast<int>(second_input.maps.shape.back());
+  int const order = std::countr_zero(static_cast<unsigned>(sht::nside_of(pixels)));
+  std::int64_t const start = std::int64_t{row} * pixels;
+  long double sum = 0;
+  for (int p = 0; p < pixels; ++p) {
+    int const ring = first_rule.nested == second_rule.nested ? p : sht::ring_from_nested(order, p);
+    double const weight = mask.empty() ? 1 : mask[first_rule.nested ? p : ring];
+    bool const is_hidden = first_rule.hides(row, first[start + (first_rule.nested ? p : ring)], weight) ||
+        (second.data() != first.data() && second_rule.hides(row, second[start + (second_rule.nested ? p : ring)], weight));
+    sum += is_hidden ? 0 : weight * weight;
+  }
+  return static_cast<double>(sum / pixels);
+}
+
+}  // namespace
+
+double monopole_of(sht::Recipe::Input const& input, std::span<double const> mask) {
+  long double sum = 0;
+  long double weights = 0;
+  io::sky::with_pixels(input.maps, [&, rule = input.preparation](auto values) {
+    for (std::int64_t p = 0; p < input.maps.shape.back(); ++p) {
+      double const weight = mask.empty() ? 1 : mask[p];
+      if (rule.hides(0, values[p], weight)) continue;
+      sum += weight * values[p];
+      weights += weight;
+    }
+  });
+  return static_cast<double>(weights == 0 ? 0 : sum / weights);
+}
+
+std::vector<double> sky_fractions(std::vector<sht::Recipe::Input> const& inputs, std::span<double const> mask) {
+  if (mask.empty() && std::ranges::all_of(inputs, is_whole)) return {};
+  sht::Recipe::Input const& first = inputs.front();
+  std::vector<double> fractions(std::min<std::int64_t>(first.maps.shape.front(), 2));
+  io::sky::with_pixels(first.maps, [&](auto values) {
+    for (int row = 0; row < std::ssize(fractions); ++row)
+      fractions[row] = sky_fraction(values, first.preparation, inputs.back(), row, mask);
+  });
+  return fractions;
+}
+
+}  // namespace thresher::jobs

@@ -1,0 +1,116 @@
+#include "sht/facts.hpp"
+#include "sht/model.hpp"
+#include "sht/sinks.hpp"
+
+#include <thresher/io/sky/fits_writer.hpp>
+#include <thresher/io/sky/format.hpp>
+#include <thresher/jobs/result_file.hpp>
+#include <thresher/version.hpp>
+
+#include <fmt/format.h>
+
+namespace thresher::jobs {
+namespace {
+
+/// Unpacks each sky's columns for the sinks of both formats.
+class SkySink : public Sink {
+ public:
+  SkySink(SkyTask const& task, std::vector<SkyResult>& stored) : task_(task), stored_(stored) {}
+
+  void take(Columns const& columns) final {
+    std::int64_t const sky = std::ssize(stored_);
+    auto const fractions = columns.at(fractions_column).values<double>();
+    SkyResult result{{}, {fractions.begin(), fractions.end()}};
+    for (auto fits = columns.at(fits_column).values<double>(); !fits.empty(); fits = fits.subspan(3))
+      result.fits.push_back({fits[0], static_cast<int>(fits[1]), fits[2] != 0});
+    store(sky, columns.at(sky_column(sky)).values<double>(), row_units(task_, task_.skies[sky]),
+          facts_of(task_, task_.skies[sky], result));
+    stored_.push_back(std::move(result));
+  }
+
+ protected:
+  virtual void store(std::int64_t sky, std::span<double const> values, std::vector<std::string> const& units,
+                     std::vector<SkyFact> const& facts) = 0;
+
+  SkyTask const& task_;
+  ShtOptions const& options_ = task_.options;
+
+ private:
+  std::vector<SkyResult>& stored_;
+};
+
+class Hdf5SkySink final : public SkySink {
+ public:
+  using SkySink::SkySink;
+
+  void finish(Totals const& /*totals*/) override { file_.close(); }
+  void commit() override { file_.commit(); }
+
+ private:
+  void store(std::int64_t sky, std::span<double const> values, std::vector<std::string> const& units,
+             std::vector<SkyFact> const& facts) override {
+    io::hdf5::Writer& writer = file_.writer();
+    bool const is_alm = options_.operation == SkyOperation::map2alm;
+    std::string const group = group_of_input(sky, task_.skies.size()) + "/";
+    std::string const name = writes_maps(options_.operation) ? "map" : is_alm ? "alm" : "cl";
+    auto const type = options_.float32_output ? NumberType::of<float>() : NumberType::of<double>();
+    writer.matrix(group + name, type, std::ssize(units), values, is_alm);
+    for (SkyFact const& fact : facts) writer.attribute(group + name, fact.attribute, fact.value);
+    if (auto const [attribute, text] = io::sky::units_attribute(units); !text.empty())
+      writer.attribute(group + name, attribute, text);
+    if (options_.operation == SkyOperation::simulate) return store_model();
+    writer.attribute(group + name, "source", options_.inputs[sky]);
+    if (options_.operation != SkyOperation::anafast) return;
+    writer.attribute(group, "NX_class", "NXdata");
+    writer.attribute(group, "signal", name);
+    writer.attribute(group + name, "interpretation", "spectrum");
+  }
+
+  void store_model() {
+    auto const model = model_spectra(task_.band.lmax);
+    int const rows = task_.is_polarised() ? 4 : 1;
+    std::vector<double> all;
+    for (int row = 0; row < rows; ++row) all.insert(all.end(), model.cl[row].begin(), model.cl[row].end());
+    file_.writer().matrix("/truth/cl", NumberType::of<double>(), rows, all);
+  }
+
+  ResultFile file_{options_.output, name_of(options_.execution.backend), task_.files};
+};
+
+class FitsSkySink final : public SkySink {
+ public:
+  using SkySink::SkySink;
+
+  void finish(Totals const& /*totals*/) override { writer_.close(); }
+  void commit() override { file_.commit(); }
+
+ private:
+  using Writer = io::sky::FitsWriter;
+
+  Writer::Keys primary_keys() const {
+    std::string command = options_.output.command_line;
+    std::ranges::replace_if(command, [](char c) { return c < ' ' || c > '~'; }, '?');  // FITS allows no others.
+    return {{"THRESHER", format_version}, {"CREATOR", fmt::format("thresher {}", version)},
+            {"BACKEND", name_of(options_.execution.backend)}, {"COMMAND", command}};
+  }
+
+  void store(std::int64_t /*sky*/, std::span<double const> values, std::vector<std::string> const& units,
+             std::vector<SkyFact> const& facts) override {
+    Writer::Contents contents{values, units, {}};
+    for (SkyFact const& fact : facts) contents.keys.emplace_back(fact.key, fact.value);
+    if (options_.operation == SkyOperation::map2alm) return writer_.alm(contents, task_.band.lmax, task_.band.mmax);
+    writes_maps(options_.operation) ? writer_.maps(contents) : writer_.spectra(contents);
+  }
+
+  io::OutputFile file_{options_.output.path, io::OutputFormat::fits, options_.output.overwrite, task_.files};
+  Writer writer_{file_, primary_keys(), options_.float32_output};
+};
+
+}  // namespace
+
+std::unique_ptr<Sink> open_sky_sink(SkyTask const& task, std::vector<SkyResult>& stored) {
+  if (io::sky::is_fits_name(task.options.output.path)) return std::make_unique<FitsSkySink>(task, stored);
+  return std::make_unique<Hdf5SkySink>(task, stored);
+}
+
+}  // namespace thresher::jobs

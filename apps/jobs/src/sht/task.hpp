@@ -1,0 +1,88 @@
+#pragma once
+
+#include <thresher/io/sky/units.hpp>
+#include <thresher/jobs/sht/job.hpp>
+#include <thresher/sht/recipe.hpp>
+
+#include <filesystem>
+
+namespace thresher::jobs {
+
+/// Holds what the headers say of one input, which its output takes over.
+struct SkyNotes {
+  /// Each map that is read has one, without its monopole. There are two for cross spectra.
+  std::vector<sht::Preparation> preparations{};
+  bool nested_output = false;
+  io::sky::Units units{};
+  /// These are the units of the second map of cross spectra, and otherwise the same as `units`.
+  io::sky::Units second_units{};
+  std::string coordinates{};
+
+  bool is_iau() const { return !preparations.empty() && preparations.front().flips_u; }
+  bool has_temperature() const { return preparations.empty() || preparations.front().has_temperature; }
+};
+
+/// Says what is done to the skies of a job. It follows from the options and the inputs' headers.
+struct SkyTask {
+  /// Opens every input, and checks it as far as its header allows. Keeps a reference to `options`.
+  static SkyTask survey(ShtOptions const& options);
+
+  ShtOptions const& options;
+  int nside = 0;
+  sht::Band band{};
+  /// A sky is T alone, or T with its polarisation.
+  sht::Fields fields = sht::Fields::scalar;
+  /// Maps go to the device as float32 if that holds the values of all of them.
+  NumberType pixel_type = NumberType::of<float>();
+  std::vector<double> ring_weights{};
+  std::vector<double> pixel_weights{};
+  /// These are the b_l as [component, l], if there is a filter.
+  std::vector<double> filter{};
+  std::vector<SkyNotes> skies{};
+  std::vector<std::string> notices{};
+  std::vector<std::filesystem::path> files{};
+
+  SkyOperation operation() const { return options.operation; }
+  int components() const { return rows_of(fields); }
+  int spectra() const { return spectra_of(fields); }
+  bool is_polarised() const { return fields != sht::Fields::scalar; }
+  std::int64_t pixels() const { return std::int64_t{12} * nside * nside; }
+  std::int64_t degrees() const { return band.lmax + 1; }
+  /// Counts the maps that are read for each sky.
+  int maps() const { return static_cast<int>(skies.front().preparations.size()); }
+  std::string const& name_of_map(std::int64_t sky, int map) const {
+    return map == 0 ? options.inputs.at(sky) : options.second_map;
+  }
+
+  /// Returns a recipe that only says how maps are analysed.
+  sht::Recipe analysis() const {
+    return {.fields = fields,
+            .method = options.tolerance ? sht::Method::least_squares : sht::Method::iterate,
+            .iterations = pixel_weights.empty() ? options.iterations : 0,
+            .least_squares = {options.tolerance.value_or(0), options.max_iterations}};
+  }
+
+  // These show memory on the host or the device as the maps, the a_lm or the spectra of one sky.
+
+  Array maps_at(void const* data, NumberType type = NumberType::of<double>()) const {
+    return {const_cast<void*>(data), type, {components(), pixels()}};
+  }
+  Array alm_at(void const* data) const {
+    return {const_cast<void*>(data), {NumberType::Kind::complex, 16}, {components(), band.size()}};
+  }
+  Array spectra_at(void const* data) const {
+    return {const_cast<void*>(data), NumberType::of<double>(), {spectra(), degrees()}};
+  }
+
+  std::int64_t input_bytes() const {
+    if (reads_maps(operation())) return maps() * maps_at(nullptr, pixel_type).bytes();
+    return (operation() == SkyOperation::alm2map ? alm_at(nullptr) : spectra_at(nullptr)).bytes();
+  }
+  /// A sky's output ends with its spectra. This counts the bytes of the maps or a_lm before them.
+  std::int64_t bytes_before_spectra() const {
+    if (operation() == SkyOperation::anafast) return 0;
+    return (writes_maps(operation()) ? maps_at(nullptr) : alm_at(nullptr)).bytes();
+  }
+};
+
+}  // namespace thresher::jobs
