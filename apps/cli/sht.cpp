@@ -70,7 +70,8 @@ void add_operation(Program& program, CLI::App& command, SkyOperation operation) 
 void add_sht(Program& program) {
   CLI::App& sht = *program.app.add_subcommand("sht", "Spherical harmonic transforms of HEALPix maps");
   sht.require_subcommand(1);
-  for (auto const& [name, operation, help] : sky_operations) add_operation(program, *sht.add_subcommand(name, help), operation);
+  for (auto const& [name, operation, help] : sky_operations)
+    add_operation(program, *sht.add_subcommand(name, help), operation);
 }
 
 void add_simulate_sky(Program& program, CLI::App& simulate) {

@@ -67,7 +67,7 @@ struct Analyser {
   };
 
   Analyser(std::shared_ptr<Transformer<Exec> const> shared, sht::Fields kind, std::vector<WeightedRing> const& table,
-        std::vector<double> const& of_pixels, bool has_own_weights)
+           std::vector<double> const& of_pixels, bool has_own_weights)
       : plan(std::move(shared)),
         exec(plan->exec()),
         fields(kind),
@@ -167,7 +167,8 @@ struct Analyser {
     if (corrections.have_grown()) throw sht::Diverged("the analysis diverged, because " + cause());
     if (first_spectra.empty() || !corrections.have_stalled()) return;
     if (auto const l = spoiled_degree(nside, lmax, fields, first_spectra, spectra_of_solution())) {
-      throw sht::Diverged(message("the analysis diverged and changed C_l by over 5% at l = ", *l, ", because ", cause()));
+      throw sht::Diverged(
+          message("the analysis diverged and changed C_l by over 5% at l = ", *l, ", because ", cause()));
     }
   }
 
@@ -230,7 +231,7 @@ Analysis<Exec>::Analysis(Plan<Exec> const& plan, AnalysisOptions const& options)
   auto const table = detail::WeightedRing::table(plan.grid(), ring_weights, pixel_weights);
   require_memory<Exec>(rows * (16 * pixels + 48 * plan.band().size()), "sht: the workspace of this analysis");
   state_ = std::make_shared<detail::Analyser<Exec>>(plan.impl_, fields, table, pixel_weights,
-                                   !ring_weights.empty() || !pixel_weights.empty());
+                                                    !ring_weights.empty() || !pixel_weights.empty());
 }
 
 template <class Exec>

@@ -151,7 +151,8 @@ void filter(Exec const& exec, Band band, RealIn<Exec> b, ComplexOut<Exec> alm) {
   check_alm(band, alm);
   check_filter(band, b, alm.count);
   for (Index row = 0; row < alm.count; ++row)
-    detail::each_row(exec, "thresher::sht::filter", band.mmax + 1, detail::Filter{band, b.row(row % b.count), alm.row(row)});
+    detail::each_row(exec, "thresher::sht::filter", band.mmax + 1,
+                     detail::Filter{band, b.row(row % b.count), alm.row(row)});
 }
 
 template <class Exec>
@@ -166,7 +167,7 @@ void random_alm(Exec const& exec, Band band, RealIn<Exec> power, ComplexOut<Exec
   Index const rows = rows_of(fields);
   for (Index sky = 0; sky < alm.count / rows; ++sky) {
     detail::each_row(exec, "thresher::sht::draw", band.mmax + 1,
-             detail::Draw{band, power, alm.from(sky * rows, rows), options.seed, options.first_sky + sky});
+                     detail::Draw{band, power, alm.from(sky * rows, rows), options.seed, options.first_sky + sky});
   }
 }
 

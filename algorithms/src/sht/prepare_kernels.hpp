@@ -37,61 +37,87 @@ struct StoredMaps {
   sht::Preparation rule;
   double const* mask;  // or null
   bool mask_is_nested;
-  int order;  // of the NESTED numbers, or -1 if nothing is NESTED
+  int order;  // of the NESTED numbers, or -1 to take all arrays in the order that they have
 
+  /// Returns a faster walk for work that needs no index in RING order.
+  StoredMaps as_stored() const {
+    return {maps, rule, mask, mask_is_nested, mask == nullptr || mask_is_nested == rule.nested ? -1 : order};
+  }
   int patches() const { return static_cast<int>(divide_up(maps.length, patch)); }
 
-  /// Calls `visit(row, stored, ring, weight)` with each value's index as it is stored, and as it is in RING order.
+  /// Calls `visit(row, stored, ring, value, weight)` with each value's index as it is stored and in RING order.
   template <class Share, class Visit>
   KOKKOS_FORCEINLINE_FUNCTION void each(int number, Share const& share, Visit const& visit) const {
     Index const first = Index{number} * patch;
-    share.each(0, static_cast<int>(min<Index>(patch, maps.length - first)), [&](int i) {
-      Index const nested = first + i;
-      Index const ring = order < 0 ? nested : sht::ring_from_nested(order, static_cast<int>(nested));
-      double const weight = mask == nullptr ? 1 : mask[mask_is_nested ? nested : ring];
-      for (Index row = 0; row < maps.count; ++row)
-        visit(row, row * maps.length + (rule.nested ? nested : ring), row * maps.length + ring, weight);
+    int const count = static_cast<int>(min<Index>(patch, maps.length - first));
+    if (order >= 0) {
+      return share.each(0, count, [&](int i) {
+        Index const nested = first + i;
+        Index const ring = sht::ring_from_nested(order, static_cast<int>(nested));
+        double const weight = mask == nullptr ? 1 : mask[mask_is_nested ? nested : ring];
+        for (Index row = 0; row < maps.count; ++row) {
+          Index const stored = row * maps.length + (rule.nested ? nested : ring);
+          visit(row, stored, row * maps.length + ring, maps.real(stored), weight);
+        }
+      });
+    }
+    // Each case has a loop of its own, which a CPU can vectorise.
+    auto const walk = [&](auto const* values) {
+      for (Index row = 0; row < maps.count; ++row) {
+        Index const start = row * maps.length + first;
+        if (mask == nullptr) {
+          share.each(0, count, [&](int i) { visit(row, start + i, start + i, values[start + i], 1); });
+        } else {
+          share.each(0, count, [&](int i) { visit(row, start + i, start + i, values[start + i], mask[first + i]); });
+        }
+      }
+    };
+    maps.is_float ? walk(static_cast<float const*>(maps.data)) : walk(static_cast<double const*>(maps.data));
+  }
+};
+
+/// Counts the values that are not finite and not hidden, and finds how far from the end the first of them lies.
+struct FindRefused {
+  StoredMaps stored;
+  Index* found;
+
+  template <class Share>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(int patch, Share const& share) const {
+    stored.each(patch, share, [&](Index row, Index i, Index /*ring*/, double value, double weight) {
+      if (sht::Preparation::is_finite(value) || stored.rule.hides(row, value, weight)) return;
+      Kokkos::atomic_fetch_add(found, Index{1});
+      Kokkos::atomic_fetch_max(found + 1, stored.maps.count * stored.maps.length - i);
     });
   }
 };
 
 /// Writes the maps in RING order, as a transform needs them.
+template <class Real>
 struct Prepare {
   StoredMaps stored;
-  Matrix out;
-  /// The first counts the values that are refused. The second says how far from the end the earliest of them lies.
-  Index* refused;
+  Real* out;
 
   template <class Share>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(int patch, Share const& share) const {
     sht::Preparation const& rule = stored.rule;
-    stored.each(patch, share, [&](Index row, Index from, Index to, double weight) {
-      double const value = stored.maps.real(from);
-      bool const is_hidden = rule.hides(row, value, weight);
-      if (!is_hidden && !sht::Preparation::is_finite(value)) {
-        Kokkos::atomic_fetch_add(refused, Index{1});
-        Kokkos::atomic_fetch_max(refused + 1, out.count * out.length - from);
-      }
-      bool const is_zero = is_hidden || (row == 0 && !rule.has_temperature);
-      double const prepared = is_zero ? 0 : (value - (row == 0 ? rule.monopole : 0)) * weight;
-      out.set(to, rule.flips_u && row == 2 ? -prepared : prepared);
+    stored.each(patch, share, [&](Index row, Index /*stored*/, Index ring, double value, double weight) {
+      double const seen = (value - (row == 0 ? rule.monopole : 0)) * (row == 0 && !rule.has_temperature ? 0 : weight);
+      out[ring] = static_cast<Real>((rule.flips_u && row == 2 ? -1 : 1) * (rule.hides(row, value, weight) ? 0 : seen));
     });
   }
 };
 
 /// Gives smoothed maps, which have the stored order already, their sign of U and their hidden pixels.
+template <class Real>
 struct Restore {
   StoredMaps stored;
-  Matrix out;
+  Real* out;
 
   template <class Share>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(int patch, Share const& share) const {
-    stored.each(patch, share, [&](Index row, Index i, Index /*ring*/, double weight) {
-      if (stored.rule.hides(row, stored.maps.real(i), weight)) {
-        out.set(i, sht::unseen);
-      } else if (stored.rule.flips_u && row == 2) {
-        out.set(i, -out.real(i));
-      }
+    stored.each(patch, share, [&](Index row, Index i, Index /*ring*/, double value, double weight) {
+      Real const seen = (stored.rule.flips_u && row == 2 ? -1 : 1) * out[i];
+      out[i] = stored.rule.hides(row, value, weight) ? static_cast<Real>(sht::unseen) : seen;
     });
   }
 };

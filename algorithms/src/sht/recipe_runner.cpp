@@ -54,27 +54,37 @@ class Preparer {
     auto const odd = count_odd_pixels(stored.maps, rule);
     must_restore_ = odd.marked + odd.not_finite > 0 || stored.mask != nullptr || rule.flips_u;
     if (!must_restore_ && !rule.nested && rule.monopole == 0) return stored.maps;
+    if (odd.not_finite > 0) refuse_unless_hidden(stored.as_stored());
     Matrix out = stored.maps;
     out.is_float = out.is_float && stored.mask == nullptr && rule.monopole == 0;  // Those two would round.
     out = spare(out);
-    fill(exec_, "thresher::sht::clear", refused_, 0);
-    each_row(exec_, "thresher::sht::prepare", stored.patches(), Prepare{stored, out, refused_.data()});
-    if (odd.not_finite == 0) return out;
-    auto const refused = to_host(exec_, refused_);
-    if (refused[0] == 0) return out;
-    sht::NotFinite fault(message("the maps are NaN or infinite in ", refused[0],
-                                 " of their pixels, which would ruin every a_lm; mask those, or set them to UNSEEN"));
-    fault.count = refused[0];
-    fault.first = out.count * out.length - refused[1];
-    throw sht::NotFinite(fault);
+    // Without a mask, it is faster to move the pixels first, and to change them in place.
+    bool const moves_first = rule.nested && stored.mask == nullptr;
+    if (moves_first) sht::nested_to_ring(exec_, stored.maps, out);
+    if (must_restore_ || rule.monopole != 0)
+      launch<Prepare>("thresher::sht::prepare", moves_first ? StoredMaps{out, rule, nullptr, false, -1} : stored, out);
+    return out;
   }
 
   /// `stored` must be the maps that were last prepared.
   void restore(StoredMaps const& stored, Matrix const& out) const {
-    if (must_restore_) each_row(exec_, "thresher::sht::restore", stored.patches(), Restore{stored, out});
+    if (must_restore_) launch<Restore>("thresher::sht::restore", stored.as_stored(), out);
   }
 
  private:
+  template <template <class> class Kernel>
+  void launch(char const* label, StoredMaps const& stored, Matrix const& out) const {
+    out.is_float ? each_row(exec_, label, stored.patches(), Kernel<float>{stored, static_cast<float*>(out.data)})
+                 : each_row(exec_, label, stored.patches(), Kernel<double>{stored, static_cast<double*>(out.data)});
+  }
+
+  void refuse_unless_hidden(StoredMaps const& stored) const {
+    fill(exec_, "thresher::sht::clear", refused_, 0);
+    each_row(exec_, "thresher::sht::find_refused", stored.patches(), FindRefused{stored, refused_.data()});
+    auto const found = to_host(exec_, refused_);
+    if (found[0] > 0) throw sht::NotFinite(found[0], stored.maps.count * stored.maps.length - found[1]);
+  }
+
   Exec exec_;
   Reducer<Exec> reducer_;
   Vector<CountOddPixels::Value, Exec> odd_;

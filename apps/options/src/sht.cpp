@@ -47,14 +47,16 @@ void add_sky_inputs(CLI::App& command, jobs::ShtOptions& options) {
   using jobs::SkyOperation;
   SkyOperation const operation = options.operation;
   char const* const inputs = reads_maps(operation) ? "Maps in FITS or HDF5, as FILE or FILE:/inside"
-                             : operation == SkyOperation::alm2map ? "a_lm in FITS or HDF5"
-                             : "Spectra in FITS, HDF5, or text as CAMB, CLASS and Planck write it";
+                             : operation == SkyOperation::alm2map
+                                 ? "a_lm in FITS or HDF5"
+                                 : "Spectra in FITS, HDF5, or text as CAMB, CLASS and Planck write it";
   command.add_option("inputs", options.inputs, inputs)->required();
   if (operation == SkyOperation::alm2map) return;
   char const* const columns = reads_maps(operation) ? "T, or Q,U, or T,Q,U: by name, or by number from 0"
                                                     : "Name the table's columns, as in l,TT,EE,BB,TE";
   command.add_option("--columns", options.columns, columns)->delimiter(',')->allow_extra_args(false);
-  if (operation == SkyOperation::anafast) command.add_option("--map2", options.second_map, "A second map, for cross spectra");
+  if (operation == SkyOperation::anafast)
+    command.add_option("--map2", options.second_map, "A second map, for cross spectra");
   if (operation != SkyOperation::synfast) return;
   using io::sky::Power;
   add_choice(command, "--spectrum", options.power, {{"marked", Power::as_marked}, {"cl", Power::cl}, {"dl", Power::dl}},

@@ -30,18 +30,39 @@ void make_setup(sht::Setup* self, sht::Band band, std::optional<sht::Grid> grid,
                         }};
 }
 
-void make_recipe(sht::Recipe* self, std::vector<Array> alm, sht::Fields fields, std::vector<Array> const& maps, bool nested,
-                 sht::Method method, int iterations, double tolerance, std::optional<Array> power, std::uint64_t seed,
-                 std::optional<Array> filter, std::optional<Array> spectra, std::optional<Array> output, bool checks_output) {
-  new (self) sht::Recipe{.fields = fields, .alm = std::move(alm), .method = method, .iterations = iterations,
-                         .least_squares = {tolerance, iterations}, .power = std::move(power), .seed = seed,
-                         .filter = std::move(filter), .spectra = std::move(spectra), .output = std::move(output),
-                         .checks_output = checks_output};
+void make_recipe(sht::Recipe* self, std::vector<Array> alm, sht::Fields fields, std::vector<Array> const& maps,
+                 bool nested, int iterations, std::optional<Array> power, std::uint64_t seed,
+                 std::optional<Array> filter, std::optional<Array> spectra, std::optional<Array> output) {
+  new (self) sht::Recipe{.fields = fields,
+                         .alm = std::move(alm),
+                         .iterations = iterations,
+                         .power = std::move(power),
+                         .seed = seed,
+                         .filter = std::move(filter),
+                         .spectra = std::move(spectra),
+                         .output = std::move(output),
+                         .checks_output = true};
   for (Array const& each : maps) self->inputs.push_back({each, {.nested = nested}});
 }
 
 std::shared_ptr<SkyRunner> make_sky_runner(Where const& where, sht::Setup const& setup) {
   return keep(engine::get().skies().make_runner(where, setup));
+}
+
+void plan_synthesis(SkyRunner& runner, Where const& where, sht::Fields fields, Array const& alm, Array const& maps) {
+  sht::Recipe const recipe{.fields = fields, .alm{alm}, .output = maps};
+  call(where, [&] { runner.run(where, recipe); });
+}
+
+std::vector<sht::Fit> plan_analysis(SkyRunner& runner, Where const& where, sht::Fields fields, Array const& maps,
+                                    Array const& alm, sht::Method method, int iterations, double tolerance) {
+  sht::Recipe const recipe{.fields = fields,
+                           .inputs{{maps}},
+                           .alm{alm},
+                           .method = method,
+                           .iterations = iterations,
+                           .least_squares = {tolerance, iterations}};
+  return call_for(where, [&] { return runner.run(where, recipe); });
 }
 
 void run_recipe(Where const& where, sht::Setup const& setup, sht::Recipe const& recipe) {
@@ -80,7 +101,8 @@ nb::dict run_sky_job(std::string const& operation, nb::dict const& keywords, std
   summary["seconds"] = result.seconds;
   summary["timings"] = timings;
   auto const found = result.verification;
-  summary["verified"] = found ? nb::make_tuple(found->whole, found->whole_bound, found->sampled, found->sampled_bound) : nb::tuple();
+  summary["verified"] =
+      found ? nb::make_tuple(found->whole, found->whole_bound, found->sampled, found->sampled_bound) : nb::tuple();
   return summary;
 }
 
@@ -94,12 +116,13 @@ void bind_recipes(nb::module_& module) {
       .def("__init__", make_setup, "band"_a, "grid"_a = nb::none(), "polarised"_a = false,
            "ring_weights"_a = nb::none(), "pixel_weights"_a = nb::none());
   nb::class_<sht::Recipe>(module, "Recipe")
-      .def("__init__", make_recipe, "alm"_a, "fields"_a = sht::Fields::scalar, "maps"_a = nb::tuple(), "nested"_a = false,
-           "method"_a = sht::Method::iterate, "iterations"_a = 0, "tolerance"_a = 0.0, "power"_a = nb::none(), "seed"_a = 0,
-           "filter"_a = nb::none(), "spectra"_a = nb::none(), "output"_a = nb::none(), "checks_output"_a = false);
+      .def("__init__", make_recipe, "alm"_a, "fields"_a = sht::Fields::scalar, "maps"_a = nb::tuple(),
+           "nested"_a = false, "iterations"_a = 0, "power"_a = nb::none(), "seed"_a = 0, "filter"_a = nb::none(),
+           "spectra"_a = nb::none(), "output"_a = nb::none());
   nb::class_<SkyRunner>(module, "SkyRunner")
       .def_static("make", handed_over(make_sky_runner))
-      .def("run", handed_over(&SkyRunner::run));
+      .def("synthesise", plan_synthesis)
+      .def("analyse", plan_analysis);
   module.def("run_recipe", handed_over(run_recipe));
 }
 

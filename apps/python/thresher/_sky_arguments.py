@@ -121,7 +121,7 @@ def synthesise(call: Call, band: _core.Band, alm: Buffer, nside: int, pol: bool,
     """Runs a recipe that ends with the maps of `alm`, and returns those."""
     grid, fields = _core.Grid.healpix(whole(nside, "nside")), fields_of(alm, pol)
     maps = call.empty((*alm.shape[:-1], grid.pixels), np.float64)
-    recipe = _core.Recipe([alm.core], fields, output=maps.core, checks_output=True, **earlier_steps)
+    recipe = _core.Recipe([alm.core], fields, output=maps.core, **earlier_steps)
     _core.run_recipe(call.where, _core.SkySetup(band, grid, fields == _core.Fields.tqu), recipe)
     return call.give(maps)
 

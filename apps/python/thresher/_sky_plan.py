@@ -10,6 +10,8 @@ from ._libraries import Array, to_numpy
 
 Fields: TypeAlias = Literal["scalar", "qu", "tqu"]
 
+_FIELDS = dict(_core.Fields.__members__)
+
 UNSEEN: float = _core.unseen
 
 
@@ -85,9 +87,9 @@ class Plan:
         self._runner = _core.SkyRunner.make(call.where, setup)
 
     def _begin(self, values: Array, is_alm: bool, fields: Fields) -> tuple[Call, _core.Fields, Buffer, Buffer]:
-        if fields not in _core.Fields.__members__:
+        if fields not in _FIELDS:
             raise ValueError(f"fields is {fields!r}, but must be 'scalar', 'qu' or 'tqu'")
-        call, kind = Call(values, self._backend), _core.Fields[fields]
+        call, kind = Call(values, self._backend), _FIELDS[fields]
         name, own, other = ("alm", COMPLEX, REAL) if is_alm else ("maps", REAL, COMPLEX)
         array = call.adopt(values if is_alm else unmasked(values), name, own)
         if fields != "scalar" and tuple(array.shape[-2:-1]) != (kind.value,):
@@ -100,14 +102,13 @@ class Plan:
         self, maps: Array, fields: Fields, method: _core.Method, iterations: int = 0, tolerance: float = 0
     ) -> tuple[Array, list[Fit]]:
         call, kind, given, alm = self._begin(maps, False, fields)
-        recipe = _core.Recipe([alm.core], kind, [given.core], method=method, iterations=iterations, tolerance=tolerance)
-        fits = self._runner.run(call.where, recipe)
+        fits = self._runner.analyse(call.where, kind, given.core, alm.core, method, iterations, tolerance)
         return call.give(alm), fits_of(fits)
 
     def synthesis(self, alm: Array, fields: Fields = "scalar") -> Array:
         """Returns the maps of these a_lm."""
         call, kind, given, maps = self._begin(alm, True, fields)
-        self._runner.run(call.where, _core.Recipe([given.core], kind, output=maps.core))
+        self._runner.synthesise(call.where, kind, given.core, maps.core)
         return call.give(maps)
 
     def adjoint(self, maps: Array, fields: Fields = "scalar") -> Array:

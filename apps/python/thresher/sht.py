@@ -220,7 +220,7 @@ def smoothing(
     alm = _arguments.empty_alm(call, given, band)
     beam = _arguments.take_filter(call, _arguments.beam(band.lmax, fwhm, sigma, beam_window), pol, alm)
     smooth = call.empty((*alm.shape[:-1], given.shape[-1]), np.float64)
-    analysis.run(call, [given], [alm], nested=bool(nest), filter=beam, output=smooth.core, checks_output=True)
+    analysis.run(call, [given], [alm], nested=bool(nest), filter=beam, output=smooth.core)
     result = call.give(smooth)
     if any(map(np.ma.isMaskedArray, map_in[:3] if isinstance(map_in, list | tuple) else [map_in])):
         return np.ma.masked_equal(result, UNSEEN, copy=False)

@@ -245,7 +245,8 @@ std::int64_t File::rows_at_once() const {
   return std::max(count, 1L);
 }
 
-void File::read(int column, std::int64_t first, std::span<double> out, double null) const {
+template <class T>
+void File::read(int column, std::int64_t first, std::span<T> out, double null) const {
   checked([&](fitsfile* f, int* s) {
     int type = 0;
     int any_null = 0;
@@ -260,21 +261,14 @@ void File::read(int column, std::int64_t first, std::span<double> out, double nu
       return;
     }
     // With a null of 0, CFITSIO leaves NaN as it is.
-    fits_read_col_dbl(f, column + 1, first / repeat + 1, first % repeat + 1, std::ssize(out),
-                      type == TFLOAT || type == TDOUBLE ? 0 : null, out.data(), &any_null, s);
+    auto stand_in = static_cast<T>(type == TFLOAT || type == TDOUBLE ? 0 : null);
+    fits_read_col(f, std::is_same_v<T, float> ? TFLOAT : TDOUBLE, column + 1, first / repeat + 1, first % repeat + 1,
+                  std::ssize(out), &stand_in, out.data(), &any_null, s);
   });
 }
 
-void File::read(int column, std::int64_t first, std::span<float> out) const {
-  checked([&](fitsfile* f, int* s) {
-    int type = 0;
-    int any_null = 0;
-    LONGLONG repeat = 1;
-    LONGLONG width = 0;
-    if (fits_get_coltypell(f, column + 1, &type, &repeat, &width, s) != 0 || out.empty()) return;
-    fits_read_col_flt(f, column + 1, first / repeat + 1, first % repeat + 1, std::ssize(out), 0, out.data(), &any_null, s);
-  });
-}
+template void File::read(int, std::int64_t, std::span<float>, double) const;
+template void File::read(int, std::int64_t, std::span<double>, double) const;
 
 std::vector<std::int64_t> File::image_shape() const {
   int count = 0;

@@ -92,7 +92,7 @@ class FitsAlm : public AlmFile {
     std::array<std::vector<double>, 3> values;
     for (std::int64_t first = 0; first < stored; first += block) {
       for (auto& column : values) column.resize(std::min(block, stored - first));
-      for (int c = 0; c < wanted; ++c) file.read(c, first, values[c], NAN);
+      for (int c = 0; c < wanted; ++c) file.read(c, first, std::span(values[c]), NAN);
       for (std::size_t i = 0; i < values[0].size(); ++i) {
         double const l = std::floor(std::sqrt(values[0][i] - 1));
         double const m = values[0][i] - 1 - l * l - l;

@@ -16,8 +16,8 @@ void FitsWriter::set_keys(Keys const& keys) {
 }
 
 void FitsWriter::add_table(Contents const& contents, std::vector<char const*> const& names, std::int64_t repeat) {
-  std::vector<fits::ColumnHeader> columns;
-  for (std::string const& unit : contents.units) columns.push_back({names.at(columns.size()), unit, repeat, type_});
+  std::vector<fits::ColumnHeader> columns(contents.units.size());
+  for (std::size_t c = 0; c < columns.size(); ++c) columns[c] = {names.at(c), contents.units[c], repeat, type_};
   std::int64_t const length = std::ssize(contents.values) / std::ssize(columns);
   file_.add_table(columns, length / repeat);
   set_keys(contents.keys);
@@ -30,8 +30,12 @@ void FitsWriter::add_table(Contents const& contents, std::vector<char const*> co
 
 void FitsWriter::maps(Contents contents) {
   std::int64_t const pixels = std::ssize(contents.values) / std::ssize(contents.units);
-  contents.keys.insert(contents.keys.end(), {{"PIXTYPE", "HEALPIX"}, {"INDXSCHM", "IMPLICIT"}, {"OBJECT", "FULLSKY"},
-                                             {"FIRSTPIX", std::int64_t{0}}, {"LASTPIX", pixels - 1}, {"BAD_DATA", unseen}});
+  contents.keys.insert(contents.keys.end(), {{"PIXTYPE", "HEALPIX"},
+                                             {"INDXSCHM", "IMPLICIT"},
+                                             {"OBJECT", "FULLSKY"},
+                                             {"FIRSTPIX", std::int64_t{0}},
+                                             {"LASTPIX", pixels - 1},
+                                             {"BAD_DATA", unseen}});
   add_table(contents, {"TEMPERATURE", "Q_POLARISATION", "U_POLARISATION"}, pixels % 1024 == 0 ? 1024 : 1);
 }
 

@@ -59,9 +59,6 @@ class FitsMap : public MapFile {
   }
 
  private:
-  void read_values(int column, std::int64_t first, std::span<float> out) const { file_.read(column, first, out); }
-  void read_values(int column, std::int64_t first, std::span<double> out) const { file_.read(column, first, out, unseen); }
-
   template <class T>
   void read_rows(std::vector<int> const& chosen, std::span<T> out) const {
     int const skipped = partial_ ? 1 : 0;
@@ -80,7 +77,7 @@ class FitsMap : public MapFile {
       std::vector<T> values(places.size());
       for (std::size_t row = 0; row < chosen.size(); ++row) {
         auto const map = out.subspan(row * pixels, pixels);
-        read_values(chosen[row] + skipped, first, partial_ ? std::span(values) : map.subspan(first, count));
+        file_.read(chosen[row] + skipped, first, partial_ ? std::span(values) : map.subspan(first, count), unseen);
         for (std::size_t i = 0; i < places.size(); ++i) map[static_cast<std::size_t>(places[i])] = values[i];
       }
     }
@@ -88,7 +85,7 @@ class FitsMap : public MapFile {
 
   std::vector<double> read_places(std::int64_t first, std::int64_t count, std::vector<bool>& seen) const {
     std::vector<double> places(count);
-    file_.read(0, first, places, -1);
+    file_.read(0, first, std::span(places), -1);
     for (double const place : places) {
       if (!(place >= 0 && place < static_cast<double>(pixels)) || place != std::trunc(place)) {
         throw Error(where, fmt::format("lists the pixel {}, but nside {} has {}", place, nside.value(), pixels));

@@ -80,7 +80,8 @@ Power convention_of(Table const& table, std::size_t first_degree) {
     mentions_cl |= !is_known && std::regex_search(lowercase(line), cl);
   }
   if (says_dl && !mentions_cl) return Power::dl;
-  throw Error(table.where, fmt::format("does not say whether it holds C_l or D_l; give {0} cl or {0} dl", option_name("spectrum")));
+  throw Error(table.where,
+              fmt::format("does not say whether it holds C_l or D_l; give {0} cl or {0} dl", option_name("spectrum")));
 }
 
 /// Planck's measured TT, TE, EE and so on each have a file with the one column Dl, and only its name tells them apart.
@@ -90,7 +91,8 @@ void refuse_other_than_tt(Table const& table, std::string const& column) {
   std::smatch match;
   if (plain_name(column).find('t') != std::string::npos || !std::regex_search(file, match, other)) return;
   throw Error(table.where, fmt::format("its column {} would be taken as TT, but the file's name says {}; name the "
-                                       "columns, as in {} l,EE", column, match.str(1), option_name("columns")));
+                                       "columns, as in {} l,EE",
+                                       column, match.str(1), option_name("columns")));
 }
 
 std::optional<std::size_t> column_of(Table const& table, std::size_t spectrum) {
@@ -115,7 +117,9 @@ void refuse_near_miss(Table const& table, std::size_t spectrum) {
   std::regex const word(fmt::format("(^|[^a-z]|[cd]l){}($|[^a-z])", lowercase(labels[spectrum])));
   for (std::string const& name : table.names) {
     if (!std::regex_search(lowercase(name.substr(0, 80)), word)) continue;
-    throw Error(table.where, fmt::format("has no column {}, but one called {:.80}; name the columns, as in {} l,TT,EE,BB,TE", labels[spectrum], name, option_name("columns")));
+    throw Error(table.where,
+                fmt::format("has no column {}, but one called {:.80}; name the columns, as in {} l,TT,EE,BB,TE",
+                            labels[spectrum], name, option_name("columns")));
   }
 }
 
@@ -125,13 +129,15 @@ void refuse_unknown_degrees(Table const& table, bool has_own_names) {
     auto const is_spectrum = [&](std::size_t s) { return marking_of(table.names[c], s).has_value(); };
     if (!table.counts_up(c) || (has_own_names && std::ranges::any_of(std::array{0U, 1U, 2U, 3U, 4U, 5U}, is_spectrum)))
       continue;
-    throw Error(table.where, fmt::format("its column {} looks like l; name the columns, as in {} l,TT", c, option_name("columns")));
+    throw Error(table.where,
+                fmt::format("its column {} looks like l; name the columns, as in {} l,TT", c, option_name("columns")));
   }
 }
 
 void name_columns(Table& table, std::vector<std::string> const& given) {
   if (given.size() > table.columns.size()) {
-    throw Error(table.where, fmt::format("has {} columns, but {} names {}", table.columns.size(), option_name("columns"), given.size()));
+    throw Error(table.where, fmt::format("has {} columns, but {} names {}", table.columns.size(),
+                                         option_name("columns"), given.size()));
   }
   // healpy's spectra end with EB and TB, but `write_cl` heads them with Fortran's names for TB and EB.
   if (table.creator == "healpy" && table.names.size() >= 6 && table.names[4] == "C-T" && table.names[5] == "C-G")
@@ -139,15 +145,16 @@ void name_columns(Table& table, std::vector<std::string> const& given) {
   if (!given.empty()) table.names = given;
   if (table.names.empty() && !table.is_text) {
     if (table.columns.size() != 1 && table.columns.size() != 4 && table.columns.size() != 6) {
-      throw Error(table.where, fmt::format("has {} spectra, not 1, 4 or 6; name them, as in {} TT,EE,BB", table.columns.size(), option_name("columns")));
+      throw Error(table.where, fmt::format("has {} spectra, not 1, 4 or 6; name them, as in {} TT,EE,BB",
+                                           table.columns.size(), option_name("columns")));
     }
     table.names.assign(labels.begin(), labels.end());
   }
   if (table.names.empty())
     throw Error(
         table.where,
-        fmt::format(
-            "has no line that names its {} columns with one word each; name them, as in {} l,TT,EE,BB,TE", table.columns.size(), option_name("columns")));
+        fmt::format("has no line that names its {} columns with one word each; name them, as in {} l,TT,EE,BB,TE",
+                    table.columns.size(), option_name("columns")));
   table.names.resize(table.columns.size());
 }
 
@@ -171,7 +178,8 @@ Spectra Spectra::of(Table table, std::vector<std::string> const& names, Power po
     if (!column) continue;
     if (s == 0) refuse_other_than_tt(table, table.names[*column]);
     if (degrees && !names.empty() && table.counts_degrees(*column))
-      throw Error(table.where, fmt::format("the column that {} names {} looks like l", option_name("columns"), table.names[*column]));
+      throw Error(table.where, fmt::format("the column that {} names {} looks like l", option_name("columns"),
+                                           table.names[*column]));
     if (!table.units.empty()) units[s] = table.units[*column];
     std::string const marking = marking_of(table.names[*column], s).value_or("") + own_markings[table.names[*column]];
     Power const marked = marking.starts_with('d') ? Power::dl : Power::cl;
@@ -185,9 +193,9 @@ Spectra Spectra::of(Table table, std::vector<std::string> const& names, Power po
     readings.push_back(fmt::format("{} as {}_l", labels[s], kind == Power::dl ? 'D' : 'C'));
   }
   if (readings.empty())
-    throw Error(
-        table.where,
-        fmt::format("has none of the columns TT, EE, BB, TE, EB and TB, but {}; {} names them anew", listed, option_name("columns")));
+    throw Error(table.where,
+                fmt::format("has none of the columns TT, EE, BB, TE, EB and TB, but {}; {} names them anew", listed,
+                            option_name("columns")));
   std::size_t const length = std::ranges::max(spectra.cl, {}, &std::vector<double>::size).size();
   for (auto& cl : spectra.cl) cl.resize(length);
   spectra.reading = fmt::format("{}", fmt::join(readings, ", "));

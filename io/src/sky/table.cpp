@@ -161,7 +161,7 @@ Table of_fits(fits::File const& file) {
     table.names.push_back(column.name);
     table.units.push_back(column.unit);
     table.columns.emplace_back(afford(static_cast<double>(file.rows()) * static_cast<double>(column.repeat)));
-    file.read(static_cast<int>(table.columns.size()) - 1, 0, table.columns.back(), NAN);
+    file.read(static_cast<int>(table.columns.size()) - 1, 0, std::span(table.columns.back()), NAN);
     if (table.columns.back().size() != table.columns.front().size())
       throw Error(table.where, "its columns differ in length");
   }

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <stdexcept>
+#include <string>
 
 namespace thresher::sht {
 
@@ -27,11 +28,15 @@ struct NotConverged : Refused {
 
 /// Pixels that nothing hides are NaN or infinite.
 struct NotFinite : Refused {
-  using Refused::Refused;
+  NotFinite(std::int64_t pixels, std::int64_t earliest)
+      : Refused("the maps are NaN or infinite in " + std::to_string(pixels) +
+                " of their pixels, which would ruin every a_lm; mask those, or set them to UNSEEN"),
+        count(pixels),
+        first(earliest) {}
 
-  std::int64_t count = 0;
+  std::int64_t count;
   /// This is the index of the first such value, counted through all rows.
-  std::int64_t first = 0;
+  std::int64_t first;
 };
 
 struct LeastSquaresOptions {

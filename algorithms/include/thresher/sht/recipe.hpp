@@ -32,18 +32,22 @@ struct Preparation {
 
   static constexpr bool is_finite(double value) { return value - value == 0; }  // NOLINT(misc-redundant-expression)
 
+  // These two compare without branches, so that loops over pixels vectorise.
+
   /// Says whether `value` is one of the two marks, to within healpy's tolerance.
-  constexpr bool is_marked(double value) const { return is_near(value, unseen) || is_near(value, bad_value); }
+  constexpr bool is_marked(double value) const { return (is_near(value, unseen) | is_near(value, bad_value)) != 0; }
 
   /// Says whether a pixel counts as 0, and comes back from smoothing as `unseen`.
   constexpr bool hides(std::int64_t row, double value, double weight) const {
-    return (has_temperature || row > 0) && (weight == 0 || (is_finite(value) ? is_marked(value) : nan_is_unseen));
+    bool const finite = is_finite(value);
+    bool const marked = is_marked(value);
+    return (has_temperature | (row > 0)) & ((weight == 0) | (finite & marked) | (!finite & nan_is_unseen));
   }
 
  private:
-  static constexpr bool is_near(double value, double mark) {
+  static constexpr int is_near(double value, double mark) {
     double const tolerance = 1e-5 * (mark < 0 ? -mark : mark);
-    return value - mark <= tolerance && mark - value <= tolerance;
+    return (value - mark <= tolerance) & (mark - value <= tolerance);
   }
 };
 

@@ -10,8 +10,9 @@
 namespace thresher::jobs {
 namespace {
 
-/// Returns what a transform's rounding errors are in proportion to, for each component: its largest value, or the typical
-/// size of a sum of its input's terms if those cancel. Q and U share one, which a far brighter T does not raise.
+/// Returns what a transform's rounding errors are in proportion to, for each component: its largest value, or the
+/// typical size of a sum of its input's terms if those cancel. Q and U share one, which a far brighter T does not
+/// raise.
 template <class In, class Out>
 std::array<double, 3> error_scales(int components, std::span<In const> input, std::span<Out const> output) {
   std::array<double, 3> scales{};
@@ -72,7 +73,10 @@ void CheckedTransforms::synthesis(std::span<Coefficient const> alm, std::span<do
 }
 
 void CheckedTransforms::adjoint(std::span<double const> maps, std::span<Coefficient> alm) {
-  runner_.run({}, {.fields = task_.fields, .inputs{{task_.maps_at(maps.data())}}, .alm{task_.alm_at(alm.data())}, .method = sht::Method::adjoint});
+  runner_.run({}, {.fields = task_.fields,
+                   .inputs{{task_.maps_at(maps.data())}},
+                   .alm{task_.alm_at(alm.data())},
+                   .method = sht::Method::adjoint});
   sht::Band const band = task_.band;
   auto const scales = error_scales<double, Coefficient>(task_.components(), maps, alm);
   // Only the lowest orders reach the poles, and the highest are folded on most rings.

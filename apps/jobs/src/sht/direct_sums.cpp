@@ -10,8 +10,8 @@ namespace {
 
 using Coefficient = DirectSums::Coefficient;
 
-/// Computes the spin-weighted harmonics of one order at phi = 0, which are sqrt((2 l + 1) / 4 pi) d^l_{m,-spin}(theta) with
-/// Wigner's d.
+/// Computes the spin-weighted harmonics of one order at phi = 0, which are sqrt((2 l + 1) / 4 pi) d^l_{m,-spin}(theta)
+/// with Wigner's d.
 class SpinHarmonics {
  public:
   SpinHarmonics(int lmax, int m, int spin)
@@ -97,8 +97,8 @@ Coefficient phase_at(DirectRing const& ring, int m, int j) {
       std::numbers::pi * static_cast<double>(m * ring.half_steps(j) % (2 * std::int64_t{ring.pixels})) / ring.pixels);
 }
 
-/// Returns the sum of f exp(-i m phi) over a ring of each component. A phase is the product of an exact one for a block of
-/// pixels and one for the place in the block, which saves nearly all the sines.
+/// Returns the sum of f exp(-i m phi) over a ring of each component. A phase is the product of an exact one for a block
+/// of pixels and one for the place in the block, which saves nearly all the sines.
 Triple ring_sums(DirectSums const& sky, std::span<double const> maps, DirectRing const& ring, int m) {
   constexpr int block = 64;
   std::array<Coefficient, block> inside;

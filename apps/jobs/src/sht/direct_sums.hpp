@@ -38,8 +38,8 @@ struct DirectSums {
 
   /// Returns Y alm at those pixels, as [pixel, component]. Each ring takes as many steps as there are a_lm.
   std::vector<double> synthesis(std::span<Coefficient const> alm, std::vector<Pixels> const& samples) const;
-  /// Returns Y^H maps for every l at the order `m`, as [l, component] from l = 0. It takes a step for each pixel, and one for
-  /// each l on each ring.
+  /// Returns Y^H maps for every l at the order `m`, as [l, component] from l = 0. It takes a step for each pixel, and
+  /// one for each l on each ring.
   std::vector<Coefficient> adjoint(std::span<double const> maps, int m) const;
 
   int nside;

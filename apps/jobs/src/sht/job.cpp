@@ -21,24 +21,30 @@ constexpr char const* sampled_maximum = "sampled difference";
 class SkyJob final : public Job {
  public:
   explicit SkyJob(ShtOptions const& options)
-      : options_(options), task_(SkyTask::survey(options)), reader_(task_), sums_(task_.skies.size()), fits_(task_.skies.size()) {}
+      : options_(options),
+        task_(SkyTask::survey(options)),
+        reader_(task_),
+        sums_(task_.skies.size()),
+        fits_(task_.skies.size()) {}
 
   Range work() const override { return {0, std::ssize(task_.skies)}; }
   std::unique_ptr<Sink> open_sink() override { return open_sky_sink(task_, stored_); }
 
   void run(Range part, Pass const& pass, Emit const& emit) override {
     if (part.size() == 0) return;
-    sht::Setup const setup{task_.band, sht::Grid::healpix(task_.nside), task_.is_polarised(), task_.ring_weights, task_.pixel_weights,
-                           [&] { pass.progress(current_ - part.begin, part.size()); }};
+    sht::Setup const setup{task_.band,           sht::Grid::healpix(task_.nside),
+                           task_.is_polarised(), task_.ring_weights,
+                           task_.pixel_weights,  [&] { pass.progress(current_ - part.begin, part.size()); }};
     if (pass.is_check) return check(part, setup, emit);
     try {
       transform(part, pass, setup, emit);
     } catch (sht::NotFinite const& fault) {
       MapReader const map = open_map(options_, task_.name_of_map(current_, fault.input));
-      throw io::Error(map.file().where,
-                      fmt::format("pixel {} of column '{}' is NaN or infinite, as are {} after it; mask them, or give {}",
-                                  fault.first % task_.pixels(), map.name_of_row(fault.first / task_.pixels()), fault.count - 1,
-                                  io::option_name("nan_unseen")));
+      throw io::Error(
+          map.file().where,
+          fmt::format("pixel {} of column '{}' is NaN or infinite, as are {} after it; mask them, or give {}",
+                      fault.first % task_.pixels(), map.name_of_row(fault.first / task_.pixels()), fault.count - 1,
+                      io::option_name("nan_unseen")));
     } catch (sht::NotConverged const& fault) {
       throw io::Error(task_.name_of_map(current_, fault.input),
                       fmt::format("{}; raise {} or {}, or lower {}", fault.what(), io::option_name("max_iter"),
@@ -54,7 +60,8 @@ class SkyJob final : public Job {
   }
 
   ShtResult summarise(Report const& report) const {
-    ShtResult result{task_.nside, task_.band, task_.components(), stored_, spectrum_, task_.notices, report.seconds, {}, report.timings};
+    ShtResult result{task_.nside,    task_.band, task_.components(), stored_, spectrum_, task_.notices,
+                     report.seconds, {},         report.timings};
     // A rank without a sky has sampled nothing.
     if (report.verified && report.totals.maxima.contains(sampled_maximum)) {
       result.verification = {report.verified->largest, whole_bound(), report.totals.maxima.at(sampled_maximum),
@@ -114,7 +121,8 @@ class SkyJob final : public Job {
   void transform(Range part, Pass const& pass, sht::Setup const& setup, Emit const& emit) {
     engine::Skies& skies = engine::get().skies();
     engine::Where const where{pass.backend};
-    sht::Traffic traffic{part.begin, part.end, task_.input_bytes(), task_.bytes_before_spectra() + task_.spectra_at(nullptr).bytes()};
+    sht::Traffic traffic{part.begin, part.end, task_.input_bytes(),
+                         task_.bytes_before_spectra() + task_.spectra_at(nullptr).bytes()};
     skies.require_room(pass.backend, setup, traffic, workspace_bytes());
     auto const runner = [&] {
       Stopwatch const watch(pass.timings, "make the plan");
@@ -127,7 +135,8 @@ class SkyJob final : public Job {
       fits_[sky] = runner->run(where, recipe_of(sky, common, input, output));
     };
     traffic.write = [&](std::int64_t sky, std::span<std::byte const> output) {
-      emit({columns_of(sky, take_output(sky, Array::borrowing(NumberType::of<double>(), output).values<double>()), sums_[sky])});
+      emit({columns_of(sky, take_output(sky, Array::borrowing(NumberType::of<double>(), output).values<double>()),
+                       sums_[sky])});
     };
     skies.stream(pass.backend, traffic, pass.timings);
   }
@@ -135,8 +144,10 @@ class SkyJob final : public Job {
   /// Returns the part of a sky's output that the operation is for, and keeps the first sky's spectrum for the summary.
   std::span<double const> take_output(std::int64_t sky, std::span<double const> output) {
     auto const spectra = output.subspan(task_.bytes_before_spectra() / sizeof(double));
-    auto const values = options_.operation == SkyOperation::anafast ? spectra : output.first(output.size() - spectra.size());
-    double const largest = options_.float32_output ? std::numeric_limits<float>::max() : std::numeric_limits<double>::max();
+    auto const values =
+        options_.operation == SkyOperation::anafast ? spectra : output.first(output.size() - spectra.size());
+    double const largest =
+        options_.float32_output ? std::numeric_limits<float>::max() : std::numeric_limits<double>::max();
     if (!std::ranges::all_of(values, [&](double value) { return std::abs(value) <= largest; }) ||
         std::ranges::any_of(fits_[sky], [](auto const& fit) { return std::isnan(fit.residual); })) {
       throw io::Error(options_.inputs.at(sky), "has values so large that the result overflows");
@@ -171,7 +182,8 @@ class SkyJob final : public Job {
       std::ranges::replace_copy(values, seen.begin(), sht::unseen, 0.0);
       values = (columns["what is seen of " + sky_column(sky)] = Array::owning(std::move(seen))).values<double>();
     }
-    std::size_t const row = values.size() / (options_.operation == SkyOperation::anafast ? task_.spectra() : task_.components());
+    std::size_t const row =
+        values.size() / (options_.operation == SkyOperation::anafast ? task_.spectra() : task_.components());
     if (task_.is_polarised() && !options_.tolerance)
       columns["the polarisation of " + sky_column(sky)] = Array::borrowing(values.subspan(row, 2 * row));
     return columns;
@@ -198,8 +210,10 @@ void check_usage(ShtOptions const& options) {
   require(options.inputs.size() <= 1 || !io::sky::is_fits_name(options.output.path),
           "a FITS file holds one result; write HDF5 for several");
   require(options.lmax < 0 || options.mmax <= options.lmax, name("mmax"), " is above ", name("lmax"));
-  require(!reads_maps(operation) || options.columns.size() <= 3, name("columns"), " names T, or Q and U, or T, Q and U");
-  require(options.ring_weights.empty() || options.pixel_weights.empty(), "give either ", name("ring_weights"), " or ", name("pixel_weights"));
+  require(!reads_maps(operation) || options.columns.size() <= 3, name("columns"),
+          " names T, or Q and U, or T, Q and U");
+  require(options.ring_weights.empty() || options.pixel_weights.empty(), "give either ", name("ring_weights"), " or ",
+          name("pixel_weights"));
   require(operation != SkyOperation::smooth || options.fwhm_arcmin || !options.beam.empty() ||
               !options.pixel_window.empty(),
           "give ", name("fwhm_arcmin"), ", ", name("beam"), " or ", name("pixel_window"));
@@ -209,7 +223,8 @@ void check_usage(ShtOptions const& options) {
 ShtResult run_sht(ShtOptions const& options, Callbacks const& callbacks) {
   check_usage(options);
   std::optional<SkyJob> job;
-  Report const report = drive([&]() -> Job& { return job.emplace(options); }, options.execution, options.output, callbacks);
+  Report const report =
+      drive([&]() -> Job& { return job.emplace(options); }, options.execution, options.output, callbacks);
   return job.value().summarise(report);
 }
 

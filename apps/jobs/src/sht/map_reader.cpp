@@ -38,7 +38,8 @@ bool is_nested(MapFile const& file, Ordering given, int nside) {
   std::string const stated = io::sky::plain_name(file.ordering);
   bool const nested = stated.empty() ? given == Ordering::nested : stated == "nested" || stated == "nest";
   if (stated.empty() && given == Ordering::as_stated) {
-    throw io::Error(file.where, fmt::format("has no ORDERING; give {0} ring or {0} nested", io::option_name("ordering")));
+    throw io::Error(file.where,
+                    fmt::format("has no ORDERING; give {0} ring or {0} nested", io::option_name("ordering")));
   }
   if (!stated.empty() && !nested && stated != "ring") {
     throw io::Error(file.where, fmt::format("has the unknown ORDERING '{}'; it must be RING or NESTED", file.ordering));
@@ -69,7 +70,8 @@ MapReader::MapReader(std::string const& name, std::vector<std::string> const& co
       nside_(checked_nside(*file_)),
       nested_(is_nested(*file_, ordering, nside_)),
       iau_(io::sky::plain_name(file_->polarisation_convention) == "iau") {
-  if (temperature_only && !has_temperature()) throw io::Error(file_->where, "has only Q and U, but " + io::option_name("no_pol") + " was given");
+  if (temperature_only && !has_temperature())
+    throw io::Error(file_->where, "has only Q and U, but " + io::option_name("no_pol") + " was given");
   if (temperature_only) chosen_.resize(1);
   std::string const convention = io::sky::plain_name(file_->polarisation_convention);
   if (chosen_.size() > 1 && !iau_ && !convention.empty() && convention != "cosmo") {

@@ -24,8 +24,12 @@ class MapReader {
   io::sky::Units const& units() const { return units_; }
   /// Says whether a float holds all values exactly.
   bool fits_float() const;
-  std::string const& name_of_row(std::int64_t row) const { return file_->names[chosen_.at(has_temperature() ? row : row - 1)]; }
-  sht::Preparation preparation(bool nan_is_unseen) const { return {nested_, file_->bad_value, nan_is_unseen, 0, iau_, has_temperature()}; }
+  std::string const& name_of_row(std::int64_t row) const {
+    return file_->names[chosen_.at(has_temperature() ? row : row - 1)];
+  }
+  sht::Preparation preparation(bool nan_is_unseen) const {
+    return {nested_, file_->bad_value, nan_is_unseen, 0, iau_, has_temperature()};
+  }
   std::vector<std::string> notices() const;
   /// Throws if both state their coordinates, and those differ.
   void expect_coordinates_of(MapReader const& other) const;

@@ -36,7 +36,8 @@ double sky_fraction(std::span<T> first, sht::Preparation first_rule, sht::Recipe
     int const ring = first_rule.nested == second_rule.nested ? p : sht::ring_from_nested(order, p);
     double const weight = mask.empty() ? 1 : mask[first_rule.nested ? p : ring];
     bool const is_hidden = first_rule.hides(row, first[start + (first_rule.nested ? p : ring)], weight) ||
-        (second.data() != first.data() && second_rule.hides(row, second[start + (second_rule.nested ? p : ring)], weight));
+                           (second.data() != first.data() &&
+                            second_rule.hides(row, second[start + (second_rule.nested ? p : ring)], weight));
     sum += is_hidden ? 0 : weight * weight;
   }
   return static_cast<double>(sum / pixels);

@@ -7,8 +7,8 @@
 
 namespace thresher::jobs {
 
-/// Returns toy spectra with the look of the microwave background, in µK^2: a plateau, damped acoustic peaks, and E out of phase with
-/// T.
+/// Returns toy spectra with the look of the microwave background, in µK^2: a plateau, damped acoustic peaks, and E out
+/// of phase with T.
 inline io::sky::Spectra model_spectra(int lmax) {
   io::sky::Spectra spectra{"the model", {}, true, true};
   for (int degree = 0; degree <= lmax; ++degree) {

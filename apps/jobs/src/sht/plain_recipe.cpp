@@ -40,8 +40,14 @@ std::vector<double> weights_of_pixels(SkyTask const& task) {
 class PlainRecipe {
  public:
   PlainRecipe(SkyTask const& task, SkyReader& reader, engine::SkyRunner& runner, std::int64_t sky)
-      : task_(task), reader_(reader), runner_(runner), checked_(task, runner, sky), sky_(sky), input_(task.input_bytes()),
-        sums_(reader.read(sky, input_)), maps_(reader.maps_in(sky, input_.data(), sums_)) {}
+      : task_(task),
+        reader_(reader),
+        runner_(runner),
+        checked_(task, runner, sky),
+        sky_(sky),
+        input_(task.input_bytes()),
+        sums_(reader.read(sky, input_)),
+        maps_(reader.maps_in(sky, input_.data(), sums_)) {}
 
   PlainSky compute() {
     std::vector<double> values = result();
@@ -59,8 +65,9 @@ class PlainRecipe {
       return {parts, parts + 2 * alm.size()};
     }
     for (int c = 0; c < task_.components() && !task_.filter.empty(); ++c)
-      each_coefficient(
-          [&](int l, int /*m*/, std::int64_t i) { alm[c * task_.band.size() + i] *= task_.filter[c * task_.degrees() + l]; });
+      each_coefficient([&](int l, int /*m*/, std::int64_t i) {
+        alm[c * task_.band.size() + i] *= task_.filter[c * task_.degrees() + l];
+      });
     std::vector<double> maps(task_.components() * task_.pixels());
     checked_.synthesis(alm, maps);
     if (task_.skies[sky_].nested_output) reorder(maps, false);
@@ -102,7 +109,8 @@ class PlainRecipe {
       for (int row = 0; row < task_.components(); ++row) {
         for (std::int64_t p = 0, i = row * task_.pixels(); p < task_.pixels(); ++p, ++i) {
           double const weight = mask.empty() ? 1 : mask[p];
-          visit(i, row, values[i], input.preparation.hides(row, values[i], weight) ? std::nullopt : std::optional(weight));
+          visit(i, row, values[i],
+                input.preparation.hides(row, values[i], weight) ? std::nullopt : std::optional(weight));
         }
       }
     });
@@ -199,7 +207,10 @@ class PlainRecipe {
     // TT, EE and BB of the white numbers are 1, and their other spectra are 0.
     std::vector<double> white(power.size());
     std::fill_n(white.begin(), task_.components() * task_.degrees(), 1);
-    runner_.run({}, {.alm{task_.alm_at(alm.data())}, .power = task_.spectra_at(white.data()), .seed = task_.options.seed, .first_sky = static_cast<std::uint64_t>(sky_)});
+    runner_.run({}, {.alm{task_.alm_at(alm.data())},
+                     .power = task_.spectra_at(white.data()),
+                     .seed = task_.options.seed,
+                     .first_sky = static_cast<std::uint64_t>(sky_)});
     std::int64_t const size = task_.band.size();
     each_coefficient([&](int l, int /*m*/, std::int64_t i) {
       double const t = std::sqrt(power[l]);

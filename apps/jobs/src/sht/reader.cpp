@@ -24,7 +24,8 @@ MapReader open_mask(ShtOptions const& options) {
 io::sky::Spectra open_spectra(SkyTask const& task, std::int64_t sky) {
   ShtOptions const& options = task.options;
   if (options.operation == SkyOperation::simulate) return model_spectra(std::max(options.lmax, 3 * task.nside));
-  return io::sky::Spectra::of(io::sky::Table::read(io::InputName::parse(options.inputs[sky]), "cl"), options.columns, options.power);
+  return io::sky::Spectra::of(io::sky::Table::read(io::InputName::parse(options.inputs[sky]), "cl"), options.columns,
+                              options.power);
 }
 
 void require_degrees(std::string const& where, char const* what, std::size_t length, int lmax) {
@@ -44,18 +45,20 @@ void take_spectra(io::sky::Spectra const& spectra, SkyTask const& task, std::spa
   }
 }
 
-
 SkySums SkyReader::read(std::int64_t sky, std::span<std::byte> input) {
   if (reads_maps(task_.operation())) return read_maps(sky, input.data());
   std::span const values(reinterpret_cast<double*>(input.data()), input.size() / sizeof(double));
-  task_.operation() == SkyOperation::alm2map ? read_alm(sky, values) : take_spectra(open_spectra(task_, sky), task_, values);
+  task_.operation() == SkyOperation::alm2map ? read_alm(sky, values)
+                                             : take_spectra(open_spectra(task_, sky), task_, values);
   return {};
 }
 
-std::vector<sht::Recipe::Input> SkyReader::maps_in(std::int64_t sky, std::byte const* input, SkySums const& sums) const {
+std::vector<sht::Recipe::Input> SkyReader::maps_in(std::int64_t sky, std::byte const* input,
+                                                   SkySums const& sums) const {
   std::vector<sht::Recipe::Input> inputs;
   for (int i = 0; i < task_.maps(); ++i) {
-    inputs.push_back({task_.maps_at(input + task_.input_bytes() / task_.maps() * i, task_.pixel_type), task_.skies[sky].preparations[i]});
+    inputs.push_back({task_.maps_at(input + task_.input_bytes() / task_.maps() * i, task_.pixel_type),
+                      task_.skies[sky].preparations[i]});
     inputs.back().preparation.monopole = sums.monopoles.at(i);
   }
   return inputs;
@@ -73,8 +76,7 @@ SkySums SkyReader::read_maps(std::int64_t sky, std::byte* input) {
   for (int i = 0; i < task_.maps(); ++i) {
     MapReader const map = open_map(task_.options, task_.name_of_map(sky, i));
     if (map.nside() != task_.nside || map.components() != task_.components() ||
-        map.nested() != inputs[i].preparation.nested ||
-        (task_.pixel_type.fits_float() && !map.fits_float()))
+        map.nested() != inputs[i].preparation.nested || (task_.pixel_type.fits_float() && !map.fits_float()))
       throw io::Error(map.file().where, "changed while it was being read");
     map.read(inputs[i].maps);
     if (task_.options.remove_monopole) sums.monopoles.at(i) = monopole_of(inputs[i], mask(map.nested()));

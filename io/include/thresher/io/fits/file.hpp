@@ -19,14 +19,15 @@ struct ColumnHeader {
   std::string unit{};
   /// Counts the values in a row.
   std::int64_t repeat = 1;
-  /// This is FITS's letter: D, E or J. When read, E stands for float32 that is not scaled, D for any other real type, J for any integer, and A for all else.
+  /// This is FITS's letter: D, E or J. When read, E stands for float32 that is not scaled, D for any other real type, J
+  /// for any integer, and A for all else.
   char type = 'D';
 };
 
 using KeyValue = std::variant<std::int64_t, double, std::string>;
 
-/// Reads or writes a FITS file through CFITSIO, and stands at one of its header-data units. Names are never taken as filters or
-/// addresses.
+/// Reads or writes a FITS file through CFITSIO, and stands at one of its header-data units. Names are never taken as
+/// filters or addresses.
 class File {
  public:
   /// Stands at the unit that `input` names, by number or EXTNAME; otherwise at the first table, or else at the first
@@ -41,8 +42,8 @@ class File {
   bool is_table() const;
   /// Throws if the unit has a DATASUM of its own that its data do not give.
   void check_sum() const;
-  /// Says whether the unit's DATASUM is wrong because it was copied from another file's header, as healpy's `extra_header`
-  /// does it.
+  /// Says whether the unit's DATASUM is wrong because it was copied from another file's header, as healpy's
+  /// `extra_header` does it.
   bool has_copied_sum() const;
 
   /// Returns the trimmed text from this unit or else the primary one, or nothing if both lack it.
@@ -51,10 +52,9 @@ class File {
 
   std::vector<ColumnHeader> columns() const;
   std::int64_t rows() const;
-  /// Values count through the rows. An integer column's null gives `null`.
-  void read(int column, std::int64_t first, std::span<double> out, double null) const;
-  /// Reads a column of type E as it is.
-  void read(int column, std::int64_t first, std::span<float> out) const;
+  /// Reads floats or doubles, counted through the rows. An integer column's null gives `null`.
+  template <class T>
+  void read(int column, std::int64_t first, std::span<T> out, double null) const;
   /// Says how many rows of all columns to take at a time.
   std::int64_t rows_at_once() const;
 

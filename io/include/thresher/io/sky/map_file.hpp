@@ -33,11 +33,12 @@ class MapFile {
   MapFile& operator=(MapFile const&) = delete;
   virtual ~MapFile() = default;
 
-  /// Finds columns by name or by number from 0. With none, it takes T, Q and U or Q and U where the file begins with those, and
-  /// otherwise the first.
+  /// Finds columns by name or by number from 0. With none, it takes T, Q and U or Q and U where the file begins with
+  /// those, and otherwise the first.
   std::vector<int> choose(std::vector<std::string> const& wanted) const;
   /// Fills `out` with a row for each of `chosen`. The pixels that a partial map leaves out are `unseen`.
-  /// `out` is of double, or of float if all those columns `fit_float`. FITS is read on one thread, whatever `threads` allows.
+  /// `out` is of double, or of float if all those columns `fit_float`. FITS is read on one thread, whatever `threads`
+  /// allows.
   virtual void read(std::vector<int> const& chosen, Array const& out, int threads) const = 0;
 
   std::string where;

@@ -31,8 +31,8 @@ struct Units {
   std::string polarisation;
 };
 
-/// Returns the name and text of the HDF5 attribute for these units of a dataset's rows: `units` if all are the same, and
-/// otherwise `row_units`, which lists them between semicolons.
+/// Returns the name and text of the HDF5 attribute for these units of a dataset's rows: `units` if all are the same,
+/// and otherwise `row_units`, which lists them between semicolons.
 std::pair<char const*, std::string> units_attribute(std::vector<std::string> const& rows);
 /// Returns the unit of each of a dataset's rows, from either attribute.
 std::vector<std::string> units_about(hdf5::Node const& dataset, std::int64_t rows);
