@@ -28,3 +28,7 @@ endif()
 if(THRESHER_ENABLE_CUDA AND Kokkos_CXX_COMPILER_ID STREQUAL NVIDIA)
   target_compile_options(thresher PUBLIC --expt-relaxed-constexpr)
 endif()
+
+if(THRESHER_BUILD_PROGRAM)
+  add_subdirectory(analysis)
+endif()

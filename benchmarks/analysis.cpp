@@ -1,77 +1,89 @@
-// The ADL queries and analysis files, from columns on the device to histograms and columns there.
+// These steps time the ADL queries and analysis files, from columns on the device to histograms and columns there.
 
-#include "analysis/inputs.hpp"
 #include "device_step.hpp"
+#include "events/setup.hpp"
 
-#include <thresher/events/detail/analyser.hpp>
+#include <thresher/events/analyser.hpp>
 #include <thresher/events/dilepton.hpp>
-
-#include <numeric>
 
 namespace thresher::benchmarks {
 namespace {
 
-namespace analysis = jobs::analysis;
+using events::Block;
 
-/// All events of the file as one block on the device.
+/// Holds all events of the file as one block on the device.
 template <class Exec>
 struct Load {
   Load(Settings const& settings, std::string const& name)
-      : options{.inputs = {settings.events_file}, .output = {}, .batch_bytes = jobs::EventsOptions::max_batch_bytes},
-        inputs(options, name, "btag") {
-    auto const& compiled = inputs.compiled();
-    std::vector<std::vector<char>> whole(compiled.program.buffers.size());
-    columns.objects.resize(compiled.program.lists.size());
-    for (auto const& input : compiled.inputs) whole[input.buffer].reserve(16 * inputs.survey().range.end);
-    auto const next = inputs.blocks(options, inputs.survey().range);
-    while (auto const block = next()) append(*block, whole);
-    for (auto const& column : whole) {
-      auto const& view =
-          storage.emplace_back(allocate<char>(Exec(), "thresher::benchmark::column", std::ssize(column)));
-      Kokkos::deep_copy(view, HostVector<char const>(column.data(), column.size()));
-      columns.buffers.push_back(view.data());
+      : setup({.inputs = {settings.events_file}, .analysis = name}) {
+    auto const& requests = setup.compiled.requests;
+    block.parts.resize(requests.size(), Block::Part{});
+    // Each part has its offsets, and then its fields.
+    std::vector<std::vector<std::vector<char>>> columns(requests.size());
+    auto const next = setup.dataset.blocks(requests, 0, setup.range.end, jobs::EventsOptions::max_batch_bytes, true);
+    std::vector<char> bytes;
+    while (auto const planned = next()) {
+      bytes.resize(planned->block.bytes);
+      planned->read(std::as_writable_bytes(std::span(bytes)));
+      for (std::size_t r = 0; r < requests.size(); ++r) append(planned->block, r, bytes.data(), columns[r]);
+      block.events += planned->block.events;
+    }
+    for (auto const& part : columns) {
+      for (auto const& column : part) block.bytes += padded(column.size());
+    }
+    storage = allocate<char>(Exec(), "thresher::benchmark::block", static_cast<Index>(block.bytes));
+    Index position = 0;
+    for (std::size_t r = 0; r < requests.size(); ++r) {
+      for (std::size_t c = 0; c < columns[r].size(); ++c) {
+        auto const& column = columns[r][c];
+        (c == 0 ? part(r).offsets : part(r).fields.emplace_back()) = position;
+        Kokkos::deep_copy(slice(storage, position, position + std::ssize(column)),
+                          HostVector<char const>(column.data(), column.size()));
+        position += padded(column.size());
+      }
     }
   }
 
-  void append(analysis::Block const& block, std::vector<std::vector<char>>& whole) {
-    bytes.resize(std::max(bytes.size(), block.bytes));
-    block.read(std::as_writable_bytes(std::span(bytes).first(block.bytes)));
-    for (auto const& input : inputs.compiled().inputs) {
-      auto const& buffer = inputs.compiled().program.buffers[input.buffer];
-      char* const values = bytes.data() + block.positions[input.buffer];
-      bool const is_offsets = input.list != detail::Program::none;
-      Index const count = is_offsets                           ? block.events + 1
-                          : buffer.of == detail::Program::none ? block.events
-                                                               : block.objects[buffer.of];
-      for (Index e = 0; is_offsets && e < count; ++e)
-        reinterpret_cast<Index*>(values)[e] += columns.objects[input.list];
-      Index const repeated = is_offsets && columns.events > 0 ? sizeof(Index) : 0;
-      whole[input.buffer].insert(whole[input.buffer].end(), values + repeated, values + count * bytes_of(buffer.type));
+  void append(Block const& more, std::size_t r, char* bytes, std::vector<std::vector<char>>& columns) {
+    Block::Part const& own = more.parts[r].value();
+    columns.resize(1 + own.fields.size());
+    auto const add = [&](std::size_t c, char const* first, std::size_t size) {
+      columns[c].reserve(16 * setup.range.end);
+      columns[c].insert(columns[c].end(), first, first + size);
+    };
+    if (!setup.compiled.requests[r].is_scalar()) {
+      std::span const all(reinterpret_cast<Index*>(bytes + own.offsets), more.events + 1);
+      for (Index& offset : all) offset += part(r).objects;
+      auto const fresh = all.subspan(block.events > 0 ? 1 : 0);
+      add(0, reinterpret_cast<char const*>(fresh.data()), fresh.size_bytes());
     }
-    std::ranges::transform(columns.objects, block.objects, columns.objects.begin(), std::plus{});
-    columns.events += block.events;
+    for (std::size_t f = 0; f < own.fields.size(); ++f)
+      add(1 + f, bytes + own.fields[f], own.objects * own.types[f].bytes);
+    part(r).objects += own.objects;
+    part(r).types = own.types;
   }
 
-  jobs::EventsOptions options;
-  analysis::Inputs inputs;
-  std::vector<char> bytes;
-  std::vector<Vector<char, Exec>> storage;
-  detail::EventColumns columns;
+  static std::size_t padded(std::size_t bytes) { return (bytes + 255) / 256 * 256; }
+  Block::Part& part(std::size_t r) { return block.parts[r].value(); }
+  std::byte const* data() const { return reinterpret_cast<std::byte const*>(storage.data()); }
+
+  jobs::EventsSetup setup;
+  Block block;
+  Vector<char, Exec> storage;
 };
 
 /// `queries` has a bit for each compiled one; without any, `name` is an example.
 template <class Exec>
 Prepared analysed(Settings const& settings, std::string const& name, unsigned queries) {
-  using EventAnalyser = detail::EventAnalyser<Exec>;
   auto const load = std::make_shared<Load<Exec>>(settings, queries == 0 ? "docs/examples/" + name + ".toml" : name);
-  auto const& program = load->inputs.compiled().program;
-  std::shared_ptr<EventAnalyser> const analyser =
-      queries == 0 ? EventAnalyser::interpreting(Exec(), program) : EventAnalyser::of_adl(Exec(), program, queries);
-  return {0, timed<Exec>([analyser, load](Exec const& exec) { analyser->submit(exec, 0, load->columns); }),
+  events::Recipe& recipe = load->setup.compiled.recipe;
+  if (queries != 0) std::get<events::Recipe::Adl>(recipe.kernels).queries = queries;
+  std::shared_ptr<events::Analyser<Exec>> const analyser = events::Analyser<Exec>::of(Exec(), recipe);
+  return {0, timed<Exec>([analyser, load](Exec const& exec) { analyser->submit(exec, 0, load->block, load->data()); }),
           [analyser, load, name] {
             double sum = 0;
-            for (detail::Tally const& tally : analyser->tallies(Exec())) {
-              auto const values = tally.values();
+            for (auto const& histogram : analyser->histograms()) {
+              auto const values = histogram.values(Exec());
               for (std::size_t b = 0; b < values.bins.size(); ++b)
                 sum += values.bins[b].weight * static_cast<double>(name == "adl" ? b + 1 : 1);
               sum += name == "adl" ? 0 : values.overflow.weight;
@@ -80,20 +92,21 @@ Prepared analysed(Settings const& settings, std::string const& name, unsigned qu
           }};
 }
 
-/// The compiled form on the same load, without its histograms.
+/// Times the compiled form on the same load, without its histograms.
 template <class Exec>
 Prepared dilepton(Settings const& settings) {
   auto const load = std::make_shared<Load<Exec>>(settings, "adl");
   auto const plans = std::make_shared<std::vector<DileptonPlan<Exec>>>();
-  for (int f = 0; f < 2; ++f) plans->emplace_back(Exec(), load->columns.events);
+  for (int f = 0; f < 2; ++f) plans->emplace_back(Exec(), load->block.events);
   auto const run = [=](Exec const& exec) {
-    detail::EventColumns const& columns = load->columns;
     for (int f = 0; f < 2; ++f) {
+      Block::Part const& part = load->part(f);
       auto const field = [&](int i) {
-        return Vector<float const, Exec>(static_cast<float const*>(columns.buffers[6 * f + i]), columns.objects[f]);
+        return Vector<float const, Exec>(reinterpret_cast<float const*>(load->data() + part.fields[i]), part.objects);
       };
-      Vector<Index const, Exec> const offsets(static_cast<Index const*>(columns.buffers[6 * f]), columns.events + 1);
-      (*plans)[f].submit(exec, Leptons<float, Exec>{offsets, field(1), field(2), field(3)},
+      Vector<Index const, Exec> const offsets(reinterpret_cast<Index const*>(load->data() + part.offsets),
+                                              load->block.events + 1);
+      (*plans)[f].submit(exec, Leptons<float, Exec>{offsets, field(0), field(1), field(2)},
                          {f == 0 ? electron_cuts : muon_cuts});
     }
   };

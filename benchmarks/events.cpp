@@ -1,5 +1,5 @@
 #include "device_step.hpp"
-#include "events/inputs.hpp"
+#include "events/setup.hpp"
 
 #include <thresher/events/dilepton.hpp>
 
@@ -15,12 +15,14 @@ using jobs::PerFlavour;
 
 constexpr PerFlavour<LeptonCuts> standard_cuts{electron_cuts, muon_cuts};
 
-void require_file(Settings const& settings) {
+io::events::EventTable open_leptons(Settings const& settings) {
   require(!settings.events_file.empty(), "name a file from `thresher simulate events` with --events-file");
+  auto const requests = jobs::define_analysis({}).fixed_requests;
+  return io::events::Catalogue::find({settings.events_file, ""}, {.only = requests}).open(requests);
 }
 
 template <class T, class Exec>
-Vector<T, Exec> load(io::hdf5::Column const& column) {
+Vector<T, Exec> load(io::Column const& column) {
   auto host = allocate<T>(Kokkos::OpenMP(), "thresher::benchmark::column", column.size());
   constexpr Index pieces = 16;
   std::vector<std::future<void>> reads;
@@ -33,20 +35,19 @@ Vector<T, Exec> load(io::hdf5::Column const& column) {
   return Kokkos::create_mirror_view_and_copy(typename Exec::memory_space(), host);
 }
 
-/// Both flavours, from columns on the device to ordered masses on the device.
+/// Takes both flavours from columns on the device to ordered masses on the device.
 template <class Real, class Exec>
 struct LeptonsOnDevice {
   explicit LeptonsOnDevice(Settings const& settings) {
-    require_file(settings);
-    auto const table = io::events::EventTable::open({settings.events_file, ""}, jobs::lepton_requests(standard_cuts));
+    auto const table = open_leptons(settings);
     for (std::size_t f = 0; f < jobs::flavour_count; ++f) {
       auto const& collection = table.collections[f];
       if (!collection || collection->boundaries[0].kind == io::events::Boundaries::Kind::counts) {
         throw std::invalid_argument("the events file needs both flavours, with offsets");
       }
-      leptons[f] = {load<Index, Exec>(collection->boundaries[0].column),
-                    load<Real, Exec>(collection->fields.at(0).values), load<Real, Exec>(collection->fields[1].values),
-                    load<Real, Exec>(collection->fields[2].values)};
+      leptons[f] = {load<Index, Exec>(*collection->boundaries[0].column),
+                    load<Real, Exec>(*collection->fields.at(0).values), load<Real, Exec>(*collection->fields[1].values),
+                    load<Real, Exec>(*collection->fields[2].values)};
       plans.emplace_back(Exec(), table.events);
       std::size_t const cut_columns = std::isinf(standard_cuts[f].max_abs_eta) ? 1 : 2;
       bytes += leptons[f].offsets.size() * sizeof(Index) + cut_columns * leptons[f].pt.size() * sizeof(Real);
@@ -80,20 +81,21 @@ Prepared on_device(Settings const& settings) {
           [=] { return state->sum_of_masses(); }};
 }
 
-/// The whole job, with its buffers made afresh and its output synced to disk.
+/// Times the whole job, with its buffers made afresh and its output synced to disk.
 template <class Exec>
 Prepared from_file(Settings const& settings) {
-  require_file(settings);
   jobs::EventsOptions options{
       .inputs = {settings.events_file},
       .output = {std::filesystem::temp_directory_path() / message("thresher-benchmark-", ::getpid(), ".h5")},
       .execution = {is_gpu<Exec> ? jobs::Backend::cuda : jobs::Backend::openmp}};
-  auto const table = io::events::EventTable::open({settings.events_file, ""}, jobs::lepton_requests(standard_cuts));
+  auto const table = open_leptons(settings);
   double bytes = 0;
-  auto const add = [&](io::hdf5::Column const& column) {
-    bytes += static_cast<double>(column.size() * column.type().bytes);
-  };
-  table.for_each_column(add);
+  auto const add = [&](io::Column const& column) { bytes += static_cast<double>(column.size() * column.type().bytes); };
+  for (auto const& collection : table.collections) {
+    for (auto const& boundaries : collection ? collection->boundaries : std::vector<io::events::Boundaries>())
+      add(*boundaries.column);
+    for (auto const& field : collection ? collection->fields : std::vector<io::events::Field>()) add(*field.values);
+  }
   return {bytes, [options] {
             double const seconds = jobs::run_events(options).seconds;
             std::filesystem::remove(options.output.path);

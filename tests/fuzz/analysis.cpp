@@ -1,7 +1,10 @@
 // An analysis file of any bytes is compiled, or refused with its place.
 
-#include "analysis/compiled.hpp"
 #include "fuzz/targets.hpp"
+
+#include <thresher/analysis/definition.hpp>
+#include <thresher/core/input_error.hpp>
+#include <thresher/events/detail/program.hpp>
 
 namespace thresher::tests::fuzz {
 namespace {
@@ -21,7 +24,7 @@ skim.keep = ["j", "MET", "h"]
 )toml";
 
 bool compile(std::string const& text) {
-  using namespace jobs::analysis;
+  using namespace events;
   std::vector<std::string> const fields{"pt", "eta", "phi", "mass", "charge", "btag"};
   Schema const schema{{{{"Electron", fields}, {"Muon", fields}, {"Jet", fields}}, {"MET_pt", "MET_phi", "run"}},
                       [](ColumnKey const& key) {
@@ -29,14 +32,16 @@ bool compile(std::string const& text) {
                                                                            : NumberType::of<float>();
                       }};
   try {
-    detail::Program const program = Compiled::of(Document::parse("a.toml", text), schema).program;
+    auto const read = [](auto const& /*path*/, std::size_t /*most*/) { return R"({"1": [[2, 3]]})"; };
+    Recipe const recipe = analysis::parse("a.toml", text, read).compile(schema).recipe;
+    detail::Program const& program = *std::get<Recipe::Interpreted>(recipe.kernels);
     for (auto const& step : program.steps) {
       for (int at = step.code_begin; at < step.code_end; ++at) {
         expect(program.code[at].jump > at - step.code_begin, "a jump goes backwards");
       }
     }
     return true;
-  } catch (io::Error const& refusal) {
+  } catch (InputError const& refusal) {
     if (!std::string_view(refusal.what()).starts_with("a.toml:")) throw;
     return false;
   }

@@ -3,10 +3,8 @@
 #include "fuzz/targets.hpp"
 #include "support/scratch_dir.hpp"
 
-#include <thresher/io/events/batcher.hpp>
-#include <thresher/io/events/names.hpp>
+#include <thresher/io/events/dataset.hpp>
 #include <thresher/io/hdf5/writer.hpp>
-#include <thresher/io/letter_case.hpp>
 
 namespace thresher::tests::fuzz {
 namespace {
@@ -21,22 +19,20 @@ constexpr char const* record_of_lists = R"({"class":"RecordArray","contents":{"M
 "contents":{"pt":{"class":"ListOffsetArray","offsets":"i64","form_key":"a",
 "content":{"class":"NumpyArray","primitive":"float64","form_key":"b"}}}}}})";
 
-void read_all(EventGroup const& group) {
-  std::vector<CollectionRequest> requests;
-  for (auto const& [name, fields] : group.contents.collections) {
-    requests.push_back({stem_of(name), fields});
-    std::ranges::transform(fields, requests.back().fields.begin(), io::lowercase);
+void read_all(std::string const& file) {
+  Dataset dataset({file}, {}, {});
+  std::vector<Request> requests;
+  for (auto const& [name, fields] : dataset.schema().contents.collections) {
+    requests.push_back({stem_of(name)});
+    for (std::string const& field : fields) requests.back().fields.push_back({lowercase(field)});
   }
-  for (std::string const& name : group.contents.scalars) requests.push_back({name, {}, true});
+  for (std::string const& name : dataset.schema().contents.scalars) requests.push_back({"", {{scalar_key(name)}}});
   if (requests.empty()) return;
-  auto const table = std::make_shared<EventTable const>(group.open(requests));
-  std::vector<std::vector<NumberType>> types;
-  for (auto const& each : table->collections)
-    types.emplace_back(each ? each->types.size() : 0, NumberType::of<double>());
-  Batcher batcher(table, types, 64);
-  while (auto const block = batcher.next()) {
-    std::vector<std::byte> bytes(block->bytes());
-    block->read(bytes);
+  dataset.check(requests);
+  auto const next = dataset.blocks(requests, 0, dataset.starts().back(), 64, true);
+  while (auto const planned = next()) {
+    std::vector<std::byte> bytes(planned->block.bytes);
+    planned->read(bytes);
   }
 }
 
@@ -51,7 +47,7 @@ bool read(std::string const& form) {
   writer.attribute("/", "form", form);
   writer.close();
   try {
-    read_all(EventGroup::find({file.temporary(), ""}, {}));
+    read_all(file.temporary());
     return true;
   } catch (io::Error const&) {
     return false;

@@ -78,3 +78,17 @@ def check_reads(events, *arguments, **options):
     stdout = succeed("events", *arguments, "-o", "out.h5", "--overwrite", "--batch-bytes", 3000, **options)
     check_output(events)
     return stdout
+
+
+def contents_of(path):
+    """Returns every dataset and attribute of a result, apart from those that say how and from what it was made."""
+    found = {}
+
+    def add(name, item):
+        if isinstance(item, h5py.Dataset) and name != "sources/name":
+            found[name] = item.dtype, item.shape, item[()].tolist() if item.dtype == object else item[()].tobytes()
+        found.update({f"{name}@{key}": np.asarray(value).tolist() for key, value in item.attrs.items()})
+
+    with h5py.File(path) as file:
+        file.visititems(add)
+    return found

@@ -1,33 +1,31 @@
 #include "events/adl_queries.hpp"
-
-#include <thresher/events/detail/adl_inputs.hpp>
-#include <thresher/events/detail/analyser.hpp>
+#include "events/analysers.hpp"
 
 namespace thresher::detail {
 namespace {
 
+/// Runs the chosen ADL queries, one after the other.
 template <class Exec>
-class AdlAnalyser : public EventAnalyser<Exec> {
+class AdlAnalyser : public events::Analyser<Exec> {
  public:
-  AdlAnalyser(Exec const& exec, Program const& program, unsigned queries)
-      : EventAnalyser<Exec>(exec, program),
-        program_(program),
-        queries_(queries),
+  AdlAnalyser(Exec const& exec, events::Recipe const& recipe)
+      : events::Analyser<Exec>(exec, recipe),
+        adl_(std::get<events::Recipe::Adl>(recipe.kernels)),
         scratch_{{exec, 0}, {}, {}, {exec, 0, 0}} {}
 
-  void submit(Exec const& exec, int /*lane*/, EventColumns const& columns) override {
-    auto const electrons = particles(columns, 0);
-    auto const muons = particles(columns, 1);
-    auto const jets = particles(columns, 2);
-    adl::Met const met{column(columns, 3 * buffers_each), column(columns, 3 * buffers_each + 1)};
-    auto scratch = scratch_for(exec, columns.events, electrons.lists.objects + muons.lists.objects, jets.lists.objects);
-    auto const fill = [&](int histogram) { return this->filler(histogram); };
+  void submit(Exec const& exec, int /*lane*/, events::Block const& block, std::byte const* data) override {
+    auto const electrons = particles(block, data, adl_.parts[0]);
+    auto const muons = particles(block, data, adl_.parts[1]);
+    auto const jets = particles(block, data, adl_.parts[2]);
+    adl::Met const met{reals(block, data, adl_.parts[3], 0), reals(block, data, adl_.parts[4], 0)};
+    auto scratch = scratch_for(exec, block.events, electrons.lists.objects + muons.lists.objects, jets.lists.objects);
+    auto const fill = [&](int histogram) { return this->histograms()[histogram].filler(); };
     auto const query = [&](int number, auto const& run) {
-      if ((queries_ >> (number - 1) & 1) == 0) return;
+      if ((adl_.queries >> (number - 1) & 1) == 0) return;
       ProfiledRegion const region(message("thresher::adl::q", number));
       run();
     };
-    query(1, [&] { adl::q1(exec, columns.events, met, fill(0)); });
+    query(1, [&] { adl::q1(exec, block.events, met, fill(0)); });
     query(2, [&] { adl::q2(exec, jets, fill(1)); });
     query(3, [&] { adl::q3(exec, jets, fill(2)); });
     query(4, [&] { adl::q4(exec, scratch, jets, met, fill(3)); });
@@ -37,20 +35,22 @@ class AdlAnalyser : public EventAnalyser<Exec> {
     query(8, [&] { adl::q8(exec, scratch, electrons, muons, met, fill(8)); });
   }
 
-  Analysed collect(int /*lane*/) override { return {}; }
+  events::Analysed collect(Exec const& /*exec*/, int /*lane*/) override { return {}; }
 
  private:
-  static constexpr int buffers_each = 1 + static_cast<int>(adl::jet_fields.size());
-
-  adl::Column column(EventColumns const& columns, int buffer) const {
-    return {columns.buffers.at(buffer), program_.buffers[buffer].type == Source::f64};
+  static adl::Reals reals(events::Block const& block, std::byte const* data, int part, int field) {
+    if (part < 0) return {};
+    events::Block::Part const& own = block.parts.at(part).value();
+    return {data + own.fields[field], own.types[field] == NumberType::of<double>()};
   }
 
-  adl::Particles<Exec> particles(EventColumns const& columns, int list) const {
-    auto const field = [&](int f) { return column(columns, list * buffers_each + 1 + f); };
-    Vector<Index const, Exec> const offsets(static_cast<Index const*>(columns.buffers.at(list * buffers_each)),
-                                            columns.events + 1);
-    return {{offsets, columns.objects.at(list)}, field(0), field(1), field(2), field(3), field(4), field(4)};
+  /// The last field is the charge of a lepton, and the b-tag of a jet.
+  static adl::Particles<Exec> particles(events::Block const& block, std::byte const* data, int part) {
+    if (part < 0) return {};
+    events::Block::Part const& own = block.parts.at(part).value();
+    auto const field = [&](int f) { return reals(block, data, part, f); };
+    auto const offsets = view_in_block<Index, Exec>(data, own.offsets, block.events + 1);
+    return {{offsets, own.objects}, field(0), field(1), field(2), field(3), field(4), field(4)};
   }
 
   adl::Scratch<Exec> scratch_for(Exec const& exec, Index events, Index leptons, Index jets) {
@@ -68,21 +68,19 @@ class AdlAnalyser : public EventAnalyser<Exec> {
     return fitted;
   }
 
-  Program const& program_;
-  unsigned queries_;
+  events::Recipe::Adl adl_;
   adl::Scratch<Exec> scratch_;
 };
 
 }  // namespace
 
 template <class Exec>
-std::unique_ptr<EventAnalyser<Exec>> EventAnalyser<Exec>::of_adl(Exec const& exec, Program const& program,
-                                                                 unsigned queries) {
-  return std::make_unique<AdlAnalyser<Exec>>(exec, program, queries);
+std::unique_ptr<events::Analyser<Exec>> adl_analyser(Exec const& exec, events::Recipe const& recipe) {
+  return std::make_unique<AdlAnalyser<Exec>>(exec, recipe);
 }
 
 #define THRESHER_INSTANTIATE(Exec) \
-  template std::unique_ptr<EventAnalyser<Exec>> EventAnalyser<Exec>::of_adl(Exec const&, Program const&, unsigned);
+  template std::unique_ptr<events::Analyser<Exec>> adl_analyser(Exec const&, events::Recipe const&);
 THRESHER_FOR_EACH_BACKEND(THRESHER_INSTANTIATE)
 #undef THRESHER_INSTANTIATE
 

@@ -1,6 +1,7 @@
 #pragma once
 
-// The eight queries of the IRIS-HEP benchmark for analysis description languages, on the public jagged kernels.
+// These functions run the eight queries of the IRIS-HEP benchmark for analysis description languages. They use only the
+// public jagged kernels.
 
 #include <thresher/jagged/four_vector.hpp>
 #include <thresher/jagged/histogram.hpp>
@@ -12,8 +13,8 @@ namespace thresher::detail::adl {
 using jagged::Filler;
 using jagged::FourVector;
 
-/// Of floats or doubles, as the file has them.
-struct Column {
+/// Reads a column of floats or doubles, as the file has them.
+struct Reals {
   void const* values;
   bool is_double;
 
@@ -25,8 +26,8 @@ struct Column {
 template <class Exec>
 struct Particles {
   jagged::Lists<Exec> lists;
-  Column pt, eta, phi, mass;
-  Column charge, btag;
+  Reals pt, eta, phi, mass;
+  Reals charge, btag;
 
   KOKKOS_FORCEINLINE_FUNCTION FourVector vector(Index i) const {
     return FourVector::of(pt(i), eta(i), phi(i), mass(i));
@@ -34,10 +35,10 @@ struct Particles {
 };
 
 struct Met {
-  Column pt, phi;
+  Reals pt, phi;
 };
 
-/// With room for all jets, and for all leptons.
+/// This has room for all jets, and for all leptons.
 template <class Exec>
 struct Scratch {
   jagged::Workspace<Exec> work;
@@ -46,19 +47,19 @@ struct Scratch {
   jagged::Selection<Exec> leptons;
 };
 
-/// MET.
+/// Fills MET.
 template <class Exec>
 void q1(Exec const& exec, Index events, Met met, Filler fill) {
   jagged::for_each_event(exec, events, KOKKOS_LAMBDA(Index e) { fill(met.pt(e)); });
 }
 
-/// Every jet's pt.
+/// Fills every jet's pt.
 template <class Exec>
 void q2(Exec const& exec, Particles<Exec> jets, Filler fill) {
   jagged::for_each(exec, jets.lists, KOKKOS_LAMBDA(Index, Index j) { fill(jets.pt(j)); });
 }
 
-/// The pt of central jets.
+/// Fills the pt of central jets.
 template <class Exec>
 void q3(Exec const& exec, Particles<Exec> jets, Filler fill) {
   jagged::for_each(
@@ -67,7 +68,7 @@ void q3(Exec const& exec, Particles<Exec> jets, Filler fill) {
       });
 }
 
-/// MET, where at least two jets are hard.
+/// Fills MET, where at least two jets are hard.
 template <class Exec>
 void q4(Exec const& exec, Scratch<Exec>& scratch, Particles<Exec> jets, Met met, Filler fill) {
   auto const is_hard = KOKKOS_LAMBDA(Index, Index j) { return jets.pt(j) > 40; };
@@ -77,7 +78,7 @@ void q4(Exec const& exec, Scratch<Exec>& scratch, Particles<Exec> jets, Met met,
       });
 }
 
-/// MET, where some pair of muons could come from a Z.
+/// Fills MET, where some pair of muons could come from a Z.
 template <class Exec>
 void q5(Exec const& exec, Scratch<Exec>& scratch, Particles<Exec> muons, Met met, Filler fill) {
   auto const p = scratch.vectors;
@@ -96,7 +97,7 @@ void q5(Exec const& exec, Scratch<Exec>& scratch, Particles<Exec> muons, Met met
       });
 }
 
-/// The pt and the largest b-tag of the three jets whose mass is nearest the top quark's.
+/// Fills the pt and the largest b-tag of the three jets whose mass is nearest the top quark's.
 template <class Exec>
 void q6(Exec const& exec, Scratch<Exec>& scratch, Particles<Exec> jets, Filler fill_pt, Filler fill_btag) {
   auto const p = scratch.vectors;
@@ -124,7 +125,7 @@ KOKKOS_FORCEINLINE_FUNCTION bool is_clear_of(Particles<Exec> const& leptons, Ind
   return true;
 }
 
-/// The summed pt of hard jets that are near no lepton.
+/// Fills the summed pt of hard jets that are near no lepton.
 template <class Exec>
 void q7(Exec const& exec, Scratch<Exec>& scratch, Particles<Exec> jets, Particles<Exec> electrons,
         Particles<Exec> muons, Filler fill) {
@@ -140,20 +141,20 @@ void q7(Exec const& exec, Scratch<Exec>& scratch, Particles<Exec> jets, Particle
       KOKKOS_LAMBDA(Index, double sum) { fill(sum); });
 }
 
-/// Electrons and muons in one list.
+/// Shows electrons and muons as one list.
 template <class Exec>
 struct Leptons {
   jagged::Selection<Exec> joined;
   Particles<Exec> electrons, muons;
 
-  /// What `joined.index` holds for lepton `l` of event `e`.
+  /// Returns what `joined.index` holds for lepton `l` of event `e`.
   KOKKOS_FORCEINLINE_FUNCTION Index source_of(Index e, Index l) const {
     Index const electron = electrons.lists.offsets(e) + l - joined.offsets(e);
     Index const beyond = electron - electrons.lists.offsets(e + 1);
     return beyond < 0 ? electron : electrons.lists.objects + muons.lists.offsets(e) + beyond;
   }
   KOKKOS_FORCEINLINE_FUNCTION bool is_muon(Index l) const { return joined.index(l) >= electrons.lists.objects; }
-  KOKKOS_FORCEINLINE_FUNCTION double of(Column electron, Column muon, Index l) const {
+  KOKKOS_FORCEINLINE_FUNCTION double of(Reals electron, Reals muon, Index l) const {
     return is_muon(l) ? muon(joined.index(l) - electrons.lists.objects) : electron(joined.index(l));
   }
   KOKKOS_FORCEINLINE_FUNCTION double pt(Index l) const { return of(electrons.pt, muons.pt, l); }
@@ -164,7 +165,7 @@ struct Leptons {
   }
 };
 
-/// With three leptons or more: the transverse mass of MET and the hardest lepton beside the best Z.
+/// With three leptons or more, this fills the transverse mass of MET and the hardest lepton beside the best Z.
 template <class Exec>
 void q8(Exec const& exec, Scratch<Exec>& scratch, Particles<Exec> electrons, Particles<Exec> muons, Met met,
         Filler fill) {

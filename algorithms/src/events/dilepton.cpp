@@ -54,7 +54,7 @@ struct PairMass {
   }
 };
 
-/// The largest `Real` that is at most `value`. A `Real` exceeds the one exactly when it exceeds the other.
+/// Returns the largest `Real` that is at most `value`. A `Real` exceeds the one exactly when it exceeds the other.
 template <class Real>
 Real round_down(double value) {
   auto const nearest = static_cast<Real>(value);

@@ -1,7 +1,9 @@
+#include "events/analysers.hpp"
 #include "events/step_kernels.hpp"
 
+#include <thresher/core/detail/transform.hpp>
 #include <thresher/core/memory.hpp>
-#include <thresher/events/detail/analyser.hpp>
+#include <thresher/events/names.hpp>
 #include <thresher/jagged/detail/ordering.hpp>
 #include <thresher/jagged/lists.hpp>
 
@@ -12,26 +14,48 @@ using BufferKind = Program::Buffer::Kind;
 using Step = Program::Step;
 constexpr int none = Program::none;
 
-/// Bytes, since Kokkos would launch a kernel to destroy a View of structs.
+/// Copies the values as bytes, since Kokkos would launch a kernel to destroy a View of structs.
 template <class T, class Exec>
 Vector<char, Exec> bytes_to_device(Exec const& exec, std::string const& label, std::vector<T> const& values) {
   auto const* const bytes = reinterpret_cast<char const*>(values.data());
   return to_device(exec, label, std::vector<char>(bytes, bytes + sizeof(T) * values.size()));
 }
 
+std::string explain_fault(Program const& program, Index event, int cause) {
+  if (cause == Faults::inexact_integer) {
+    return message("event ", event,
+                   " has a whole number that is NaN, infinite, or 2^53 or more, which can be kept as a column, but not "
+                   "computed with");
+  }
+  if (cause == Faults::bad_weight) {
+    std::string const suspects =
+        program.may_lack_weight.empty()
+            ? ""
+            : message(". It can be missing in the histograms ", events::list_names(program.may_lack_weight),
+                      ", whose 'where' can also leave such entries out");
+    return message("event ", event,
+                   " has a weight that is missing, NaN, or 2^64 or more in magnitude; fill_none(..., 1) gives a "
+                   "missing one a value",
+                   suspects);
+  }
+  return message(program.step_places.at(cause - Faults::first_step), ": event ", event,
+                 " has more than the limit of 2^32 combinations; cut such events, or select fewer objects");
+}
+
+/// Runs the steps of a program, each as one jagged kernel.
 template <class Exec>
-class Interpreter : public EventAnalyser<Exec> {
+class Interpreter : public events::Analyser<Exec> {
  public:
-  Interpreter(Exec const& exec, Program const& program)
-      : EventAnalyser<Exec>(exec, program),
+  Interpreter(Exec const& exec, events::Recipe const& recipe, Program const& program)
+      : events::Analyser<Exec>(exec, recipe),
         program_(program),
         code_(allocate<char>(exec, "thresher::analysis::code", sizeof(Instruction) * program.code.size())),
         fault_(to_device(exec, "thresher::analysis::fault", std::vector{+Faults::none})),
         work_(exec, 0),
         capacities_(program.lists.size()) {
     std::vector<jagged::Filler> fillers;
-    fillers.reserve(program.histograms.size());
-    for (std::size_t h = 0; h < program.histograms.size(); ++h) fillers.push_back(this->filler(h));
+    fillers.reserve(this->histograms().size());
+    for (auto const& histogram : this->histograms()) fillers.push_back(histogram.filler());
     fillers_ = bytes_to_device(exec, "thresher::analysis::fillers", fillers);
     for (auto const& table : program.tables) tables_.push_back(to_device(exec, "thresher::analysis::table", table));
     for (Lane& lane : lanes_) {
@@ -42,31 +66,30 @@ class Interpreter : public EventAnalyser<Exec> {
     }
   }
 
-  void submit(Exec const& exec, int lane_number, EventColumns const& columns) override {
+  void submit(Exec const& exec, int lane_number, events::Block const& block, std::byte const* data) override {
     Lane& lane = lanes_.at(lane_number);
-    events_ = columns.events;
-    size_lists(exec, columns);
-    place_buffers(exec, columns, lane);
-    bind_code(exec, columns.first_event, lane);
+    events_ = block.events;
+    bind_inputs(exec, block, data);
+    size_lists(exec);
+    place_buffers(exec, lane);
+    bind_code(exec, block.first_event, lane);
     for (Step const& step : program_.steps) run(exec, step, lane);
     Kokkos::deep_copy(exec, lane.fault, fault_);
     lane.addresses = addresses_;
-    lane.first_event = columns.first_event;
+    lane.first_event = block.first_event;
   }
 
-  Analysed collect(int lane_number) override {
+  events::Analysed collect(Exec const& /*exec*/, int lane_number) override {
     Lane const& lane = lanes_.at(lane_number);
-    Analysed result{{lane.totals.data(), lane.totals.data() + lane.totals.size()}};
-    result.outputs.resize(program_.buffers.size());
-    for (std::size_t b = 0; b < program_.buffers.size(); ++b) {
-      if (auto const& buffer = program_.buffers[b]; buffer.kind == BufferKind::output) {
-        result.outputs[b] = {static_cast<std::byte const*>(lane.addresses[b]),
-                             static_cast<std::size_t>(result.totals[buffer.of] * bytes_of(buffer.type))};
-      }
-    }
     if (std::uint64_t const word = lane.fault(0); word != Faults::none) {
-      result.fault = {lane.first_event + static_cast<Index>(word >> Fault::bits),
-                      static_cast<int>(word % (1 << Fault::bits))};
+      throw std::runtime_error(explain_fault(program_, lane.first_event + static_cast<Index>(word >> Faults::bits),
+                                             static_cast<int>(word % (1 << Faults::bits))));
+    }
+    events::Analysed result{{lane.totals.data(), lane.totals.data() + lane.totals.size()}};
+    for (int const output : program_.outputs) {
+      Program::Buffer const& buffer = program_.buffers[output];
+      result.outputs.emplace_back(static_cast<std::byte const*>(lane.addresses[output]),
+                                  static_cast<std::size_t>(result.counts[buffer.of] * bytes_of(buffer.type)));
     }
     return result;
   }
@@ -97,21 +120,36 @@ class Interpreter : public EventAnalyser<Exec> {
     return list != none && program_.lists[list].of_events ? at<Index>(program_.lists[list].index) : nullptr;
   }
 
-  void size_lists(Exec const& exec, EventColumns const& columns) {
+  /// A collection that the block lacks gets offsets that are all 0.
+  void bind_inputs(Exec const& exec, events::Block const& block, std::byte const* data) {
+    if (length(zeros_) <= events_ &&
+        std::ranges::count(block.parts, false, &std::optional<events::Block::Part>::has_value) > 0) {
+      zeros_ = allocate<Index>(exec, "thresher::analysis::zeros", events_ + events_ / 8 + 1);
+      fill(exec, "thresher::analysis::clear_offsets", zeros_, 0);
+    }
+    addresses_.assign(program_.buffers.size(), zeros_.data());
+    for (std::size_t i = 0; i < program_.inputs.size(); ++i) {
+      auto const& [list, fields] = program_.inputs[i];
+      auto const& part = block.parts.at(i);
+      if (list != none) capacities_[list] = part ? part->objects : 0;
+      if (!part) continue;
+      if (list != none) addresses_[program_.lists[list].offsets] = data + part->offsets;
+      for (std::size_t f = 0; f < fields.size(); ++f) addresses_[fields[f]] = data + part->fields[f];
+    }
+  }
+
+  void size_lists(Exec const& exec) {
     Index most = events_;
     for (std::size_t l = 0; l < capacities_.size(); ++l) {
       Program::List const& list = program_.lists[l];
-      capacities_[l] = list.index == none
-                           ? columns.objects.at(l)
-                           : capacity_of(list.first) + (list.second == none ? 0 : capacity_of(list.second));
+      if (list.index != none)
+        capacities_[l] = capacity_of(list.first) + (list.second == none ? 0 : capacity_of(list.second));
       most = max(most, capacities_[l]);
     }
     if (most > work_.marks.capacity()) work_.marks = Marks<Exec>(exec, most + most / 8);
   }
 
-  void place_buffers(Exec const& exec, EventColumns const& columns, Lane& lane) {
-    addresses_ = columns.buffers;
-    addresses_.resize(program_.buffers.size());
+  void place_buffers(Exec const& exec, Lane& lane) {
     auto const place = [&](Vector<char, Exec>& arena, bool outputs) {
       Index bytes = 0;
       for (std::size_t b = 0; b < addresses_.size(); ++b) {
@@ -144,7 +182,7 @@ class Interpreter : public EventAnalyser<Exec> {
       Instruction instruction = program_.code[i];
       if (int const buffer = program_.buffer_of[i]; buffer != none)
         instruction.operand = reinterpret_cast<std::uintptr_t>(addresses_[buffer]);
-      if (instruction.source == Source::entry) instruction.operand = first_event;
+      if (instruction.source == OperandKind::entry) instruction.operand = first_event;
       std::memcpy(lane.code.data() + i * sizeof(Instruction), &instruction, sizeof(Instruction));
     }
     if (length(code_) > 0) Kokkos::deep_copy(exec, code_, lane.code);
@@ -188,7 +226,7 @@ class Interpreter : public EventAnalyser<Exec> {
                    .segments = step.over == none ? nullptr : over.offsets + over.events,
                    .most = over.objects,
                    .faults = code.faults,
-                   .cause = Fault::first_step + static_cast<int>(&step - program_.steps.data())};
+                   .cause = Faults::first_step + static_cast<int>(&step - program_.steps.data())};
     StoreResults store{at<double>(step.values), at<double>(step.ranks), {}, events_in(step.over)};
     for (std::size_t p = 0; p < step.loops.size(); ++p) {
       loops.offsets[p] = span_of(step.loops[p].list).offsets;
@@ -202,15 +240,16 @@ class Interpreter : public EventAnalyser<Exec> {
     }
   }
 
-  Program const& program_;
+  Program program_;
   Vector<char, Exec> code_;
   Vector<std::uint64_t, Exec> fault_;
   jagged::Workspace<Exec> work_;
   Vector<char, Exec> fillers_;
   std::vector<Vector<std::uint64_t, Exec>> tables_;
   Vector<char, Exec> scratch_;
-  std::array<Lane, EventAnalyser<Exec>::lanes> lanes_;
-  // Of the run of events in work.
+  Vector<Index, Exec> zeros_;
+  std::array<Lane, events::Analyser<Exec>::lanes> lanes_;
+  // These describe the block that is being submitted.
   Index events_ = 0;
   std::vector<Index> capacities_;
   std::vector<void const*> addresses_;
@@ -219,12 +258,12 @@ class Interpreter : public EventAnalyser<Exec> {
 }  // namespace
 
 template <class Exec>
-std::unique_ptr<EventAnalyser<Exec>> EventAnalyser<Exec>::interpreting(Exec const& exec, Program const& program) {
-  return std::make_unique<Interpreter<Exec>>(exec, program);
+std::unique_ptr<events::Analyser<Exec>> interpreter(Exec const& exec, events::Recipe const& recipe) {
+  return std::make_unique<Interpreter<Exec>>(exec, recipe, *std::get<events::Recipe::Interpreted>(recipe.kernels));
 }
 
 #define THRESHER_INSTANTIATE(Exec) \
-  template std::unique_ptr<EventAnalyser<Exec>> EventAnalyser<Exec>::interpreting(Exec const&, Program const&);
+  template std::unique_ptr<events::Analyser<Exec>> interpreter(Exec const&, events::Recipe const&);
 THRESHER_FOR_EACH_BACKEND(THRESHER_INSTANTIATE)
 #undef THRESHER_INSTANTIATE
 

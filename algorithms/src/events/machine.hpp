@@ -1,6 +1,6 @@
 #pragma once
 
-// Runs a step's code for one event, object or combination.
+// The machine runs a step's code for one event, object or combination.
 
 #include <thresher/events/detail/program.hpp>
 #include <thresher/jagged/detail/bodies.hpp>
@@ -9,15 +9,22 @@
 
 namespace thresher::detail {
 
-/// Added to the indices of a joined list's second part.
+/// This is added to the indices of a joined list's second part.
 inline constexpr Index second_part = Index{1} << 56;
 
+/// Keeps the first event that stops an analysis in one word, with the cause in its lowest bits.
 struct Faults {
+  static constexpr int inexact_integer = 0;
+  static constexpr int bad_weight = 1;
+  /// If an event has too many combinations, the cause is this plus the number of the step.
+  static constexpr int first_step = 2;
+  static constexpr int bits = 16;
   static constexpr std::uint64_t none = ~std::uint64_t{0};
+
   std::uint64_t* first;
 
   KOKKOS_FORCEINLINE_FUNCTION void raise(Index event, int cause) const {
-    Kokkos::atomic_fetch_min(first, static_cast<std::uint64_t>(event) << Fault::bits | cause);
+    Kokkos::atomic_fetch_min(first, static_cast<std::uint64_t>(event) << Faults::bits | cause);
   }
 };
 
@@ -26,22 +33,22 @@ KOKKOS_FORCEINLINE_FUNCTION bool is_missing(double value) {
   return same_bits<std::uint64_t>(value) == Instruction::missing_bits;
 }
 
-/// Whether an operand is in a buffer, and neither missing nor a fault whatever that holds.
-constexpr bool is_plain(Source source) {
-  return source == Source::f32 || source == Source::f64 || source == Source::i32 || source == Source::u8 ||
-         source == Source::boolean || source == Source::size;
+/// Says whether an operand is in a buffer, and neither missing nor a fault whatever that holds.
+constexpr bool is_plain(OperandKind source) {
+  return source == OperandKind::f32 || source == OperandKind::f64 || source == OperandKind::i32 ||
+         source == OperandKind::u8 || source == OperandKind::boolean || source == OperandKind::size;
 }
 
 KOKKOS_FORCEINLINE_FUNCTION double plain_operand(Instruction const& in, Index at) {
-  if (in.source == Source::f32) return in_global<float>(in.operand)[at];
+  if (in.source == OperandKind::f32) return in_global<float>(in.operand)[at];
   switch (in.source) {
-    case Source::i32:
+    case OperandKind::i32:
       return in_global<std::int32_t>(in.operand)[at];
-    case Source::u8:
+    case OperandKind::u8:
       return in_global<std::uint8_t>(in.operand)[at];
-    case Source::boolean:
+    case OperandKind::boolean:
       return in_global<std::uint8_t>(in.operand)[at] != 0 ? 1 : 0;
-    case Source::size:
+    case OperandKind::size:
       return static_cast<double>(in_global<Index>(in.operand)[at + 1] - in_global<Index>(in.operand)[at]);
     default:
       return in_global<double>(in.operand)[at];
@@ -55,6 +62,7 @@ KOKKOS_FORCEINLINE_FUNCTION bool finish(Instruction const& in, double& a) {
   return (in.then & Instruction::test_nonzero) == 0 || a != 0;
 }
 
+/// Holds the registers, and executes one instruction at a time.
 class Machine {
  public:
   KOKKOS_FORCEINLINE_FUNCTION Machine(Index* frame, double* slots, Faults faults)
@@ -64,9 +72,9 @@ class Machine {
 
   /// Returns false to jump.
   KOKKOS_FORCEINLINE_FUNCTION bool execute(Instruction const& in) {
-    if (in.source != Source::none) {
+    if (in.source != OperandKind::none) {
       double const x = operand(in);
-      if (in.source == Source::optional && is_missing(x)) return false;
+      if (in.source == OperandKind::optional && is_missing(x)) return false;
       a_ = in.op == Op::set ? x : combine(in.op, a_, x);
     } else if (in.op < Op::mass) {
       a_ = apply(in.op, a_);
@@ -94,32 +102,32 @@ class Machine {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION double exactly(double value) const {
-    if (!(math::fabs(value) < 0x1p53)) faults_.raise(frame_[frame::event], Fault::inexact_integer);
+    if (!(math::fabs(value) < 0x1p53)) faults_.raise(frame_[frame::event], Faults::inexact_integer);
     return value;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION double operand(Instruction const& in) const {
-    if (in.source == Source::constant) return same_bits<double>(in.operand);
-    if (in.source == Source::f32) return element<float>(in);
+    if (in.source == OperandKind::constant) return same_bits<double>(in.operand);
+    if (in.source == OperandKind::f32) return element<float>(in);
     switch (in.source) {
-      case Source::slot:
+      case OperandKind::slot:
         return slots_[in.slot];
-      case Source::optional:
+      case OperandKind::optional:
         return element<double>(in);
-      case Source::i64:
+      case OperandKind::i64:
         return exactly(static_cast<double>(element<std::int64_t>(in)));
-      case Source::u64:
+      case OperandKind::u64:
         return exactly(static_cast<double>(element<std::uint64_t>(in)));
-      case Source::place:
+      case OperandKind::place:
         return static_cast<double>(frame_[in.from]);
-      case Source::entry:
+      case OperandKind::entry:
         return static_cast<double>(frame_[in.from] + static_cast<Index>(in.operand));
       default:
         return plain_operand(in, frame_[in.from]);
     }
   }
 
-  /// With the divisor's sign, as in NumPy.
+  /// The result has the divisor's sign, as in NumPy.
   KOKKOS_FORCEINLINE_FUNCTION static double modulo(double a, double x) {
     double const rest = ::fmod(a, x);
     return rest != 0 && (rest < 0) != (x < 0) ? rest + x : rest;
@@ -287,7 +295,8 @@ class Machine {
         store_bits(in, same_bits<std::uint64_t>(a_));
         break;
       case Op::fill:
-        if (!(*address<jagged::Filler>(in))({s[0], s[1], s[2]})) faults_.raise(frame_[frame::event], Fault::bad_weight);
+        if (!(*address<jagged::Filler>(in))({s[0], s[1], s[2]}))
+          faults_.raise(frame_[frame::event], Faults::bad_weight);
         break;
       default:
         a_ = is_listed(address<std::uint64_t>(in), s[0], s[1]) ? 1 : 0;
@@ -296,9 +305,9 @@ class Machine {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void store(Instruction const& in) const {
-    if (static_cast<Source>(in.small) == Source::boolean) {
+    if (static_cast<OperandKind>(in.small) == OperandKind::boolean) {
       element<std::uint8_t>(in) = a_ != 0 ? 1 : 0;
-    } else if (static_cast<Source>(in.small) == Source::i64) {
+    } else if (static_cast<OperandKind>(in.small) == OperandKind::i64) {
       element<Index>(in) = whole(exactly(a_));
     } else {
       element<double>(in) = a_;

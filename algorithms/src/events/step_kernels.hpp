@@ -1,6 +1,6 @@
 #pragma once
 
-// A step's code, as the functors of the jagged kernels.
+// These functors let the jagged kernels run a step's code.
 
 #include "events/machine.hpp"
 
@@ -11,6 +11,7 @@
 
 namespace thresher::detail {
 
+/// Runs the code for one combination.
 struct Code {
   Instruction const* instructions;
   int size;
@@ -27,6 +28,7 @@ struct Code {
   }
 };
 
+/// Runs the code for one object or event, and says whether its result is present.
 struct CodeOnItems {
   Code code;
   Index const* events_of;  // null, unless the items are some of the events
@@ -39,7 +41,8 @@ struct CodeOnItems {
   }
 };
 
-/// The usual cut, a few columns against limits. It needs none of the machine's registers, and its loads overlap.
+/// Runs the usual cut, which holds a few columns against limits. It needs none of the machine's registers, and its
+/// loads overlap.
 struct PlainCuts {
   static constexpr int most = 4;
   Instruction tests[most];
@@ -64,7 +67,7 @@ struct PlainCuts {
   }
 };
 
-/// Up to N members, for all events, some of them, or the objects of `outer`.
+/// Lists the combinations of up to N members, for all events, some of them, or the objects of `outer`.
 template <int N>
 struct Loops {
   Index const* offsets[N];  // null for members that are not used
@@ -101,11 +104,12 @@ struct Loops {
   }
 };
 
+/// Adds the values that are not missing.
 struct SumOfPresent : jagged::Sum<double> {
   KOKKOS_FORCEINLINE_FUNCTION static double lift(double value, Index /*rank*/) { return is_missing(value) ? 0 : value; }
 };
 
-/// Null pointers are passed over.
+/// Stores what a reduction has found, in those buffers that are not null.
 struct StoreResults {
   double* values;
   double* ranks;

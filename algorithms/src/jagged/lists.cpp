@@ -43,7 +43,7 @@ struct FindFault {
   }
 };
 
-/// Of the events in `chosen`, or of all.
+/// Gives the list sizes of the events in `chosen`, or of all.
 struct Sizes {
   Index const* offsets;
   Index const* chosen;

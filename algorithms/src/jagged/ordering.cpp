@@ -3,7 +3,7 @@
 namespace thresher::detail {
 namespace {
 
-/// The offsets of one set of lists, or of two joined, from 0. Also clears a word, if given one.
+/// Writes the offsets of one set of lists, or of two joined, from 0. Also clears a word, if given one.
 struct SumOffsets {
   Index const* first;
   Index const* second;
@@ -29,7 +29,7 @@ struct PlaceJoined {
   }
 };
 
-/// A merge sort in which each object finds its own place: by counting in the first runs, and by bisection after that.
+/// In this merge sort each object finds its own place: by counting in the first runs, and by bisection after that.
 /// A list goes to and fro between two buffers, and starts in the one that has it end in `index`.
 struct SortPass {
   static constexpr Index first_run = 32;

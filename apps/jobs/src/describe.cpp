@@ -1,10 +1,13 @@
-#include "events/inputs.hpp"
+// These functions say what a file holds and how each job would read it, and what this build can do.
+
+#include "events/setup.hpp"
 #include "sht/map_reader.hpp"
 
 #include <thresher/engine/runtime.hpp>
 #include <thresher/io/fits/file.hpp>
 #include <thresher/io/frames/frame_file.hpp>
 #include <thresher/io/hdf5/types.hpp>
+#include <thresher/io/option_name.hpp>
 #include <thresher/io/sky/format.hpp>
 #include <thresher/jobs/describe.hpp>
 #include <thresher/version.hpp>
@@ -37,30 +40,32 @@ void list_datasets(Node const& start, Lines& lines) {
   if (!complete) lines.emplace_back("  and more, beyond the limits of the search");
 }
 
-std::string describe_column(std::string const& role, io::hdf5::Column const& column) {
+std::string describe_column(std::string const& role, io::Column const& column) {
   return fmt::format("    {:<8} {}: {}{}, {}", role, column.path(), column.type().swapped ? "byte-swapped " : "",
-                     column.type().name(), column.storage().describe());
+                     column.type().name(), column.describe());
 }
 
 void describe_events(io::InputName const& input, Lines& lines) {
-  auto const requests = lepton_requests({electron_cuts, muon_cuts});
-  auto const table = io::events::EventTable::open(input, requests);
-  lines.push_back(fmt::format("thresher events reads {} events from {} ({})", table.events, table.where, table.layout));
+  auto const requests = define_analysis({}).fixed_requests;
+  auto const catalogue = io::events::Catalogue::find(input, {.only = requests});
+  auto const table = catalogue.open(requests);
+  lines.push_back(fmt::format("thresher events reads {} events from {} ({})", table.events, catalogue.where(),
+                              catalogue.container().describe()));
   for (std::size_t f = 0; f < requests.size(); ++f) {
     auto const& collection = table.collections[f];
     if (!collection) {
-      lines.push_back(fmt::format("  no {}s", requests[f].name));
+      lines.push_back(fmt::format("  no {}s", requests[f].collection));
       continue;
     }
-    lines.push_back(
-        fmt::format("  {}s, as {}, in {}", requests[f].name, collection->name, real_type(*collection).name()));
+    lines.push_back(fmt::format("  {}s, as {}, in {}", requests[f].collection, collection->name,
+                                collection->wanted_types.front().name()));
     if (collection->rows) lines.push_back("    " + collection->rows->description);
     for (auto const& boundaries : collection->boundaries) {
       bool const counts = boundaries.kind == io::events::Boundaries::Kind::counts;
-      lines.push_back(describe_column(counts ? "counts" : "offsets", boundaries.column));
+      lines.push_back(describe_column(counts ? "counts" : "offsets", *boundaries.column));
     }
     for (std::size_t i = 0; i < collection->fields.size(); ++i) {
-      lines.push_back(describe_column(requests[f].fields[i], collection->fields[i].values));
+      lines.push_back(describe_column(requests[f].fields[i].key, *collection->fields[i].values));
     }
   }
 }
@@ -70,8 +75,8 @@ void describe_frames(io::InputName const& input, Lines& lines) {
   lines.push_back(fmt::format("thresher clusters reads {} frames of {} x {} {} from {} ({})", file->frames, file->rows,
                               file->cols, file->type.name(), file->where, file->description));
   if (file->detector == io::frames::Detector::jungfrau)
-    lines.emplace_back("  they are JUNGFRAU's: pixels that switch their gain need --gain-stages");
-  if (file->is_scrambled) lines.emplace_back("  they are scrambled, and need --pixel-map");
+    lines.push_back("  they are JUNGFRAU's: pixels that switch their gain need " + io::option_name("gain_stages"));
+  if (file->is_scrambled) lines.push_back("  they are scrambled, and need " + io::option_name("pixel_map"));
 }
 
 void describe_map(io::InputName const& input, Lines& lines) {

@@ -1,10 +1,15 @@
-#include "bindings/arrays.hpp"
+// These bindings run the events job for Python, whose sources can list and read what the library has no reader for.
+
 #include "bindings/call.hpp"
+#include "bindings/keywords.hpp"
 
-#include <thresher/io/events/foreign.hpp>
-#include <thresher/jobs/analysis/job.hpp>
+#include <thresher/io/events/array_container.hpp>
+#include <thresher/io/events/catalogue.hpp>
+#include <thresher/options/events.hpp>
 
+#include <nanobind/ndarray.h>
 #include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
@@ -12,117 +17,84 @@
 namespace thresher::python {
 namespace {
 
-using io::events::ForeignEvents;
-using io::events::Grouping;
 using io::events::Leaf;
-using jobs::AnalysisOptions;
 
-/// Keeps the arrays of the stretches in use. Readers drop those, but only Python's threads may drop its objects.
-class Loans {
+/// Asks one of the package's sources for its leaves. Only the thread of the call may make and destroy it.
+class SourceContainer : public io::events::ArrayContainer {
  public:
-  ForeignEvents::Stretch load(nb::handle source, std::vector<std::size_t> const& leaves, std::int64_t begin,
-                              std::int64_t end) {
-    std::erase_if(loans_, [](Loan const& loan) { return loan.borrower.expired(); });
-    auto [events, arrays] = nb::cast<std::pair<std::int64_t, Arrays>>(source.attr("load")(leaves, begin, end));
-    ForeignEvents::Stretch stretch{events, {}, std::make_shared<char>()};
-    for (auto const& array : arrays) stretch.columns.push_back(std::as_bytes(std::span(array.data(), array.size())));
-    loans_.push_back({stretch.owner, std::move(arrays)});
-    return stretch;
+  using Buffers = std::vector<nb::ndarray<std::uint8_t const, nb::c_contig, nb::device::cpu>>;
+  /// This keeps the arrays of the stretches in use. Readers drop those, but only Python's threads may drop its objects.
+  using Loans = std::vector<std::pair<std::weak_ptr<void>, Buffers>>;
+
+  SourceContainer(nb::handle source, std::string where, Loans& loans)
+      : ArrayContainer(std::move(where), nb::cast<std::int64_t>(source.attr("events"))),
+        source_(source),
+        loans_(loans) {
+    for (nb::handle const leaf : source.attr("leaves")) {
+      auto const text = [&](char const* name) { return nb::cast<std::string>(leaf.attr(name)); };
+      Leaf::Kind const kind = !nb::cast<bool>(leaf.attr("is_list"))   ? Leaf::Kind::scalar
+                              : nb::cast<bool>(leaf.attr("is_empty")) ? Leaf::Kind::empty_list
+                                                                      : Leaf::Kind::list;
+      leaves_.push_back({text("name"), kind, text("owner"), text("counter")});
+      types_.push_back(NumberType::named(text("dtype")).value());
+    }
+    unreadable_ = nb::cast<std::vector<std::string>>(source.attr("unusable"));
+  }
+
+  /// Only the making of a Catalogue calls this, before the job starts.
+  std::vector<std::int64_t> counts(std::size_t leaf, std::int64_t first, std::int64_t most) const override {
+    return nb::cast<std::vector<std::int64_t>>(source_.attr("counts")(leaf, first, most));
   }
 
  private:
-  using Arrays = std::vector<Values<std::uint8_t>>;
+  Stretch fetch(std::vector<std::size_t> const& leaves, std::int64_t begin, std::int64_t end) const override {
+    Stretch stretch;
+    ask_caller([&] {
+      std::erase_if(loans_, [](auto const& loan) { return loan.first.expired(); });
+      auto [events, buffers] = nb::cast<std::pair<std::int64_t, Buffers>>(source_.attr("load")(leaves, begin, end));
+      auto const borrower = std::make_shared<char>();
+      stretch.events = events;
+      for (auto const& bytes : buffers)
+        stretch.buffers.emplace_back(Array::borrowing(std::span(bytes.data(), bytes.size()))).owner = borrower;
+      loans_.emplace_back(borrower, std::move(buffers));
+    });
+    return stretch;
+  }
 
-  struct Loan {
-    std::weak_ptr<void const> borrower;
-    Arrays arrays;
-  };
-
-  std::vector<Loan> loans_;
+  nb::handle source_;
+  Loans& loans_;
 };
 
-Grouping grouping_of(nb::handle source) {
-  std::vector<Leaf> leaves;
-  for (nb::handle const leaf : source.attr("leaves")) {
-    auto const text = [&](char const* name) { return nb::cast<std::string>(leaf.attr(name)); };
-    Leaf::Kind const kind = !nb::cast<bool>(leaf.attr("is_list"))   ? Leaf::Kind::scalar
-                            : nb::cast<bool>(leaf.attr("is_empty")) ? Leaf::Kind::empty_list
-                                                                    : Leaf::Kind::list;
-    leaves.push_back({text("name"), kind, text("owner"), text("counter")});
-  }
-  Grouping grouping{std::move(leaves), [&](std::size_t leaf, std::int64_t first, std::int64_t most) {
-                      return nb::cast<std::vector<std::int64_t>>(source.attr("counts")(leaf, first, most));
-                    }};
-  source.attr("close")();
-  return grouping;
-}
-
-/// The collection and the field of each of the source's leaves.
-std::vector<std::pair<std::string, std::string>> name_leaves(nb::handle source) {
-  Grouping const grouping = grouping_of(source);
-  std::vector<std::pair<std::string, std::string>> names;
-  for (Grouping::Place const& place : grouping.places()) names.emplace_back(place.collection, place.field);
-  return names;
-}
-
-std::shared_ptr<ForeignEvents const> foreign_events(nb::handle source, std::string where, Loans& loans) {
-  auto events = std::make_shared<ForeignEvents>(std::move(where), nb::cast<std::int64_t>(source.attr("events")),
-                                                grouping_of(source));
-  for (nb::handle const leaf : source.attr("leaves"))
-    events->types.push_back(NumberType::named(nb::cast<std::string>(leaf.attr("dtype"))).value());
-  events->load = [source, &loans](auto const& leaves, std::int64_t begin, std::int64_t end) {
-    ForeignEvents::Stretch stretch;
-    ask_caller([&] { stretch = loans.load(source, leaves, begin, end); });
-    return stretch;
+/// Each input is its name, and None or the source that reads it. Returns the notices.
+std::vector<nb::bytes> run_events(Where const& where, nb::dict const& keywords,
+                                  std::vector<std::pair<std::filesystem::path, nb::object>> const& inputs,
+                                  std::optional<std::vector<std::string>> keep) {
+  SourceContainer::Loans loans;
+  jobs::EventsOptions job{.output{.path{}, .command_line = "thresher.events"}, .keep = std::move(keep)};
+  auto const declare = [&](CLI::App& app) {
+    options::add_output_options(app, job.output);
+    options::add_events_options(app, job);
   };
-  return events;
-}
-
-/// Each input is its name, and None or what reads it. Returns the notices.
-std::vector<nb::bytes> run(Where const& where, AnalysisOptions options,
-                           std::vector<std::pair<std::filesystem::path, nb::object>> const& inputs) {
-  Loans loans;
-  options.events.execution.backend = where.backend;
+  options::parse_keywords(declare, keywords_of(keywords));
   for (auto const& [name, source] : inputs) {
-    if (!source.is_none()) options.events.foreign[options.events.inputs.size()] = foreign_events(source, name, loans);
-    options.events.inputs.push_back(name);
+    job.inputs.push_back(name);
+    if (source.is_none()) continue;
+    job.opened[job.inputs.size() - 1] =
+        std::make_shared<io::events::Catalogue>(std::make_shared<SourceContainer>(source, name, loans));
+    source.attr("close")();
   }
-  auto const notices = call_for(where, [&] {
-    jobs::Callbacks const callbacks{.cancelled = is_cancelled};
-    return options.analysis == "dilepton" ? jobs::run_events(options.events, callbacks).notices
-                                          : jobs::run_analysis(options, callbacks).notices;
-  });
-  std::vector<nb::bytes> result;
-  result.reserve(notices.size());
-  for (std::string const& notice : notices) result.emplace_back(notice.data(), notice.size());
-  return result;
-}
-
-void construct(AnalysisOptions* self, std::filesystem::path const& analysis, std::filesystem::path const& output,
-               bool overwrite, bool verify, std::int64_t first_event, std::int64_t max_events, std::string btag) {
-  new (self) AnalysisOptions{{.inputs = {},
-                              .output = {output, overwrite, "thresher.events"},
-                              .execution = {.verify = verify},
-                              .first_event = first_event,
-                              .max_events = max_events},
-                             analysis,
-                             std::move(btag)};
+  auto const report = call_for(where, [&] { return jobs::run_events(job, {.cancelled = is_cancelled}); });
+  std::vector<nb::bytes> notices;
+  notices.reserve(report.totals.notices.size());
+  for (std::string const& notice : report.totals.notices) notices.emplace_back(notice.data(), notice.size());
+  return notices;
 }
 
 }  // namespace
 
 void bind_events(nb::module_& module) {
-  nb::class_<AnalysisOptions>(module, "EventsJob")
-      .def("__init__", construct)
-      .def("set_cuts",
-           [](AnalysisOptions& self, std::size_t flavour, double min_pt, double max_abs_eta, bool opposite_charge) {
-             self.events.cuts.at(flavour) = {min_pt, max_abs_eta, opposite_charge};
-           })
-      .def("set_axis", [](AnalysisOptions& self, std::int64_t bins, double low, double high) {
-        self.events.axis = {bins, low, high};
-      });
-  module.def("run_events", run);
-  module.def("name_leaves", name_leaves);
+  module.def("run_events", run_events, nb::arg("where"), nb::arg("keywords"), nb::arg("inputs"),
+             nb::arg("keep").none());
 }
 
 }  // namespace thresher::python

@@ -13,7 +13,7 @@ _NO_TABLES = {"analysis", "cutflow", "histograms", "skim", "sources"}
 
 
 class Stage(NamedTuple):
-    """What is left after a cut."""
+    """Says what is left after a cut."""
 
     events: int
     weight: float
@@ -21,11 +21,11 @@ class Stage(NamedTuple):
 
 
 class Result:
-    """The result of an analysis. `columns` and `skim` are read from its file when first used."""
+    """Holds the result of an analysis. `columns` and `skim` are read from its file when first used."""
 
     histograms: dict[str, Histogram]
     cutflow: dict[str, Stage]
-    """`all`, and then each cut."""
+    """This has `all`, and then each cut."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self._path = Path(path).absolute()
@@ -54,7 +54,7 @@ class Result:
 
     @cached_property
     def columns(self) -> dict[str, dict[str, NDArray[Any]]]:
-        """Each `[columns.NAME]`; or the `event` and `mass` of the dilepton analysis's `electron` and `muon`."""
+        """Returns each `[columns.NAME]`, or each flavour's `event` and `mass` from the dilepton analysis."""
         with self._open() as file:
             tables = {name: group for name, group in file.items() if name not in _NO_TABLES}
             return {name: {key: values[:] for key, values in group.items()} for name, group in tables.items()}
@@ -69,7 +69,7 @@ class Result:
 
     @property
     def skim(self) -> Any:
-        """What `[skim]` keeps, as an Awkward array, or None."""
+        """Returns what `[skim]` keeps, as an Awkward array, or None."""
         if self._buffers is None:
             return None
         import awkward as ak

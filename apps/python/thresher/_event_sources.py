@@ -1,4 +1,4 @@
-"""Events that Python reads for the analyses: Awkward arrays, and ROOT files through uproot.
+"""Reads Awkward arrays for the analyses, and ROOT files through uproot.
 
 A source only lists and reads its leaves. The library sorts those into collections, as it does for HDF5 files.
 """
@@ -19,17 +19,17 @@ FIRST_STRETCH_EVENTS = 10_000
 
 
 class Leaf(NamedTuple):
-    """Numbers, one an event or a list of them. Without a `dtype` it is something else."""
+    """Describes a column, which has a number or a list of numbers for each event. Without a `dtype` it is something else."""
 
     path: tuple[str, ...]
     is_list: bool = False
     dtype: str | None = None
     owner: str = ""
-    """The name of the list of records that it is in."""
+    """It is in the list of records of this name."""
     counter: str = ""
-    """The branch that a TTree says has its counts."""
+    """A TTree says that this branch has its counts."""
     is_empty: bool = False
-    """Whether it has no values, so that Awkward knows no type for them."""
+    """This is set if it has no values, so that Awkward knows no type for them."""
 
     @property
     def name(self) -> str:
@@ -56,7 +56,7 @@ def _leaves_of(kind: Any, leaf: Leaf) -> Iterator[Leaf]:
 
 
 class Source:
-    """What the analyses ask for stretches of columns. `unusable` names what they cannot read."""
+    """Supplies stretches of columns to an analysis. `unusable` names what they cannot read."""
 
     def __init__(self, name: str, events: int, leaves: list[Leaf]) -> None:
         self.name, self.events = name, events
@@ -67,11 +67,11 @@ class Source:
             raise ValueError(f"{name} has no fields that are numbers or lists of them")
 
     def read(self, path: tuple[str, ...], begin: int, end: int) -> Any:
-        """One leaf, as an Awkward array."""
+        """Returns one leaf as an Awkward array."""
         raise NotImplementedError
 
     def close(self) -> None:
-        """Until the next `read`."""
+        """Releases any file until the next `read`."""
 
     def _present(self, layout: Any, leaf: Leaf) -> Any:
         if layout.is_option and layout.mask_as_bool(valid_when=False).any():
@@ -91,7 +91,7 @@ class Source:
         return offsets, np.ascontiguousarray(ak.to_numpy(layout, allow_missing=False), leaf.dtype)
 
     def counts(self, leaf: int, first: int, most: int) -> list[int]:
-        """Some values of a leaf, or the sizes of its lists. There are none if it is no use as a counter."""
+        """Returns some values of a leaf, or the sizes of its lists. There are none if it is no use as a counter."""
         own = self.leaves[leaf]
         if first >= self.events:
             return []
@@ -104,7 +104,7 @@ class Source:
         return counts
 
     def load(self, leaves: list[int], begin: int, end: int) -> tuple[int, list[NDArray[np.uint8]]]:
-        """The number of some events from `begin` on, and for those the bytes of each leaf's offsets and values."""
+        """Reads some events from `begin` on. Returns their number, and the bytes of each leaf's offsets and values."""
         stop = min(end, begin + self._step)
         buffers = (buffer for leaf in leaves for buffer in self._buffers(self.leaves[leaf], begin, stop))
         loaded = [buffer.view(np.uint8) for buffer in buffers if buffer is not None]
@@ -115,6 +115,8 @@ class Source:
 
 
 class ArraySource(Source):
+    """Reads an Awkward array with one record an event."""
+
     def __init__(self, array: Any, name: str) -> None:
         import awkward as ak
 
@@ -130,7 +132,7 @@ class ArraySource(Source):
 
 
 def _branches_of(tree: Any) -> dict[str, str]:
-    """The key of each branch by its name, which is its whole path only if others are named the same."""
+    """Maps each branch's name to its key. The name is its whole path only if others are named the same."""
     names = {key: branch.name for key, branch in tree.items() if not branch.branches}
     uses = Counter(names.values())
     return {name if uses[name] == 1 else key.replace("/", "."): key for key, name in names.items()}
@@ -159,7 +161,7 @@ def _reading(name: str) -> Iterator[None]:
 
 
 class RootSource(Source):
-    """A TTree or RNTuple, which is open only while it is being read."""
+    """Reads a TTree or RNTuple, which is open only while it is being read."""
 
     def __init__(self, name: str, file: str, inside: str | None, decoders: Executor) -> None:
         self.name, self._file, self._inside, self._decoders = name, file, inside, decoders

@@ -35,7 +35,7 @@ void for_each_block(std::int64_t events, Make const& make, Take const& take) {
   }
 }
 
-/// One collection's datasets, in either layout.
+/// Writes one collection's datasets, in either layout.
 class CollectionWriter {
  public:
   CollectionWriter(io::hdf5::Writer& writer, SimulateEventsOptions const& options, std::string name,

@@ -1,4 +1,4 @@
-#include <thresher/io/events/offset_cursor.hpp>
+#include "events/offset_cursor.hpp"
 
 #include <fmt/format.h>
 
@@ -9,6 +9,9 @@ namespace {
 
 using Kind = Boundaries::Kind;
 
+/// No column is longer than this, and sums of offsets below it cannot overflow.
+constexpr std::int64_t max_origin = std::int64_t{1} << 48;
+
 // Stored values are not trusted yet, so arithmetic on them wraps around instead of overflowing.
 std::uint64_t distance(std::int64_t from, std::int64_t to) {
   return static_cast<std::uint64_t>(to) - static_cast<std::uint64_t>(from);
@@ -17,13 +20,13 @@ std::uint64_t distance(std::int64_t from, std::int64_t to) {
 std::int64_t origin_of(Boundaries const& boundaries) {
   std::int64_t origin = 0;
   if (boundaries.kind == Kind::counts) return origin;
-  boundaries.column.read(0, std::span(&origin, 1));
+  boundaries.column->read(0, std::span(&origin, 1));
   if (boundaries.kind == Kind::whole_offsets && origin != 0) {
-    throw Error(boundaries.column.where(),
+    throw Error(boundaries.column->where(),
                 fmt::format("starts at {}; offsets start at 0, and have one value more than there are events", origin));
   }
-  if (origin < 0 || origin > hdf5::Storage::max_size) {
-    throw Error(boundaries.column.where(), fmt::format("starts at {}, outside its content", origin));
+  if (origin < 0 || origin > max_origin) {
+    throw Error(boundaries.column->where(), fmt::format("starts at {}, outside its content", origin));
   }
   return origin;
 }
@@ -102,11 +105,11 @@ void OffsetCursor::check_total(std::int64_t objects) const {
   bool const at_end = loaded_ == collection_->events;
   for (Field const& field : collection_->fields) {
     std::int64_t const end = origins_[field.boundaries] + objects;
-    std::int64_t const size = field.values.size();
+    std::int64_t const size = field.values->size();
     if (kind == Kind::window_offsets ? end <= size || objects == 0 : end == size || (end < size && !at_end)) continue;
     throw Error(where(), fmt::format("the {} {}{}, but {} has {} values",
                                      kind == Kind::counts ? "counts add up to" : "offsets reach",
-                                     at_end ? "" : "at least ", end, field.values.path(), size));
+                                     at_end ? "" : "at least ", end, field.values->path(), size));
   }
 }
 

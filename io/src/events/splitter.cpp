@@ -1,7 +1,5 @@
 #include "events/splitter.hpp"
 
-#include <thresher/io/events/names.hpp>
-
 #include <numeric>
 
 namespace thresher::io::events {
@@ -12,7 +10,7 @@ constexpr std::int64_t sampled_events = 1 << 14;
 
 bool is_inner(std::string const& name, std::size_t position) { return position > 0 && position < name.size() - 1; }
 
-/// Where the collection's name ends if no counter tells.
+/// Returns where the collection's name ends if no counter tells.
 std::size_t usual_end(std::string const& name) {
   for (char const separator : {'.', '_'}) {
     if (std::size_t const end = name.find(separator, 1); is_inner(name, end)) return end;
@@ -24,15 +22,15 @@ std::string stem_before(std::string const& name, std::size_t end) { return stem_
 
 }  // namespace
 
-Splitter::Splitter(std::span<Leaf const> leaves, ReadCounts const& read) : leaves_(leaves), read_(read) {
-  for (std::size_t i = 0; i < leaves.size(); ++i) {
-    if (leaves[i].kind != Leaf::Kind::scalar && leaves[i].kind != Leaf::Kind::flat) continue;
-    for (std::string const& stem : stems_counted_by(leaves[i].name)) counters_[stem].push_back(i);
+Splitter::Splitter(Container const& container) : container_(container), leaves_(container.leaves()) {
+  for (std::size_t i = 0; i < leaves_.size(); ++i) {
+    if (leaves_[i].kind != Leaf::Kind::scalar && leaves_[i].kind != Leaf::Kind::flat) continue;
+    for (std::string const& stem : stems_counted_by(leaves_[i].name)) counters_[stem].push_back(i);
   }
   for (auto& [stem, counters] : counters_) drop_fields_among(stem, counters);
-  for (std::size_t i = 0; i < leaves.size(); ++i) {
-    std::string const& name = leaves[i].name;
-    if (leaves[i].kind == Leaf::Kind::scalar) continue;
+  for (std::size_t i = 0; i < leaves_.size(); ++i) {
+    std::string const& name = leaves_[i].name;
+    if (leaves_[i].kind == Leaf::Kind::scalar) continue;
     std::size_t const usual = usual_end(name);
     Family& family = families_[stem_before(name, usual)];
     family.has_momentum = family.has_momentum || (usual < name.size() && is_momentum(name.substr(usual + 1)));
@@ -71,7 +69,7 @@ std::optional<Splitter::Split> Splitter::split(std::size_t leaf) {
   return split;
 }
 
-/// All starts of its name that have counters, the longest first.
+/// Returns all starts of its name that have counters, the longest first.
 std::vector<Splitter::Split> Splitter::counted_splits(std::size_t leaf) const {
   std::string const& name = leaves_[leaf].name;
   std::vector<Split> splits;
@@ -151,11 +149,12 @@ std::int64_t Splitter::events_of(std::size_t counter) const {
 }
 
 bool Splitter::adds_up_to(std::size_t counter, std::int64_t length) {
-  if (names_offsets(leaves_[counter].name)) return read_(counter, events_of(counter), 1) == std::vector{length};
+  if (names_offsets(leaves_[counter].name))
+    return container_.counts(counter, events_of(counter), 1) == std::vector{length};
   // It reads no further than it must to see that the sum is too large.
   Sum& sum = sums_[counter];
   while (sum.objects <= length && sum.events < events_of(counter)) {
-    auto const counts = read_(counter, sum.events, 1 << 18);
+    auto const counts = container_.counts(counter, sum.events, 1 << 18);
     if (counts.empty()) return false;
     sum.events += std::ssize(counts);
     for (std::int64_t const count : counts) sum.objects += std::clamp<std::int64_t>(count, 0, std::int64_t{1} << 32);
@@ -167,7 +166,7 @@ bool Splitter::have_same_sizes(std::size_t a, std::size_t b) {
   for (std::size_t const leaf : {a, b}) {
     if (first_sizes_.contains(leaf)) continue;
     bool const is_offsets = leaves_[leaf].kind == Leaf::Kind::flat && names_offsets(leaves_[leaf].name);
-    auto& sizes = first_sizes_[leaf] = read_(leaf, is_offsets ? 1 : 0, sampled_events);
+    auto& sizes = first_sizes_[leaf] = container_.counts(leaf, is_offsets ? 1 : 0, sampled_events);
     auto const size_between = [](std::uint64_t end, std::uint64_t begin) {
       return static_cast<std::int64_t>(end - begin);
     };

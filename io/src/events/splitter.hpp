@@ -1,40 +1,40 @@
 #pragma once
 
-#include <thresher/io/events/grouping.hpp>
+#include <thresher/io/events/container.hpp>
 
 #include <map>
 #include <span>
 
 namespace thresher::io::events {
 
-/// Finds where a leaf's name parts into its collection and its field, for `Grouping`. What the container states wins.
+/// Finds where a leaf's name parts into its collection and its field, for a Catalogue. What the container states wins.
 /// Next comes the longest start of the name that has a counter which fits, as `nTau_iso` does `Tau_iso_pt`. A list
 /// without one parts at its first dot, or else after its first word.
 class Splitter {
  public:
   struct Split {
-    /// Of the collection's name. It is the end of the whole name for a list of plain numbers.
+    /// The collection's name ends here. For a list of plain numbers, that is the end of the whole name.
     std::size_t end;
     std::vector<std::size_t> counters{};
   };
 
-  /// Keeps references to both.
-  Splitter(std::span<Leaf const> leaves, ReadCounts const& read);
+  /// Keeps a reference to `container`.
+  explicit Splitter(Container const& container);
 
-  /// Empty for a leaf that is in no collection.
+  /// Returns nothing for a leaf that is in no collection.
   std::optional<Split> split(std::size_t leaf);
 
  private:
-  /// The leaves that would be one collection if there were no counters.
+  /// A family has the leaves that would be one collection if there were no counters.
   struct Family {
-    /// Whether any has no counter that is named after it alone.
+    /// This is set if any has no counter that is named after it alone.
     bool shares_counter = false;
-    /// The counter of each of the others, by leaf.
+    /// This leads from each of the other leaves to its counter.
     std::map<std::size_t, std::size_t> counters{};
     bool has_momentum = false;
   };
 
-  /// How far a counter has been added up.
+  /// Says how far a counter has been added up.
   struct Sum {
     std::int64_t events = 0;
     std::int64_t objects = 0;
@@ -49,12 +49,12 @@ class Splitter {
   bool adds_up_to(std::size_t counter, std::int64_t length);
   bool have_same_sizes(std::size_t a, std::size_t b);
 
+  Container const& container_;
   std::span<Leaf const> leaves_;
-  ReadCounts const& read_;
-  /// Both by the stem of a collection's name.
+  /// The keys of these two are the stems of the collections' names.
   std::map<std::string, std::vector<std::size_t>> counters_;
   std::map<std::string, Family> families_;
-  /// Both by leaf.
+  /// The keys of these two are leaves.
   std::map<std::size_t, Sum> sums_;
   std::map<std::size_t, std::vector<std::int64_t>> first_sizes_;
 };

@@ -77,7 +77,7 @@ Stretch ChunkedStorage::slab_at(std::int64_t position) const {
 }
 
 void ChunkedStorage::fetch(std::int64_t first, std::span<std::byte> out, Holes& holes) const {
-  // Last slab first: neighbouring reads then start on different slabs, instead of queueing for the one they share.
+  // The last slab comes first, so neighbouring reads start on different slabs and do not queue for one they share.
   while (!out.empty()) {
     std::int64_t const end = first + std::ssize(out) / element_bytes();
     Stretch const slab = slab_at(end - 1);
@@ -114,7 +114,7 @@ void ChunkedStorage::read_slab(Stretch slab, std::span<std::byte> out, Holes& ho
       };
       each_row(corner, copy, axis_);
     }
-    // On to the next chunk, as an odometer counts.
+    // This steps to the next chunk, as an odometer counts.
     for (moved = chunk_.size() - 1; moved > axis_; corner[moved--] = 0) {
       corner[moved] += chunk_[moved];
       if (corner[moved] < static_cast<hsize_t>(shape()[moved])) break;

@@ -20,7 +20,7 @@ class ChunkedStorage : public Storage {
   std::string describe() const override;
 
  private:
-  /// A slab that several reads divide between them, and that the first to come decodes.
+  /// Holds a slab that several reads divide between them, and that the first to come decodes.
   struct SharedSlab {
     std::mutex mutex;
     std::vector<std::byte> bytes;

@@ -13,7 +13,7 @@ std::recursive_mutex& library_mutex() {
   return mutex;
 }
 
-/// A thread-safe HDF5 keeps one for each thread, which it would print, and whose texts it would never free.
+/// A thread-safe HDF5 keeps an error stack for each thread, which it would print, and whose texts it would never free.
 struct ErrorStack {
   ErrorStack() { H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr); }
   ErrorStack(ErrorStack const&) = delete;

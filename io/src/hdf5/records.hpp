@@ -7,17 +7,17 @@
 
 namespace thresher::io::hdf5 {
 
-/// A member of a compound type that holds one number.
+/// Describes a member of a compound type that holds one number.
 struct Member {
   std::string name;
   Delivery delivery;
   std::size_t offset;
 };
 
-/// Empty for any other type.
+/// Lists those members. A type that is not compound has none.
 std::vector<Member> members_of(Handle const& type);
 
-/// A compound dataset of [rows] or [rows, width]. Many threads may read at once.
+/// Reads a compound dataset of [rows] or [rows, width]. Many threads may read at once.
 class Records {
  public:
   explicit Records(Node const& dataset);

@@ -128,7 +128,7 @@ std::int64_t Selection::count_before(std::int64_t position) const {
     auto const next = std::ranges::upper_bound(runs_, position, {}, &Stretch::end);
     return next == runs_.end() ? size_ : before_[next - runs_.begin()] + std::max(position, next->begin) - next->begin;
   }
-  // From the last axis to the first: what lies further in counts only if this axis selects the place.
+  // It goes from the last axis to the first. What lies further in counts only if this axis selects the place.
   std::int64_t count = 0;
   std::int64_t inner = 1;
   for (std::size_t d = axes_.size(); d-- > 0;) {

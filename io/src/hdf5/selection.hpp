@@ -8,11 +8,11 @@
 
 namespace thresher::io::hdf5 {
 
-/// Some of a dataset's elements, of any rank, in the order in which they are stored. A position counts all elements in
+/// Picks some of a dataset's elements, of any rank, in their stored order. A position counts all elements in
 /// that order. A mapping of a virtual dataset pairs the k-th element of one selection with the k-th of another.
 class Selection {
  public:
-  /// Evenly spaced blocks along one dimension. The last block may be cut short.
+  /// Describes evenly spaced blocks along one dimension. The last block may be cut short.
   struct Axis {
     std::int64_t extent;  // of the dataset
     std::int64_t start;
@@ -24,27 +24,27 @@ class Selection {
     std::int64_t place_of(std::int64_t k) const { return start + k / block * stride + k % block; }
   };
 
-  /// What HDF5 calls a regular hyperslab. An unlimited axis has been ended where the dataset ends.
+  /// Describes what HDF5 calls a regular hyperslab. An unlimited axis has been ended where the dataset ends.
   struct Pattern {
     std::vector<Axis> axes;
     std::optional<std::size_t> unlimited;
   };
 
-  /// Empty if `space` is a union of blocks that follows no pattern. It may reach beyond the dataset's first dimension,
+  /// Is empty if `space` is a union of blocks without a pattern. It may reach beyond the dataset's first dimension,
   /// as after an acquisition that was stopped; beyond another is an error.
   static std::optional<Pattern> pattern_of(hid_t space, std::vector<std::int64_t> const& shape,
                                            std::string const& where);
 
   explicit Selection(Pattern const& pattern);
-  /// For a `space` without a pattern.
+  /// Reads a `space` without a pattern.
   Selection(hid_t space, std::vector<std::int64_t> const& shape, std::string const& where);
 
   std::int64_t size() const { return size_; }
-  /// How many of its elements lie before `position`.
+  /// Counts its elements that lie before `position`.
   std::int64_t count_before(std::int64_t position) const;
-  /// The positions of its element `k`, and of those that follow that one without a gap.
+  /// Returns the positions of its element `k`, and of those that follow that one without a gap.
   Stretch run_at(std::int64_t k) const;
-  /// The places that it touches when the dataset is cut into frames of `frame` elements.
+  /// Returns the places that it touches when the dataset is cut into frames of `frame` elements.
   Stretches footprint(std::int64_t frame) const;
 
  private:

@@ -62,7 +62,7 @@ class EmptyStorage : public Storage {
   }
 };
 
-/// The raw files that hold a dataset's `bytes`. HDF5 would read zeros beyond the end of one.
+/// Lists the raw files that hold a dataset's `bytes`. HDF5 would read zeros beyond the end of one.
 std::vector<std::filesystem::path> external_files(Node const& dataset, hid_t creation, hsize_t bytes) {
   std::vector<std::filesystem::path> files;
   for (int i = 0; i < H5Pget_external_count(creation) && bytes > 0; ++i) {
@@ -80,7 +80,7 @@ std::vector<std::filesystem::path> external_files(Node const& dataset, hid_t cre
   return files;
 }
 
-/// The descriptor of the dataset's file, or -1 if that is not a plain file.
+/// Returns the descriptor of the dataset's file, or -1 if that is not a plain file.
 int descriptor_of(Node const& dataset) {
   Handle const file(check(H5Iget_file_id(dataset.id()), dataset.where(), unreadable));
   Handle const access(check(H5Fget_access_plist(file), dataset.where(), unreadable));

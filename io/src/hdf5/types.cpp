@@ -40,7 +40,7 @@ std::optional<Delivery> delivery_of(Node const& dataset) { return delivery_of(st
 
 std::optional<Delivery> delivery_of(Handle const& stored) {
   Lock const lock;
-  // PyTables' booleans.
+  // PyTables stores its booleans in this way.
   if (H5Tget_class(stored) == H5T_BITFIELD && H5Tget_size(stored) == 1)
     return Delivery{NumberType::of<std::uint8_t>(), stored, true, true};
   Handle const number = H5Tget_class(stored) == H5T_ENUM ? Handle(H5Tget_super(stored)) : stored;

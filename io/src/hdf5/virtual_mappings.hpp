@@ -8,23 +8,23 @@
 
 namespace thresher::io::hdf5 {
 
-/// Elements of a virtual dataset that come from one source.
+/// Describes the elements of a virtual dataset that come from one source.
 struct Mapping {
   std::size_t source;  // its place among the sources
   Selection here;
   Selection there;
-  /// How many of them the source has. It may end early, as after an acquisition that was stopped.
+  /// The source has so many of them. It may end early, as after an acquisition that was stopped.
   std::int64_t count;
 };
 
-/// What a virtual dataset is made of. Where mappings overlap, the later one holds.
+/// Says what a virtual dataset is made of. Where mappings overlap, the later one holds.
 struct Mappings {
   /// Throws if a source is missing, since HDF5 would quietly read it as zeros.
   Mappings(Node const& dataset, hid_t creation_properties);
 
   std::vector<InputName> sources;
   std::vector<Mapping> all;
-  /// The sources that are being written in SWMR mode. HDF5 counts them into the length of an unlimited dataset only
+  /// These sources are being written in SWMR mode. HDF5 counts them into the length of an unlimited dataset only
   /// while they are open.
   std::vector<Node> live;
 };

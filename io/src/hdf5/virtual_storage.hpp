@@ -23,14 +23,14 @@ class VirtualStorage : public Storage {
   bool has_gaps_in_sources() const override { return has_gaps_in_sources_; }
 
  private:
-  /// The positions between a mapping's first element and its last.
+  /// Holds the positions between a mapping's first element and its last.
   struct Reach {
     Stretch own;
     std::size_t mapping;
     std::int64_t furthest_end;  // of this and all that begin before it
   };
 
-  /// Elements that follow each other both here and in a source.
+  /// Describes elements that follow each other both here and in a source.
   struct Piece {
     Stretch there;
     std::int64_t here;

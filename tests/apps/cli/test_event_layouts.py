@@ -1,10 +1,12 @@
 import json
+import resource
+from pathlib import Path
 
 import awkward as ak
 import h5py
 import numpy as np
 import pytest
-from event_files import check_reads, flat_columns, random_events, write_awkward, write_columns
+from event_files import check_reads, contents_of, flat_columns, random_events, write_awkward, write_columns
 from program import fail, succeed
 
 EVENTS = random_events()
@@ -142,3 +144,24 @@ def test_a_flavour_that_some_files_lack_is_reported():
 def test_a_flag_named_after_a_flavour_is_no_collection():
     muons = random_events()[["Muon"]]
     check_reads(muons, write_awkward(ak.with_field(muons, True, "electron_veto")))
+
+
+@pytest.mark.parametrize("analysis", ["dilepton", "a.toml"])
+def test_more_inputs_than_may_be_open(analysis):
+    Path("a.toml").write_text('columns.t.x = "sum(Muon.pt)"')
+    inputs = [write_columns(flat_columns(EVENTS[i : i + 5]), f"{i}.h5") for i in range(0, 600, 5)]
+    succeed("events", write_awkward(EVENTS), "--analysis", analysis, "-o", "whole.h5")
+    limit = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (110, 110))}
+    succeed("events", *inputs, "--analysis", analysis, "-o", "out.h5", "--verify", **limit)
+    found, expected = contents_of("out.h5"), contents_of("whole.h5")
+    assert found.pop("sources/offsets") != expected.pop("sources/offsets")
+    assert found == expected
+
+
+def test_the_first_release_wrote_the_same_files(data):
+    released = data / "released" / "format1"
+    succeed("simulate", "events", "-o", "events.h5", "-n", 600, "--seed", 3, "--dtype", "float32")
+    succeed("events", released / "events.h5", "-o", "masses.h5", "--backend", "openmp")
+    succeed("events", released / "events.h5", "--analysis", released / "z.toml", "-o", "z.h5", "--backend", "openmp")
+    for name in ("events.h5", "masses.h5", "z.h5"):
+        assert contents_of(name) == contents_of(released / name)

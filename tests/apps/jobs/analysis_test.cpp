@@ -1,13 +1,13 @@
 // Launches each kernel of the analyses from this program, so that compute-sanitizer sees them. The language itself is
 // tested through the command. The verifier is tested here, since only a planted fault makes it fail.
 
-#include "analysis/verifier.hpp"
+#include "apps/jobs/planted_faults.hpp"
 #include "support/expect.hpp"
 #include "support/files.hpp"
 
+#include <thresher/engine/events.hpp>
 #include <thresher/engine/runtime.hpp>
-#include <thresher/jobs/analysis/job.hpp>
-#include <thresher/jobs/result_file.hpp>
+#include <thresher/jagged/tally.hpp>
 #include <thresher/simulate/events.hpp>
 
 #include <gtest/gtest.h>
@@ -27,10 +27,12 @@ namespace {
 
 class AnalysisJob : public testing::TestWithParam<jobs::Backend> {
  protected:
-  jobs::AnalysisResult run(std::string const& analysis, std::string const& input) const {
-    jobs::EventsOptions const events{
-        .inputs = {input}, .output = {out, true}, .execution = {GetParam()}, .batch_bytes = 40'000};
-    return jobs::run_analysis({.events = events, .analysis = analysis});
+  jobs::EventsReport run(std::string const& analysis, std::string const& input) const {
+    return jobs::run_events({.inputs = {input},
+                             .output = {out, true},
+                             .execution = {GetParam()},
+                             .analysis = analysis,
+                             .batch_bytes = 40'000});
   }
 
   ScratchDir scratch;
@@ -121,40 +123,31 @@ TEST_P(AnalysisJob, MatchesPlainLoopsInEveryKindOfStep) {
 /// Plants faults in a second run, of which the verifier allows one, as it does after a short run on a GPU.
 class AnalysisVerifier : public testing::Test {
  protected:
-  using Totals = jobs::analysis::Totals;
-
   AnalysisVerifier() {
-    jobs::ResultFile file({scratch_ / "first.h5"}, "test");
-    file.writer().dataset("/t/x", std::vector<double>{1, 2, 3, 4, NAN, 6, 7});
-    file.writer().dataset("/skim/jets-offsets", std::vector<std::int64_t>{0, 2, 5, 5, 9, 10});
-    file.close();
-    file.commit();
+    std::ofstream(scratch_ / "a.toml") << "weight = \"2\"\nhistograms.h = { fill = \"1\", bins = [2, 0, 1] }";
   }
 
-  /// Returns the entries that changed. The values come two at a time.
-  template <class T>
-  std::int64_t verify(std::string const& path, std::vector<T> const& values) const {
-    jobs::analysis::Verifier verifier(scratch_ / "first.h5", 1);
-    for (std::size_t i = 0; i < values.size(); i += 2) {
-      auto const some = std::span(values).subspan(i, std::min<std::size_t>(2, values.size() - i));
-      verifier.compare(path, NumberType::of<T>(), std::as_bytes(some));
-    }
-    return verifier.finish({}, {}).changed;
+  /// Both return the entries that changed.
+  std::int64_t verify_column(std::vector<double> const& values) const {
+    return faults_.in_column("/t/x", {1, 2, 3, 4, NAN, 6, 7}, values).changed;
+  }
+  std::int64_t verify_sizes(std::vector<std::int64_t> const& sizes) const {
+    return faults_.in_column("/skim/jets-offsets", {2, 3, 0, 4, 1}, sizes).changed;
   }
 
   using Weights = std::vector<std::vector<std::int64_t>>;
 
-  /// For histograms whose bins have entries of these weights.
+  /// Compares histograms whose bins have entries of these weights.
   std::int64_t verify(Weights const& first, Weights const& second) const {
-    return jobs::analysis::Verifier(scratch_ / "first.h5", 1).finish(totals_of(first), totals_of(second)).changed;
+    return faults_.in_sum(engine::Events::histogram + std::string("h"), words_of(first), words_of(second)).changed;
   }
 
  private:
-  static Totals totals_of(Weights const& bins) {
-    using detail::FixedPoint;
+  static std::vector<std::int64_t> words_of(Weights const& bins) {
+    using jagged::FixedPoint;
     constexpr int limb = -FixedPoint::lowest / FixedPoint::bits;
     constexpr int shift = -FixedPoint::lowest % FixedPoint::bits;
-    detail::Tally tally({{jagged::Bins::equal(std::ssize(bins), 0, 1)}, true});
+    jagged::Tally tally({{jagged::Bins::equal(std::ssize(bins), 0, 1)}, true});
     for (std::size_t bin = 0; bin < bins.size(); ++bin) {
       auto const words = std::span(tally.words).subspan(bin * tally.stride);
       for (std::int64_t const weight : bins[bin]) {
@@ -163,25 +156,26 @@ class AnalysisVerifier : public testing::Test {
         words[1 + FixedPoint::limbs + limb] += weight * weight << shift;
       }
     }
-    return {.tallies = {tally}};
+    return tally.words;
   }
 
   ScratchDir scratch_;
+  PlantedFaults faults_{{.analysis = scratch_ / "a.toml"}};
 };
 
 TEST_F(AnalysisVerifier, ComparesAColumnBeyondARowThatOnlyOneRunHas) {
-  EXPECT_EQ(verify<double>("/t/x", {1, 2, 3 + 1e-9, 4, NAN, 6, 7}), 0);
-  EXPECT_EQ(verify<double>("/t/x", {1, 3, 4, NAN, 6, 7}), 1);
-  EXPECT_EQ(verify<double>("/t/x", {1, 2, 9, 3, 4, NAN, 6, 7}), 1);
-  EXPECT_TRUE(throws([&] { verify<double>("/t/x", {1, 3, 4, NAN, 6, 8}); }, {"verification failed", "/t/x"}));
-  EXPECT_TRUE(throws([&] { verify<double>("/t/x", {0, 0, 0, 0, 0, 0, 0, 0}); }, {"/t/x"}));
-  EXPECT_TRUE(throws([&] { verify<double>("/t/x", {1, 2, 3, 4, NAN}); }, {"/t/x"}));
+  EXPECT_EQ(verify_column({1, 2, 3 + 1e-9, 4, NAN, 6, 7}), 0);
+  EXPECT_EQ(verify_column({1, 3, 4, NAN, 6, 7}), 1);
+  EXPECT_EQ(verify_column({1, 2, 9, 3, 4, NAN, 6, 7}), 1);
+  EXPECT_TRUE(throws([&] { verify_column({1, 3, 4, NAN, 6, 8}); }, {"verification failed", "/t/x"}));
+  EXPECT_TRUE(throws([&] { verify_column({0, 0, 0, 0, 0, 0, 0, 0}); }, {"/t/x"}));
+  EXPECT_TRUE(throws([&] { verify_column({1, 2, 3, 4, NAN}); }, {"/t/x"}));
 }
 
-TEST_F(AnalysisVerifier, ComparesOffsetsAsTheSizesOfLists) {
-  EXPECT_EQ(verify<std::int64_t>("/skim/jets-offsets", {0, 3, 6, 6, 10, 11}), 1);
-  EXPECT_EQ(verify<std::int64_t>("/skim/jets-offsets", {0, 3, 3, 7, 8}), 1);
-  EXPECT_TRUE(throws([&] { verify<std::int64_t>("/skim/jets-offsets", {0, 3, 3, 7, 9}); }, {"jets-offsets"}));
+TEST_F(AnalysisVerifier, ComparesTheSizesOfLists) {
+  EXPECT_EQ(verify_sizes({3, 3, 0, 4, 1}), 1);
+  EXPECT_EQ(verify_sizes({3, 0, 4, 1}), 1);
+  EXPECT_TRUE(throws([&] { verify_sizes({3, 0, 4, 2}); }, {"jets-offsets"}));
 }
 
 TEST_F(AnalysisVerifier, ComparesTheWeightsOfABinThatHasAnEntryMore) {

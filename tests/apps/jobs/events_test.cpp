@@ -1,11 +1,11 @@
 #include "algorithms/events/reference.hpp"
-#include "events/verifier.hpp"
+#include "apps/jobs/planted_faults.hpp"
 #include "support/expect.hpp"
 #include "support/files.hpp"
 
+#include <thresher/engine/events.hpp>
 #include <thresher/engine/runtime.hpp>
 #include <thresher/jobs/events/job.hpp>
-#include <thresher/jobs/result_file.hpp>
 #include <thresher/simulate/events.hpp>
 
 #include <gmock/gmock.h>
@@ -73,8 +73,10 @@ TEST_P(EventsJob, GivesTheExpectedResultsOfTheRealSamplesInBothLayouts) {
       EXPECT_EQ(result.events, expected["events"]);
       for (std::size_t f = 0; f < jobs::flavour_count; ++f) {
         std::string const key = std::string("dilepton_") + jobs::flavour_names[f];
-        ASSERT_EQ(result.flavours[f].has_value(), expected["results"].contains(key));
-        if (result.flavours[f]) expect_flavour(jobs::flavour_names[f], expected["results"][key]);
+        bool const is_there = std::ranges::count(result.tables, jobs::flavour_names[f],
+                                                 [](auto const& table) { return table.first; }) > 0;
+        ASSERT_EQ(is_there, expected["results"].contains(key));
+        if (is_there) expect_flavour(jobs::flavour_names[f], expected["results"][key]);
       }
     }
   }
@@ -141,39 +143,25 @@ TEST_P(EventsJob, ReportsProgressAndLeavesNothingWhenCancelled) {
   EXPECT_EQ(scratch.entries(), 1);
 }
 
-class Verifier : public testing::Test {
- protected:
-  Verifier() {
-    jobs::ResultFile file({scratch_ / "first.h5"}, "test");
-    file.writer().dataset("/muon/event", Integers{3, 8, 9});
-    file.writer().dataset("/muon/mass", std::vector<double>{1, 2, NAN});
-    file.close();
-    file.commit();
-  }
-
-  jobs::Verification verify(Integers const& events, std::vector<double> const& masses, Integers const& counts) const {
-    jobs::PairVerifier verifier(io::hdf5::Node::open({scratch_ / "first.h5", "/muon"}), {{0, 2, 4}, {1, 1}, 0, 0, 1});
-    verifier.compare(events, masses);
-    return verifier.finish({{0, 2, 4}, counts, 0, 0, 1});
-  }
-
- private:
-  ScratchDir scratch_;
-};
-
-TEST_F(Verifier, CountsAMassThatRoundingMovedAcrossAnEdge) {
-  auto const verification = verify({3, 8, 9}, {1, std::nextafter(2.0, 0.0), NAN}, {2, 0});
-  EXPECT_EQ(verification.changed_bins, 1);
-  EXPECT_NEAR(verification.largest_difference, 0x1p-53, 1e-20);
+TEST(DileptonVerifier, AllowsAMassToBeRoundedAcrossAnEdge) {
+  PlantedFaults const faults({.bins = 2});
+  auto const masses = faults.in_column<double>("/muon/mass", {1, 2, NAN}, {1, std::nextafter(2.0, 0.0), NAN});
+  EXPECT_EQ(masses.changed, 0);
+  EXPECT_NEAR(masses.largest, 0x1p-53, 1e-20);
+  auto const histogram = engine::Events::histogram + std::string("muon_mass");
+  EXPECT_EQ(faults.in_sum(histogram, {1, 1, 0, 0, 1, 0}, {2, 0, 0, 0, 1, 0}).changed, 1);
+  EXPECT_TRUE(throws([&] { faults.in_sum(histogram, {2, 2, 0, 0, 1, 0}, {4, 0, 0, 0, 1, 0}); }, {"muon_mass"}));
 }
 
-TEST_F(Verifier, FailsOnEveryOtherDifference) {
-  EXPECT_TRUE(throws([&] { verify({3, 7, 9}, {1, 2, NAN}, {1, 1}); }, {"muons", "event 7"}));
-  EXPECT_TRUE(throws([&] { verify({3, 8, 9}, {1 + 1e-13, 2, NAN}, {1, 1}); }, {"event 3", "bound"}));
-  EXPECT_TRUE(throws([&] { verify({3, 8, 9}, {1, 2, 3}, {1, 1}); }, {"event 9"}));
-  EXPECT_TRUE(throws([&] { verify({3, 8}, {1, 2}, {1, 1}); }, {"3 and 2 pairs"}));
-  EXPECT_TRUE(throws([&] { verify({3, 8, 9, 10}, {1, 2, NAN, 1}, {1, 1}); }, {"more than"}));
-  EXPECT_TRUE(throws([&] { verify({3, 8, 9}, {1, 2, NAN}, {2, 0}); }, {"histograms"}));
+TEST(DileptonVerifier, FailsOnEveryOtherDifference) {
+  PlantedFaults const faults({});
+  for (Integers const& events : std::vector<Integers>{{3, 7, 9}, {3, 8}, {3, 8, 9, 10}})
+    EXPECT_TRUE(
+        throws([&] { faults.in_column("/muon/event", {3, 8, 9}, events); }, {"verification failed", "/muon/event"}));
+  // The bound is relative for small masses too.
+  for (auto const& masses : std::vector<std::vector<double>>{{1e-3 + 1e-16, 2, NAN}, {1e-3, 2, 3}, {1e-3, 2}})
+    EXPECT_TRUE(throws([&] { faults.in_column("/muon/mass", {1e-3, 2, NAN}, masses); }, {"/muon/mass"}));
+  EXPECT_TRUE(throws([&] { faults.in_sum(engine::Events::selections, {0, 3}, {0, 2}); }, {"selections"}));
 }
 
 }  // namespace

@@ -7,8 +7,11 @@ import awkward as ak
 import h5py
 import numpy as np
 import pytest
+import thresher
 import uproot
-from event_files import write_awkward, write_columns
+from analyses import rich_events
+from event_files import contents_of, write_awkward, write_columns
+from program import succeed
 from thresher import events
 
 SIZE = 40
@@ -198,3 +201,44 @@ def test_a_collection_without_objects_has_any_field(container):
         assert events.Result(source).skim.tolist() == array.tolist()
     Path("a.toml").write_text('columns.t.x = "run + sum(Muon.pt)"')
     assert events.run(source, "a.toml").columns["t"]["x"].tolist() == Z.tolist()
+
+
+AWKWARD_NAMES = """
+objects.near = { from = "hits", keep = "pos.x < 50" }
+cuts.some = "count(near) + count(good_muon) > 0"
+histograms.x = { fill = "hits.pos.x", bins = [10, 0, 100], weight = "beam.pos.z" }
+columns.t = { a = "sum(good_muon.pt_raw)", b = "sum(near.pos_x) + MET.pt" }
+skim.keep = ["near", "good_muon", "beam"]
+"""
+
+
+@pytest.mark.parametrize("analysis", ["dilepton", "adl", "a.toml"])
+def test_every_container_gives_the_same_file_from_the_command_and_the_package(analysis, backend):
+    rich = rich_events(300)
+    nested = ak.zip(
+        {name: rich[name] for name in ("Electron", "Muon", "Jet", "MET")}
+        | {
+            "hits": ak.zip({"pos": ak.zip({"x": rich.Jet.pt[::-1]})}),
+            "good_muon": ak.zip({"pt_raw": rich.Muon.pt[::-1]}),
+            "beam": ak.zip({"pos": ak.zip({"z": rich.MET.phi})}),
+        },
+        depth_limit=1,
+    )
+    plain = {"hits.pos.x": nested.hits.pos.x, "good_muon_pt_raw": nested.good_muon.pt_raw}
+    plain |= {"beam.pos.z": nested.beam.pos.z}
+    plain |= {f"{name}_{f}": rich[name, f] for name in ("Electron", "Muon", "Jet", "MET") for f in rich[name].fields}
+    plain |= {f"n{name}": ak.num(nested[name]) for name in nested.fields if nested[name].ndim == 2}
+    files = [write_flat(plain), write_awkward(ak.to_packed(nested))]
+    others = [nested, ak.Array(plain), write_tree(plain), write_ntuple(nested)]
+    Path("a.toml").write_text(AWKWARD_NAMES)
+
+    results = []
+    for file in files:
+        succeed("events", file, "--analysis", analysis, "--backend", backend, "-o", "out.h5", "--overwrite")
+        results.append(contents_of("out.h5"))
+    assert all(histogram.values().any() for histogram in events.Result("out.h5").histograms.values())
+    for source in files + others:
+        with thresher.backend(backend):
+            events.run(source, analysis, "out.h5", overwrite=True)
+        results.append(contents_of("out.h5"))
+    assert results == 8 * results[:1]

@@ -4,7 +4,7 @@
 
 namespace thresher {
 
-/// Which leptons the dilepton analysis keeps. Stored values are compared as doubles, strictly, so a NaN fails.
+/// Says which leptons the dilepton analysis keeps. Stored values are compared as doubles, strictly, so a NaN fails.
 struct LeptonCuts {
   /// Keep pt > min_pt, in the units of the data.
   double min_pt = 0;
@@ -14,7 +14,7 @@ struct LeptonCuts {
   bool opposite_charge = false;
 };
 
-/// The standard cuts, for pt in GeV.
+/// These are the standard cuts, for pt in GeV.
 inline constexpr LeptonCuts electron_cuts{.min_pt = 40};
 inline constexpr LeptonCuts muon_cuts{.min_pt = 20, .max_abs_eta = 2.4};
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// The dilepton analysis. Among the leptons of one flavour that pass the cuts, an event with exactly two gives
+// In the dilepton analysis, an event in which exactly two leptons of one flavour pass the cuts gives
 //
 //   m = 2 sqrt(pt1 pt2 (sinh^2(deta / 2) + sin^2(dphi / 2))),
 //
@@ -19,29 +19,29 @@ namespace thresher {
 /// Event e owns objects offsets[e] to offsets[e + 1] - 1 of each column. `Real` is float or double.
 template <class Real, class Exec>
 struct Leptons {
-  /// Events + 1 values that never decrease. They need not start at 0 or reach the end of the columns.
+  /// These events + 1 values never decrease. They need not start at 0 or reach the end of the columns.
   Vector<std::int64_t const, Exec> offsets{};
   Vector<Real const, Exec> pt{};
   Vector<Real const, Exec> eta{};
   Vector<Real const, Exec> phi{};
-  /// Needed only for `opposite_charge`.
+  /// This is needed only for `opposite_charge`.
   Vector<std::int32_t const, Exec> charge{};
 };
 
 struct DileptonOptions {
   LeptonCuts cuts{};
-  /// The index that the first event gets in the result.
+  /// The first event gets this index in the result.
   std::int64_t first_event = 0;
 };
 
-/// The events that pass, in order, and their masses.
+/// Holds the events that pass, in order, and their masses.
 template <class Exec>
 struct Dileptons {
   Vector<std::int64_t, Exec> event;
   Vector<double, Exec> mass;
 };
 
-/// The workspace for repeated analyses: 26 bytes an event of `capacity`. Running it allocates nothing.
+/// Holds the workspace for repeated analyses: 26 bytes an event of `capacity`. Running it allocates nothing.
 template <class Exec>
 class DileptonPlan {
  public:
@@ -50,7 +50,7 @@ class DileptonPlan {
   DileptonPlan& operator=(DileptonPlan&&) noexcept;
   ~DileptonPlan();
 
-  /// The most events that one `submit` takes.
+  /// Returns the most events that one `submit` takes.
   std::int64_t capacity() const;
 
   /// Enqueues the analysis and returns. Throws std::invalid_argument for sizes or cuts that make no sense.

@@ -1,6 +1,6 @@
 #pragma once
 
-// A filter, a selection of events and a value for each, fused: only the offsets and the columns of the cut are
+// This kernel fuses a filter, a selection of events and a value for each. Only the offsets and the cut's columns are
 // streamed.
 
 #include <thresher/core/queue.hpp>
@@ -14,7 +14,7 @@ namespace thresher::jagged {
 template <class Exec>
 class ExactPairs {
  public:
-  /// The events that pass, in order.
+  /// Holds the events that pass, in order.
   struct Found {
     Vector<Index, Exec> event;
     Vector<double, Exec> value;

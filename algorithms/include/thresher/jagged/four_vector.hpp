@@ -1,6 +1,6 @@
 #pragma once
 
-// Kinematics, in double, with angles in radians. All work in kernels and on the host.
+// These functions do kinematics in double, with angles in radians. All work in kernels and on the host.
 
 #include <thresher/core/detail/elementary.hpp>
 
@@ -8,7 +8,7 @@
 
 namespace thresher::jagged {
 
-/// From `phi2` to `phi1`, in [-pi, pi).
+/// Returns the angle from `phi2` to `phi1`, in [-pi, pi).
 KOKKOS_FORCEINLINE_FUNCTION double dphi(double phi1, double phi2) {
   constexpr double pi = std::numbers::pi;
   double const difference = phi1 - phi2;
@@ -20,7 +20,7 @@ KOKKOS_FORCEINLINE_FUNCTION double dr(double eta1, double phi1, double eta2, dou
   return detail::math::sqrt((eta1 - eta2) * (eta1 - eta2) + across * across);
 }
 
-/// sqrt(2 pt1 pt2 (1 - cos dphi)), in a form that loses no digits at small angles.
+/// Returns sqrt(2 pt1 pt2 (1 - cos dphi)), in a form that loses no digits at small angles.
 KOKKOS_FORCEINLINE_FUNCTION double transverse_mass(double pt1, double phi1, double pt2, double phi2) {
   return 2 * detail::math::sqrt(pt1 * pt2) * detail::math::fabs(detail::math::sin(0.5 * (phi1 - phi2)));
 }
@@ -30,7 +30,7 @@ struct alignas(16) FourVector {
 
   /// A negative mass counts as its magnitude.
   KOKKOS_FORCEINLINE_FUNCTION static FourVector of(double pt, double eta, double phi, double mass) {
-    // Half the work of sinh, and as exact beside pt.
+    // This is half the work of sinh, and as exact beside pt.
     double const rising = detail::math::exp(eta);
     double const pz = 0.5 * pt * (rising - 1 / rising);
     return {pt * detail::sine(0.5 * std::numbers::pi - phi), pt * detail::sine(phi), pz,

@@ -1,6 +1,6 @@
 #pragma once
 
-// Events that each own a list of objects. An object is its index into the columns of its collection, which a kernel's
+// Each event owns a list of objects. An object is its index into the columns of its collection, which a kernel's
 // functor captures and reads for itself.
 
 #include <thresher/core/views.hpp>
@@ -16,36 +16,36 @@ using Index = std::int64_t;
 /// Event e owns the objects offsets[e] to offsets[e + 1] - 1.
 template <class Exec>
 struct Lists {
-  /// Events + 1 values that never decrease. They need not start at 0 or reach `objects`.
+  /// These events + 1 values never decrease. They need not start at 0 or reach `objects`.
   Vector<Index const, Exec> offsets{};
-  /// The length of the columns.
+  /// This is the length of the columns.
   Index objects = 0;
 
   Index events() const { return offsets.size() == 0 ? 0 : length(offsets) - 1; }
-  /// In a kernel.
+  /// Only a kernel may call this.
   KOKKOS_FORCEINLINE_FUNCTION Index size(Index event) const { return offsets(event + 1) - offsets(event); }
   detail::Span span() const {
     return {offsets.size() == 0 ? nullptr : offsets.data(), events(), events() == 0 ? 0 : objects};
   }
 };
 
-/// Some objects of other lists, or all of them in another order. Its own object k is their `index[k]`.
+/// Holds some objects of other lists, or all of them in another order. Its own object k is their `index[k]`.
 template <class Exec>
 struct Selection {
-  /// With room for that many events and objects.
+  /// Makes room for that many events and objects.
   Selection(Exec const& exec, Index events, Index objects);
-  /// For a part of `lists`.
+  /// Makes room for any part of `lists`.
   Selection(Exec const& exec, Lists<Exec> const& lists) : Selection(exec, lists.events(), lists.objects) {}
 
   Lists<Exec> lists() const { return {offsets, length(index)}; }
-  /// How many objects there are. Waits for `exec`.
+  /// Counts the objects. Waits for `exec`.
   Index size(Exec const& exec) const;
 
   Vector<Index, Exec> offsets;
   Vector<Index, Exec> index;
 };
 
-/// For kernels on at most `capacity` events and as many objects, on one instance at a time. It takes 2.5 MB, and half a
+/// Serves kernels on at most `capacity` events and as many objects, one instance at a time. It takes 2.5 MB, and half a
 /// byte for each.
 template <class Exec>
 struct Workspace {

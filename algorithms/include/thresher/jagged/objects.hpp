@@ -1,6 +1,6 @@
 #pragma once
 
-// Kernels with one call of a functor for each object or event. All enqueue, and allocate nothing. A functor that takes
+// These kernels call a functor once for each object or event. All enqueue, and allocate nothing. A functor that takes
 // (event, object) can read any column of the events too, which broadcasts it.
 
 #include <thresher/jagged/detail/bodies.hpp>
@@ -9,20 +9,20 @@
 
 namespace thresher::jagged {
 
-/// f(event, object), in no order.
+/// Calls f(event, object), in no order.
 template <class Exec, class F>
 void for_each(Exec const& exec, Lists<Exec> const& lists, F const& f) {
   detail::visit_objects(exec, "thresher::jagged::for_each", lists.span(), f);
 }
 
-/// f(event), in no order.
+/// Calls f(event), in no order.
 template <class Exec, class F>
 void for_each_event(Exec const& exec, Index events, F const& f) {
   require(events >= 0, "jagged::for_each_event: events is ", events);
   detail::visit_objects(exec, "thresher::jagged::for_each_event", detail::flat(events), detail::OfEvent<F>{f});
 }
 
-/// out[object] = f(event, object).
+/// Sets out[object] = f(event, object).
 template <class Exec, class F, detail::VectorOn<Exec> Out>
 void map(Exec const& exec, Lists<Exec> const& lists, F const& f, Out const& out) {
   detail::require_room("map", "out", out, lists.objects);
@@ -30,7 +30,7 @@ void map(Exec const& exec, Lists<Exec> const& lists, F const& f, Out const& out)
                         detail::StoreOf<F, detail::ElementOf<Out>>{f, out.data()});
 }
 
-/// The objects for which keep(event, object) holds, in order.
+/// Keeps the objects for which keep(event, object) holds, in order.
 template <class Exec, class Keep>
 void filter(Exec const& exec, Workspace<Exec>& work, Lists<Exec> const& lists, Keep const& keep,
             Selection<Exec> const& out) {
@@ -39,7 +39,7 @@ void filter(Exec const& exec, Workspace<Exec>& work, Lists<Exec> const& lists, K
   work.marks.filter(exec, "thresher::jagged::filter", lists.span(), keep, {out.offsets.data(), out.index.data()});
 }
 
-/// The events for which keep(event) holds, in order, as the one list of `out`, which is Selection(exec, 1, events).
+/// Keeps the events for which keep(event) holds, in order, as the one list of `out`, a Selection(exec, 1, events).
 template <class Exec, class Keep>
 void select(Exec const& exec, Workspace<Exec>& work, Index events, Keep const& keep, Selection<Exec> const& out) {
   require(events >= 0, "jagged::select: events is ", events);
@@ -49,14 +49,14 @@ void select(Exec const& exec, Workspace<Exec>& work, Index events, Keep const& k
                     {out.offsets.data(), out.index.data()});
 }
 
-/// out[k] = column[selection.index[k]], for its objects.
+/// Sets out[k] = column[selection.index[k]], for its objects.
 template <class Exec, detail::VectorOn<Exec> In, detail::VectorOn<Exec> Out>
 void gather(Exec const& exec, Selection<Exec> const& selection, In const& column, Out const& out) {
   map(exec, selection.lists(), detail::Through<detail::ElementOf<In>>{selection.index.data(), column.data()}, out);
 }
 
-/// out[event] = the column's value for the event's object number place(event), counted from the end if negative, or
-/// `missing` if there is no such object.
+/// Sets out[event] to the column's value for the event's object number place(event), counted from the end if negative,
+/// or `missing` if there is no such object.
 template <class Exec, class Place, detail::VectorOn<Exec> In, detail::VectorOn<Exec> Out>
 void pick(Exec const& exec, Lists<Exec> const& lists, Place const& place, In const& column, Out const& out,
           detail::ElementOf<Out> missing) {
@@ -67,7 +67,7 @@ void pick(Exec const& exec, Lists<Exec> const& lists, Place const& place, In con
                             lists.offsets.data(), place, column.data(), out.data(), missing});
 }
 
-/// A selection with room to sort in.
+/// Holds a selection, and room to sort it in.
 template <class Exec>
 struct Order : Selection<Exec> {
   Order(Exec const& exec, Lists<Exec> const& lists)
@@ -79,7 +79,7 @@ struct Order : Selection<Exec> {
   Vector<Index, Exec> spare;
 };
 
-/// Each event's objects by rising key(event, object), with NaN last. Equal keys keep their order.
+/// Orders each event's objects by rising key(event, object), with NaN last. Equal keys keep their order.
 template <class Exec, class Key>
 void sort(Exec const& exec, Lists<Exec> const& lists, Key const& key, Order<Exec> const& out) {
   detail::require_events("sort", out.offsets, lists.events());
@@ -87,7 +87,7 @@ void sort(Exec const& exec, Lists<Exec> const& lists, Key const& key, Order<Exec
   detail::sort_lists(exec, lists.span(), out.keys.data(), out.offsets.data(), out.index.data(), out.spare.data());
 }
 
-/// In each event the objects of `first`, and then those of `second`. An entry of `out.index` is one of `first`'s
+/// Lists each event's objects of `first`, and then those of `second`. An entry of `out.index` is one of `first`'s
 /// objects, or `first.objects` plus one of `second`'s.
 template <class Exec>
 void concatenate(Exec const& exec, Lists<Exec> const& first, Lists<Exec> const& second, Selection<Exec> const& out) {

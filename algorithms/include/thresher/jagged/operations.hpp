@@ -1,6 +1,6 @@
 #pragma once
 
-// What `reduce` can do with an event's values. Each gives its result for an empty list. The extremes pass over NaN, so
+// These operations say what `reduce` does with an event's values. The extremes pass over NaN, so
 // a functor returns `skip` for what is not to count.
 
 #include <Kokkos_Core.hpp>
@@ -12,7 +12,7 @@ namespace thresher::jagged {
 
 inline constexpr double skip = std::numeric_limits<double>::quiet_NaN();
 
-/// Of numbers or four-vectors; 0. Its order depends only on the backend and the number of values.
+/// Adds numbers or four-vectors, starting from 0. The order depends only on the backend and the number of values.
 template <class T = double>
 struct Sum {
   using Partial = T;
@@ -21,7 +21,7 @@ struct Sum {
   KOKKOS_FORCEINLINE_FUNCTION static void join(T& sum, T later) { sum = sum + later; }
 };
 
-/// How many are true; 0.
+/// Counts the values that are true.
 struct Count : Sum<std::int64_t> {
   KOKKOS_FORCEINLINE_FUNCTION static std::int64_t lift(bool value, std::int64_t /*rank*/) { return value ? 1 : 0; }
 };
@@ -34,7 +34,7 @@ struct Logical {
   KOKKOS_FORCEINLINE_FUNCTION static void join(bool& result, bool later) { result = result == Empty ? later : result; }
 };
 
-/// False, and true.
+/// For an empty list, Any gives false and All gives true.
 using Any = Logical<false>;
 using All = Logical<true>;
 
@@ -51,13 +51,13 @@ struct Extreme {
   }
 };
 
-/// Infinity, or the highest integer; and the opposite.
+/// For an empty list, Min gives infinity or the highest integer, and Max gives the opposite.
 template <class T = double>
 struct Min : Extreme<T, true> {};
 template <class T = double>
 struct Max : Extreme<T, false> {};
 
-/// The objects of the best combination, and its value. With none, they are -1 and it is NaN.
+/// Holds the objects of the best combination, and its value. With none, they are -1 and it is NaN.
 template <int N>
 struct Best {
   std::int64_t object[N];
@@ -80,7 +80,7 @@ struct ArgExtreme {
   }
 };
 
-/// A `Best`. A tie goes to the first in stored order.
+/// Each of these gives a `Best`. A tie goes to the first in stored order.
 using ArgMin = ArgExtreme<true>;
 using ArgMax = ArgExtreme<false>;
 

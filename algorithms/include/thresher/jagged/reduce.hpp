@@ -1,6 +1,6 @@
 #pragma once
 
-// Reductions within each event: over its objects, or over their combinations, which are never stored. The work is
+// These kernels reduce each event's objects, or their combinations, which are never stored. The work is
 // shared out by combinations, not by events. A list may have up to 2^31 objects, or 2^21 for triples.
 
 #include <thresher/jagged/detail/combinations.hpp>
@@ -15,19 +15,19 @@ auto objects(Lists<Exec> const& lists) {
   return detail::Combinations<Exec, 1, true>{{lists.offsets.data()}, lists.events()};
 }
 
-/// (event, a, b) with a < b.
+/// The functor gets (event, a, b) with a < b.
 template <class Exec>
 auto pairs(Lists<Exec> const& lists) {
   return detail::Combinations<Exec, 2, true>{{lists.offsets.data()}, lists.events()};
 }
 
-/// (event, a, b, c) with a < b < c.
+/// The functor gets (event, a, b, c) with a < b < c.
 template <class Exec>
 auto triples(Lists<Exec> const& lists) {
   return detail::Combinations<Exec, 3, true>{{lists.offsets.data()}, lists.events()};
 }
 
-/// (event, a, b) with a from `first` and b from `second`.
+/// The functor gets (event, a, b) with a from `first` and b from `second`.
 template <class Exec>
 auto cross(Lists<Exec> const& first, Lists<Exec> const& second) {
   require(first.events() == second.events(), "jagged::cross: the lists have ", first.events(), " and ", second.events(),
@@ -45,7 +45,7 @@ void reduce(Exec const& exec, Workspace<Exec>& work, detail::Combinations<Exec, 
                           std::is_same_v<Op, ArgMin> || std::is_same_v < Op, ArgMax >> {use});
 }
 
-/// The same, with out[event] = result.
+/// Does the same, with out[event] = result.
 template <class Exec, int N, bool Distinct, class Op, class Value, class T, class... Properties>
 void reduce(Exec const& exec, Workspace<Exec>& work, detail::Combinations<Exec, N, Distinct> const& combinations,
             Op const& op, Value const& value, Kokkos::View<T*, Properties...> const& out) {

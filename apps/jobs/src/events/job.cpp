@@ -1,132 +1,91 @@
-#include "clock.hpp"
-#include "events/stream.hpp"
-#include "events/verifier.hpp"
-#include "parts.hpp"
+#include "events/job.hpp"
+#include "events/output.hpp"
 
-#include <thresher/io/events/names.hpp>
-#include <thresher/jobs/events/job.hpp>
-#include <thresher/jobs/result_file.hpp>
+#include <thresher/engine/events.hpp>
+#include <thresher/jagged/tally.hpp>
 
-#include <fmt/format.h>
-
-#include <algorithm>
+#include <cmath>
 
 namespace thresher::jobs {
 namespace {
 
-std::string group_of(std::size_t flavour) { return std::string("/") + flavour_names[flavour]; }
-
-std::vector<std::string> notices_of(EventsOptions const& options, Survey const& survey) {
-  std::vector<std::string> notices = survey.notices(options);
-  for (std::size_t f = 0; f < flavour_count; ++f) {
-    if (!survey.has(f)) {
-      notices.push_back(fmt::format("the input has no {}s, so they are left out", flavour_names[f]));
-    } else if (!survey.lacking[f].empty()) {
-      notices.push_back(fmt::format("there are no {}s in {}, so none of those events has a pair of them",
-                                    flavour_names[f], io::events::list_names(survey.lacking[f])));
-    }
+/// Says whether the entries that only one of two bins has can account for the difference of their sums. A difference
+/// within the bound is noted in `largest`.
+bool sums_fit(jagged::Bin const& a, jagged::Bin const& b, double bound, double& largest) {
+  double const variance = std::max(a.variance, b.variance);
+  double const scale = std::max({std::abs(a.weight), std::abs(b.weight), std::sqrt(variance)});
+  if (scale == 0) return true;
+  double const weight = std::abs(a.weight - b.weight);
+  double const squares = std::abs(a.variance - b.variance);
+  if (a.entries == b.entries) {
+    double const difference = std::max(weight / scale, squares == 0 ? 0 : squares / variance / 2);
+    if (difference <= bound) largest = std::max(largest, difference);
+    return difference <= bound;
   }
-  return notices;
+  // The sum of n weights is at most sqrt(n) times the root of their summed squares.
+  auto const entries = static_cast<double>(std::abs(a.entries - b.entries));
+  return weight <= std::sqrt(entries * (squares + bound * variance)) + bound * scale;
 }
 
-void write_provenance(io::hdf5::Writer& writer, EventsOptions const& options, Survey const& survey) {
-  survey.write_sources(writer, options);
-  for (std::size_t f = 0; f < flavour_count; ++f) {
-    if (!survey.has(f)) continue;
-    writer.group(group_of(f));
-    writer.attribute(group_of(f), "min_pt", options.cuts[f].min_pt);
-    writer.attribute(group_of(f), "max_abs_eta", options.cuts[f].max_abs_eta);
-    writer.attribute(group_of(f), "opposite_charge", std::int64_t{options.cuts[f].opposite_charge});
+/// Counts the fewest entries that can have made two histograms differ.
+Difference compare_tallies(jagged::Tally const& first, jagged::Tally const& second, double bound) {
+  Difference difference;
+  std::int64_t lost = 0;
+  std::int64_t gained = 0;
+  for (std::size_t slot = 0; slot < (first.words.size() - 1) / first.stride; ++slot) {
+    jagged::Bin const a = first.bin(slot);
+    jagged::Bin const b = second.bin(slot);
+    (a.entries > b.entries ? lost : gained) += std::abs(a.entries - b.entries);
+    if (!sums_fit(a, b, bound, difference.largest)) ++difference.changed;
   }
-}
-
-Verification verify(EventsOptions options, Survey const& survey, std::filesystem::path const& file,
-                    Streamed const& first, Callbacks const& callbacks) {
-  options.execution.backend = Backend::openmp;
-  options.batch_bytes = other_batch_size(options.batch_bytes);
-  auto const root = io::hdf5::Node::open({file, ""});
-  PerFlavour<std::optional<PairVerifier>> verifiers;
-  for (std::size_t f = 0; f < flavour_count; ++f) {
-    if (survey.has(f)) verifiers[f].emplace(root.child(flavour_names[f]), first.flavours[f].histogram);
-  }
-  auto const compare = [&](std::size_t f, auto events, auto masses) { verifiers[f].value().compare(events, masses); };
-  Streamed const second = stream_events(options, survey, survey.range, compare, callbacks, nullptr);
-
-  Verification all;
-  for (std::size_t f = 0; f < flavour_count; ++f) {
-    if (auto const& verifier = verifiers[f]) {
-      Verification const one = verifier->finish(second.flavours[f].histogram);
-      all = {std::max(all.largest_difference, one.largest_difference), all.changed_bins + one.changed_bins};
-    }
-  }
-  return all;
-}
-
-/// Visits all that ranks add up.
-void for_each_total(Streamed& streamed, std::function<void(std::int64_t&)> const& visit) {
-  visit(streamed.column_bytes);
-  for (auto& [pairs, histogram] : streamed.flavours) {
-    for (std::int64_t* const total : {&pairs, &histogram.underflow, &histogram.overflow, &histogram.nan}) visit(*total);
-    std::ranges::for_each(histogram.counts, visit);
-  }
-}
-
-void send_part(EventsOptions const& options, Survey const& survey, Parts& parts, Callbacks const& callbacks) {
-  auto const send = [&](std::size_t f, auto events, auto masses) { parts.send(f, events, masses); };
-  Streamed streamed = stream_events(options, survey, parts.share(survey.range), send, callbacks, nullptr);
-  std::vector<std::int64_t> totals;
-  for_each_total(streamed, [&](std::int64_t total) { totals.push_back(total); });
-  parts.finish(totals);
-}
-
-void take_parts(Parts& parts, PairSink const& sink, Streamed& streamed) {
-  parts.merge(
-      [&](Parts::Record pairs) {
-        sink(Parts::value<std::size_t>(pairs[0]), Parts::values<std::int64_t>(pairs[1]),
-             Parts::values<double>(pairs[2]));
-      },
-      [&](Parts::Record totals) {
-        auto next = Parts::values<std::int64_t>(totals[0]).begin();
-        for_each_total(streamed, [&](std::int64_t& total) { total += *next++; });
-      });
+  difference.changed += std::max(lost, gained);
+  return difference;
 }
 
 }  // namespace
 
-EventsResult run_events(EventsOptions const& options, Callbacks const& callbacks) {
-  JobClock clock(options.execution);
-  Survey const survey(options, open_leptons(options));
-  Parts parts(options.execution.ranks, options.output, callbacks);
-  if (!parts.leads()) {
-    send_part(options, survey, parts, callbacks);
-    return {};
-  }
-  ResultFile file(options.output, name_of(options.execution.backend), survey.files);
-  write_provenance(file.writer(), options, survey);
-  clock.opened();
+std::unique_ptr<Sink> EventsJob::open_sink() { return open_events_file(options_, setup_); }
 
-  PairSink const append = [&](std::size_t f, std::span<std::int64_t const> events, std::span<double const> masses) {
-    file.writer().append(group_of(f) + "/event", events);
-    file.writer().append(group_of(f) + "/mass", masses);
-  };
-  Streamed streamed = stream_events(options, survey, parts.share(survey.range), append, callbacks, clock.timings());
-  take_parts(parts, append, streamed);
+void EventsJob::run(Range part, Pass const& pass, Emit const& emit) {
+  emit({.totals{.notices = compiled().notices}});
+  auto const blocks =
+      setup_.dataset.blocks(compiled().requests, part.begin, part.end,
+                            pass.batch_size(static_cast<std::int64_t>(options_.batch_bytes)), part.end == work().end);
+  auto const progress = [&](std::int64_t done) { pass.progress(done, part.size()); };
+  engine::get().events().analyse(compiled().recipe, {pass.backend, blocks, progress, options_.readers, pass.timings},
+                                 emit);
+}
 
-  EventsResult result;
-  result.events = survey.range.size();
-  result.column_bytes = streamed.column_bytes;
-  result.notices = notices_of(options, survey);
-  for (std::size_t f = 0; f < flavour_count; ++f) {
-    if (!survey.has(f)) continue;
-    append(f, {}, {});
-    file.histogram(std::string(flavour_names[f]) + "_mass", streamed.flavours[f].histogram);
-    result.flavours[f] = streamed.flavours[f];
+Tolerance EventsJob::tolerance(std::string const& name) const {
+  // The backends' sin and sinh differ in their last digits, which can take an entry across a cut, an edge or a tie.
+  Execution const& execution = options_.execution;
+  std::int64_t const changed =
+      execution.backend == Backend::openmp ? 0 : 1 + work().size() / execution.ranks.count / 1'000'000;
+  if (name == engine::Events::event_count || name == engine::Events::stored_bytes) return {};
+  if (!options_.is_dilepton()) return {.bound = options_.bound(), .floor = 1, .changed = changed};
+  // The dilepton cuts compute nothing, so there only a mass's bin can change.
+  return {.bound = options_.bound(), .changed = name.starts_with(engine::Events::histogram) ? changed : 0};
+}
+
+Difference EventsJob::compare_sums(std::string const& name, std::span<std::int64_t const> first,
+                                   std::span<std::int64_t const> second) const {
+  for (auto const& histogram : compiled().recipe.histograms) {
+    if (engine::Events::histogram + histogram.name != name) continue;
+    jagged::Tally one(histogram.options);
+    jagged::Tally other = one;
+    one.add(first);
+    other.add(second);
+    return compare_tallies(one, other, options_.bound());
   }
-  auto const& written = file.close();
-  if (options.execution.verify)
-    clock.verify([&] { result.verification = verify(options, survey, written, streamed, callbacks); });
-  clock.finish(file, callbacks, result);
-  return result;
+  return Job::compare_sums(name, first, second);
+}
+
+EventsReport run_events(EventsOptions const& options, Callbacks const& callbacks) {
+  std::optional<EventsJob> job;
+  Report report = drive([&]() -> Job& { return job.emplace(options); }, options.execution, options.output, callbacks);
+  EventsReport whole = report_of(job.value().compiled(), report.totals);
+  static_cast<Report&>(whole) = std::move(report);
+  return whole;
 }
 
 }  // namespace thresher::jobs

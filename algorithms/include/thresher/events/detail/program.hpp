@@ -1,18 +1,17 @@
 #pragma once
 
-// An analysis file, compiled: steps that are each one jagged kernel, with a short code as its functor. The code only
-// jumps forwards, so the threads of a warp run it in step. This header needs no Kokkos.
-
-#include <thresher/jagged/bins.hpp>
+// An analysis file is compiled to a program. Each of its steps is one jagged kernel, whose functor runs a short code.
+// The code only jumps forwards, so the threads of a warp run it in step. This header needs no Kokkos.
 
 #include <array>
 #include <cstdint>
+#include <string>
 #include <vector>
 
 namespace thresher::detail {
 
-/// Where an instruction's operand x comes from. From `f32` to `vector` they are also the types of buffers.
-enum class Source : std::uint8_t {
+/// Says where an instruction's operand x comes from. Those from `f32` to `vector` are also the types of buffers.
+enum class OperandKind : std::uint8_t {
   none,
   constant,
   slot,
@@ -30,9 +29,9 @@ enum class Source : std::uint8_t {
   entry,  // the event's index in the whole input
 };
 
-constexpr int bytes_of(Source type) {
-  if (type == Source::u8 || type == Source::boolean) return 1;
-  return type == Source::f32 || type == Source::i32 ? 4 : type == Source::vector ? 32 : 8;
+constexpr int bytes_of(OperandKind type) {
+  if (type == OperandKind::u8 || type == OperandKind::boolean) return 1;
+  return type == OperandKind::f32 || type == OperandKind::i32 ? 4 : type == OperandKind::vector ? 32 : 8;
 }
 
 /// The machine has a number a, a four-vector v, slots for numbers, and a frame of indices.
@@ -105,8 +104,9 @@ enum class Op : std::uint8_t {
   store_vector,
   load_bits,
   store_bits,
-  // Of three slots, and of two.
+  // This fills a histogram from three slots, which hold x, y and the weight.
   fill,
+  // This looks up two slots, the run and the luminosity block, in a table.
   is_listed,
 };
 
@@ -119,27 +119,29 @@ inline constexpr int first_spare = 6;
 inline constexpr int size = 12;
 }  // namespace frame
 
+/// Holds one operation of the machine, with its operand.
 struct alignas(16) Instruction {
   static constexpr int slots = 64;
   static constexpr std::uint64_t missing_bits = 0x7FF8'7468'7265'7368;
 
   Op op;
-  Source source = Source::none;
+  OperandKind source = OperandKind::none;
   std::uint8_t from = 0;  // the frame's index into the buffer
   std::uint8_t slot = 0;
-  /// Taken where something is missing, or a test fails. Beyond the code's end, its result is missing.
+  /// The code goes on here if something is missing, or a test fails. A jump beyond its end makes the result missing.
   std::uint16_t jump = 0;
   std::int8_t small = 0;
   /// Finding an operation costs more than most do, so these follow it within one instruction, in this order.
   enum Then : std::uint8_t { take_abs = 1, test_nonzero = 2, test_range = 4 };
   std::uint8_t then = 0;
-  /// The bits of a constant, or a buffer's address.
+  /// This holds the bits of a constant, or a buffer's address.
   std::uint64_t operand = 0;
-  /// Both are in the range.
+  /// The range of `test_range` includes both ends.
   double low = 0;
   double high = 0;
 };
 
+/// Holds the steps of an analysis file, and the buffers and lists that they work on.
 struct Program {
   static constexpr int none = -1;
   static constexpr double max_combinations = 0x1p32;
@@ -147,12 +149,12 @@ struct Program {
   struct Buffer {
     enum class Kind : std::uint8_t { input, scratch, offsets, output, table, histogram };
     Kind kind;
-    Source type = Source::i64;
-    /// It has a value for each object of this list, or else for each event. Which one, for tables and histograms.
+    OperandKind type = OperandKind::i64;
+    /// It has a value for each object of this list, or else for each event. A table or histogram has its number here.
     int of = none;
   };
 
-  /// An input's, a part of `first`, or `first` and `second` joined. A part of no list is a single list of events.
+  /// A list is an input's, a part of `first`, or `first` and `second` joined. A part of no list is a list of events.
   struct List {
     int offsets;
     int index = none;
@@ -169,53 +171,44 @@ struct Program {
   struct Step {
     enum class Kind : std::uint8_t { each, filter, sort, join, sum, least };
     Kind kind;
-    /// Its items: the objects of this list, or else all events.
+    /// Its items are the objects of this list, or else all events.
     int over = none;
     int code_begin = 0;
     int code_end = 0;
     bool finds_events = false;
-    /// The list that a filter, sort or join makes.
+    /// A filter, sort or join makes this list.
     int result = none;
-    /// A sort's keys, or the results of a reduction.
+    /// This buffer holds a sort's keys, or the results of a reduction.
     int values = none;
-    /// A sort's spare indices, or the events of the objects that a reduction is made for.
+    /// This buffer holds a sort's spare indices, or the events of the objects that a reduction is made for.
     int indices = none;
     std::vector<Loop> loops{};
-    /// Of the least value.
+    /// These buffers get the rank of the least value among the combinations, and the members of that combination.
     int ranks = none;
     std::array<int, frame::members> members{none, none, none, none};
   };
 
+  /// Says which list and buffers one part of a block stands for. A scalar has no list.
+  struct Input {
+    int list = none;
+    std::vector<int> fields{};
+  };
+
+  std::vector<Input> inputs;
+  /// These buffers are the recipe's outputs.
+  std::vector<int> outputs;
   std::vector<Buffer> buffers;
   std::vector<List> lists;
   std::vector<Step> steps;
   std::vector<Instruction> code;
-  /// For each instruction.
+  /// Each instruction works on the buffer that it has here, if any.
   std::vector<int> buffer_of;
   /// Each has its number of ranges, and then the first and last key of each, in order.
   std::vector<std::vector<std::uint64_t>> tables;
-  std::vector<jagged::HistogramOptions> histograms;
-};
 
-/// A run of events on the device.
-struct EventColumns {
-  std::int64_t first_event = 0;
-  std::int64_t events = 0;
-  /// By buffer, and by list; those that are not inputs do not matter. Offsets start at 0.
-  std::vector<void const*> buffers;
-  std::vector<std::int64_t> objects;
-};
-
-/// What stops an analysis.
-struct Fault {
-  static constexpr int inexact_integer = 0;
-  static constexpr int bad_weight = 1;
-  /// Plus the number of a step, in which an event has too many combinations.
-  static constexpr int first_step = 2;
-  static constexpr int bits = 16;
-
-  std::int64_t event;
-  int cause;
+  // These serve only messages. They say where each step was asked for, and which histograms' weights can be missing.
+  std::vector<std::string> step_places;
+  std::vector<std::string> may_lack_weight;
 };
 
 }  // namespace thresher::detail

@@ -1,6 +1,6 @@
 #pragma once
 
-// Between the public kernels on objects and `visit_objects`.
+// These functors adapt the public kernels on objects to `visit_objects`.
 
 #include <thresher/core/check.hpp>
 #include <thresher/core/detail/pack.hpp>
@@ -39,7 +39,7 @@ struct Through {
   KOKKOS_FORCEINLINE_FUNCTION T operator()(Index /*event*/, Index object) const { return column[index[object]]; }
 };
 
-/// An event's object number `place`, counted from the end if negative; or -1.
+/// Returns an event's object number `place`, counted from the end if negative, or -1 if there is none.
 KOKKOS_FORCEINLINE_FUNCTION Index object_at(Index const* offsets, Index event, Index place) {
   Index const begin = offsets[event];
   Index const size = offsets[event + 1] - begin;

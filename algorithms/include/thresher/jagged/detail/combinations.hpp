@@ -1,6 +1,6 @@
 #pragma once
 
-// Between the public reductions and their kernel.
+// These types adapt the public reductions to their kernel.
 
 #include <thresher/jagged/detail/reduce_kernel.hpp>
 #include <thresher/jagged/operations.hpp>
@@ -9,7 +9,7 @@
 
 namespace thresher::detail {
 
-/// N distinct objects of one list, or one of each of N lists.
+/// Combines N distinct objects of one list, or one of each of N lists.
 template <class Exec, int N, bool Distinct>
 struct Combinations {
   Index const* offsets[Distinct ? 1 : N];

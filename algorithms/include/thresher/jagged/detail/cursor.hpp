@@ -4,7 +4,7 @@
 
 namespace thresher::detail {
 
-/// n choose k, for 1 <= k <= 4 and n >= 0.
+/// Returns n choose k, for 1 <= k <= 4 and n >= 0.
 KOKKOS_FORCEINLINE_FUNCTION Index choose(Index n, int k) {
   if (k == 1) return n;
   Index const two = n * (n - 1) >> 1;
@@ -76,7 +76,7 @@ struct Cursor {
   }
 
  private:
-  /// The first member of that combination of k out of n. Leaves the rank of the others among those after it.
+  /// Returns the first member of that combination of k out of n. Leaves the rank of the others among those after it.
   KOKKOS_FORCEINLINE_FUNCTION static int first_of(int n, int k, Index& rank) {
     if (k == 1 || rank == 0) return static_cast<int>(rank);
     Index const left = choose(n, k) - rank;

@@ -5,7 +5,7 @@
 
 namespace thresher::detail {
 
-/// Where a filter leaves its result. `total` may be null.
+/// Says where a filter leaves its result. `total` may be null.
 struct Filtered {
   Index* offsets;
   Index* index;

@@ -6,7 +6,7 @@
 
 namespace thresher::detail {
 
-/// Lists as a kernel takes them. Without offsets, each object is an event of its own.
+/// Describes lists as a kernel takes them. Without offsets, each object is an event of its own.
 struct Span {
   Index const* offsets;
   Index events;
@@ -15,7 +15,7 @@ struct Span {
   KOKKOS_FORCEINLINE_FUNCTION Index first() const { return offsets == nullptr ? 0 : max<Index>(offsets[0], 0); }
   KOKKOS_FORCEINLINE_FUNCTION Index end() const { return offsets == nullptr ? objects : min(offsets[events], objects); }
 
-  /// The owner of `object`, which is known to be in [low, high).
+  /// Finds the owner of `object`, which is known to be in [low, high).
   KOKKOS_FORCEINLINE_FUNCTION Index event_of(Index object, Index low, Index high) const {
     while (high - low > 1) {
       Index const middle = (low + high) >> 1;
@@ -27,7 +27,7 @@ struct Span {
 
 inline Span flat(Index size) { return {nullptr, size, size}; }
 
-/// A bit for each object, and the number of bits in each word.
+/// Holds a bit for each object, and the number of bits in each word.
 struct MarkWords {
   std::uint32_t* words;
   std::int32_t* counts;

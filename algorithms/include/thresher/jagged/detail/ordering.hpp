@@ -1,6 +1,6 @@
 #pragma once
 
-// Kernels that arrange lists anew, as `jagged::sort` and `jagged::concatenate` describe. Their offsets start at 0.
+// These kernels arrange lists anew, as `jagged::sort` and `jagged::concatenate` describe. Their offsets start at 0.
 
 #include <thresher/jagged/detail/object_kernel.hpp>
 

@@ -26,7 +26,7 @@ struct PairStaging {
   std::uint64_t* bad_event;
 };
 
-/// The cut on the objects from `base` on, as a BitMask takes it. On a CPU it runs faster if `Keep` has a type Lane, an
+/// Cuts the objects from `base` on, for a BitMask. On a CPU it runs faster if `Keep` has a type Lane, an
 /// unsigned integer as wide as its columns, and prefetch_line(object).
 template <class Keep>
 struct ShiftedCut {
@@ -36,7 +36,7 @@ struct ShiftedCut {
   };
   using Lane = typename std::conditional_t<has_hints, Keep, Plain>::Lane;
   static constexpr int line = 64 / sizeof(Lane);
-  /// 2 KiB, since a CPU's own prefetcher stops at each page.
+  /// It fetches 2 KiB ahead, since a CPU's own prefetcher stops at each page.
   static constexpr int ahead = 32 * line;
 
   Keep keep;
@@ -71,7 +71,7 @@ struct SelectPairsKernel {
     bool abandon;
   };
 
-  /// The objects of an event that have passed so far.
+  /// Holds the objects of an event that have passed so far.
   struct Tally {
     int count;  // stops at 3
     Index first;
@@ -102,7 +102,7 @@ struct SelectPairsKernel {
     if (team.rank() == 0) out.counts[team.index()] = pairs;
   }
 
-  /// A lone thread's short cut, without a branch for each event. Returns -1 unless all of them have under 32 objects.
+  /// A lone thread takes this way, with no branch for each event. It returns -1 unless all have under 32 objects.
   KOKKOS_FORCEINLINE_FUNCTION int list_short_events(TeamType const& team, Shared& shared, Index tile_start) const {
     Index const* const offsets = in.offsets + tile_start;
     auto const events = static_cast<int>(min<Index>(Tiling::events, in.events - tile_start));

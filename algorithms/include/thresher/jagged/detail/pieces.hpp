@@ -10,7 +10,7 @@ struct Pieces {
   static constexpr Index capacity = 1 << 16;
   static constexpr Index most_of_one = 1024;
   static constexpr std::size_t partial_bytes = 32;
-  /// The most combinations that one thread of a GPU takes in a row.
+  /// One thread of a GPU takes at most so many combinations in a row.
   static constexpr int unit = 32;
 
   /// A team waits for its longest unit, but each unit begins with a search, which is longer for more members.

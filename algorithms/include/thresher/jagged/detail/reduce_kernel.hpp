@@ -1,6 +1,6 @@
 #pragma once
 
-// Reductions over each segment's combinations. A segment is an event, or an object that has loops of its own.
+// This kernel reduces each segment's combinations. A segment is an event, or an object that has loops of its own.
 //
 // A domain has capacity(), on the host; size(), the segments that there are; open(segment), a Cursor; and
 // unit_bits(): a thread of a GPU takes 2^that combinations in a row, up to `Pieces::unit`.
@@ -28,7 +28,7 @@ struct SegmentKernel {
     std::uint16_t places[tuned<Exec>(1, tile)];
   };
 
-  /// The combinations [first, last) of the segments from `base` on, as far as each has them.
+  /// Names the combinations [first, last) of the segments from `base` on, as far as each has them.
   struct Job {
     Index base;
     Index first;
@@ -92,7 +92,7 @@ struct SegmentKernel {
     return partial;
   }
 
-  /// Of this thread's segment, of which the job has `count` combinations. Every thread of the team must call it.
+  /// Reduces this thread's segment, of which the job has `count` combinations. Every thread of the team must call it.
   KOKKOS_FORCEINLINE_FUNCTION Partial reduce(TeamType const& team, Shared& shared, Job const& job,
                                              [[maybe_unused]] Index segment, Index count, Index piece_length) const {
     Partial total = op.identity();

@@ -8,9 +8,9 @@
 namespace thresher::jobs {
 
 enum class EventModel : std::uint8_t {
-  /// Z decays to electrons and to muons, in 30% of the events each, among soft leptons.
+  /// A Z decays to electrons and to muons, in 30% of the events each, among soft leptons.
   z_peak,
-  /// 1 to 20 of each flavour, with pt uniform in [10, 100), eta in [-3, 3) and phi in [0, 2 pi).
+  /// Each event has 1 to 20 of each flavour, with pt uniform in [10, 100), eta in [-3, 3) and phi in [0, 2 pi).
   benchmark,
 };
 
@@ -22,7 +22,7 @@ struct GeneratedLeptons {
   std::vector<std::int32_t> charge;
 };
 
-/// Each event depends on the seed and its own index alone.
+/// Makes up events, each of which depends on the seed and its own index alone.
 struct EventGenerator {
   EventModel model = EventModel::z_peak;
   std::uint64_t seed = 1;

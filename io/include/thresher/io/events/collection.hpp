@@ -1,49 +1,47 @@
 #pragma once
 
-#include <thresher/io/hdf5/column.hpp>
+// These types hold the open columns of an input, whatever its container.
 
-#include <algorithm>
-#include <cstdint>
-#include <memory>
-#include <optional>
-#include <string>
-#include <vector>
+#include <thresher/io/column.hpp>
+#include <thresher/io/error.hpp>
+#include <thresher/io/events/names.hpp>
 
 namespace thresher::io::events {
 
-/// What says where each event's objects are.
+/// Says where each event's objects are.
 struct Boundaries {
   enum class Kind : std::uint8_t {
-    counts,          // one an event, adding up to the columns' length
-    whole_offsets,   // from 0 to the columns' length
-    window_offsets,  // Awkward's: into a longer content, and perhaps followed by more
+    counts,          // There is one an event, and they add up to the columns' length.
+    whole_offsets,   // They run from 0 to the columns' length.
+    window_offsets,  // As in Awkward, they may point into a longer content, and more of them may follow.
   };
 
   Kind kind;
-  hdf5::Column column;
+  std::shared_ptr<Column const> column;
 };
 
 struct Field {
-  hdf5::Column values;
-  std::size_t boundaries = 0;  // which of the collection's
+  std::shared_ptr<Column const> values;
+  /// This one of the collection's boundaries applies.
+  std::size_t boundaries = 0;
 };
 
-/// A collection that is stored event by event, and not as columns. Many threads may read at once.
-class Rows {
+/// Reads a collection that is stored event by event, and not as columns. Many threads may read at once.
+class RowReader {
  public:
-  /// Room for one field's values.
+  /// One field's values go here.
   struct Target {
     NumberType type;
     std::byte* values;
   };
 
-  Rows() = default;
-  Rows(Rows const&) = delete;
-  Rows& operator=(Rows const&) = delete;
-  virtual ~Rows() = default;
+  RowReader() = default;
+  RowReader(RowReader const&) = delete;
+  RowReader& operator=(RowReader const&) = delete;
+  virtual ~RowReader() = default;
 
   virtual void read_sizes(std::int64_t first_event, std::span<std::int64_t> sizes) const = 0;
-  /// For the events from `first_event` on that have these offsets, from 0.
+  /// Reads the events from `first_event` on, which have these offsets. The offsets start at 0.
   virtual void read(std::int64_t first_event, std::span<std::int64_t const> offsets,
                     std::span<Target const> targets) const = 0;
 
@@ -52,53 +50,43 @@ class Rows {
   std::vector<std::filesystem::path> files;
 };
 
-/// The columns that a job needs of one kind of object.
+/// Holds the columns that meet one Request.
 struct Collection {
-  std::string name;  // as the file spells it
+  /// This is spelled as in the input.
+  std::string name;
   std::int64_t events = 0;
-  /// Of the fields, in the order asked for.
+  /// The fields are stored as these types, and are in the order that was asked for.
   std::vector<NumberType> types{};
   /// Each event has exactly one object.
   bool is_scalar = false;
-  /// The file says that there are no objects, and has no columns for them.
+  /// The input says that there are no objects, and has no columns for them.
   bool is_empty = false;
 
-  // It has either the first two or the third.
-  /// The first defines the events. Any others must give each event the same number of objects.
+  /// The first of these defines the events. Any others must give each event the same number of objects.
   std::vector<Boundaries> boundaries{};
   std::vector<Field> fields{};
-  std::shared_ptr<Rows const> rows{};
+  /// A collection that is stored event by event has this instead of those two.
+  std::shared_ptr<RowReader const> rows{};
+  /// The fields are to be read as these types.
+  std::vector<NumberType> wanted_types{};
 
-  void add_field(hdf5::Column column, std::size_t which_boundaries = 0) {
-    types.push_back(column.type());
-    types.back().boolean = column.is_boolean();
+  void add_field(std::shared_ptr<Column const> column, std::size_t which_boundaries = 0) {
+    types.push_back(column->type());
     fields.push_back({std::move(column), which_boundaries});
   }
 };
 
-struct CollectionRequest {
-  /// In lower case and singular, such as "muon"; or a scalar's, as `Contents` spells it.
-  std::string name;
-  std::vector<std::string> fields{};
-  bool is_scalar = false;
-};
+/// Holds some or all events of one input, open for reading.
+struct EventTable {
+  /// A stretch has only some of them, from the one with this index on.
+  bool is_stretch = false;
+  std::int64_t first_event = 0;
+  std::int64_t events = 0;
+  /// There is one for each request, which is empty if the input lacks that collection.
+  std::vector<std::optional<Collection>> collections{};
 
-/// All that a group has for an analysis.
-struct Contents {
-  struct List {
-    std::string name;
-    std::vector<std::string> fields{};
-  };
-
-  std::vector<List> collections{};
-  /// With one value an event. A record's are named as "MET.pt".
-  std::vector<std::string> scalars{};
-
-  /// Makes the collection if it is new.
-  List& collection(std::string const& name) {
-    auto const found = std::ranges::find(collections, name, &List::name);
-    return found == collections.end() ? collections.emplace_back(List{name}) : *found;
-  }
+  /// Lists every file that the data comes from.
+  std::vector<std::filesystem::path> files() const;
 };
 
 }  // namespace thresher::io::events

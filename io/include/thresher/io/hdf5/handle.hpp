@@ -10,7 +10,7 @@
 
 namespace thresher::io::hdf5 {
 
-/// Held around every call into HDF5, which is often built without thread safety. It may be taken again by its holder.
+/// This is held around every call into HDF5, which is often built without thread safety. Its holder may take it again.
 class Lock {
  public:
   Lock();
@@ -19,7 +19,7 @@ class Lock {
   std::scoped_lock<std::recursive_mutex> lock_;
 };
 
-/// Why this thread's last HDF5 call failed, in one line.
+/// Says why this thread's last HDF5 call failed, in one line.
 std::string last_error();
 
 inline constexpr char const* unreadable = "cannot be read";

@@ -12,29 +12,29 @@
 
 namespace thresher::io::hdf5 {
 
-/// An object in a file that is open for reading. It keeps the file open.
+/// A Node is an object in a file that is open for reading. It keeps the file open.
 class Node {
  public:
-  /// The object that `input` names, or the root.
+  /// Opens the object that `input` names, or the root.
   static Node open(InputName const& input);
-  /// The root of an open file, which messages call `name`.
+  /// Returns the root of an open file, which messages call `name`.
   static Node root_of(hid_t file, std::string const& name);
 
   hid_t id() const { return handle_; }
   std::string const& path() const { return path_; }
   std::string name() const { return path_.substr(path_.rfind('/') + 1); }
-  /// "FILE:/path", for messages.
+  /// Returns "FILE:/path", for messages.
   std::string where() const { return file_ + ":" + path_; }
-  /// The file that really holds the object, which an external link may have led to.
+  /// Returns the file that really holds the object, which an external link may have led to.
   std::filesystem::path physical_file() const;
 
-  /// Whether its file could be opened only in SWMR mode, as one that is still being written.
+  /// Says whether its file could be opened only in SWMR mode, as one that is still being written.
   bool is_live() const;
   bool is_group() const;
   bool is_dataset() const;
   std::vector<std::int64_t> shape() const;
 
-  /// A group's members, sorted.
+  /// Lists a group's members, sorted.
   std::vector<std::string> children() const;
   /// Follows a path, relative or absolute. Throws if it leads nowhere.
   Node child(std::string const& path) const;
@@ -46,15 +46,15 @@ class Node {
   static constexpr int max_search_depth = 16;
   static constexpr int max_search_objects = 100'000;
 
-  /// Empty unless this is a dataset of one string.
+  /// Returns nothing unless this is a dataset of one string.
   std::optional<std::string> text() const;
 
-  /// The attribute's own spelling of `name`, in any letter case, if there is one.
+  /// Returns the attribute's own spelling of `name`, in any letter case, if there is one.
   std::optional<std::string> find_attribute(std::string const& name) const;
   bool has_attribute(char const* name) const;
-  /// A single string, of fixed or variable length.
+  /// Reads a single string, of fixed or variable length.
   std::string text_attribute(char const* name) const;
-  /// A single number, stored as any type of number or as text. Other text gives NaN.
+  /// Reads a single number, stored as any type of number or as text. Other text gives NaN.
   double number_attribute(char const* name) const;
   std::int64_t integer_attribute(char const* name) const;
   std::vector<std::int64_t> integers_attribute(char const* name) const;

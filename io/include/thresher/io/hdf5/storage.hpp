@@ -13,18 +13,18 @@
 
 namespace thresher::io::hdf5 {
 
-/// What to make of data that is seen never to have been written.
+/// Says what to make of data that is seen never to have been written.
 enum class Unwritten : std::uint8_t {
   refuse,    // unless the dataset has a fill value of its own
   all_ones,  // every bit set, or else listed as a hole
 };
 
-/// The positions of the elements that a read found without a stored value. A frame is a dataset's last two dimensions,
+/// Lists the elements that a read found without a stored value. A frame is a dataset's last two dimensions,
 /// or the last one if it has only two.
 struct Holes {
-  /// Those that should have had one.
+  /// These should have had one.
   Stretches lost;
-  /// Those that lie between the modules of a virtual dataset, where no frame has a source.
+  /// These lie between the modules of a virtual dataset, where no frame has a source.
   Stretches gaps;
 
   /// Adds those of `other` that lie in `window`, with `shift` added to each.
@@ -34,13 +34,13 @@ struct Holes {
   }
 };
 
-/// A part of each frame of a virtual dataset that has sources of its own, such as one module of a detector.
+/// Describes a part of each frame of a virtual dataset that has sources of its own, such as a detector's module.
 struct Module {
   Stretches area;
   std::filesystem::path first_file;
 };
 
-/// The quickest way to the bytes of a dataset, from any number of threads.
+/// Reads the bytes of a dataset in the quickest way, from any number of threads.
 class Storage {
  public:
   static constexpr std::int64_t max_size = std::int64_t{1} << 48;
@@ -55,19 +55,20 @@ class Storage {
 
   /// Fills `out` with the elements from `first` on, which must start and end at multiples of `grain`.
   void read(std::int64_t first, std::span<std::byte> out) const { read_with_holes(first, out); }
-  /// The same, and says which of them were never written.
+  /// Does the same, and says which of them were never written.
   Holes read_with_holes(std::int64_t first, std::span<std::byte> out) const;
-  /// One step along the first dimension, or one frame of a dataset with more than three.
+  /// A grain is one step along the first dimension, or one frame of a dataset with more than three.
   virtual std::int64_t grain() const { return elements_from(slice_axis() + 1); }
   std::int64_t size() const { return elements_from(0); }
   virtual std::string describe() const = 0;
-  /// In the order of their first mappings. Only a storage that was opened for `Unwritten::all_ones` lists them.
+  /// They come in the order of their first mappings. Only a storage that was opened for `Unwritten::all_ones` lists
+  /// them.
   virtual std::vector<Module> modules() const { return {}; }
-  /// Every file that the bytes come from.
+  /// Lists every file that the bytes come from.
   virtual std::vector<std::filesystem::path> files() const { return {dataset_.physical_file()}; }
-  /// The places in a frame that no module covers.
+  /// Returns the places in a frame that no module covers.
   virtual Stretches gaps() const { return {}; }
-  /// Whether some of its sources, at any depth, are virtual datasets with gaps of their own.
+  /// Says whether some of its sources, at any depth, are virtual datasets with gaps of their own.
   virtual bool has_gaps_in_sources() const { return false; }
 
  protected:
@@ -80,9 +81,9 @@ class Storage {
   Delivery const& delivery() const { return delivery_; }
   std::int64_t element_bytes() const { return static_cast<std::int64_t>(delivery_.type.bytes); }
   std::vector<std::int64_t> const& shape() const { return shape_; }
-  /// The product of the dimensions from `axis` on.
+  /// Multiplies the dimensions from `axis` on.
   std::int64_t elements_from(std::size_t axis) const;
-  /// The dimension along which one step is a grain.
+  /// Returns the dimension along which one step is a grain.
   std::size_t slice_axis() const { return std::max<std::size_t>(shape_.size(), 3) - 3; }
   std::vector<hsize_t> coordinates_of(std::int64_t position) const;
   Unwritten unwritten() const { return unwritten_; }
@@ -112,7 +113,7 @@ class Storage {
 /// Throws if they are more than `Storage::max_size`.
 std::int64_t count_elements(std::vector<std::int64_t> const& shape, std::string const& where);
 
-/// Whether the writer chose what unwritten elements read as. Otherwise they are the trace of an interrupted write.
+/// Says whether the writer chose what unwritten elements read as. If not, they are the trace of an interrupted write.
 bool has_own_fill_value(hid_t creation_properties);
 
 }  // namespace thresher::io::hdf5

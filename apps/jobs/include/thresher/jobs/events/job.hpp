@@ -1,21 +1,19 @@
 #pragma once
 
-#include <thresher/core/detail/axis.hpp>
-#include <thresher/core/timings.hpp>
+// This job runs an analysis of collider events, be it the dilepton analysis, the ADL queries or an analysis file.
+
 #include <thresher/events/cuts.hpp>
+#include <thresher/jagged/bins.hpp>
 #include <thresher/jobs/job.hpp>
 
 #include <array>
-#include <cstdint>
 #include <limits>
 #include <map>
 #include <memory>
 #include <optional>
-#include <string>
-#include <vector>
 
 namespace thresher::io::events {
-struct ForeignEvents;
+class Catalogue;
 }
 
 namespace thresher::jobs {
@@ -30,47 +28,59 @@ struct EventsOptions {
   static constexpr std::size_t max_batch_bytes = 32 << 20;
   static constexpr int max_readers = 32;
 
-  /// Each FILE or FILE:/path. Event indices run on from one to the next.
-  std::vector<std::string> inputs;
-  Output output;
+  /// Each is FILE or FILE:/path. Event indices run on from one to the next.
+  std::vector<std::string> inputs{};
+  Output output{};
   Execution execution{};
-  // Of the dilepton analysis.
+  /// This is "dilepton", "adl", or the path of an analysis file.
+  std::string analysis = "dilepton";
+  /// The ADL queries take this field of the jets as their b-tag.
+  std::string btag = "btag";
+  // The dilepton analysis has these cuts and histograms.
   PerFlavour<LeptonCuts> cuts{electron_cuts, muon_cuts};
-  detail::Axis axis{};
-  /// The range of work, in those indices.
+  std::int64_t bins = 100;
+  std::pair<double, double> range{0, 200};
+
   std::int64_t first_event = 0;
   std::int64_t max_events = std::numeric_limits<std::int64_t>::max();
   std::size_t batch_bytes = 4 << 20;
-  /// 0 chooses by the number of cores.
+  /// With 0, the number of cores decides.
   int readers = 0;
-  /// By their place among `inputs`, those that the caller reads.
-  std::map<std::size_t, std::shared_ptr<io::events::ForeignEvents const>> foreign{};
+  /// An input that the caller has opened, such as an array, comes here under its place among `inputs`.
+  std::map<std::size_t, std::shared_ptr<io::events::Catalogue const>> opened{};
+  /// With these patterns, the job runs no analysis, but skims the columns of the opened inputs that match them.
+  std::optional<std::vector<std::string>> keep{};
+
+  bool is_dilepton() const { return analysis == "dilepton" && !keep; }
+  /// Returns the relative difference between two values that `verify` allows.
+  double bound() const { return is_dilepton() ? dilepton_tolerance : 1e-6; }
 };
 
-struct FlavourResult {
-  std::int64_t pairs = 0;
-  detail::HistogramCounts histogram;
-};
+struct EventsReport : Report {
+  /// Says what is left after a cut.
+  struct Stage {
+    std::string name;
+    jagged::Bin passed;
+  };
 
-struct Verification {
-  double largest_difference = 0;  // relative, between two masses
-  std::int64_t changed_bins = 0;  // masses that this put on different sides of an edge
-};
+  struct Histogram {
+    std::string name;
+    jagged::HistogramOptions options;
+    jagged::HistogramValues values;
+  };
 
-/// The counts and histograms of two ranges add up to those of both.
-struct EventsResult {
   std::int64_t events = 0;
+  /// The columns that were read hold so many bytes, before any compression.
   std::int64_t column_bytes = 0;
-  /// Empty for a flavour that no input has.
-  PerFlavour<std::optional<FlavourResult>> flavours;
-  std::vector<std::string> notices;
-  /// From opening the inputs to naming the output, less any verification.
-  double seconds = 0;
-  std::optional<Verification> verification;
-  std::vector<Timings::Entry> timings;
+  /// This has all events, and then each cut.
+  std::vector<Stage> cut_flow{};
+  bool is_weighted = false;
+  std::vector<Histogram> histograms{};
+  /// Each table comes with its number of rows. The dilepton analysis has a table and a histogram for each flavour.
+  std::vector<std::pair<std::string, std::int64_t>> tables{};
 };
 
-/// The dilepton analysis from files to a file. Needs a Runtime.
-EventsResult run_events(EventsOptions const& options, Callbacks const& callbacks = {});
+/// Needs a Runtime.
+EventsReport run_events(EventsOptions const& options, Callbacks const& callbacks = {});
 
 }  // namespace thresher::jobs

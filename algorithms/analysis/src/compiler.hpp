@@ -1,0 +1,196 @@
+#pragma once
+
+// The Compiler gives a document's names their meaning. A definition is compiled where it is first used, so it runs only
+// for the events that have passed the cuts so far, and one that nothing uses reads no column.
+
+#include "document.hpp"
+#include "draft.hpp"
+#include "planner.hpp"
+
+namespace thresher::analysis {
+
+using events::scalar_key;
+
+/// Holds what an expression stands for.
+struct Value {
+  enum class Kind : std::uint8_t { real, integer, boolean, object, candidate, vector, record, string };
+
+  Kind kind = Kind::real;
+  /// A number has one node, an object its index, and a candidate its members' indices. A string or a record has none.
+  std::vector<NodeId> nodes{};
+  std::vector<int> collections{};
+  std::vector<std::string> members{};
+  /// This holds a string, or the name of a record.
+  std::string word{};
+  /// A list may count only in part. This leads from its variables to the test that picks that part.
+  std::map<std::vector<int>, NodeId> masks{};
+
+  bool is_number() const { return kind <= Kind::boolean; }
+  NodeId node() const { return nodes.front(); }
+};
+
+/// Describes a collection of the input, or one that the analysis derives from others.
+struct Collection {
+  enum class Kind : std::uint8_t { input, part, joined, extended };
+
+  Kind kind;
+  std::string name;
+  int list;
+  std::vector<std::string> fields{};
+  int first = -1;
+  int second = -1;
+  /// This is an input's key, or the name of the field that an extension adds.
+  std::string key{};
+  /// This is that field's value for the object `Member{own}`.
+  Value added{};
+  int own = -1;
+  /// An optional input that no file has takes any field.
+  bool is_absent = false;
+  int inputs = 1;
+  /// Its name loops over this. Collections that differ only in their fields share it, and so go object by object.
+  int variable = -1;
+};
+
+class Compiler {
+ public:
+  static constexpr int max_depth = 500;
+  static constexpr int max_joined = 16;
+
+  Compiler(Document const& document, Schema const& schema, ReadFile const& read);
+  Draft run();
+
+ private:
+  /// Holds the names that an expression has to itself.
+  struct Scope {
+    std::map<std::string, Value> names{};
+    /// Those names stand for this variable.
+    int variable = -1;
+    /// The fields of this collection need no prefix.
+    int collection = -1;
+  };
+
+  /// Says what is being compiled.
+  struct Site {
+    Text const* text;
+    std::size_t offset;
+    Scope const* scope;
+  };
+
+  using Arguments = std::vector<Value>;
+
+  InputError mistake(std::string const& cause) const { return site_.text->mistake(cause, site_.offset); }
+  /// Makes it once for this context.
+  Value remember(std::string const& key, std::function<Value()> const& make);
+  Value const* recall(std::string const& key) const;
+
+  // These are in compiler.cpp, and add what the analysis gives.
+  void add_cuts();
+  void add_histogram(Document::Histogram const& histogram);
+  void enter_where(NodeId test);
+  void add_table(Document::Table const& table);
+  NodeId output(Value const& value, NodeId index, int list, Draft::Column column, Draft::Table& table);
+
+  // These are in skim.cpp.
+  void add_skim_scalars(std::string const& name, Value const& owner, std::vector<std::string> const& fields,
+                        Draft::Table& table);
+  void add_skim(Document::Table const& skim, Draft::Table& table);
+  void add_skim_list(std::string const& group, Value const& owner, std::vector<std::string> const& fields,
+                     Draft::Table& table);
+
+  // These are in definitions.cpp, and resolve names.
+  void index_names();
+  Value named(std::string const& name);
+  std::optional<Value> defined(std::string const& name);
+  std::optional<Value> from_input(std::string const& name);
+  std::vector<std::string> known_names() const;
+  Value objects(Document::Objects const& objects);
+  Value candidates(Document::Candidates const& candidates);
+  Value event_value(Expression const& expression);
+  int collection_named(Text const& name, Document::Objects const* user);
+  Value for_own_object(Expression const& expression, std::string const& name, int collection, int from, int own);
+
+  // These are in collections.cpp, and deal with objects and their fields.
+  int add_collection(Collection collection);
+  int derive(Collection::Kind kind, int parent, int list);
+  int join(int first, int second);
+  int extend(int parent, std::string const& name, Value const& added, int own);
+  int input_collection(std::string const& name, bool is_optional);
+  Value input(ColumnKey const& key, int list, NodeId index);
+  std::optional<Value> scalar(std::string const& name);
+  std::optional<Value> field(int collection, std::string const& name, NodeId index);
+  /// Returns the fields of an object whose names begin with `name`, as `pos` stands for `pos_x` and `pos_y`.
+  std::optional<Value> record_within(int collection, std::string const& name, NodeId index) const;
+  std::optional<Value> joined_field(int collection, std::string const& name);
+  Value each_of(int collection);
+  Value attribute(Value const& value, std::string const& name);
+  NodeId vector_of(Value const& value);
+  NodeId vector_of(int collection, NodeId index, bool is_combined);
+
+  // These are in expressions.cpp, and apply operators.
+  Value evaluate(Expression const& expression, Scope const& scope = {{}, -1, -1});
+  Value evaluate(Syntax const& syntax);
+  Value evaluate_here(Syntax const& syntax, Arguments const& operands);
+  Value chain(Syntax const& syntax, Arguments const& operands);
+  /// Drops the masks, and makes the value missing where they do not hold.
+  Value masked(Value value);
+  Value unary(std::string const& word, Value const& operand);
+  Value binary(std::string const& word, Value const& left, Value const& right);
+  Value compare(std::string const& word, Value const& left, Value const& right);
+  Value subscript(Value value, Value const& index);
+  NodeId number(Value const& value) const;
+  NodeId test(Value const& value) const;
+  /// Returns what the nodes would loop over.
+  std::vector<int> variables_in(std::span<NodeId const> nodes) const;
+  void expect_no_list(Value const& value) const;
+
+  // These are in pairing.cpp, and decide which objects of two lists go together.
+  bool share_objects(int list, int other) const;
+  std::set<int> changes_of_momentum(int collection) const;
+  std::string name_of_list(int variable) const;
+  NodeId identity(Op op, Value const& left, Value const& right);
+  /// `result` is a function of two objects. Returns it for the pairs that count.
+  Value of_pair(Value result, Value const& left, Value const& right);
+  /// Adds to the candidates' test, which may be -1, that no object is two of their members.
+  NodeId with_distinct_members(NodeId keep, Value const& candidates);
+  /// Throws if the node would take all pairs of two lists that may be meant to go object by object.
+  void expect_lined_up(NodeId node) const;
+  /// Returns the buffers whose values the node can pass on unchanged, as `where` and `fill_none` do.
+  std::set<int> origins_of(NodeId id) const;
+  /// Throws if the index is known to count the objects of another list than the variable's.
+  void expect_index_into(int variable, NodeId index) const;
+
+  // These are in functions.cpp, and call the language's functions.
+  Value call(std::string const& name, Arguments const& arguments);
+  /// Returns the test, with this outcome wherever it depends on a missing value.
+  NodeId resettled(NodeId test, bool outcome);
+  NodeId filled(Value const& value, Value const& instead);
+  Value kinematics(std::string const& name, Arguments const& arguments);
+  Value count(Value const& argument);
+  Value reduction(std::string const& name, Value const& argument);
+  Value reduce(Program::Step::Kind kind, NodeId node);
+  Value good_lumi(Arguments const& arguments);
+
+  Document const& document_;
+  Schema const& schema_;
+  ReadFile const& read_;
+  Draft draft_;
+  Graph graph_;
+  Planner planner_;
+  std::deque<Collection> collections_;
+  std::map<std::string, std::function<Value()>> definitions_;
+  std::set<std::string> in_work_;
+  std::map<std::string, std::vector<std::pair<int, Value>>> remembered_;
+  std::map<std::string, int> input_collections_;
+  std::map<ColumnKey, int> input_buffers_;
+  /// For each buffer with results of argmin or argmax, this has the loops whose turns those count.
+  std::map<int, std::vector<Program::Loop>> ranked_loops_;
+  /// For each buffer that holds a value or a field of joined objects, this has the `origins_of` what is stored there.
+  std::map<int, std::set<int>> origins_;
+  /// For the load of each test under [values], this has the test itself.
+  std::map<NodeId, NodeId> stored_tests_;
+  Text whole_file_;
+  Site site_;
+  int depth_ = 0;
+};
+
+}  // namespace thresher::analysis

@@ -1,0 +1,65 @@
+#include "luminosity.hpp"
+
+#include <thresher/core/input_error.hpp>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <charconv>
+#include <cmath>
+
+namespace thresher::analysis {
+
+std::vector<std::uint64_t> read_luminosity(std::filesystem::path const& path, ReadFile const& read) {
+  using nlohmann::json;
+  constexpr std::size_t max_bytes = 16 << 20;
+  std::string const text = read(path, max_bytes + 1);
+  if (text.size() > max_bytes) throw InputError(path, "is over the limit of 16 MiB");
+  auto const malformed = [&](std::string const& what) {
+    return InputError(path, fmt::format(R"(must be JSON like {{"RUN": [[first, last], ...]}}, but {:.200})", what));
+  };
+  std::vector<std::string> keys;
+  auto const watch = [&](int depth, json::parse_event_t event, json& value) {
+    if (depth > 3) throw malformed("it nests deeper");
+    if (event == json::parse_event_t::key) keys.push_back(value);
+    return true;
+  };
+  json runs;
+  try {
+    runs = json::parse(text, watch);
+  } catch (json::exception const& fault) {
+    std::string const cause = fault.what();
+    throw malformed("there is a " + cause.substr(cause.find(' ') + 1));
+  }
+  if (!runs.is_object()) throw malformed("it is not");
+  if (keys.size() != runs.size()) throw malformed("it has a run twice, or an object within");
+
+  // A list that went through a table of floats has 3.0 for 3.
+  auto const is_block = [](json const& value) {
+    double const number = value.is_number() ? value.get<double>() : -1;
+    return number >= 0 && number < 0x1p32 && number == std::floor(number);
+  };
+  std::vector<std::pair<std::uint64_t, std::uint64_t>> ranges;
+  for (auto const& [name, blocks] : runs.items()) {
+    std::uint32_t run = 0;
+    auto const parsed = std::from_chars(name.data(), name.data() + name.size(), run);
+    if (parsed.ec != std::errc{} || parsed.ptr != name.data() + name.size() || !blocks.is_array())
+      throw malformed("it has the entry " + name);
+    for (json const& range : blocks) {
+      if (!range.is_array() || range.size() != 2 || !is_block(range[0]) || !is_block(range[1]) || range[0] > range[1])
+        throw malformed(fmt::format("run {} has {}", run, range.dump()));
+      ranges.emplace_back(std::uint64_t{run} << 32 | range[0].get<std::uint64_t>(),
+                          std::uint64_t{run} << 32 | range[1].get<std::uint64_t>());
+    }
+  }
+  std::ranges::sort(ranges);
+  std::vector<std::uint64_t> table{0};
+  for (auto const& [first, last] : ranges) {
+    if (table.size() == 1 || first > table.back()) table.insert(table.end(), {first, last});
+    table.back() = std::max(table.back(), last);
+  }
+  table.front() = table.size() / 2;
+  return table;
+}
+
+}  // namespace thresher::analysis

@@ -1,0 +1,95 @@
+#pragma once
+
+// The Planner turns nodes into a program's steps and buffers.
+
+#include "coder.hpp"
+
+#include <functional>
+#include <optional>
+#include <string>
+
+namespace thresher::analysis {
+
+/// Says what a reduction or a histogram loops over.
+struct Variable {
+  std::vector<Program::Loop> loops;
+  /// This test picks the combinations that count. With -1, all do.
+  NodeId keep = -1;
+};
+
+/// Work is done in a context: for all events, or only for those that passed some tests. What it leaves in a buffer is
+/// good there, and in the contexts within.
+class Planner {
+ public:
+  static constexpr std::size_t max_steps = 8192;
+
+  struct Reduced {
+    NodeId value;
+    NodeId rank;
+    std::vector<NodeId> members;
+  };
+
+  /// Adds to `program`. `places` gets the result of `place` for each step.
+  Planner(Graph& graph, Program& program, std::vector<std::string>& places, std::function<std::string()> place)
+      : graph_(graph), program_(program), places_(places), place_(std::move(place)) {}
+
+  int add_buffer(Program::Buffer::Kind kind, OperandKind type, int of);
+  int add_variable(Variable variable);
+  Variable& variable(int id) { return variables_[id]; }
+  Variable const& variable(int id) const { return variables_[id]; }
+
+  int context() const { return context_; }
+  bool is_within(int other) const;
+  void enter(int context) { context_ = context; }
+  /// Returns a new context within this one.
+  int select(NodeId test);
+  /// Returns the list of this context's events, or none for all.
+  int rows() const { return contexts_[context_].list; }
+  /// Within `for_events`, this gives the event's place in that list.
+  NodeId row() { return graph_.member({-1}); }
+
+  /// Such statements wait to share one kernel.
+  void for_events(NodeId statement);
+  void flush();
+  void for_objects(int variable, std::span<NodeId const> statements);
+  /// Runs the statement once for each combination of these variables.
+  void for_combinations(std::vector<int> const& variables, NodeId statement);
+
+  // Each returns a new list.
+  int filter(int variable, NodeId test);
+  int sort(int variable, NodeId key);
+  int join(int first, int second);
+
+  /// Finds the sum or the least of `value` over `variables`, for each event or for each object that `outer` can be.
+  Reduced reduce(Program::Step::Kind kind, std::vector<int> const& variables, NodeId value, std::optional<Member> outer,
+                 bool finds_members);
+
+ private:
+  struct Context {
+    int parent;
+    int list;
+    NodeId test = -1;
+    std::size_t step = 0;
+    int flags = Program::none;
+  };
+
+  NodeId gated(NodeId node);
+  int add_list(int first, int second, bool of_events);
+  void add_step(Program::Step step, std::span<NodeId const> nodes, Purpose purpose, Bindings const& bindings);
+  NodeId add_loops(std::vector<int> const& variables, NodeId node, Program::Step& step, Bindings& bindings);
+
+  Graph& graph_;
+  Program& program_;
+  std::vector<std::string>& places_;
+  std::function<std::string()> place_;
+  std::deque<Variable> variables_;
+  std::vector<Context> contexts_{{-1, Program::none}};
+  int context_ = 0;
+
+  std::vector<NodeId> waiting_;
+  int waiting_context_ = 0;
+  int waiting_size_ = 0;
+  std::set<int> awaited_;  // the buffers that they will write
+};
+
+}  // namespace thresher::analysis

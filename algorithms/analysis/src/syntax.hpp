@@ -1,0 +1,41 @@
+#pragma once
+
+// An expression is parsed into a tree of Syntax, with Python's grammar and precedence.
+
+#include "text.hpp"
+
+#include <cstdint>
+#include <vector>
+
+namespace thresher::analysis {
+
+struct Syntax {
+  static constexpr std::size_t max_length = 4096;
+  static constexpr int max_depth = 200;
+
+  enum class Kind : std::uint8_t {
+    real,
+    integer,
+    string,
+    name,
+    attribute,   // `word` of the operand
+    call,        // of the function `word`
+    index,       // the first operand, at the second
+    operation,   // `word` on one operand or two
+    comparisons  // a chain, in which every other operand is only its operator's `word`
+  };
+
+  /// Throws a mistake.
+  static Syntax parse(Text const& text);
+
+  Kind kind;
+  std::size_t offset;
+  std::string word{};
+  double number = 0;
+  std::vector<Syntax> operands{};
+  int depth = 1;
+};
+
+bool is_identifier(std::string_view word);
+
+}  // namespace thresher::analysis

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <thresher/events/recipe.hpp>
+#include <thresher/jagged/histogram.hpp>
+
+#include <cstddef>
+#include <memory>
+#include <span>
+
+namespace thresher::events {
+
+/// Holds what an Analyser has found in one block, apart from its histograms.
+struct Analysed {
+  /// These are the numbers of events or objects that each selection has kept.
+  std::vector<std::int64_t> counts{};
+  /// This is the device memory of each of the recipe's outputs.
+  std::vector<std::span<std::byte const>> outputs{};
+};
+
+/// Fills a recipe's histograms and outputs from one block of events after another. Its storage grows to the largest.
+template <class Exec>
+class Analyser {
+ public:
+  /// So many blocks can be in work at once, each in a lane of its own.
+  static constexpr int lanes = 3;
+
+  /// Waits for `exec`.
+  static std::unique_ptr<Analyser> of(Exec const& exec, Recipe const& recipe);
+
+  Analyser(Analyser const&) = delete;
+  Analyser& operator=(Analyser const&) = delete;
+  virtual ~Analyser() = default;
+
+  /// Enqueues the work on a block whose bytes lie at `data` on the device. A lane's outputs stay until its next
+  /// `submit`, which must come after its `collect`.
+  virtual void submit(Exec const& exec, int lane, Block const& block, std::byte const* data) = 0;
+  /// Call this once those kernels have ended. It throws if an event could not be analysed.
+  virtual Analysed collect(Exec const& exec, int lane) = 0;
+
+  /// These are in the recipe's order, and hold all blocks that have been collected.
+  std::vector<jagged::Histogram<Exec>> const& histograms() const { return histograms_; }
+
+ protected:
+  Analyser(Exec const& exec, Recipe const& recipe) {
+    for (auto const& [name, options] : recipe.histograms)
+      histograms_.emplace_back(exec, options, "thresher::events::" + name);
+  }
+
+ private:
+  std::vector<jagged::Histogram<Exec>> histograms_;
+};
+
+}  // namespace thresher::events

@@ -1,0 +1,93 @@
+// A conversion is a skim of all events. This file finds the columns that its patterns mean.
+
+#include "events/setup.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <fnmatch.h>
+
+namespace thresher::jobs {
+namespace {
+
+/// Holds a column's name as a skim spells it, and all the names by which a pattern may find it.
+struct Keepable {
+  std::string name;
+  std::vector<std::string> spellings{};
+  bool is_usable = true;
+  bool is_kept = false;
+};
+
+std::vector<Keepable> keepable_columns(EventsOptions const& options) {
+  std::vector<Keepable> columns;
+  std::map<std::string, std::size_t> positions;
+  auto const column = [&](std::string const& name) -> Keepable& {
+    auto const [position, is_new] = positions.emplace(name, columns.size());
+    return is_new ? columns.emplace_back(Keepable{name, {name}}) : columns[position->second];
+  };
+  std::set<std::string> collections;
+  for (auto const& [place, catalogue] : options.opened) {
+    for (std::string const& name : catalogue->container().unreadable()) column(name).is_usable = false;
+    for (std::size_t i = 0; i < catalogue->entries().size(); ++i) {
+      auto const& [collection, field, counters] = catalogue->entries()[i];
+      if (field.empty()) continue;
+      if (!collection.empty()) collections.insert(collection);
+      std::string const name = collection.empty()             ? field
+                               : field == events::plain_field ? collection
+                                                              : fmt::format("{}.{}", collection, field);
+      std::size_t const dot = name.find('.');
+      Keepable& own = column(name);
+      own.spellings = {name, events::without_dots(name), name.substr(0, dot), catalogue->container().leaves()[i].name};
+      own.is_usable =
+          own.is_usable && analysis::is_name(name.substr(0, dot)) && analysis::is_name(name.substr(dot + 1));
+    }
+  }
+  // A collection brings its counter along. If only some inputs have that, it is dropped, as the lists tell as much.
+  for (std::string const& collection : collections) {
+    std::string const counter = "n" + collection;
+    if (!positions.contains(counter)) continue;
+    auto const has_it = [&](auto const& input) {
+      return std::ranges::count(input.second->contents().scalars, counter) > 0;
+    };
+    auto& spellings = column(counter).spellings;
+    std::ranges::all_of(options.opened, has_it) ? spellings.push_back(collection) : spellings.clear();
+  }
+  return columns;
+}
+
+}  // namespace
+
+analysis::Definition define_conversion(EventsOptions const& options) {
+  std::vector<Keepable> columns = keepable_columns(options);
+  for (std::string const& pattern : options.keep.value()) {
+    auto const matches = [&](std::string const& name) {
+      return ::fnmatch(pattern.c_str(), name.c_str(), FNM_NOESCAPE) == 0;
+    };
+    bool is_used = false;
+    for (Keepable& column : columns) {
+      if (std::ranges::any_of(column.spellings, matches)) is_used = column.is_kept = true;
+    }
+    require(is_used, "no branch matches '", pattern, "'");
+  }
+  std::vector<std::string> kept;
+  std::set<std::string> left_out;
+  std::map<std::string, std::size_t> positions;
+  for (Keepable const& column : columns) {
+    if (column.is_kept && !column.is_usable) left_out.insert(column.name);
+    if (!column.is_kept || !column.is_usable) continue;
+    // One input's MET.pt is another's MET_pt.
+    std::size_t const position = positions.emplace(events::without_dots(column.name), kept.size()).first->second;
+    kept.resize(positions.size());
+    kept[position] = fmt::format("\"{}\"", column.name);
+  }
+  analysis::Definition skim = analysis::parse("keep", fmt::format("skim.keep = [{}]", fmt::join(kept, ", ")), {});
+  skim.compile = [left_out, compile = skim.compile](events::Schema const& schema) {
+    analysis::Compiled compiled = compile(schema);
+    compiled.files.clear();
+    if (!left_out.empty())
+      compiled.notices.push_back(fmt::format("left out, for their types or names: {}", fmt::join(left_out, ", ")));
+    return compiled;
+  };
+  return skim;
+}
+
+}  // namespace thresher::jobs

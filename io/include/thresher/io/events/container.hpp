@@ -1,0 +1,82 @@
+#pragma once
+
+// A container is one way of storing events, such as flat HDF5, Awkward's buffers or a TTree. To add a format, derive
+// from Container and let `Catalogue::find` recognise the file. Names, batches, ranks and analyses then follow.
+
+#include <thresher/io/events/collection.hpp>
+
+namespace thresher::io::events {
+
+/// Describes a column as its container lists it.
+struct Leaf {
+  enum class Kind : std::uint8_t {
+    scalar,      // It has one value an event.
+    list,        // It has a list an event, and knows the sizes of those.
+    empty_list,  // It has lists without any values, and so it has no type or fields.
+    flat,        // It is a row of numbers, and only its length and a counter can show whether it has lists.
+    other,       // It is anything else, such as text or a link that leads nowhere.
+  };
+
+  /// This is its path in the container, joined with dots.
+  std::string name;
+  Kind kind;
+  /// The container may say that this start of the name is the collection, as a list of records does.
+  std::string owner{};
+  /// The container may name the leaf that has its counts, as a TTree does.
+  std::string counter{};
+  /// Only a flat leaf has a length.
+  std::int64_t length = 0;
+};
+
+/// Lists the leaves that meet a Request, by their numbers.
+struct Selection {
+  std::string name;
+  bool is_scalar = false;
+  /// The collection has no objects, and no leaves for its fields.
+  bool is_empty = false;
+  /// There is one for each field that was asked for. If there are no fields, one leaf tells the sizes of the lists.
+  std::vector<std::size_t> leaves{};
+  /// So many of those are fields.
+  std::size_t fields = 0;
+  /// These are the counts and then the offsets, which must all agree. Only flat leaves need them.
+  std::vector<std::size_t> counters{};
+};
+
+/// Lists the leaves of one input and opens them. What they are called is left to a Catalogue.
+class Container {
+ public:
+  Container(Container const&) = delete;
+  Container& operator=(Container const&) = delete;
+  virtual ~Container() = default;
+
+  /// Names the file and the place within it, for messages.
+  std::string const& where() const { return where_; }
+  std::vector<Leaf> const& leaves() const { return leaves_; }
+  /// Names what it holds but has left out of its leaves, as it cannot read that.
+  std::vector<std::string> const& unreadable() const { return unreadable_; }
+  /// Says how the events are stored.
+  virtual std::string describe() const = 0;
+
+  /// Reads no data. It throws if a leaf is in a form that cannot be read.
+  virtual Collection open(Selection const& selection) const = 0;
+
+  /// A container that can only read whole stretches of events gives the open collections their columns here. It
+  /// narrows the table to a stretch that starts at `begin`, has at least one event, and has none from `end` on.
+  virtual void load(std::span<std::optional<Selection> const> /*selections*/, std::int64_t /*begin*/,
+                    std::int64_t /*end*/, EventTable& /*table*/) const {}
+
+  /// Returns up to `most` values of a leaf from `first` on, or the sizes of that many lists. It returns nothing for a
+  /// leaf that cannot be read as whole numbers.
+  virtual std::vector<std::int64_t> counts(std::size_t leaf, std::int64_t first, std::int64_t most) const;
+
+ protected:
+  explicit Container(std::string where) : where_(std::move(where)) {}
+
+  std::vector<Leaf> leaves_;
+  std::vector<std::string> unreadable_;
+
+ private:
+  std::string where_;
+};
+
+}  // namespace thresher::io::events

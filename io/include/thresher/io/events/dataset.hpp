@@ -1,0 +1,61 @@
+#pragma once
+
+#include <thresher/io/events/catalogue.hpp>
+
+#include <map>
+#include <set>
+
+namespace thresher::io::events {
+
+/// Joins the inputs of a job into one series of events. It looks at each of them before any work is done, and reads no
+/// more than counts for that, so that most faults show early.
+class Dataset {
+ public:
+  /// So many files stay open. The others are opened again when they are needed, so there may be thousands.
+  static constexpr std::size_t max_open_files = 16;
+
+  /// Each name is FILE or FILE:/path. An input that the caller has opened already comes in `opened`, under its place
+  /// among the names. If the search has `only` some requests, each input is checked against those.
+  Dataset(std::vector<std::string> const& names, std::map<std::size_t, std::shared_ptr<Catalogue const>> opened,
+          Search search);
+  Dataset(Dataset const&) = delete;
+  Dataset& operator=(Dataset const&) = delete;
+  ~Dataset() = default;
+
+  Schema const& schema() const { return schema_; }
+
+  /// Checks that each input can meet the requests. Returns whether a later input has a wider type for some column than
+  /// the schema has told so far.
+  bool check(std::span<Request const> requests);
+
+  // The rest is known once the inputs have been checked.
+
+  /// Returns the index of each input's first event, and then the total.
+  std::vector<std::int64_t> const& starts() const { return starts_; }
+  std::set<std::filesystem::path> const& files() const { return files_; }
+
+  /// Returns what plans the events from `begin` to `end`, one block a call. It keeps references to this and to the
+  /// requests. With `checks_rest`, it reads the last input's remaining counts too, to see that they add up.
+  std::function<std::optional<PlannedBlock>()> blocks(std::span<Request const> requests, std::int64_t begin,
+                                                      std::int64_t end, std::size_t block_bytes,
+                                                      bool checks_rest) const;
+
+ private:
+  struct Planner;
+
+  std::shared_ptr<Catalogue const> catalogue(std::size_t input) const;
+  void add_contents(std::string const& name, Catalogue const& catalogue);
+  bool check_input(Catalogue const& catalogue, std::span<Request const> requests);
+  NumberType type_of(ColumnKey const& key);
+
+  Search search_;
+  std::map<std::size_t, std::shared_ptr<Catalogue const>> opened_;
+  /// These lead straight to each input's events.
+  std::vector<InputName> places_;
+  Schema schema_;
+  std::map<ColumnKey, NumberType> types_;
+  std::vector<std::int64_t> starts_{0};
+  std::set<std::filesystem::path> files_;
+};
+
+}  // namespace thresher::io::events

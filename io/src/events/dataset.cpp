@@ -1,0 +1,166 @@
+#include "events/batcher.hpp"
+
+#include <thresher/io/events/dataset.hpp>
+
+#include <utility>
+
+namespace thresher::io::events {
+namespace {
+
+/// Returns the type in which an analysis gets a stored one.
+NumberType working_type(NumberType stored) {
+  if (stored.kind == NumberType::Kind::real)
+    return stored.fits_float() ? NumberType::of<float>() : NumberType::of<double>();
+  bool const is_signed = stored.kind == NumberType::Kind::signed_integer;
+  if (!is_signed && (stored.bytes == 1 || stored.bytes == 8)) return {stored.kind, stored.bytes, false, stored.boolean};
+  return stored.bytes <= (is_signed ? 4 : 2) ? NumberType::of<std::int32_t>() : NumberType::of<std::int64_t>();
+}
+
+NumberType common_type(NumberType a, NumberType b) {
+  if (a == b) return a;
+  if (a.kind == NumberType::Kind::real || b.kind == NumberType::Kind::real) return NumberType::of<double>();
+  return a == NumberType::of<std::uint64_t>() || b == NumberType::of<std::uint64_t>() ? NumberType::of<std::uint64_t>()
+                                                                                      : NumberType::of<std::int64_t>();
+}
+
+/// Adds what `all` lacks, under whichever spelling.
+void merge_contents(Contents const& contents, Contents& all) {
+  std::set<std::string> keys;
+  std::ranges::transform(all.scalars, std::inserter(keys, keys.end()), scalar_key);
+  std::ranges::copy_if(contents.scalars, std::back_inserter(all.scalars),
+                       [&](std::string const& name) { return !keys.contains(scalar_key(name)); });
+  for (Contents::List const& list : contents.collections) {
+    auto const same =
+        std::ranges::find(all.collections, stem_of(list.name), [](auto const& other) { return stem_of(other.name); });
+    auto& fields = (same == all.collections.end() ? all.collections.emplace_back(list.name) : *same).fields;
+    std::ranges::copy_if(list.fields, std::back_inserter(fields), [&](std::string const& name) {
+      return std::ranges::none_of(fields, [&](std::string const& other) { return is_same_field(name, other); });
+    });
+  }
+}
+
+}  // namespace
+
+Dataset::Dataset(std::vector<std::string> const& names, std::map<std::size_t, std::shared_ptr<Catalogue const>> opened,
+                 Search search)
+    : search_(std::move(search)), opened_(std::move(opened)), schema_{{}, std::bind_front(&Dataset::type_of, this)} {
+  std::size_t const most_opened = opened_.size() + max_open_files;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    InputName& place = places_.emplace_back(InputName::parse(names[i]));
+    files_.insert(place.file);
+    auto const own = catalogue(i);
+    if (!opened_.contains(i)) place.inside = own->where().substr(place.file.native().size() + 1);
+    if (opened_.size() < most_opened) opened_.emplace(i, own);
+    add_contents(names[i], *own);
+    if (!search_.only.empty()) check_input(*own, search_.only);
+  }
+}
+
+std::shared_ptr<Catalogue const> Dataset::catalogue(std::size_t input) const {
+  return opened_.contains(input) ? opened_.at(input)
+                                 : std::make_shared<Catalogue>(Catalogue::find(places_[input], search_));
+}
+
+void Dataset::add_contents(std::string const& name, Catalogue const& catalogue) {
+  auto& inputs = schema_.inputs;
+  // Most inputs hold what the one before them does, and then share its list.
+  bool const is_same = !inputs.empty() && *inputs.back().contents == catalogue.contents();
+  if (inputs.empty()) {
+    schema_.contents = catalogue.contents();
+  } else if (!is_same) {
+    merge_contents(catalogue.contents(), schema_.contents);
+  }
+  inputs.push_back(
+      {name, catalogue.where(), is_same ? inputs.back().contents : std::make_shared<Contents>(catalogue.contents())});
+}
+
+NumberType Dataset::type_of(ColumnKey const& key) {
+  for (std::size_t i = 0; i < places_.size() && !types_.contains(key); ++i) {
+    auto const& [name, where, contents] = schema_.inputs[i];
+    auto const* const list = key.collection.empty() ? nullptr : find_collection(*contents, key.collection, where);
+    bool const has_it = key.collection.empty() ? find_scalar(*contents, key.field, where) != nullptr
+                                               : list != nullptr && find_field(*list, key.field, where) != nullptr;
+    if (!has_it) continue;
+    Request const request{key.collection, {{key.field}}};
+    auto const found = catalogue(i)->open({&request, 1}).collections.front();
+    if (found && !found->is_empty) types_[key] = working_type(found->types.front());
+  }
+  return types_.try_emplace(key, NumberType::of<float>()).first->second;
+}
+
+bool Dataset::check(std::span<Request const> requests) {
+  starts_ = {0};
+  bool has_widened = false;
+  for (std::size_t i = 0; i < places_.size(); ++i) has_widened = check_input(*catalogue(i), requests) || has_widened;
+  return has_widened;
+}
+
+bool Dataset::check_input(Catalogue const& catalogue, std::span<Request const> requests) {
+  EventTable const table = catalogue.open(requests);
+  starts_.push_back(starts_.back() + table.events);
+  for (auto& file : table.files()) files_.insert(std::move(file));
+  bool has_widened = false;
+  for (std::size_t r = 0; r < requests.size(); ++r) {
+    auto const& collection = table.collections[r];
+    for (std::size_t f = 0; collection && !collection->is_empty && f < requests[r].fields.size(); ++f) {
+      NumberType const own = working_type(collection->types[f]);
+      NumberType& type = types_.try_emplace({requests[r].collection, requests[r].fields[f].key}, own).first->second;
+      has_widened = has_widened || common_type(type, own) != type;
+      type = common_type(type, own);
+    }
+  }
+  return has_widened;
+}
+
+/// Walks a range of events, with one table open at a time.
+struct Dataset::Planner {
+  std::optional<PlannedBlock> next() {
+    do {
+      if (auto block = batcher ? batcher->next() : std::nullopt) return block;
+      if (batcher && checks_rest) batcher->check_rest();
+      batcher.reset();
+    } while (open_table());
+    return std::nullopt;
+  }
+
+  /// Goes on to the next input, or to the next stretch of one. Returns false at the end.
+  bool open_table() {
+    // An input without events is opened too, to see that its columns are empty.
+    auto const is_passed_over = [&](std::int64_t start, std::int64_t stop) {
+      return start == stop ? start != begin : std::max(start, begin) >= std::min(stop, end);
+    };
+    auto const& starts = dataset.starts_;
+    while (input + 1 < starts.size() && is_passed_over(starts[input], starts[input + 1])) ++input;
+    if (input + 1 == starts.size()) return false;
+    std::int64_t const start = starts[input];
+    std::int64_t const stop = starts[input + 1];
+    auto const catalogue = dataset.catalogue(input);
+    EventTable table = catalogue->open(requests, begin - start, std::min(stop, end) - start);
+    if (!table.is_stretch && table.events != stop - start)
+      throw Error(catalogue->where(), "changed while it was being read");
+    table.first_event += start;
+    std::int64_t const first = std::exchange(begin, std::min(table.first_event + table.events, end));
+    if (begin == stop) ++input;
+    batcher.emplace(std::move(table), first, begin, block_bytes);
+    return true;
+  }
+
+  Dataset const& dataset;
+  std::span<Request const> requests;
+  /// No table has been opened yet for the events from `begin` to `end`.
+  std::int64_t begin;
+  std::int64_t end;
+  std::size_t block_bytes;
+  bool checks_rest;
+  std::size_t input = 0;
+  std::optional<Batcher> batcher{};
+};
+
+std::function<std::optional<PlannedBlock>()> Dataset::blocks(std::span<Request const> requests, std::int64_t begin,
+                                                             std::int64_t end, std::size_t block_bytes,
+                                                             bool checks_rest) const {
+  return std::bind_front(&Planner::next,
+                         std::make_shared<Planner>(*this, requests, begin, end, block_bytes, checks_rest));
+}
+
+}  // namespace thresher::io::events
