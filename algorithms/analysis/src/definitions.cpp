@@ -24,13 +24,21 @@ std::map<std::string, std::pair<Kind, double>> const& constants() {
   return table;
 }
 
+bool is_reserved(std::string const& word) {
+  return constants().contains(word) || std::set<std::string>{"and", "or", "not", "entry"}.contains(word);
+}
+
 }  // namespace
+
+bool is_column_name(std::string const& name) {
+  std::size_t const dot = name.find('.');
+  return is_identifier(name.substr(0, dot)) && !is_reserved(name.substr(0, dot)) &&
+         (dot == std::string::npos || is_identifier(name.substr(dot + 1)));
+}
 
 void Compiler::index_names() {
   auto const add = [&](Text const& name, std::function<Value()> make) {
-    bool const is_reserved = constants().contains(name.value) ||
-                             std::set<std::string>{"and", "or", "not", "self", "entry"}.contains(name.value);
-    if (is_reserved || !definitions_.emplace(name.value, std::move(make)).second)
+    if (is_reserved(name.value) || name.value == "self" || !definitions_.emplace(name.value, std::move(make)).second)
       throw name.mistake(fmt::format("the name '{}' is taken", name.value));
   };
   if (document_.weight) add({"weight"}, [this] { return event_value(document_.weight.value()); });

@@ -1,7 +1,5 @@
 #include "syntax.hpp"
 
-#include <thresher/analysis/definition.hpp>
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -174,7 +172,7 @@ class Parser {
       string.word = string.word.substr(1, string.word.size() - 2);
       return string;
     }
-    if (!is_name(token_)) throw unexpected("a value");
+    if (!is_identifier(token_) || token_ == "not" || precedence_of(token_) > 0) throw unexpected("a value");
     Syntax name = leaf(Kind::name);
     if (token_ != "(") return name;
     name.kind = Kind::call;
@@ -205,8 +203,6 @@ class Parser {
 };
 
 }  // namespace
-
-bool is_name(std::string_view word) { return is_identifier(word) && word != "not" && precedence_of(word) <= 0; }
 
 bool is_identifier(std::string_view word) {
   return !word.empty() && word.find_first_of(digits) != 0 &&

@@ -19,7 +19,7 @@ FIRST_STRETCH_EVENTS = 10_000
 
 
 class Leaf(NamedTuple):
-    """Describes a column, which has a number or a list of numbers for each event. Without a `dtype` it is something else."""
+    """Describes a column. If it has a `dtype`, it holds a number or a list of numbers for each event."""
 
     path: tuple[str, ...]
     is_list: bool = False

@@ -99,10 +99,12 @@ def run(
     """
     with _opened(sources, output, overwrite) as inputs, tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "result.h5") if output is None else output
-        keywords: dict[str, Any] = {"analysis": analysis}
+        keywords: dict[str, Any]
         if isinstance(analysis, Dilepton):
             keywords = {name: np.asarray(value, float).tolist() for name, value in analysis._asdict().items()}
             keywords |= {"opposite_charge": bool(analysis.opposite_charge), "bins": whole(analysis.bins, "bins")}
+        else:
+            keywords = {"analysis": os.fspath(analysis)}
         keywords |= {"output": file, "overwrite": bool(overwrite), "verify": bool(verify), "btag": btag}
         for name, count in ("first_event", first_event), ("max_events", max_events):
             # The options take no more than 2^53, and no input has as many events.

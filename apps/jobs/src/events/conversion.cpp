@@ -34,11 +34,10 @@ std::vector<Keepable> keepable_columns(EventsOptions const& options) {
       std::string const name = collection.empty()             ? field
                                : field == events::plain_field ? collection
                                                               : fmt::format("{}.{}", collection, field);
-      std::size_t const dot = name.find('.');
       Keepable& own = column(name);
-      own.spellings = {name, events::without_dots(name), name.substr(0, dot), catalogue->container().leaves()[i].name};
-      own.is_usable =
-          own.is_usable && analysis::is_name(name.substr(0, dot)) && analysis::is_name(name.substr(dot + 1));
+      own.spellings = {name, events::without_dots(name), name.substr(0, name.find('.')),
+                       catalogue->container().leaves()[i].name};
+      own.is_usable = own.is_usable && analysis::is_column_name(name);
     }
   }
   // A collection brings its counter along. If only some inputs have that, it is dropped, as the lists tell as much.

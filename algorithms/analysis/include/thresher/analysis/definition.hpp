@@ -59,8 +59,8 @@ inline constexpr std::size_t max_file_bytes = 1 << 20;
 /// Parses the text of an analysis file. The files that it names lie relative to `name`, and come through `read`.
 Definition parse(std::string name, std::string text, ReadFile read);
 
-/// Says whether an analysis file can use this word as the name of a collection, a field or a scalar.
-bool is_name(std::string_view word);
+/// Says whether an analysis file can reach a column of the input by this name, such as "run" or "Muon.pt".
+bool is_column_name(std::string const& name);
 
 /// Defines the ADL queries, for jets with the field `btag`. Messages spell an option as `option_name` does.
 Definition adl(std::string const& btag, std::string (*option_name)(std::string_view));
