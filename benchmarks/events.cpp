@@ -91,10 +91,10 @@ Prepared from_file(Settings const& settings) {
   auto const table = open_leptons(settings);
   double bytes = 0;
   auto const add = [&](io::Column const& column) { bytes += static_cast<double>(column.size() * column.type().bytes); };
-  for (auto const& collection : table.collections) {
-    for (auto const& boundaries : collection ? collection->boundaries : std::vector<io::events::Boundaries>())
-      add(*boundaries.column);
-    for (auto const& field : collection ? collection->fields : std::vector<io::events::Field>()) add(*field.values);
+  for (auto const& slot : table.collections) {
+    auto const collection = slot.value_or(io::events::Collection{});
+    for (auto const& boundaries : collection.boundaries) add(*boundaries.column);
+    for (auto const& field : collection.fields) add(*field.values);
   }
   return {bytes, [options] {
             double const seconds = jobs::run_events(options).seconds;

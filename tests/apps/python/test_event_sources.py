@@ -140,8 +140,8 @@ def test_conversion_keeps_every_value():
     some = events.Result("some.h5").skim
     assert (sorted(some.fields), sorted(some.Jet.fields)) == (["Jet", "Muon", "event", "nMuon"], ["phi", "pt"])
     assert some.Muon.to_list() == EVENTS.Muon[:300].to_list()
+    odd = {"x": [1], "label": ["a"], "weights": [[1.0, 2.0]], "entry": [7], "True": [0]}
     with pytest.warns(UserWarning, match="left out.*: True, entry, label$"):
-        odd = {"x": [1], "label": ["a"], "weights": [[1.0, 2.0]], "entry": [7], "True": [0]}
         events.convert(ak.Array(odd), "odd.h5")
     assert events.Result("odd.h5").skim.to_list() == [{"x": 1, "weights": [1, 2]}]
     events.convert(ak.Array({"hits.pos.x": [[1.0]], "beam.pos.x": [2.0]}), "dots.h5")
