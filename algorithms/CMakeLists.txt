@@ -1,7 +1,6 @@
-target_include_directories(thresher_headers INTERFACE "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>")
-
 # The kernel library, which holds the sources of core too.
 file(GLOB_RECURSE _sources CONFIGURE_DEPENDS ../core/src/*.cpp src/*.cpp)
+list(REMOVE_ITEM _sources ${THRESHER_HOST_SOURCES})
 add_library(thresher STATIC ${_sources})
 # Neither changes a result. Without them GCC vectorises no loop with a square root or a comparison.
 target_compile_options(thresher PRIVATE -fno-math-errno -fno-trapping-math)
@@ -17,7 +16,7 @@ set_property(SOURCE src/sht/legendre.cpp APPEND PROPERTY COMPILE_OPTIONS -ffp-co
 thresher_precompile(thresher Kokkos_Core.hpp)
 add_library(thresher::thresher ALIAS thresher)
 target_include_directories(thresher PRIVATE src)
-target_link_libraries(thresher PUBLIC thresher_headers Kokkos::kokkos PRIVATE thresher::fftw)
+target_link_libraries(thresher PUBLIC thresher_host Kokkos::kokkos PRIVATE thresher::fftw)
 if(THRESHER_ENABLE_CUDA)
   target_link_libraries(thresher PRIVATE CUDA::cufft)
 endif()

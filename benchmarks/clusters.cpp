@@ -53,7 +53,7 @@ struct Rung {
   bool in_place = false;
   Precision state = Precision::float64;
 
-  PipelineOptions pipeline() const { return {.readers = 1, .overlap = overlap, .barriers = barriers}; }
+  detail::Handicaps handicaps() const { return {.overlap = overlap, .barriers = barriers}; }
 };
 
 /// Each rung switches one more gain on.
@@ -77,7 +77,7 @@ class HostToHost : public FrameLoad<Exec> {
       : FrameLoad<Exec>(settings, {.size = size, .state = rung.state}, {rung.frames_per_launch}),
         rung_(rung),
         keep_(keep),
-        pipeline_(rung.pipeline()) {
+        pipeline_({.readers = 1}, rung.handicaps()) {
     for (int lane = 0; lane < Pipeline<Exec>::lanes; ++lane)
       workspaces_.emplace_back(*this->finder, rung.batch_frames, int32_payload);
     OnDevice<Exec> plain(settings, plain_finder(size, 1));

@@ -18,7 +18,7 @@ endif()
 file(GLOB_RECURSE _host_tests CONFIGURE_DEPENDS io/*.cpp fuzz/*.cpp apps/*.cpp)
 list(FILTER _host_tests EXCLUDE REGEX /fuzz/main.cpp$)
 add_executable(thresher_tests ${_host_tests} support/main.cpp $<TARGET_OBJECTS:thresher_kernel_tests>)
-target_link_libraries(thresher_tests PRIVATE thresher_simulate thresher_profile GTest::gmock nlohmann_json::nlohmann_json PkgConfig::codecs)
+target_link_libraries(thresher_tests PRIVATE thresher_simulate thresher_profile thresher_kernels GTest::gmock nlohmann_json::nlohmann_json PkgConfig::codecs)
 thresher_precompile(thresher_tests gmock/gmock.h)
 set_source_files_properties(fuzz/chunks.cpp fuzz/raw_masters.cpp fuzz/spectra.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
@@ -36,9 +36,9 @@ if(NOT THRESHER_ENABLE_CUDA AND NOT CMAKE_UNITY_BUILD)
 endif()
 
 # Never built here: it only tells clang-tidy how these compile.
-file(GLOB _examples "${PROJECT_SOURCE_DIR}/docs/examples/*.cpp")
+file(GLOB_RECURSE _examples "${PROJECT_SOURCE_DIR}/docs/examples/*.cpp")
 add_library(thresher_examples OBJECT EXCLUDE_FROM_ALL ${_examples} fuzz/main.cpp)
-target_link_libraries(thresher_examples PRIVATE thresher)
+target_link_libraries(thresher_examples PRIVATE thresher thresher_jobs)
 
 set(_environment "THRESHER_DATA_DIR=${THRESHER_DATA_DIR}")
 foreach(threads 1 2 5)
@@ -60,11 +60,13 @@ if(TARGET thresher_python)
 endif()
 
 option(THRESHER_RUN_EXAMPLES "Run the examples in the package test; OFF for a CUDA build without a GPU" ON)
-add_test(NAME package COMMAND "${CMAKE_COMMAND}"
-  "-Dbuild=${PROJECT_BINARY_DIR}" "-Dwork=${CMAKE_CURRENT_BINARY_DIR}/package"
-  "-Dexamples=${PROJECT_SOURCE_DIR}/docs/examples" "-Dgenerator=${CMAKE_GENERATOR}" "-Dcompiler=${CMAKE_CXX_COMPILER}"
-  "-Dlinker_flags=${CMAKE_EXE_LINKER_FLAGS}" "-Drun_examples=${THRESHER_RUN_EXAMPLES}"
-  -P "${CMAKE_CURRENT_SOURCE_DIR}/package/check.cmake")
+foreach(part library program)
+  add_test(NAME package.${part} COMMAND "${CMAKE_COMMAND}" -Dpart=${part}
+    "-Dbuild=${PROJECT_BINARY_DIR}" "-Dwork=${CMAKE_CURRENT_BINARY_DIR}/package-${part}"
+    "-Dexamples=${PROJECT_SOURCE_DIR}/docs/examples" "-Dgenerator=${CMAKE_GENERATOR}" "-Dcompiler=${CMAKE_CXX_COMPILER}"
+    "-Dlinker_flags=${CMAKE_EXE_LINKER_FLAGS}" "-Drun_examples=${THRESHER_RUN_EXAMPLES}"
+    -P "${CMAKE_CURRENT_SOURCE_DIR}/package/check.cmake")
+endforeach()
 
 if(TARGET thresher_nvtx)
   add_library(thresher_nvtx_spy MODULE support/nvtx_spy.cpp)

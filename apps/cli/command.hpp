@@ -1,6 +1,7 @@
 #pragma once
 
-// What the subcommands share. Each `add_` function declares one, and the work that runs once it has been parsed.
+// This header has what the subcommands share. Each `add_` function declares one, and the work that runs once it has
+// been parsed.
 
 #include "world.hpp"
 
@@ -18,6 +19,7 @@ using namespace options;
 using Summary = std::function<void()>;
 using Job = std::function<Summary(jobs::Callbacks const&)>;
 
+/// Is what a subcommand adds itself to, and runs the one that was chosen.
 struct Program {
   CLI::App& app;
   /// The whole command, quoted for a shell.

@@ -1,3 +1,5 @@
+// `thresher info` describes the build, or a file.
+
 #include "command.hpp"
 #include "terminal.hpp"
 #include "world.hpp"

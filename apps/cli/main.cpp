@@ -1,6 +1,10 @@
+// The program starts here. It parses its arguments, runs a subcommand, and turns an error into one line and an exit
+// status.
+
 #include "command.hpp"
 #include "terminal.hpp"
 
+#include <thresher/engine/loader.hpp>
 #include <thresher/io/option_name.hpp>
 #include <thresher/io/output_format.hpp>
 #include <thresher/version.hpp>
@@ -62,6 +66,7 @@ std::unique_ptr<cli::World> world_for(std::string_view subcommand, std::string c
 }
 
 int run(std::span<char*> arguments) {
+  engine::load_from(std::filesystem::read_symlink("/proc/self/exe").parent_path() / THRESHER_ENGINES);
   io::option_name = as_long_option;
   std::string command_line = "thresher";
   for (char const* const argument : arguments.subspan(1)) command_line += " " + shell_quoted(argument);

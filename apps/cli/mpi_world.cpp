@@ -66,6 +66,7 @@ engine::Place place_on_node() {
   return place;
 }
 
+/// Joins the ranks through MPI.
 class MpiWorld : public World {
  public:
   explicit MpiWorld(std::string const& command) {

@@ -1,3 +1,5 @@
+// `thresher profile` collects, reports and compares profiles of kernels.
+
 #include "command.hpp"
 #include "terminal.hpp"
 
@@ -20,6 +22,7 @@ namespace {
 namespace fs = std::filesystem;
 using profile::Kernel;
 
+/// Holds the options of all its subcommands.
 struct ProfileOptions {
   std::string input;
   std::string second_input;

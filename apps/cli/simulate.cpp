@@ -1,3 +1,5 @@
+// `thresher simulate` writes inputs on which to try the other commands.
+
 #include "command.hpp"
 #include "terminal.hpp"
 

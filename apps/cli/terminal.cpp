@@ -65,27 +65,21 @@ std::string printable(std::string const& text) {
 
 void print_notice(std::string const& notice) { fmt::print("note: {}\n", printable(notice)); }
 
-void print_histogram(detail::HistogramCounts const& histogram) {
-  std::int64_t const bins = std::ssize(histogram.counts);
+void print_histogram(jagged::Bins const& x, jagged::HistogramValues const& values) {
+  std::int64_t const bins = x.size();
   std::int64_t const merged = (bins + max_columns - 1) / max_columns;
   std::vector<std::int64_t> columns((bins + merged - 1) / merged);
-  for (std::int64_t bin = 0; bin < bins; ++bin) columns[bin / merged] += histogram.counts[bin];
+  for (std::int64_t bin = 0; bin < std::ssize(values.bins); ++bin)
+    columns[bin / (std::ssize(values.bins) / bins) / merged] += values.bins[bin].entries;
   auto const peak = std::ranges::max_element(columns);
   if (*peak == 0) return;
 
   print_bars({columns.begin(), columns.end()}, static_cast<double>(*peak));
   std::int64_t const first = (peak - columns.begin()) * merged;
-  std::string const low = fmt::format("{:g}", histogram.edges.front());
-  fmt::print("   {}{:>{}g}   peak: {} in [{:g}, {:g})\n", low, histogram.edges.back(),
-             std::max<std::int64_t>(std::ssize(columns) - std::ssize(low), 8), *peak, histogram.edges[first],
-             histogram.edges[std::min(first + merged, bins)]);
-}
-
-void print_histogram(jagged::Bins const& x, jagged::HistogramValues const& values) {
-  detail::HistogramCounts drawn{x.edges(), std::vector<std::int64_t>(x.size())};
-  for (std::size_t bin = 0; bin < values.bins.size(); ++bin)
-    drawn.counts[bin / (values.bins.size() / x.size())] += values.bins[bin].entries;
-  print_histogram(drawn);
+  std::string const low = fmt::format("{:g}", x.edges().front());
+  fmt::print("   {}{:>{}g}   peak: {} in [{:g}, {:g})\n", low, x.edges().back(),
+             std::max<std::int64_t>(std::ssize(columns) - std::ssize(low), 8), *peak, x.edges()[first],
+             x.edges()[std::min(first + merged, bins)]);
 }
 
 void print_curve(std::span<double const> values, char const* name, char const* axis) {

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <thresher/core/detail/axis.hpp>
+// These functions draw a job's progress and summary as text.
+
 #include <thresher/core/timings.hpp>
 #include <thresher/jagged/bins.hpp>
 #include <thresher/jobs/job.hpp>
@@ -14,7 +15,6 @@ namespace thresher::cli {
 std::string printable(std::string const& text);
 
 void print_notice(std::string const& notice);
-void print_histogram(detail::HistogramCounts const& histogram);
 /// Draws the entries along the first axis, which is `x`.
 void print_histogram(jagged::Bins const& x, jagged::HistogramValues const& values);
 /// Over 0, 1, 2, ...

@@ -1,3 +1,5 @@
+// `thresher vector` runs and checks the vector kernels.
+
 #include "command.hpp"
 #include "terminal.hpp"
 

@@ -8,7 +8,7 @@
 
 namespace thresher::cli {
 
-/// The processes that a launcher started with one command. This class is that of a process on its own.
+/// Stands for the processes that a launcher started with one command. This base class is a process on its own.
 class World {
  public:
   /// Joins the others, if `mpirun` or `srun` has started any. Those with another `command` work apart.

@@ -5,9 +5,7 @@ target_include_directories(thresher_profile PUBLIC include PRIVATE src)
 target_link_libraries(thresher_profile PUBLIC thresher_io PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
 thresher_precompile(thresher_profile fmt/format.h)
 
-# The program finds the label tool by the same relative path, built or installed.
-file(RELATIVE_PATH _tool_dir "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
-set_property(SOURCE src/ncu.cpp PROPERTY COMPILE_DEFINITIONS "THRESHER_NVTX_TOOL=\"${_tool_dir}/libthresher_nvtx.so\"")
+set_property(SOURCE src/ncu.cpp PROPERTY COMPILE_DEFINITIONS "THRESHER_NVTX_TOOL=\"${THRESHER_LIB_FROM_BIN}/libthresher_nvtx.so\"")
 
 # NVTX 3 is only headers, so an OpenMP build gets the tool too.
 find_package(CUDAToolkit QUIET)
@@ -17,8 +15,8 @@ if(THRESHER_NVTX_INCLUDE_DIR)
   target_include_directories(thresher_nvtx SYSTEM PRIVATE "${THRESHER_NVTX_INCLUDE_DIR}")
   target_link_libraries(thresher_nvtx PRIVATE ${CMAKE_DL_LIBS})
   set_target_properties(thresher_nvtx PROPERTIES
-    LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${_tool_dir}")
-  install(TARGETS thresher_nvtx DESTINATION "${CMAKE_INSTALL_LIBDIR}")
+    LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${THRESHER_LIB_FROM_BIN}")
+  install(TARGETS thresher_nvtx DESTINATION "${CMAKE_INSTALL_LIBDIR}" COMPONENT program)
 else()
   message(STATUS "No NVTX 3 headers: libthresher_nvtx.so is left out, and with it `thresher profile run`")
 endif()

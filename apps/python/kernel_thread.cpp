@@ -24,6 +24,7 @@ void spin_until(std::atomic<bool> const& flag) {
 
 }  // namespace
 
+/// Runs the tasks in order, and destroys what Python has dropped.
 class KernelThread {
  public:
   /// Made under Python's lock, and never destroyed, since a forked child could not join it.

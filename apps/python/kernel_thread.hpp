@@ -16,7 +16,7 @@ namespace thresher::python {
 
 using engine::Where;
 
-/// Work for the kernel thread. Its maker must keep it until `wait` has returned true.
+/// Is one piece of work for the kernel thread. Its maker must keep it until `wait` has returned true.
 class Task {
  public:
   /// Queues it. The first task starts Kokkos.

@@ -30,6 +30,7 @@ void copy_bytes(Exec const& exec, To const& to, From const& from) {
 
 }  // namespace
 
+/// Keeps the pinned and device memory from one run to the next.
 template <class Exec>
 struct Pipeline<Exec>::Buffers {
   /// A batch's place on the host. It belongs to whichever thread last took it from a channel.
@@ -58,11 +59,12 @@ struct Pipeline<Exec>::Buffers {
   std::array<Lane, lanes> device;
 };
 
+/// Owns the threads and queues of one run.
 template <class Exec>
 class Pipeline<Exec>::Run {
  public:
-  Run(Exec const& exec, Buffers& buffers, PipelineOptions const& options)
-      : exec_(exec), buffers_(buffers), options_(options) {}
+  Run(Exec const& exec, Buffers& buffers, PipelineOptions const& options, detail::Handicaps handicaps)
+      : exec_(exec), buffers_(buffers), options_(options), handicaps_(handicaps) {}
   Run(Run const&) = delete;
   Run& operator=(Run const&) = delete;
 
@@ -176,7 +178,7 @@ class Pipeline<Exec>::Run {
   }
 
   void barrier(Exec const& queue) const {
-    if (options_.barriers) fence(queue, "thresher::pipeline::barrier");
+    if (handicaps_.barriers) fence(queue, "thresher::pipeline::barrier");
   }
 
   int lane_number(Slot const& slot) const { return static_cast<int>(slot.number % lanes_); }
@@ -247,7 +249,8 @@ class Pipeline<Exec>::Run {
   Exec const& exec_;
   Buffers& buffers_;
   PipelineOptions options_;
-  int lanes_ = options_.overlap ? lanes : 1;
+  detail::Handicaps handicaps_;
+  int lanes_ = handicaps_.overlap ? lanes : 1;
 
   detail::Channel<Slot*> free_;
   detail::Channel<Slot*> to_read_;
@@ -273,7 +276,8 @@ class Pipeline<Exec>::Run {
 };
 
 template <class Exec>
-Pipeline<Exec>::Pipeline(PipelineOptions const& options) : options_(options) {
+Pipeline<Exec>::Pipeline(PipelineOptions const& options, detail::Handicaps handicaps)
+    : options_(options), handicaps_(handicaps) {
   require(options.readers >= 1, "a pipeline needs a reader, but readers is ", options.readers);
   buffers_ = std::make_unique<Buffers>(options.readers + spare_slots);
 }
@@ -288,7 +292,7 @@ Pipeline<Exec>::~Pipeline() = default;
 template <class Exec>
 void Pipeline<Exec>::run(Exec const& exec, Batches const& source) {
   ProfiledRegion const region("thresher::pipeline::run");
-  Run(exec, *buffers_, options_)(source);
+  Run(exec, *buffers_, options_, handicaps_)(source);
 }
 
 #define THRESHER_INSTANTIATE(Exec) template class Pipeline<Exec>;

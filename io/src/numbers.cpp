@@ -13,6 +13,7 @@ namespace {
 
 using Kind = NumberType::Kind;
 
+/// Holds the bits of a float16.
 struct Half {
   std::uint16_t bits;
 };

@@ -1,4 +1,5 @@
 #include <thresher/io/error.hpp>
+#include <thresher/io/option_name.hpp>
 #include <thresher/io/output_file.hpp>
 
 #include <fcntl.h>
@@ -42,7 +43,7 @@ void OutputFile::check_target() const {
   auto const status = fs::status(target_, ignored);
   if (!fs::exists(status)) return;
   if (!fs::is_regular_file(status)) throw Error(path_, "exists and is not a regular file; choose another output");
-  if (!overwrite_) throw Error(path_, "exists; pass --overwrite to replace it");
+  if (!overwrite_) throw Error(path_, "exists; pass " + option_name("overwrite") + " to replace it");
 }
 
 void OutputFile::commit() {

@@ -1,4 +1,4 @@
-#include <thresher/io/letter_case.hpp>
+#include <thresher/core/letter_case.hpp>
 #include <thresher/io/output_format.hpp>
 
 #include <fmt/format.h>
@@ -9,6 +9,7 @@
 namespace thresher::io {
 namespace {
 
+/// Lists the endings that stand for one format.
 struct NamedFormat {
   OutputFormat format;
   char const* name;

@@ -1,7 +1,7 @@
+#include <thresher/core/letter_case.hpp>
 #include <thresher/io/events/names.hpp>
 #include <thresher/io/hdf5/storage.hpp>
 #include <thresher/io/input_file.hpp>
-#include <thresher/io/letter_case.hpp>
 #include <thresher/io/small_array.hpp>
 
 #include <fmt/format.h>

@@ -1,7 +1,7 @@
 // The first byte chooses the filters and the second the size. Any chunk after them decodes or is refused.
 
+#include "codecs/filters.hpp"
 #include "fuzz/targets.hpp"
-#include "hdf5/filters.hpp"
 
 #include <lz4.h>
 
@@ -10,7 +10,7 @@
 namespace thresher::tests::fuzz {
 namespace {
 
-using io::hdf5::Filter;
+using io::codecs::Filter;
 
 constexpr int block_bytes = 64;
 
@@ -30,7 +30,7 @@ bool decode(std::string const& bytes) {
   std::vector<std::byte> const chunk(stored.begin(), stored.end());
   std::vector<std::byte> out(4 * static_cast<unsigned char>(bytes[1]));
   try {
-    io::hdf5::decode(choices[static_cast<unsigned char>(bytes[0]) % choices.size()], 0, chunk, out);
+    io::codecs::decode(choices[static_cast<unsigned char>(bytes[0]) % choices.size()], 0, chunk, out);
     return true;
   } catch (std::runtime_error const&) {
     return false;

@@ -1,6 +1,6 @@
 // Sound chunks from the real plugins are read in tests/apps/cli. These are about damaged ones.
 
-#include "hdf5/filters.hpp"
+#include "codecs/filters.hpp"
 
 #include <gtest/gtest.h>
 #include <lz4.h>
@@ -11,7 +11,7 @@
 namespace thresher::tests {
 namespace {
 
-using io::hdf5::Filter;
+using io::codecs::Filter;
 using Bytes = std::vector<std::byte>;
 
 constexpr std::size_t block_bytes = 256;

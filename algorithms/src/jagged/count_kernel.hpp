@@ -1,5 +1,7 @@
 #pragma once
 
+// This kernel counts a column into a histogram that has one axis and no weights.
+
 #include <thresher/core/detail/team.hpp>
 #include <thresher/jagged/detail/binning.hpp>
 #include <thresher/jagged/tally.hpp>

@@ -5,6 +5,7 @@
 namespace thresher::vector {
 namespace {
 
+/// Adds two elements.
 struct Add {
   static constexpr char const* label = "thresher::vector::add";
   template <class Real>
@@ -13,6 +14,7 @@ struct Add {
   }
 };
 
+/// Computes alpha x + y for one element.
 template <class Real>
 struct Axpy {
   static constexpr char const* label = "thresher::vector::axpy";
@@ -20,6 +22,7 @@ struct Axpy {
   KOKKOS_FORCEINLINE_FUNCTION Real operator()(Real x, Real y) const { return detail::fused(alpha, x, y); }
 };
 
+/// Computes sqrt(a^2 + 1) + sin(a) for one element.
 struct RootPlusSine {
   static constexpr char const* label = "thresher::vector::root_plus_sine";
   template <class Real>

@@ -36,6 +36,7 @@ KOKKOS_FORCEINLINE_FUNCTION float positive_fraction(std::uint32_t bits) {
 }
 KOKKOS_FORCEINLINE_FUNCTION double positive_fraction(std::uint64_t bits) { return 1 - fraction<double>(bits); }
 
+/// Turns one counter's bits into a pack of uniform numbers.
 template <class Real>
 struct Uniform {
   Real low;
@@ -48,6 +49,7 @@ struct Uniform {
   }
 };
 
+/// Turns one counter's bits into a pack of normal numbers.
 template <class Real>
 struct Normal {
   Real mean;
@@ -63,6 +65,7 @@ struct Normal {
   }
 };
 
+/// Fills each pack from the counter that is its place.
 template <class Exec, bool Aligned, class Real, class Distribution>
 struct RandomKernel {
   static constexpr int threads = detail::tuned<Exec>(256, 1);

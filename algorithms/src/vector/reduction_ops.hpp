@@ -1,5 +1,7 @@
 #pragma once
 
+// These are the operations of the vector reductions, in the form that core's Reducer takes.
+
 #include <thresher/core/detail/elementary.hpp>
 #include <thresher/core/detail/reduce.hpp>
 #include <thresher/vector/reductions.hpp>
@@ -8,15 +10,18 @@
 
 namespace thresher::detail {
 
+/// Sums the products of two inputs.
 struct Dot : Sum<double> {
   KOKKOS_FORCEINLINE_FUNCTION void operator()(double& sum, double x, double y) const { sum = fused(x, y, sum); }
 };
 
+/// Takes the root of the summed squares.
 struct Norm : Sum<double> {
   KOKKOS_FORCEINLINE_FUNCTION void operator()(double& sum, double x) const { sum = fused(x, x, sum); }
   KOKKOS_FORCEINLINE_FUNCTION double finish(double sum) const { return math::sqrt(sum); }
 };
 
+/// Finds the least or the greatest element.
 template <class Real, bool Greatest>
 struct Extreme {
   using Value = Real;

@@ -4,6 +4,7 @@
 
 namespace thresher::vector {
 
+/// Keeps the Reducer out of the public header.
 template <class Exec>
 struct ReductionPlan<Exec>::State {
   template <class Op, class T, class... In>

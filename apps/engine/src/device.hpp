@@ -1,6 +1,6 @@
 #pragma once
 
-// What all parts of the engine share: one instance of each backend, and the choice between them.
+// All parts of the engine share what is here: one instance of each backend, and the choice between them.
 
 #include <thresher/core/memory.hpp>
 #include <thresher/engine/engine.hpp>
@@ -28,7 +28,7 @@ int default_readers(Exec const& exec) {
   return std::clamp(process_cores - busy, 2, 16);
 }
 
-/// The one instance of a backend, to which all calls go.
+/// Owns the one instance of a backend, to which all calls go.
 template <class Exec>
 class Device {
  public:

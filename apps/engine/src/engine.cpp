@@ -1,4 +1,4 @@
-// The engine's own object, which starts and stops Kokkos and hands out the workloads.
+// The engine's own object is here. It starts and stops Kokkos, and hands out the workloads.
 
 #include "device.hpp"
 #include "workloads.hpp"
@@ -41,6 +41,7 @@ std::string hardware_of(Kokkos::OpenMP const& exec) {
   return message(exec.concurrency(), exec.concurrency() == 1 ? " thread" : " threads");
 }
 
+/// Is the engine for the Kokkos that this file is compiled with.
 class KokkosEngine final : public Engine {
  public:
   bool has_cuda() const override { return built_with_cuda; }

@@ -1,4 +1,4 @@
-// Arrays in a backend's memory, and their copies to and from the host.
+// These functions make arrays in a backend's memory, and copy them to and from the host.
 
 #include "device.hpp"
 #include "workloads.hpp"
@@ -14,7 +14,7 @@ namespace {
 /// Less than this is copied at once, since the pipeline starts threads.
 constexpr Index piece_bytes = 4 << 20;
 
-/// Pageable memory goes through pinned buffers, which several threads fill.
+/// Copies one piece of an array. Pageable memory goes through pinned buffers, which several threads fill.
 template <class Exec>
 class CopiedPiece : public Batch<Exec> {
  public:

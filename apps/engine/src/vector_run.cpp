@@ -20,6 +20,7 @@ class Phase {
   Stopwatch watch_;
 };
 
+/// Holds the five vectors on one backend.
 template <class Exec>
 class VectorRunOn : public VectorRun {
  public:

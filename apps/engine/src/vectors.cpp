@@ -17,6 +17,7 @@ void on_views(Where const& where, Use const& use, Arrays const&... arrays) {
   });
 }
 
+/// Keeps one plan, and a place for its result, for all calls on a backend.
 template <class Exec>
 class Reductions {
  public:
@@ -47,6 +48,7 @@ class Reductions {
 template <class View>
 using Read = typename View::const_type;
 
+/// Passes each call on to the library, in the Arrays' precision.
 class VectorKernels final : public Vectors {
  public:
   void add(Where const& where, Array const& a, Array const& b, Array const& out) override {

@@ -1,6 +1,6 @@
 #pragma once
 
-// Declares the parts of the engine, each of which has a source file of its own.
+// This header declares the parts of the engine, each of which has source files of its own.
 
 #include <thresher/engine/vectors.hpp>
 

@@ -22,6 +22,7 @@ std::vector<T> copy_of(std::span<std::byte const> field) {
   return {values, values + field.size() / sizeof(T)};
 }
 
+/// Writes all that it gets to a file for the first rank.
 class RankSpool : public Sink {
  public:
   RankSpool(Ranks const& ranks, Output const& output, Callbacks const& callbacks)

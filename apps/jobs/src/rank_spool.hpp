@@ -1,7 +1,7 @@
 #pragma once
 
-// How ranks make one output. The others spool their Results, and the first passes them to its own Sink after its own.
-// So there is no second format, and no Sink knows of ranks.
+// These functions let ranks make one output. The others spool their Results, and the first passes them to its own Sink
+// after its own. So there is no second format, and no Sink knows of ranks.
 
 #include <thresher/jobs/driver.hpp>
 

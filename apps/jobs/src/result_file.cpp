@@ -23,17 +23,6 @@ void ResultFile::append_offsets(std::string const& path, Array const& sizes) {
   append(path, Array::borrowing(offsets));
 }
 
-void ResultFile::histogram(std::string const& name, detail::HistogramCounts const& counts, std::string const& root) {
-  std::string const path = root + "/histograms/" + name;
-  writer_.dataset(path + "/counts", counts.counts);
-  writer_.dataset(path + "/edges", counts.edges);
-  writer_.attribute(path, "underflow", counts.underflow);
-  writer_.attribute(path, "overflow", counts.overflow);
-  writer_.attribute(path, "nan", counts.nan);
-  writer_.attribute(path, "axes", "edges");
-  mark_plottable(name, root);
-}
-
 void ResultFile::histogram(std::string const& name, jagged::HistogramOptions const& options,
                            jagged::HistogramValues const& values, std::string const& root) {
   using jagged::Bin;

@@ -14,7 +14,7 @@ using enum Metric;
 constexpr double saturated = 80;
 constexpr double busy = 60;
 
-/// A kernel's metrics with NaN for what is missing, so that any test on one fails.
+/// Gives a kernel's metrics with NaN for what is missing, so that any test on one fails.
 class Facts {
  public:
   explicit Facts(Kernel const& kernel) : kernel_(kernel) {}

@@ -1,3 +1,5 @@
+// This file writes a report as one HTML page.
+
 #include "roofline.hpp"
 
 #include <thresher/profile/report.hpp>

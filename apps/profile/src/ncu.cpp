@@ -3,6 +3,7 @@
 #include "process.hpp"
 
 #include <thresher/io/error.hpp>
+#include <thresher/io/option_name.hpp>
 #include <thresher/profile/ncu.hpp>
 
 #include <fmt/format.h>
@@ -23,8 +24,8 @@ std::unique_ptr<Process> start_ncu(Words const& arguments, Words const& settings
     return std::make_unique<Process>(arguments, settings);
   } catch (std::system_error const& error) {
     throw std::runtime_error(
-        fmt::format("cannot run {}: {}; install NVIDIA Nsight Compute, and put its ncu on PATH or name it with --ncu",
-                    arguments.front(), error.what()));
+        fmt::format("cannot run {}: {}; install NVIDIA Nsight Compute, and put its ncu on PATH or name it with {}",
+                    arguments.front(), error.what(), io::option_name("ncu")));
   }
 }
 
@@ -44,8 +45,8 @@ std::optional<std::string> follow(Process& ncu, std::function<void(std::string c
   int const status = ncu.wait();
   if (forbidden) {
     return "ncu may not read the GPU's counters (ERR_NVGPUCTRPERM); run as root, give the container --cap-add "
-           "SYS_ADMIN, or have the driver loaded with NVreg_RestrictProfilingToAdminUsers=0. --timings needs no "
-           "permission";
+           "SYS_ADMIN, or have the driver loaded with NVreg_RestrictProfilingToAdminUsers=0. " +
+           io::option_name("timings") + " needs no permission";
   }
   if (status == 0) return std::nullopt;
   return "ncu: " + first_error.value_or(fmt::format("it ended with status {}", status));

@@ -1,5 +1,5 @@
-// A Kokkos tool that opens an NVTX range for each kernel and region, so that Nsight shows their labels. It uses only
-// the tools' C interface, so it serves any Kokkos program from release 3 on.
+// This Kokkos tool opens an NVTX range for each kernel and region, so that Nsight shows their labels. It uses only the
+// tools' C interface, so it serves any Kokkos program from release 3 on.
 
 #include <nvtx3/nvToolsExt.h>
 
@@ -7,7 +7,7 @@
 
 namespace {
 
-/// The first member of Kokkos's settings, which is all that this tool sets.
+/// Mirrors the first member of Kokkos's settings, which is all that this tool sets.
 struct ToolSettings {
   bool requires_global_fencing;
 };

@@ -10,7 +10,7 @@
 
 namespace thresher::profile {
 
-/// A child process, started without a shell, whose standard output and error are read through one pipe.
+/// Starts a child process without a shell, and reads its standard output and error through one pipe.
 class Process {
  public:
   /// `settings` are NAME=VALUE, on top of this process's environment. Throws std::system_error if it cannot start.

@@ -19,7 +19,7 @@ void add_point(Roofline& roofline, std::size_t kernel, double work, double traff
   if (is_drawable(work) && is_drawable(work / traffic)) roofline.points.push_back({kernel, work / traffic, work});
 }
 
-/// Whole decades, laid between two coordinates.
+/// Lays whole decades between two coordinates.
 struct LogAxis {
   int low;
   int high;

@@ -4,8 +4,8 @@
 
 namespace thresher::profile {
 
-/// Work against intensity, the work for each unit of DRAM traffic. No kernel can lie above a roof, or above
-/// `slope` times its intensity.
+/// Plots work against intensity, which is the work for each unit of DRAM traffic. No kernel can lie above a roof, or
+/// above `slope` times its intensity.
 struct Roofline {
   struct Roof {
     std::string name;

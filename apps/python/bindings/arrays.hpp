@@ -1,6 +1,6 @@
 #pragma once
 
-// Between NumPy's arrays on the host and vectors.
+// These functions convert between vectors and NumPy's arrays on the host.
 
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>

@@ -1,5 +1,7 @@
 #pragma once
 
+// These functions hand Python's calls to the kernel thread.
+
 #include "kernel_thread.hpp"
 
 #include <nanobind/nanobind.h>

@@ -1,10 +1,14 @@
+// The compiled module starts here. It loads the engine, and translates arrays and exceptions.
+
 #include "bindings/call.hpp"
 
+#include <thresher/engine/loader.hpp>
 #include <thresher/engine/runtime.hpp>
 #include <thresher/io/error.hpp>
 #include <thresher/options/keywords.hpp>
 #include <thresher/version.hpp>
 
+#include <dlfcn.h>
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/vector.h>
 
@@ -59,6 +63,10 @@ void translate(std::exception_ptr const& thrown, void* /*payload*/) {
 }
 
 void bind(nb::module_& module) {
+  Dl_info own{};
+  ::dladdr(reinterpret_cast<void*>(&translate), &own);
+  engine::load_from(std::filesystem::path(own.dli_fname).parent_path() / "_engines");
+
   nb::set_leak_warnings(false);  // Plans may be alive as Python exits.
   nb::register_exception_translator(translate);
   nb::module_::import_("atexit").attr("register")(nb::cpp_function(shut_out_other_threads));

@@ -1,8 +1,8 @@
 #include "frames/find_stack.hpp"
 #include "frames/port_files.hpp"
 
+#include <thresher/core/letter_case.hpp>
 #include <thresher/io/events/names.hpp>
-#include <thresher/io/letter_case.hpp>
 
 #include <fmt/format.h>
 

@@ -1,6 +1,6 @@
+#include <thresher/core/letter_case.hpp>
 #include <thresher/io/error.hpp>
 #include <thresher/io/frames/frame_source.hpp>
-#include <thresher/io/letter_case.hpp>
 
 #include <fmt/format.h>
 

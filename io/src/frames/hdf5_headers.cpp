@@ -1,7 +1,7 @@
 #include "frames/hdf5_headers.hpp"
 #include "frames/hdf5_stack.hpp"
 
-#include <thresher/io/letter_case.hpp>
+#include <thresher/core/letter_case.hpp>
 
 #include <fmt/format.h>
 

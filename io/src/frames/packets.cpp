@@ -1,6 +1,6 @@
 #include "frames/packets.hpp"
 
-#include <thresher/io/letter_case.hpp>
+#include <thresher/core/letter_case.hpp>
 
 #include <bit>
 

@@ -1,8 +1,8 @@
 #include "frames/raw_master.hpp"
 #include "frames/text_master.hpp"
 
+#include <thresher/core/letter_case.hpp>
 #include <thresher/io/input_file.hpp>
-#include <thresher/io/letter_case.hpp>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>

@@ -1,6 +1,6 @@
 #include "frames/text_master.hpp"
 
-#include <thresher/io/letter_case.hpp>
+#include <thresher/core/letter_case.hpp>
 
 #include <nlohmann/json.hpp>
 

@@ -9,9 +9,9 @@
 namespace thresher::io::hdf5 {
 namespace {
 
-std::vector<Filter> filters_of(hid_t creation, std::string const& where) {
+std::vector<codecs::Filter> filters_of(hid_t creation, std::string const& where) {
   constexpr std::size_t max_parameters = 16;
-  std::vector<Filter> filters(check(H5Pget_nfilters(creation), where, unreadable));
+  std::vector<codecs::Filter> filters(check(H5Pget_nfilters(creation), where, unreadable));
   for (unsigned i = 0; i < filters.size(); ++i) {
     std::size_t count = max_parameters;
     auto& parameters = filters[i].parameters;
@@ -53,9 +53,10 @@ ChunkedStorage::ChunkedStorage(Node const& dataset, Delivery const& delivery, Un
   }
   slab_size_ = chunk_[axis_] * elements_from(axis_ + 1);
   filters_ = filters_of(creation_properties, where);
-  decoded_here_ = delivery.as_stored && can_decode(filters_) && (options & H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS) == 0;
+  decoded_here_ =
+      delivery.as_stored && codecs::can_decode(filters_) && (options & H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS) == 0;
   if (decoded_here_) return;
-  for (Filter const& filter : filters_) {
+  for (codecs::Filter const& filter : filters_) {
     if (H5Zfilter_avail(filter.id) > 0 || lend_decoder(filter)) continue;
     throw Error(
         where, fmt::format("needs the HDF5 plugin for {}, which is not installed: {}", filter.name(), filter.remedy()));
@@ -64,7 +65,7 @@ ChunkedStorage::ChunkedStorage(Node const& dataset, Delivery const& delivery, Un
 
 std::string ChunkedStorage::describe() const {
   std::string text = fmt::format("chunks of {}", fmt::join(chunk_, " x "));
-  for (Filter const& filter : filters_) text += ", " + filter.name();
+  for (codecs::Filter const& filter : filters_) text += ", " + filter.name();
   if (!decoded_here_) return text + ", decoded by HDF5 on one thread";
   return text + (filters_.empty() ? ", read on one thread" : ", decoded on all threads");
 }
@@ -141,7 +142,7 @@ bool ChunkedStorage::read_chunk(std::vector<hsize_t> const& corner, Stretch slab
     // HDF5 reports a chunk that does not exist as an error, or as one of no size, depending on the index.
     if (H5Dget_chunk_storage_size(dataset().id(), corner.data(), &stored_bytes) < 0 || stored_bytes == 0) return false;
     if (!decoded_here_) return true;
-    if (filters_.empty() ? stored_bytes != out.size() : stored_bytes > most_encoded(out.size())) {
+    if (filters_.empty() ? stored_bytes != out.size() : stored_bytes > codecs::most_encoded(out.size())) {
       throw fault(" is damaged: its size is wrong");
     }
     if (!filters_.empty()) stored = std::make_unique_for_overwrite<std::byte[]>(stored_bytes);
@@ -150,7 +151,7 @@ bool ChunkedStorage::read_chunk(std::vector<hsize_t> const& corner, Stretch slab
     }
   }
   try {
-    if (stored) decode(filters_, skipped, {stored.get(), stored_bytes}, out);
+    if (stored) codecs::decode(filters_, skipped, {stored.get(), stored_bytes}, out);
   } catch (std::runtime_error const& damage) {
     throw fault(std::string(" is damaged: ") + damage.what());
   }

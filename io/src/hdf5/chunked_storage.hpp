@@ -1,6 +1,6 @@
 #pragma once
 
-#include "hdf5/filters.hpp"
+#include "codecs/filters.hpp"
 
 #include <thresher/io/hdf5/storage.hpp>
 
@@ -46,7 +46,7 @@ class ChunkedStorage : public Storage {
   std::size_t axis_ = 0;             // along which slabs follow each other
   std::int64_t chunk_size_ = 1;
   std::int64_t slab_size_ = 0;
-  std::vector<Filter> filters_;
+  std::vector<codecs::Filter> filters_;
   bool decoded_here_ = false;
   bool has_fill_value_;
 

@@ -21,8 +21,8 @@ std::size_t decode_for_hdf5(unsigned flags, std::size_t count, unsigned const pa
     // Only the pages that are written to take up memory.
     std::size_t const room = std::min<std::size_t>(max_ratio * bytes, std::size_t{1} << 32);
     auto const decoded = std::make_unique_for_overwrite<std::byte[]>(room);
-    std::size_t const size = undo({Id, {parameters, parameters + count}},
-                                  {static_cast<std::byte const*>(*buffer), bytes}, {decoded.get(), room});
+    std::size_t const size = codecs::undo({Id, {parameters, parameters + count}},
+                                          {static_cast<std::byte const*>(*buffer), bytes}, {decoded.get(), room});
     void* const result = size == 0 ? nullptr : H5allocate_memory(size, false);
     if (result == nullptr) return 0;
     std::memcpy(result, decoded.get(), size);
@@ -38,10 +38,11 @@ constexpr H5Z_class2_t decoder{H5Z_CLASS_T_VERS, Id, 0, 1, "thresher", nullptr, 
 
 }  // namespace
 
-bool lend_decoder(Filter const& filter) {
+bool lend_decoder(codecs::Filter const& filter) {
   Lock const lock;
-  for (H5Z_class2_t const* const known : {&decoder<lzf_id>, &decoder<lz4_id>, &decoder<bitshuffle_id>}) {
-    if (known->id == filter.id) return can_decode({&filter, 1}) && H5Zregister(known) >= 0;
+  for (H5Z_class2_t const* const known :
+       {&decoder<codecs::lzf_id>, &decoder<codecs::lz4_id>, &decoder<codecs::bitshuffle_id>}) {
+    if (known->id == filter.id) return codecs::can_decode({&filter, 1}) && H5Zregister(known) >= 0;
   }
   return false;
 }

@@ -1,5 +1,5 @@
+#include <thresher/core/letter_case.hpp>
 #include <thresher/io/hdf5/node.hpp>
-#include <thresher/io/letter_case.hpp>
 
 #include <fmt/format.h>
 

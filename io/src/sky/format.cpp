@@ -1,5 +1,5 @@
+#include <thresher/core/letter_case.hpp>
 #include <thresher/io/input_file.hpp>
-#include <thresher/io/letter_case.hpp>
 #include <thresher/io/output_format.hpp>
 #include <thresher/io/sky/format.hpp>
 

@@ -1,6 +1,6 @@
+#include <thresher/core/letter_case.hpp>
 #include <thresher/io/error.hpp>
 #include <thresher/io/events/names.hpp>
-#include <thresher/io/letter_case.hpp>
 #include <thresher/io/option_name.hpp>
 #include <thresher/io/sky/format.hpp>
 #include <thresher/io/sky/spectra.hpp>

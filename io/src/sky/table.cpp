@@ -1,7 +1,7 @@
+#include <thresher/core/letter_case.hpp>
 #include <thresher/io/events/names.hpp>
 #include <thresher/io/fits/file.hpp>
 #include <thresher/io/input_file.hpp>
-#include <thresher/io/letter_case.hpp>
 #include <thresher/io/sky/format.hpp>
 #include <thresher/io/sky/table.hpp>
 #include <thresher/io/sky/units.hpp>

@@ -1,5 +1,5 @@
+#include <thresher/core/letter_case.hpp>
 #include <thresher/io/error.hpp>
-#include <thresher/io/letter_case.hpp>
 #include <thresher/io/sky/format.hpp>
 #include <thresher/io/sky/units.hpp>
 

@@ -1,8 +1,8 @@
 #pragma once
 
-// Element-wise arithmetic on Views of any length and alignment. Each call enqueues its work and returns, and every
-// backend gives the same bits. An output may be one of the inputs. Lengths that differ, or any other overlap, throw
-// std::invalid_argument.
+// These functions do element-wise arithmetic on Views of any length and alignment. Each call enqueues its work and
+// returns, and every backend gives the same bits. An output may be one of the inputs. Lengths that differ, or any other
+// overlap, throw std::invalid_argument.
 
 #include <thresher/core/views.hpp>
 

@@ -1,8 +1,8 @@
 #pragma once
 
-// Random fills from the counter-based generator Philox4x32-10. Element i depends on the options, the type and i alone:
-// not on the backend, the threads, the length or the alignment. Each call enqueues its work and returns. Parameters
-// that are not finite in the View's type, or that leave nothing to draw, throw std::invalid_argument.
+// These functions fill Views from the counter-based generator Philox4x32-10. Element i depends on the options, the type
+// and i alone: not on the backend, the threads, the length or the alignment. Each call enqueues its work and returns.
+// Parameters that are not finite in the View's type, or that leave nothing to draw, throw std::invalid_argument.
 
 #include <thresher/core/views.hpp>
 
@@ -10,6 +10,7 @@
 
 namespace thresher::vector {
 
+/// Chooses a sequence of uniform numbers, and their range.
 struct UniformOptions {
   std::uint64_t seed = 0;
   /// One seed has an independent sequence for each stream.
@@ -18,6 +19,7 @@ struct UniformOptions {
   double high = 1;
 };
 
+/// Chooses a sequence of normal numbers, and their mean and deviation.
 struct NormalOptions {
   std::uint64_t seed = 0;
   std::uint64_t stream = 0;

@@ -1,8 +1,8 @@
 #pragma once
 
-// Reductions of Views of any length and alignment, each in one pass. The arithmetic is double for either type of input.
-// Its order depends on the length and the backend alone, so a result repeats bit for bit on any number of threads.
-// Up to 2^32 elements, the error of a sum is at most 2e-12 times the sum of its terms' magnitudes.
+// These functions reduce Views of any length and alignment, each in one pass. The arithmetic is double for either type
+// of input. Its order depends on the length and the backend alone, so a result repeats bit for bit on any number of
+// threads. Up to 2^32 elements, the error of a sum is at most 2e-12 times the sum of its terms' magnitudes.
 //
 //   sum      x[0] + x[1] + ...                        0 when empty
 //   dot      x[0] y[0] + x[1] y[1] + ...              0 when empty; lengths that differ throw std::invalid_argument
@@ -17,16 +17,17 @@
 
 namespace thresher::vector {
 
-/// Summed as distances from a typical element, the median of three, so a mean far from 0 costs no accuracy. Where that
-/// element lies z deviations from the mean, the relative error of `deviation` is at most 1 + z^2 times a sum's bound.
+/// Holds a mean and a standard deviation. They are summed as distances from a typical element, the median of three, so
+/// a mean far from 0 costs no accuracy. Where that element lies z deviations from the mean, the relative error of
+/// `deviation` is at most 1 + z^2 times a sum's bound.
 struct Moments {
   double mean;
   /// The root of the mean squared distance from the mean, as numpy.std gives it.
   double deviation;
 };
 
-/// The workspace for repeated reductions, one instance at a time. Each call enqueues its work, allocates nothing, and
-/// leaves its result on the device.
+/// Owns the workspace for repeated reductions, on one instance at a time. Each call enqueues its work, allocates
+/// nothing, and leaves its result on the device.
 template <class Exec>
 class ReductionPlan {
  public:

@@ -1,9 +1,9 @@
 #pragma once
 
-// A functor of your own, launched as `add` is. It takes one element of each input, and is a KOKKOS_LAMBDA or has a
-// const KOKKOS_FUNCTION call operator. The Views may have any length and alignment, and different arithmetic types.
-// Each call enqueues its work and returns. The output may be one of the inputs. Lengths that differ, or any other
-// overlap, throw std::invalid_argument.
+// These functions launch a functor of your own, as `add` is launched. It takes one element of each input, and is a
+// KOKKOS_LAMBDA or has a const KOKKOS_FUNCTION call operator. The Views may have any length and alignment, and
+// different arithmetic types. Each call enqueues its work and returns. The output may be one of the inputs. Lengths
+// that differ, or any other overlap, throw std::invalid_argument.
 
 #include <thresher/core/detail/transform.hpp>
 
@@ -11,6 +11,7 @@
 
 namespace thresher::vector {
 
+/// Names the kernel.
 struct TransformOptions {
   /// The kernel's name in profiles.
   std::string label = "thresher::vector::transform";

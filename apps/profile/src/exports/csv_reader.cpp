@@ -8,6 +8,7 @@
 namespace thresher::profile {
 namespace {
 
+/// Holds the cells of one line.
 struct Fields {
   std::vector<std::string> values{""};
   bool quote_is_open = false;

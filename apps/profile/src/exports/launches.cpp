@@ -1,5 +1,6 @@
 #include "exports/text.hpp"
 
+#include <thresher/io/option_name.hpp>
 #include <thresher/profile/exports/launches.hpp>
 
 #include <fmt/format.h>
@@ -117,8 +118,8 @@ std::vector<Launch> LaunchList::finish(char decimal_mark) const {
       if (decimal_mark == 0) numeral = numeral.plausible_as(info_of(metric).kind);
       if (decimal_mark == 0 && numeral.is_ambiguous()) {
         throw std::invalid_argument(
-            fmt::format("'{}' is ambiguous, as nothing shows the decimal mark; give --decimal point or --decimal comma",
-                        first_ambiguous_));
+            fmt::format("'{0}' is ambiguous, as nothing shows the decimal mark; give {1} point or {1} comma",
+                        first_ambiguous_, io::option_name("decimal")));
       }
       bool const comma = numeral.with_comma && (decimal_mark == ',' || !numeral.with_point);
       launch.values[metric] = comma ? numeral.with_comma : numeral.with_point;

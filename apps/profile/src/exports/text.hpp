@@ -1,6 +1,8 @@
 #pragma once
 
-#include <thresher/io/letter_case.hpp>
+// The readers of exports share these helpers for text.
+
+#include <thresher/core/letter_case.hpp>
 
 #include <algorithm>
 #include <string>
@@ -19,7 +21,5 @@ inline std::string_view trimmed(std::string_view text) {
   text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
   return text.substr(0, text.find_last_not_of(blanks) + 1);
 }
-
-using io::lowercase;
 
 }  // namespace thresher::profile

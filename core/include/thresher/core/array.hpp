@@ -1,6 +1,7 @@
 #pragma once
 
-// Describes numbers in memory without Kokkos, so that readers, kernels, writers and Python can hand them to each other.
+// This header describes numbers in memory without Kokkos, so that readers, kernels, writers and Python can hand them to
+// each other.
 
 #include <thresher/core/check.hpp>
 
@@ -18,7 +19,7 @@
 
 namespace thresher {
 
-/// The type of a number: an integer of 1, 2, 4 or 8 bytes, an IEEE float of 2, 4 or 8, or a pair of such floats.
+/// Describes a number: an integer of 1, 2, 4 or 8 bytes, an IEEE float of 2, 4 or 8, or a pair of such floats.
 struct NumberType {
   enum class Kind : std::uint8_t { signed_integer, unsigned_integer, real, complex };
 
@@ -63,7 +64,8 @@ void with_type(NumberType type, Use const& use) {
   type.bytes == 1 ? use(std::uint8_t{}) : use(std::uint64_t{});
 }
 
-/// Contiguous numbers on the host or the device, with the last axis running fastest. Copies share the numbers.
+/// Points to contiguous numbers on the host or the device, with the last axis running fastest. Copies share the
+/// numbers.
 struct Array {
   using Shape = std::vector<std::int64_t>;
 

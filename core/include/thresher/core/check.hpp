@@ -1,5 +1,7 @@
 #pragma once
 
+// These functions check arguments and word the errors. They need no Kokkos.
+
 #include <locale>
 #include <sstream>
 #include <stdexcept>
@@ -7,7 +9,7 @@
 
 namespace thresher {
 
-/// Work was refused before its memory was asked for.
+/// Reports work that was refused before its memory was asked for.
 struct TooLarge : std::runtime_error {
   using std::runtime_error::runtime_error;
 };

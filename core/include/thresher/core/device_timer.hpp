@@ -1,6 +1,6 @@
 #pragma once
 
-// Times work on the device with events in its own queue, so that measuring adds no fence.
+// These timers measure work on the device with markers in its own queue, so that measuring adds no fence.
 
 #include <thresher/core/check.hpp>
 #include <thresher/core/queue.hpp>

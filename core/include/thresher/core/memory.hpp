@@ -1,6 +1,6 @@
 #pragma once
 
-// Moves small arrays between the host and the device, and checks that large ones will fit.
+// These functions move small arrays between the host and the device, and check that large ones will fit.
 
 #include <thresher/core/array.hpp>
 #include <thresher/core/queue.hpp>

@@ -1,12 +1,13 @@
 #pragma once
 
-// Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011): random bits as a function of a counter, so any thread on any
-// backend can draw any part of a sequence.
+// Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011) makes random bits as a function of a counter, so any thread on
+// any backend can draw any part of a sequence.
 
 #include <cstdint>
 
 namespace thresher {
 
+/// Holds the 128 bits that one counter gives.
 struct RandomBits {
   std::uint32_t words[4];
 };

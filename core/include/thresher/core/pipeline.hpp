@@ -1,6 +1,7 @@
 #pragma once
 
-// source -> pinned buffer -> device -> kernels -> pinned buffer -> sink, with all the stages running at once.
+// The pipeline takes batches from a source to a pinned buffer, the device, a pinned buffer again and a sink, with all
+// those steps running at once.
 
 #include <thresher/core/detail/backend.hpp>
 #include <thresher/core/timings.hpp>
@@ -25,8 +26,9 @@ std::span<T const> values_in(Bytes bytes) {
   return {reinterpret_cast<T const*>(bytes.data()), bytes.size() / sizeof(T)};
 }
 
-/// One piece of a stream. Its functions are called once each, in the order below; all but `read` in batch order too.
-/// Only `submit` and `collect` may call Kokkos, and a batch owns no View, since other threads make and destroy it.
+/// Takes one piece of the input through the pipeline. Its functions are called once each, in the order below; all but
+/// `read` in batch order too. Only `submit` and `collect` may call Kokkos, and a batch owns no View, since other
+/// threads make and destroy it.
 template <class Exec>
 class Batch {
  public:
@@ -54,14 +56,23 @@ class Batch {
   virtual void write(std::span<Bytes const> outputs) = 0;
 };
 
+/// Says how a pipeline runs.
 struct PipelineOptions {
   int readers = 1;
   Timings* timings = nullptr;
+};
+
+namespace detail {
+
+/// Takes a pipeline's advantages away, so that a benchmark can show what each is worth.
+struct Handicaps {
   /// Lets one batch's transfers run during another's kernels.
   bool overlap = true;
   /// Waits after each upload, each batch's kernels and each download, as a simple program does.
   bool barriers = false;
 };
+
+}  // namespace detail
 
 /// Holds `readers` + 4 batches on the host and `lanes` on the device, however long the stream is. Its buffers grow to
 /// the largest batch, and serve later runs too.
@@ -73,7 +84,7 @@ class Pipeline {
   /// Returns the next batch, or null at the end. It is called on a thread of its own, and must not call Kokkos.
   using Batches = std::function<std::unique_ptr<Batch<Exec>>()>;
 
-  explicit Pipeline(PipelineOptions const& options);
+  explicit Pipeline(PipelineOptions const& options, detail::Handicaps handicaps = {});
   Pipeline(Pipeline&&) noexcept;
   Pipeline& operator=(Pipeline&&) noexcept;
   ~Pipeline();
@@ -87,6 +98,7 @@ class Pipeline {
   class Run;
 
   PipelineOptions options_;
+  detail::Handicaps handicaps_;
   std::unique_ptr<Buffers> buffers_;
 };
 

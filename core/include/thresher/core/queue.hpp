@@ -1,6 +1,7 @@
 #pragma once
 
-// CUDA streams and events. OpenMP finishes its work before a launch returns, so its twins have nothing to order.
+// These classes wrap CUDA's streams and events. OpenMP finishes its work before a launch returns, so its twins have
+// nothing to order.
 
 #include <thresher/core/detail/backend.hpp>
 
@@ -22,7 +23,7 @@ class Queue {
   Exec exec_;
 };
 
-/// A point in an instance's queue.
+/// Marks a point in an instance's queue.
 template <class Exec>
 class Marker {
  public:
@@ -53,6 +54,7 @@ inline void check_cuda(cudaError_t status) {
   throw std::runtime_error(std::string("CUDA: ") + cudaGetErrorString(status));
 }
 
+/// Lets a unique_ptr own a stream or an event.
 struct CudaDeleter {
   void operator()(cudaStream_t stream) const { cudaStreamDestroy(stream); }
   void operator()(cudaEvent_t event) const { cudaEventDestroy(event); }

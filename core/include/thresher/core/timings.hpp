@@ -1,5 +1,7 @@
 #pragma once
 
+// These classes measure time on the host. They need no Kokkos.
+
 #include <algorithm>
 #include <chrono>
 #include <cstdint>
@@ -10,7 +12,7 @@
 
 namespace thresher {
 
-/// Seconds by name, added from any thread.
+/// Adds up seconds by name, from any thread.
 class Timings {
  public:
   struct Entry {

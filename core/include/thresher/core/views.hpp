@@ -1,7 +1,7 @@
 #pragma once
 
-// The Views that the library takes and returns, and ways to make them without the fills and fences of Kokkos's
-// defaults.
+// This header names the Views that the library takes and returns, and makes them without the fills and fences of
+// Kokkos's defaults.
 
 #include <thresher/core/detail/compat.hpp>
 

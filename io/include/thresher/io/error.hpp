@@ -1,5 +1,7 @@
 #pragma once
 
+// Readers and writers report their faults with these.
+
 #include <thresher/core/input_error.hpp>
 
 #include <cerrno>

@@ -24,6 +24,7 @@ inline void read_at(int descriptor, std::int64_t position, std::span<std::byte> 
   }
 }
 
+/// Keeps a file open, for any number of threads to read at any position.
 class InputFile {
  public:
   explicit InputFile(std::filesystem::path const& path)

@@ -5,7 +5,7 @@
 
 namespace thresher::io {
 
-/// An input as users give it: FILE, or FILE:/path/inside.
+/// Splits an input as users give it: FILE, or FILE:/path/inside.
 struct InputName {
   std::filesystem::path file;
   std::string inside;  // empty when none was given

@@ -1,6 +1,6 @@
 #pragma once
 
-// Converts stored numbers of any type and byte order to those that kernels take.
+// This header converts stored numbers of any type and byte order to those that kernels take.
 
 #include <thresher/core/array.hpp>
 

@@ -7,8 +7,8 @@
 
 namespace thresher::io {
 
-/// A file that appears under its name only when whole. Until `commit` it is a hidden neighbour, which the destructor
-/// removes.
+/// Makes a file appear under its name only when it is whole. Until `commit` it is a hidden neighbour, which the
+/// destructor removes.
 class OutputFile {
  public:
   /// Throws if `path` is one of the `inputs`, cannot be created, exists and may not be overwritten, or is the name of

@@ -14,7 +14,7 @@ enum class OutputFormat : std::uint8_t { hdf5, fits, clust, html, ncu_report, ot
 /// The format that the name's ending stands for, in any letter case. `other` is one that is never written.
 std::optional<OutputFormat> format_named_by(std::filesystem::path const& path);
 
-/// A fault in how a job was asked for, rather than in a file.
+/// Reports a fault in how a job was asked for, rather than in a file.
 struct MisleadingName : std::invalid_argument {
   using std::invalid_argument::invalid_argument;
 };

@@ -11,8 +11,8 @@
 
 namespace thresher::io {
 
-/// Records that one process writes for itself or another of the same build to read, in a hidden file beside an output.
-/// The destructor removes it.
+/// Keeps records in a hidden file beside an output, for this process or another of the same build to read. The
+/// destructor removes it.
 class Spool {
  public:
   /// Fields of any length.

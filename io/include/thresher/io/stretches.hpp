@@ -1,6 +1,7 @@
 #pragma once
 
-// Sets of positions, such as the samples of a frame that never arrived, kept as stretches of consecutive ones.
+// These functions work on sets of positions, such as the samples of a frame that never arrived, which are kept as
+// stretches of consecutive ones.
 
 #include <algorithm>
 #include <cstdint>
@@ -9,7 +10,7 @@
 
 namespace thresher::io {
 
-/// The positions from `begin` to `end` - 1.
+/// Covers the positions from `begin` to `end` - 1.
 struct Stretch {
   std::int64_t begin = 0;
   std::int64_t end = 0;

@@ -1,6 +1,6 @@
 #pragma once
 
-// Says where work is to run.
+// These types say where work is to run.
 
 #include <cstdint>
 #include <stdexcept>
@@ -17,7 +17,7 @@ class Cancelled : public std::runtime_error {
   Cancelled() : std::runtime_error("interrupted; nothing was written") {}
 };
 
-/// The backend of a call, and how the call fits in with its caller's own work on a GPU.
+/// Names the backend of a call, and says how the call fits in with its caller's own work on a GPU.
 struct Where {
   Backend backend = Backend::openmp;
   /// The GPU that holds the caller's arrays, or -1 if none does.

@@ -11,7 +11,7 @@
 
 namespace thresher::engine {
 
-/// A base for interfaces, whose objects are never copied.
+/// Is the base of interfaces, whose objects are never copied.
 class Interface {
  public:
   Interface() = default;
@@ -42,8 +42,8 @@ class Frames;
 class Skies;
 class Vectors;
 
-/// All calls below `start` need a Runtime, and belong to the thread that made it. That thread must also destroy what
-/// they return, before the Runtime ends.
+/// Gives access to all kernels. All calls below `start` need a Runtime, and belong to the thread that made it. That
+/// thread must also destroy what they return, before the Runtime ends.
 class Engine : public Interface {
  public:
   virtual bool has_cuda() const = 0;

@@ -1,6 +1,7 @@
 #pragma once
 
-// What a stage gives for a piece of its input. Sinks, ranks and the verifier know a job's product only in this form.
+// A Result is what a stage gives for a piece of its input. Sinks, ranks and the verifier know a job's product only in
+// this form.
 
 #include <thresher/core/array.hpp>
 
@@ -14,7 +15,7 @@ namespace thresher::engine {
 /// must not depend on how the input was cut into batches. So lists come as their sizes, and not as offsets.
 using Columns = std::map<std::string, Array>;
 
-/// What is known of a job so far, apart from its columns.
+/// Holds what is known of a job so far, apart from its columns.
 struct Totals {
   /// Counts and histograms, which add up element by element.
   std::map<std::string, std::vector<std::int64_t>> sums{};
@@ -43,6 +44,7 @@ struct Totals {
   std::int64_t count(std::string const& name) const { return sums.contains(name) ? sums.at(name).at(0) : 0; }
 };
 
+/// Holds the columns that a piece appends, and what it adds to the totals.
 struct Result {
   Columns columns{};
   Totals totals{};

@@ -1,6 +1,6 @@
 #pragma once
 
-// Starts and stops the engine, and shares the machine's cores between it and the readers of files.
+// A Runtime starts and stops the engine, and shares the machine's cores between it and the readers of files.
 
 #include <thresher/engine/engine.hpp>
 

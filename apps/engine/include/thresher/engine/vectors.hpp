@@ -1,6 +1,6 @@
 #pragma once
 
-// The vector kernels, on Arrays of float or of double.
+// This part of the engine runs the vector kernels, on Arrays of float or of double.
 
 #include <thresher/core/timings.hpp>
 #include <thresher/engine/engine.hpp>
@@ -9,7 +9,7 @@
 
 namespace thresher::engine {
 
-/// The smallest whole workload, and the one to learn the profiler on. It draws two float vectors, and runs three
+/// Is the smallest whole workload, and the one to learn the profiler on. It draws two float vectors, and runs three
 /// kernels on them. Each phase is a region named thresher::vector::PHASE.
 class VectorRun : public Interface {
  public:
@@ -43,7 +43,7 @@ class VectorRun : public Interface {
 
 enum class Reduction : std::uint8_t { sum, dot, norm, min, max, moments };
 
-/// The functions of <thresher/vector/...>. All Arrays of a call have one type, and lie in the backend's memory.
+/// Offers the functions of <thresher/vector/...>. All Arrays of a call have one type, and lie in the backend's memory.
 class Vectors : public Interface {
  public:
   virtual void add(Where const& where, Array const& a, Array const& b, Array const& out) = 0;

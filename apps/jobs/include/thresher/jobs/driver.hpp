@@ -1,6 +1,6 @@
 #pragma once
 
-// The one driver of all jobs. It shares the work between ranks, reports progress, verifies, and commits the output. A
+// One driver runs all jobs. It shares the work between ranks, reports progress, verifies, and commits the output. A
 // product only says how its Results are computed, in a Job, and how they are stored, in a Sink.
 
 #include <thresher/engine/engine.hpp>
@@ -49,7 +49,7 @@ struct Tolerance {
   std::int64_t changed = 0;
 };
 
-/// One product, with its inputs opened and checked.
+/// Computes one product, from inputs that it has opened and checked.
 class Job : public engine::Interface {
  public:
   /// Returns the units that ranks share, such as events or input files.

@@ -1,6 +1,6 @@
 #pragma once
 
-// What all jobs share. A job goes from files to a file, and never prints.
+// All jobs share these types. A job goes from files to a file, and never prints.
 
 #include <thresher/core/timings.hpp>
 #include <thresher/engine/backend.hpp>
@@ -18,13 +18,15 @@ namespace thresher::jobs {
 using engine::Backend;
 using engine::Cancelled;
 
+/// Says where a job's product goes, and which command it records.
 struct Output {
   std::filesystem::path path;
   bool overwrite = false;
   std::string command_line{};
 };
 
-/// The processes that share a job. Each runs it with the same options, and only rank 0 gets the whole result.
+/// Stands for the processes that share a job. Each runs it with the same options, and only rank 0 gets the whole
+/// result.
 struct Ranks {
   int rank = 0;
   int count = 1;
@@ -32,6 +34,7 @@ struct Ranks {
   std::function<std::vector<std::string>(std::string const&)> exchange{};
 };
 
+/// Says how a job runs. Nothing here changes its product beyond rounding.
 struct Execution {
   Backend backend = Backend::openmp;
   bool verify = false;
@@ -39,10 +42,7 @@ struct Execution {
   Ranks ranks{};
 };
 
-/// The batch size for a verification. Its batches end elsewhere, so that a fault at their edges shows.
-inline std::int64_t other_batch_size(std::int64_t size) { return size * 5 / 7 + (size < 4 ? 2 : 0); }
-
-/// From `begin` to `end` - 1.
+/// Runs from `begin` to `end` - 1.
 struct Range {
   std::int64_t begin = 0;
   std::int64_t end = 0;
@@ -60,7 +60,7 @@ struct Difference {
   void join(Difference other) { *this = {std::max(largest, other.largest), std::max(changed, other.changed)}; }
 };
 
-/// What every job says of its run. Only that of the first rank is whole.
+/// Holds what every job says of its run. Only that of the first rank is whole.
 struct Report {
   engine::Totals totals{};
   /// This is the time from opening the inputs to naming the output, less any verification.
@@ -69,7 +69,7 @@ struct Report {
   std::vector<Timings::Entry> timings{};
 };
 
-/// Both are called on the thread that runs the job.
+/// Lets the caller follow a job and stop it. Both are called on the thread that runs the job.
 struct Callbacks {
   std::function<void(std::int64_t done, std::int64_t total)> progress{};
   std::function<bool()> cancelled{};

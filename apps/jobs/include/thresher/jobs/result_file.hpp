@@ -1,6 +1,5 @@
 #pragma once
 
-#include <thresher/core/detail/axis.hpp>
 #include <thresher/io/hdf5/writer.hpp>
 #include <thresher/jagged/bins.hpp>
 #include <thresher/jobs/job.hpp>
@@ -17,7 +16,7 @@ inline std::string group_of_input(std::size_t input, std::size_t count) {
   return count == 1 ? "" : "/inputs/" + std::to_string(input);
 }
 
-/// An HDF5 file with the attributes and histograms that all commands write alike.
+/// Writes an HDF5 file with the attributes and histograms that all commands store alike.
 class ResultFile {
  public:
   ResultFile(Output const& output, std::string backend, std::span<std::filesystem::path const> inputs = {});
@@ -30,7 +29,6 @@ class ResultFile {
   void append_offsets(std::string const& path, Array const& sizes);
 
   /// The first histogram is the one that NeXus viewers show on opening the file.
-  void histogram(std::string const& name, detail::HistogramCounts const& counts, std::string const& root = "");
   void histogram(std::string const& name, jagged::HistogramOptions const& options,
                  jagged::HistogramValues const& values, std::string const& root = "");
 

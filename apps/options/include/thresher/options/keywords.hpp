@@ -1,6 +1,6 @@
 #pragma once
 
-// Gives a job's options their values from keywords, for callers that have no command line.
+// This header gives a job's options their values from keywords, for callers that have no command line.
 
 #include <functional>
 #include <map>

@@ -1,5 +1,7 @@
 #pragma once
 
+// A diagnosis says what limits a kernel, and what could be changed.
+
 #include <thresher/profile/kernels.hpp>
 
 namespace thresher::profile {
@@ -8,13 +10,14 @@ enum class Bound : std::uint8_t { memory, compute, latency, unknown };
 
 char const* name_of(Bound bound);
 
-/// Something that explains a kernel's time, and could be changed.
+/// Names something that explains a kernel's time, and could be changed.
 struct Finding {
   std::string id;
   std::string evidence;
   std::string remedy;
 };
 
+/// Holds all that is found for one kernel.
 struct Diagnosis {
   Bound bound = Bound::unknown;
   /// It keeps the DRAM or the arithmetic units busy, and wastes neither. Then it has no findings.

@@ -1,16 +1,19 @@
 #pragma once
 
+// These functions compare the kernels' times in two runs.
+
 #include <thresher/profile/kernels.hpp>
 
 namespace thresher::profile {
 
+/// Says how large a change must be to count.
 struct DiffOptions {
   double threshold_percent = 5;
   /// A change of less than this for each launch is noise, however large a share it is.
   double noise_microseconds = 2;
 };
 
-/// One label's total time in two runs; empty in a run that lacks the label.
+/// Holds one label's total time in two runs. It is empty for a run that lacks the label.
 struct Change {
   enum class Verdict : std::uint8_t { slower, faster, same, added, removed };
 

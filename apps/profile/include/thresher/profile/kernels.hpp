@@ -6,7 +6,7 @@
 
 namespace thresher::profile {
 
-/// All launches of one name.
+/// Combines all launches of one name.
 struct Kernel {
   std::string name;
   std::int64_t launches = 0;

@@ -1,6 +1,6 @@
 #pragma once
 
-// The quantities that a report uses, and the names that Nsight Compute gives them.
+// This header lists the quantities that a report uses, and the names that Nsight Compute gives them.
 
 #include <array>
 #include <cstdint>
@@ -56,6 +56,7 @@ enum class Kind : std::uint8_t {
   setting,  // a whole number, taken from the longest launch
 };
 
+/// Gives one metric's kind, and its name in each place where it appears.
 struct MetricInfo {
   Metric metric;
   Kind kind;
@@ -76,6 +77,7 @@ inline MetricInfo const& info_of(Metric metric) { return all_metrics()[static_ca
 /// The metric that goes by this whole name, in any letter case. `unit` tells twins on the details page apart.
 std::optional<Metric> find_metric(std::string_view name, std::string_view unit);
 
+/// Holds a value for each metric.
 template <class T>
 struct PerMetric {
   std::array<T, metric_count> entries{};

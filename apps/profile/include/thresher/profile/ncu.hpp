@@ -1,6 +1,7 @@
 #pragma once
 
-// Runs Nsight Compute's command line, and reads profiles from files. Faults throw, with what to do about them.
+// These functions run Nsight Compute's command line, and read profiles from files. Faults throw, with what to do about
+// them.
 
 #include <thresher/profile/kernels.hpp>
 
@@ -9,6 +10,7 @@
 
 namespace thresher::profile {
 
+/// Says how a profile is to be read.
 struct ReadOptions {
   std::string ncu = "ncu";
   /// '.', ',' or, to take it from the numbers, 0.
@@ -18,13 +20,14 @@ struct ReadOptions {
 /// The ranked kernels of an export, or of an .ncu-rep file, which needs ncu.
 std::vector<Kernel> read_profile(std::filesystem::path const& path, ReadOptions const& options);
 
+/// Says what is to be run under ncu, and how.
 struct CollectOptions {
   std::vector<std::string> command;
   /// Further arguments for ncu.
   std::vector<std::string> ncu_options;
 };
 
-/// A run under ncu with the label tool attached. Its report lasts as long as it does.
+/// Runs a command under ncu with the label tool attached. Its report lasts as long as it does.
 class Collection {
  public:
   /// `echo` gets each line that the command prints.

@@ -1,6 +1,6 @@
 #pragma once
 
-// The forms of a report. Each takes the kernels as ranked.
+// These functions write a report in each of its forms. Each takes the kernels as ranked.
 
 #include <thresher/profile/diagnosis.hpp>
 

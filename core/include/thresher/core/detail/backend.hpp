@@ -1,6 +1,6 @@
 #pragma once
 
-// What lets one kernel source serve both backends: the list of them, and constants and pragmas that differ by backend.
+// This header lets one kernel source serve both backends. It lists them, and has the constants and pragmas that differ.
 
 #include <thresher/core/detail/compat.hpp>
 #include <thresher/core/views.hpp>

@@ -1,7 +1,7 @@
 #pragma once
 
-// One bit an object, in a team's scratch: the objects are read in stored order at full bandwidth, and each event then
-// looks at its own bits.
+// A cut keeps one bit for each object in a team's scratch. The objects are read in stored order at full bandwidth, and
+// each event then looks at its own bits.
 
 #include <thresher/core/detail/team.hpp>
 
@@ -16,6 +16,7 @@ inline constexpr auto single_bits = [] {
   return bits;
 }();
 
+/// Holds the bits of up to `Capacity` objects.
 template <int Capacity>
 struct BitMask {
   static_assert(Capacity % 32 == 0);

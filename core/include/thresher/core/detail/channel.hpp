@@ -8,7 +8,7 @@
 
 namespace thresher::detail {
 
-/// A first-in, first-out queue between threads. Once closed it hands out nothing more.
+/// Passes items between threads, first in and first out. Once closed it hands out nothing more.
 template <class T>
 class Channel {
  public:

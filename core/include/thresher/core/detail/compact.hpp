@@ -4,6 +4,7 @@
 
 namespace thresher::detail {
 
+/// Counts what each tile keeps, and emits that after what the earlier tiles have kept.
 template <class Exec, class Keep, class Emit>
 struct CompactKernel {
   static constexpr int threads = tuned<Exec>(256, 1);

@@ -1,6 +1,6 @@
 #pragma once
 
-// Everything that differs between Kokkos 3.4 and later releases. No other file tests KOKKOS_VERSION.
+// This header has everything that differs between Kokkos 3.4 and later releases. No other file tests KOKKOS_VERSION.
 
 #include <Kokkos_Core.hpp>
 

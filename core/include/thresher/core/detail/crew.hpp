@@ -9,7 +9,7 @@
 
 namespace thresher::detail {
 
-/// Threads that fail together: the first exception calls `stop`, which must make every thread return.
+/// Runs threads that fail together: the first exception calls `stop`, which must make every thread return.
 class Crew {
  public:
   explicit Crew(std::function<void()> stop) : stop_(std::move(stop)) {}

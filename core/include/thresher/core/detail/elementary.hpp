@@ -1,6 +1,6 @@
 #pragma once
 
-// Elementary functions without branches or tables, so a CPU vectorises them. Each step is one correctly rounded
+// These elementary functions have no branches or tables, so a CPU vectorises them. Each step is one correctly rounded
 // operation, and no product is left for a compiler to fuse or not, so every backend gives the same bits.
 
 #include <thresher/core/detail/backend.hpp>
@@ -47,10 +47,12 @@ KOKKOS_FORCEINLINE_FUNCTION Real horner(Real x) {
   }
 }
 
+/// Gives the Taylor coefficients of sin(x) / x as a series in x^2.
 struct SineSeries {
   static constexpr double term(int k) { return k == 0 ? 1 : -term(k - 1) / (2 * k * (2 * k + 1)); }
 };
 
+/// Gives the Taylor coefficients of artanh(x) / x as a series in x^2.
 struct ArtanhSeries {
   static constexpr double term(int k) { return 1.0 / (2 * k + 1); }
 };

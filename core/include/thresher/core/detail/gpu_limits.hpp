@@ -1,7 +1,8 @@
 #pragma once
 
-// How many teams of a kernel fit on one multiprocessor of each NVIDIA GPU. Kokkos refuses to launch a kernel whose
-// LaunchBounds promise more, so each kernel's wish is cut down to what the GPUs of this build have room for.
+// This header works out how many teams of a kernel fit on one multiprocessor of each NVIDIA GPU. Kokkos refuses to
+// launch a kernel whose LaunchBounds promise more, so each kernel's wish is cut down to what the GPUs of this build
+// have room for.
 
 #include <algorithm>
 #include <array>
@@ -9,7 +10,7 @@
 
 namespace thresher::detail {
 
-/// What one multiprocessor holds, from the table of compute capabilities in the CUDA programming guide.
+/// Says what one multiprocessor holds, from the table of compute capabilities in the CUDA programming guide.
 struct GpuLimits {
   int capability;  // 86 for sm_86
   int threads;

@@ -1,6 +1,6 @@
 #pragma once
 
-// Each GPU intrinsic beside its portable twin. On the host a warp has one lane.
+// Each GPU intrinsic stands here beside its portable twin. On the host a warp has one lane.
 
 #include <Kokkos_Core.hpp>
 #include <omp.h>

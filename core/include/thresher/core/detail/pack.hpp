@@ -59,6 +59,7 @@ void dispatch_alignment([[maybe_unused]] bool aligned, Launch const& launch) {
   launch(std::false_type{});
 }
 
+/// Points to one input of an element-wise kernel.
 template <std::size_t Position, class T>
 struct Operand {
   T value;
@@ -67,7 +68,7 @@ struct Operand {
 template <class Positions, class... T>
 struct ZipOf;
 
-/// Several arrays walked in step.
+/// Walks several arrays in step.
 template <std::size_t... I, class... T>
 struct ZipOf<std::index_sequence<I...>, T...> : Operand<I, T const*>... {
   template <int N>

@@ -1,6 +1,6 @@
 #pragma once
 
-// A reduction whose order of operations depends on the length and the backend alone: not on threads, alignment or
+// This reduction's order of operations depends on the length and the backend alone: not on threads, alignment or
 // run. An operation is a struct with
 //
 //   using Value = ...;                                  // trivially copyable and constructible
@@ -28,6 +28,7 @@ KOKKOS_FORCEINLINE_FUNCTION auto make_operation(Op const& op) {
   }
 }
 
+/// Reduces each team's part of the input to one partial value.
 template <class Exec, bool Aligned, class Op, class... In>
 struct PartialReduceKernel {
   using Value = typename Op::Value;
@@ -77,6 +78,7 @@ struct PartialReduceKernel {
   }
 };
 
+/// Joins the partial values in a fixed order.
 template <class Exec, class Op, class Result>
 struct FinalReduceKernel {
   using Value = typename Op::Value;
@@ -100,7 +102,7 @@ struct FinalReduceKernel {
   }
 };
 
-/// The workspace of reductions of any length and operation. Use it on one instance at a time.
+/// Owns the workspace of reductions of any length and operation. Use it on one instance at a time.
 template <class Exec>
 class Reducer {
  public:

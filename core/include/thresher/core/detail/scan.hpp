@@ -5,6 +5,7 @@
 
 namespace thresher::detail {
 
+/// Sums each tile's counts, and adds the sum of the earlier tiles.
 template <class Exec, bool Aligned, class In, class Out>
 struct ScanKernel {
   using T = std::make_unsigned_t<Out>;

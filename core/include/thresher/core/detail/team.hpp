@@ -1,11 +1,13 @@
 #pragma once
 
-// The one way that kernels are launched. A kernel is a struct with
+// All kernels are launched through this header. A kernel is a struct with
 //
-//   static constexpr int threads;      // in a team: a multiple of 32 on a GPU, 1 on the host
-//   static constexpr int resident;     // teams wanted on a multiprocessor, which caps the registers; small GPUs get
-//   fewer struct Shared { ... };             // the team's scratch, uninitialised KOKKOS_FUNCTION void
-//   operator()(Team<Exec, threads> const&, Shared&) const;
+//   static constexpr int threads;   // in a team: a multiple of 32 on a GPU, 1 on the host
+//   static constexpr int resident;  // teams wanted on a multiprocessor, which caps the registers
+//   struct Shared { ... };          // the team's scratch, uninitialised
+//   KOKKOS_FUNCTION void operator()(Team<Exec, threads> const&, Shared&) const;
+//
+// A GPU that has no room for `resident` teams gets fewer.
 
 #include <thresher/core/check.hpp>
 #include <thresher/core/detail/backend.hpp>
@@ -20,7 +22,7 @@ namespace thresher::detail {
 template <class Exec>
 using TeamMember = typename Kokkos::TeamPolicy<Exec>::member_type;
 
-/// A Kokkos team whose size is known at compile time, with its collective operations.
+/// Wraps a Kokkos team whose size is known at compile time, and gives it collective operations.
 template <class Exec, int Threads>
 class Team {
  public:
@@ -106,7 +108,8 @@ class Team {
   TeamMember<Exec> const& member_;
 };
 
-/// What Kokkos launches. The numbers are template arguments so that a test can read them from a binary's symbols.
+/// Is the functor that Kokkos launches. The numbers are template arguments so that a test can read them from a binary's
+/// symbols.
 template <class Exec, class Kernel, int ScratchBytes, int Wanted>
 struct TeamLaunch {
   using Shared = typename Kernel::Shared;

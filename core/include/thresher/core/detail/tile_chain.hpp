@@ -1,7 +1,7 @@
 #pragma once
 
-// Gives each tile of a kernel the sum over all earlier tiles, within that one kernel. A tile first publishes its own
-// sum; it then adds up those of its predecessors until it meets one that already knows its running total (the
+// A chain gives each tile of a kernel the sum over all earlier tiles, within that one kernel. A tile first publishes
+// its own sum; it then adds up those of its predecessors until it meets one that already knows its running total (the
 // "decoupled look-back" of Merrill and Garland). How far it looks varies from run to run, so only integers are summed.
 
 #include <thresher/core/detail/team.hpp>
@@ -9,7 +9,7 @@
 
 namespace thresher::detail {
 
-/// One launch's view of a ChainStorage. `T` is std::uint32_t or std::uint64_t.
+/// Is one launch's view of a ChainStorage. `T` is std::uint32_t or std::uint64_t.
 template <class Exec, class T>
 struct TileChain {
   template <int Warps>
@@ -93,7 +93,7 @@ struct TileChain {
   }
 };
 
-/// The workspace of scans and compactions of up to `capacity` elements. Use it on one instance at a time.
+/// Owns the workspace of scans and compactions of up to `capacity` elements. Use it on one instance at a time.
 template <class Exec>
 class ChainStorage {
  public:

@@ -5,6 +5,7 @@
 
 namespace thresher::detail {
 
+/// Applies a functor to each element, moving the elements in packs.
 template <class Exec, bool Aligned, class F, class Out, class... In>
 struct TransformKernel {
   static constexpr int threads = tuned<Exec>(256, 1);
@@ -79,6 +80,7 @@ void transform(Exec const& exec, std::string const& label, F const& f, Out const
   });
 }
 
+/// Gives the same value for every element.
 template <class T>
 struct Constant {
   T value;

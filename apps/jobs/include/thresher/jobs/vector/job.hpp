@@ -1,6 +1,6 @@
 #pragma once
 
-// Runs the vector kernels, holds their results against the C library, and may write them to a file.
+// This job runs the vector kernels, holds their results against the C library, and may write them to a file.
 
 #include <thresher/engine/vectors.hpp>
 #include <thresher/jobs/job.hpp>
@@ -11,6 +11,7 @@
 
 namespace thresher::jobs {
 
+/// Says how long the vectors are, and how strictly they are checked.
 struct VectorOptions {
   static constexpr std::int64_t max_elements = std::int64_t{1} << 36;
 
@@ -24,6 +25,7 @@ struct VectorOptions {
   Execution execution{};
 };
 
+/// Holds the figures for the summary.
 struct VectorResult {
   engine::VectorRun::Measured measured;
   /// These are by kernel.

@@ -8,6 +8,7 @@
 
 namespace thresher::profile {
 
+/// Holds the metrics of one launch of a kernel.
 struct Launch {
   /// The Kokkos label where there is one, and else the kernel's symbol.
   std::string name;

@@ -1,6 +1,6 @@
 #pragma once
 
-// Numbers as any locale writes them, and Nsight Compute's units.
+// These functions read numbers as any locale writes them, and Nsight Compute's units.
 
 #include <thresher/profile/metrics.hpp>
 
@@ -10,7 +10,7 @@
 
 namespace thresher::profile {
 
-/// A number whose decimal mark may not be known yet: 89,856 is one number in English and another in German.
+/// Holds a number whose decimal mark may not be known yet: 89,856 is one number in English and another in German.
 struct Numeral {
   /// What it is where the decimal mark is a point, and a comma. Empty where it cannot be read that way.
   std::optional<double> with_point;

@@ -1,4 +1,9 @@
-# What shortens the build. scripts/lint checks each source without the precompiled headers.
+# What the targets share. scripts/lint checks the sources without the precompiled headers.
+
+# Makes the folder `include` beside the current CMakeLists.txt the target's public one.
+function(thresher_public_headers target)
+  target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>")
+endfunction()
 
 # For code that needs no speed: -O1 in a build that optimises.
 set(THRESHER_LIGHT_OPTIMISATION "")

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-namespace thresher::io::hdf5 {
+namespace thresher::io::codecs {
 
 inline constexpr int deflate_id = 1;
 inline constexpr int shuffle_id = 2;
@@ -18,6 +18,7 @@ inline constexpr int lzf_id = 32000;
 inline constexpr int lz4_id = 32004;
 inline constexpr int bitshuffle_id = 32008;
 
+/// Describes one step of a dataset's chain of filters.
 struct Filter {
   int id = 0;
   std::vector<unsigned> parameters;
@@ -41,4 +42,4 @@ std::size_t undo(Filter const& filter, std::span<std::byte const> in, std::span<
 void decode(std::span<Filter const> filters, std::uint32_t skipped, std::span<std::byte const> stored,
             std::span<std::byte> out);
 
-}  // namespace thresher::io::hdf5
+}  // namespace thresher::io::codecs

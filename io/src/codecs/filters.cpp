@@ -1,4 +1,4 @@
-#include "hdf5/filters.hpp"
+#include "codecs/filters.hpp"
 
 #include <fmt/format.h>
 #include <libdeflate.h>
@@ -13,12 +13,13 @@ extern "C" {
 #include <memory>
 #include <stdexcept>
 
-namespace thresher::io::hdf5 {
+namespace thresher::io::codecs {
 namespace {
 
 using In = std::span<std::byte const>;
 using Out = std::span<std::byte>;
 
+/// Names a filter, for messages.
 struct KnownFilter {
   int id;
   char const* name;
@@ -48,6 +49,7 @@ unsigned parameter(Filter const& filter, std::size_t i) {
   return i < filter.parameters.size() ? filter.parameters[i] : 0;
 }
 
+/// Holds what bitshuffle's stored parameters mean.
 struct BitshuffleSettings {
   static constexpr unsigned none = 0;
   static constexpr unsigned lz4 = 2;
@@ -289,4 +291,4 @@ void decode(std::span<Filter const> filters, std::uint32_t skipped, In stored, O
   expect(undo(*applied.front(), stored, out) == out.size(), "its size is wrong");
 }
 
-}  // namespace thresher::io::hdf5
+}  // namespace thresher::io::codecs

@@ -1,7 +1,0 @@
-#pragma once
-
-#include <thresher/core/letter_case.hpp>
-
-namespace thresher::io {
-using thresher::lowercase;
-}
