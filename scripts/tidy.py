@@ -27,7 +27,7 @@ def tracked(*patterns: str) -> list[Path]:
 
 
 def run(source: Path, configuration: Path, flags: list[str]) -> subprocess.CompletedProcess[str]:
-    command = [TIDY, "--quiet", f"--config-file={configuration}", source, "--", *flags]
+    command = [TIDY, "--quiet", f"--config-file={configuration}", str(source), "--", *flags]
     return subprocess.run(command, capture_output=True, text=True)
 
 
@@ -57,11 +57,11 @@ def main(build: Path, sources: list[Path]) -> int:
 
     entries = json.loads((build / "compile_commands.json").read_text())
     commands = {Path(entry["file"]): UNWANTED.sub("", entry["command"]) for entry in entries}
-    alike = defaultdict(list)
+    alike: dict[tuple[str, Path | None], list[Path]] = defaultdict(list)
     for source in sources:
         # A source that this build leaves out, such as one for CUDA, takes the flags of its nearest neighbour.
         nearest = max(commands, key=lambda known: len(os.path.commonpath([known, source])))
-        alike[commands[nearest], "\nint main(" in source.read_text() and source].append(source)
+        alike[commands[nearest], source if "\nint main(" in source.read_text() else None].append(source)
     batches = [
         (group[first : first + BATCH], shlex.split(command)[1:])
         for (command, _), group in alike.items()

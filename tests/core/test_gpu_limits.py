@@ -40,7 +40,8 @@ def kokkos_launches(gpu, threads, scratch, resident):
 def bounds_for(architecture, shapes):
     """What the library's own header asks for when nvcc compiles for that architecture."""
     calls = "".join(f'std::printf("%d ", thresher::detail::teams_that_fit_this_build{shape});' for shape in shapes)
-    source = f'#include <cstdio>\n#include "{ROOT}/core/include/thresher/core/detail/gpu_limits.hpp"\nint main() {{ {calls} }}'
+    header = ROOT / "core/include/thresher/core/detail/gpu_limits.hpp"
+    source = f'#include <cstdio>\n#include "{header}"\nint main() {{ {calls} }}'
     command = ["c++", "-std=c++20", f"-D__CUDA_ARCH_LIST__={architecture}0", "-xc++", "-", "-o", "bounds"]
     subprocess.run(command, input=source, text=True, check=True)
     return dict(zip(shapes, map(int, subprocess.check_output("./bounds").split()), strict=True))
@@ -48,8 +49,7 @@ def bounds_for(architecture, shapes):
 
 @pytest.mark.skipif("cuda" not in backends(), reason="only a CUDA build has the kernels in their shapes for a GPU")
 def test_every_kernel_fits_every_gpu():
-    # The Python module is stripped of its symbols, but has no kind of team kernel that the programs lack.
-    binaries = list(BUILD.glob("bin/*"))
+    binaries = [*BUILD.glob("lib*/thresher/cuda-*.so"), *BUILD.glob("*/CMakeFiles/thresher_*.dir/**/*.o")]
     symbols = subprocess.check_output(["nm", "--demangle", "--no-recurse-limit", *binaries], text=True).splitlines()
     launches = [line for line in symbols if re.search("cuda_parallel_launch_local_memory<.*TeamLaunch<", line)]
     found = [LAUNCH.search(line) for line in launches]

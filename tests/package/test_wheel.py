@@ -1,4 +1,4 @@
-"""Builds a wheel from a Git URL, and uses it in a clean environment outside the checkout."""
+"""Packs a wheel from a Git URL, and uses it in a clean environment outside the checkout."""
 
 import os
 import shutil
@@ -18,14 +18,15 @@ def run(*command):
 
 
 def build_options():
-    """Finds Kokkos and the libraries where this build did."""
+    """Finds Kokkos and the libraries where this build did, and takes the compiled files from it."""
     wanted = ("Kokkos_ROOT:", "KokkosKernels_ROOT:", "CMAKE_PREFIX_PATH:", "THRESHER_CACHE_DIR:", "THRESHER_CUDA_ARCH:")
     wanted += ("CMAKE_CXX_COMPILER:", "THRESHER_ENABLE_", "THRESHER_TRILINOS")
     lines = (BUILD / "CMakeCache.txt").read_text().splitlines()
     settings = [line for line in lines if line.startswith(wanted)]
     defines = [f"{line.split(':')[0]}={line.split('=', 1)[1]}" for line in settings]
-    defines += ["CMAKE_CXX_FLAGS_RELEASE=-DNDEBUG", "CMAKE_UNITY_BUILD=ON", "CMAKE_UNITY_BUILD_BATCH_SIZE=0"]
-    return [f"--config-settings=cmake.define.{define}" for define in defines]
+    defines += [f"PREBUILT={BUILD}", f"CMAKE_PROJECT_thresher_INCLUDE={ROOT}/tests/package/prebuilt.cmake"]
+    settings = [f"cmake.define.{define}" for define in defines]
+    return [f"--config-settings={each}" for each in (*settings, "build.targets=prebuilt", "install.components=prebuilt")]
 
 
 def test_the_installed_package_runs_the_main_jobs():
