@@ -14,11 +14,20 @@ inline int process_cores = 1;
 /// The engine destroys these as it stops, newest first. A process that exits before that must leave them alone.
 inline auto& kept_until_stop = *new std::vector<std::shared_ptr<void>>;
 
-/// Returns the engine's one `T`, which the first call makes from the arguments.
+/// Returns the engine's one `T`, which the first call after a start makes from the arguments.
 template <class T, class... Arguments>
 T& kept(Arguments const&... arguments) {
-  static T& object = *static_cast<T*>(kept_until_stop.emplace_back(std::make_shared<T>(arguments...)).get());
-  return object;
+  // A program with a Kokkos of its own may start the engine again, so the pointer must not outlive a stop.
+  static T* object = nullptr;
+  if (object == nullptr) {
+    std::shared_ptr<T> const made(new T(arguments...), [](T* own) {
+      object = nullptr;
+      delete own;
+    });
+    kept_until_stop.push_back(made);
+    object = made.get();
+  }
+  return *object;
 }
 
 /// Counts the cores that are left for readers beside the kernels' threads and the one that plans.

@@ -56,12 +56,16 @@ class KokkosEngine final : public Engine {
   }
 
   void start(int cores, int threads, int gpu) override {
-    process_cores = cores;
-    owns_kokkos_ = !Kokkos::is_initialized();
-    if (owns_kokkos_) initialize_kokkos(threads, gpu);
+    if (starts_ == 0) {
+      process_cores = cores;
+      owns_kokkos_ = !Kokkos::is_initialized();
+      if (owns_kokkos_) initialize_kokkos(threads, gpu);
+    }
+    ++starts_;
   }
 
   void stop() override {
+    if (--starts_ > 0) return;
     while (!kept_until_stop.empty()) kept_until_stop.pop_back();
     if (owns_kokkos_) Kokkos::finalize();
   }
@@ -90,6 +94,7 @@ class KokkosEngine final : public Engine {
   Skies& skies() override { return sky_kernels(); }
 
  private:
+  int starts_ = 0;  // that have had no stop yet
   bool owns_kokkos_ = false;
 };
 

@@ -52,6 +52,7 @@ class Engine : public Interface {
   /// Starts Kokkos, unless the program has done that. `cores` are this process's, and OpenMP gets `threads` of them.
   /// With `threads` 0 or `gpu` -1, Kokkos chooses.
   virtual void start(int cores, int threads, int gpu) = 0;
+  /// Undoes one `start`. Starts may be nested, and only the outermost and its stop do anything.
   virtual void stop() = 0;
 
   /// Returns the GPU's name, or the number of threads.
