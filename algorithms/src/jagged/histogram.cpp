@@ -6,6 +6,7 @@
 #include <thresher/jagged/histogram.hpp>
 
 #include <bit>
+#include <cstring>
 #include <utility>
 
 namespace thresher::jagged {
@@ -16,12 +17,18 @@ Histogram<Exec>::Histogram(Exec const& exec, HistogramOptions const& options, st
   auto const words = static_cast<unsigned>(Tally(options).words.size());
   std::vector<double> edges;
   for (Bins const& axis : options.axes) edges.insert(edges.end(), axis.edges().begin(), axis.edges().end());
-  edges_ = to_device(exec, "thresher::jagged::edges", edges);
+  // The axes lie behind the edges. Kokkos 3.4 would launch and fence on its default stream to free a View of structs.
+  static_assert(sizeof(detail::Binning) % sizeof(double) == 0);
+  std::size_t const edge_count = edges.size();
+  edges.resize(edge_count + options.axes.size() * (sizeof(detail::Binning) / sizeof(double)));
+  edges_ = allocate<double>(exec, "thresher::jagged::edges", std::ssize(edges));
   std::vector<detail::Binning> axes;
   for (double const* next = edges_.data(); Bins const& axis : options.axes)
     axes.push_back(
         detail::Binning::of(axis.edges(), std::exchange(next, next + axis.edges().size()), axis.are_equal()));
-  axes_ = to_device(exec, "thresher::jagged::axes", axes);
+  std::memcpy(&edges[edge_count], axes.data(), axes.size() * sizeof(detail::Binning));
+  Kokkos::deep_copy(exec, edges_, HostVector<double const>(edges.data(), edges.size()));
+  axes_ = Vector<detail::Binning, Exec>(reinterpret_cast<detail::Binning*>(edges_.data() + edge_count), axes.size());
   filler_.x_ = axes.front();
   if (axes.size() > 1) filler_.y_ = axes[1];
   filler_.axes_ = axes_.data();
