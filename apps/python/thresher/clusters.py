@@ -101,7 +101,7 @@ def run(inputs: _Name | Iterable[_Name], *, dark: _Name | None = None, output: _
         Acquisition(os.fsdecode(name), **own | {"spectrum": _histogram_of(own["spectrum"])})
         for name, own in zip(keywords["inputs"], fields["acquisitions"], strict=True)
     ]
-    return Result(Path(output), **fields)
+    return Result(Path(os.fsdecode(output)), **fields)
 
 
 def _map(value: Any, name: str, shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
