@@ -1,3 +1,5 @@
+// This file holds the one thread that calls the engine, and the queue of its tasks.
+
 #include "kernel_thread.hpp"
 
 #include <thresher/engine/runtime.hpp>

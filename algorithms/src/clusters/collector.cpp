@@ -1,3 +1,5 @@
+// This file counts the centres that the tracker has marked, and gathers their windows into clusters.
+
 #include "clusters/collector.hpp"
 #include "clusters/gather_kernels.hpp"
 

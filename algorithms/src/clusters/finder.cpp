@@ -1,3 +1,5 @@
+// This file makes the pedestal from darks, and passes frames from the tracker to a collector.
+
 #include "clusters/blank_darks.hpp"
 #include "clusters/collector.hpp"
 #include "clusters/joined_clusters.hpp"

@@ -1,3 +1,5 @@
+// This file gives the ADL benchmark's queries their columns and their workspace.
+
 #include "events/adl_queries.hpp"
 #include "events/analysers.hpp"
 

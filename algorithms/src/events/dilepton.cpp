@@ -1,3 +1,5 @@
+// This file selects the events with exactly two good leptons, and computes the mass of each pair.
+
 #include <thresher/events/dilepton.hpp>
 #include <thresher/jagged/exact_pairs.hpp>
 
@@ -7,6 +9,7 @@ namespace thresher {
 
 namespace {
 
+/// Says whether a lepton passes the cuts on pt and, with `TestEta`, on eta.
 template <class Real, bool TestEta>
 struct LeptonCut {
   using Lane = std::conditional_t<sizeof(Real) == 4, std::uint32_t, std::uint64_t>;
@@ -27,6 +30,7 @@ struct LeptonCut {
   }
 };
 
+/// Says whether two leptons have opposite charges.
 struct ChargeTest {
   std::int32_t const* charge;  // null when charges are not tested
 
@@ -35,6 +39,7 @@ struct ChargeTest {
   }
 };
 
+/// Computes the invariant mass of two massless leptons, in double.
 template <class Real>
 struct PairMass {
   Real const* pt;
@@ -97,6 +102,7 @@ Dileptons<Exec> analyse_once(Exec const& exec, Leptons<Real, Exec> const& lepton
 
 }  // namespace
 
+/// Holds the workspace of the pairs, and chooses the kernel that suits the cuts.
 template <class Exec>
 struct DileptonPlan<Exec>::State {
   template <class Real>

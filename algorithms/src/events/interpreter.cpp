@@ -1,3 +1,5 @@
+// This file runs the program of an analysis file on blocks of events.
+
 #include "events/analysers.hpp"
 #include "events/step_kernels.hpp"
 

@@ -1,3 +1,5 @@
+// This file makes a histogram's bins on the device, counts columns into them, and adds up their copies.
+
 #include "jagged/count_kernel.hpp"
 
 #include <thresher/core/detail/transform.hpp>

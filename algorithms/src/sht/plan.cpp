@@ -1,3 +1,5 @@
+// This file passes the calls of a Plan to its Transformer, so that users need not compile the kernels.
+
 #include "sht/transformer.hpp"
 
 #include <thresher/sht/plan.hpp>

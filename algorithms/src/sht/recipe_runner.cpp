@@ -1,3 +1,5 @@
+// This file takes a sky through the steps of a Recipe, on the device.
+
 #include "sht/buffer.hpp"
 #include "sht/each_row.hpp"
 #include "sht/prepare_kernels.hpp"
@@ -116,6 +118,7 @@ void require_convergence(sht::Fit const& fit) {
 
 namespace thresher::sht {
 
+/// Holds the plan, and the workspaces that it makes when a recipe first needs them.
 template <class Exec>
 class RecipeRunner<Exec>::State {
  public:

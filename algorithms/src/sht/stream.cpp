@@ -1,3 +1,5 @@
+// This file takes skies through the pipeline, with an output on the device for each lane.
+
 #include "sht/buffer.hpp"
 
 #include <thresher/core/memory.hpp>
@@ -47,6 +49,7 @@ class SkyBatch : public Batch<Exec> {
 
 }  // namespace
 
+/// Keeps the pipeline and the outputs of its lanes from one run to the next.
 template <class Exec>
 struct Stream<Exec>::State {
   State(Exec instance, Timings* timings) : exec(std::move(instance)), pipeline({.timings = timings}) {}

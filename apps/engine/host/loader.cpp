@@ -1,3 +1,5 @@
+// This file chooses an engine from a folder, and loads it.
+
 #include <thresher/engine/engine.hpp>
 #include <thresher/engine/loader.hpp>
 

@@ -1,3 +1,5 @@
+// This file chooses the GPU and the number of threads with which the engine starts.
+
 #include <thresher/engine/runtime.hpp>
 
 #include <omp.h>

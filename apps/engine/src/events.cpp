@@ -78,6 +78,7 @@ void analyse_events(Exec const& exec, events::Recipe const& recipe, Events::Feed
   emit(Result{{}, std::move(run.totals)});
 }
 
+/// Runs each analysis on the backend that its feed names.
 class EventKernels : public Events {
  public:
   void analyse(events::Recipe const& recipe, Feed const& feed, Emit const& emit) override {

@@ -1,3 +1,5 @@
+// This file takes detector frames through the pipeline to a ClusterFinder, or gives it those on the device directly.
+
 #include "device.hpp"
 #include "workloads.hpp"
 
@@ -232,6 +234,7 @@ class FinderOn final : public Finder {
   ClusterArrays found_;
 };
 
+/// Makes the Finder for the backend that a caller names.
 class FrameKernels final : public Frames {
  public:
   std::shared_ptr<Finder> make_finder(Where const& where, ClusterOptions const& options,

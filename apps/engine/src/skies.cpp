@@ -1,3 +1,5 @@
+// This file runs the sky's recipes and its stream on the backend that a caller names.
+
 #include "device.hpp"
 #include "workloads.hpp"
 
@@ -10,6 +12,7 @@
 namespace thresher::engine {
 namespace {
 
+/// This is the SkyRunner for one backend.
 template <class Exec>
 class SkyRunnerOn final : public SkyRunner {
  public:
@@ -23,6 +26,7 @@ class SkyRunnerOn final : public SkyRunner {
   sht::RecipeRunner<Exec> runner_;
 };
 
+/// Passes each call on to the library, on the backend that it names.
 class SkyKernels final : public Skies {
  public:
   std::shared_ptr<SkyRunner> make_runner(Where const& where, sht::Setup const& setup) override {

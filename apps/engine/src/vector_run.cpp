@@ -1,3 +1,5 @@
+// This file holds the vectors of `thresher vector`, and times its three kernels.
+
 #include "device.hpp"
 #include "workloads.hpp"
 

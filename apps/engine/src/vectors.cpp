@@ -1,3 +1,5 @@
+// This file passes Arrays to the vector kernels, as Views of their precision.
+
 #include "device.hpp"
 #include "workloads.hpp"
 

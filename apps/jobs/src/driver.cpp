@@ -1,3 +1,5 @@
+// This file takes a job from its opening through its run and its check to the commit of its output.
+
 #include "rank_spool.hpp"
 #include "verifier.hpp"
 

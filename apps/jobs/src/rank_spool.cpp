@@ -1,3 +1,5 @@
+// This file writes a rank's Results as the records of a spool, and reads them back on the first rank.
+
 #include "rank_spool.hpp"
 
 #include <thresher/io/spool.hpp>

@@ -1,3 +1,5 @@
+// This file compares the columns and sums of a job's two runs.
+
 #include "verifier.hpp"
 
 #include <fmt/format.h>
@@ -99,7 +101,8 @@ Difference Verifier::finish(Totals const& first, Totals const& second) const {
       fail_verification(fmt::format("more than {} entries of {} differ on openmp", tolerance.changed, name));
   };
   for (auto const& [name, own] : columns_) {
-    double const of_norm = own.squared_difference == 0 ? 0 : static_cast<double>(std::sqrt(own.squared_difference / own.squared_norm));
+    double const of_norm =
+        own.squared_difference == 0 ? 0 : static_cast<double>(std::sqrt(own.squared_difference / own.squared_norm));
     if (!(of_norm <= own.tolerance.bound)) {
       fail_verification(fmt::format("{} differs on openmp by {:.2g} of its norm, beyond the bound of {:.2g}", name,
                                     of_norm, own.tolerance.bound));

@@ -1,5 +1,7 @@
 #pragma once
 
+// The driver uses this class for --verify, whatever the job's product is.
+
 #include "edit_distance.hpp"
 
 #include <thresher/io/input_file.hpp>

@@ -1,3 +1,5 @@
+// This file waits for the kernel thread, and meanwhile heeds Ctrl-C and Python's exit.
+
 #include "bindings/call.hpp"
 
 #include <unistd.h>

@@ -1,3 +1,5 @@
+// This file binds the cluster finder, for arrays, and its job, for files.
+
 #include "bindings/arrays.hpp"
 #include "bindings/call.hpp"
 #include "bindings/keywords.hpp"

@@ -1,5 +1,7 @@
 #pragma once
 
+// This function brings a Python call's keywords to the parser of the commands' options.
+
 #include <thresher/options/keywords.hpp>
 
 #include <nanobind/nanobind.h>

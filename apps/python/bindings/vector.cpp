@@ -1,3 +1,5 @@
+// This file binds the vector kernels.
+
 #include "bindings/call.hpp"
 
 #include <thresher/engine/vectors.hpp>

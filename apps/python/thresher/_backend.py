@@ -1,4 +1,4 @@
-"""Which backend takes the arrays on the host."""
+"""Chooses the backend that takes the arrays on the host."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,4 +1,4 @@
-"""The way of a call's arrays to the kernels and back."""
+"""Takes a call's arrays to the kernels and back."""
 
 import sys
 from collections.abc import Sequence
@@ -28,7 +28,7 @@ def whole(value: Any, name: str) -> int:
 
 
 class Buffer(NamedTuple):
-    """An array where the kernels reach it."""
+    """Holds an array where the kernels reach it."""
 
     core: _core.Array
     shape: tuple[int, ...]
@@ -38,7 +38,7 @@ class Buffer(NamedTuple):
 
 
 class Call:
-    """Takes its library, device and stream from `like`. `backend` is that of a plan."""
+    """Moves one call's arrays. It takes its library, device and stream from `like`, and `backend` is a plan's."""
 
     def __init__(self, like: Any = None, backend: str | None = None) -> None:
         self.library = library_of(like)

@@ -1,4 +1,4 @@
-"""Histograms that follow the UHI plotting protocol."""
+"""These histograms follow the UHI plotting protocol."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,13 +10,15 @@ from numpy.typing import NDArray
 
 
 class Traits(NamedTuple):
+    """Tells a plotting library what kind of axis it has."""
+
     circular: bool = False
     discrete: bool = False
 
 
 @dataclass(frozen=True, eq=False)
 class Axis:
-    """A sequence of bins, each [low, high)."""
+    """Holds a sequence of bins, each [low, high)."""
 
     edges: NDArray[np.float64]
 
@@ -38,7 +40,7 @@ class Axis:
 
 
 class Flow(NamedTuple):
-    """What fell outside the bins."""
+    """Holds what fell outside the bins."""
 
     underflow: float = 0
     overflow: float = 0

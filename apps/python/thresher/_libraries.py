@@ -1,4 +1,4 @@
-"""What differs between NumPy, CuPy and PyTorch. The last two are never imported here, only found."""
+"""Hides what differs between NumPy, CuPy and PyTorch. The last two are never imported here, only found."""
 
 import sys
 from typing import Any, TypeAlias
@@ -15,7 +15,7 @@ LEGACY_STREAM = 1
 
 
 class Numpy:
-    """NumPy, and the pattern for the others."""
+    """Handles NumPy's arrays, and is the pattern for the other libraries."""
 
     def gpu(self) -> tuple[int, int] | None:
         """The GPU and the current stream, unless the arrays are on the host."""
@@ -60,6 +60,8 @@ class Numpy:
 
 
 class Cupy(Numpy):
+    """Handles CuPy's arrays, on the GPU of `like`."""
+
     def __init__(self, like: Array) -> None:
         self.cupy = sys.modules["cupy"]
         self.device = like.device
@@ -114,6 +116,8 @@ class Cupy(Numpy):
 
 
 class Torch(Numpy):
+    """Handles PyTorch's tensors, on the device of `like`."""
+
     def __init__(self, like: Array) -> None:
         self.torch = sys.modules["torch"]
         self.device = like.device

@@ -1,4 +1,4 @@
-"""Spherical harmonic transforms with healpy's names, arguments and defaults: `import thresher.sht as hp`.
+"""Offers spherical harmonic transforms with healpy's names, arguments and defaults: `import thresher.sht as hp`.
 
 Every other name is healpy's own, where that is installed. Results are in double, and of the first argument's kind:
 NumPy's, CuPy's or PyTorch's. Each function makes its own plan; a `Plan` serves repeated calls. `verbose` does nothing,

@@ -1,4 +1,4 @@
-"""Element-wise arithmetic, reductions and random fills, on float32 or float64 arrays of any shape.
+"""Offers element-wise arithmetic, reductions and random fills, on float32 or float64 arrays of any shape.
 
 An `out`, and the `y` of `axpy`, must be contiguous and writable. Reductions compute in double, wait, and return floats.
 """
@@ -26,6 +26,8 @@ __all__ = [
 
 
 class Moments(NamedTuple):
+    """Holds the mean and the standard deviation of an array."""
+
     mean: float
     deviation: float
     """As `numpy.std` gives it."""

@@ -7,6 +7,7 @@
 
 namespace thresher::engine {
 
+/// Chooses between the CPU and the GPU.
 enum class Backend : std::uint8_t { openmp, cuda };
 
 inline char const* name_of(Backend backend) { return backend == Backend::cuda ? "cuda" : "openmp"; }

@@ -1,5 +1,7 @@
 #pragma once
 
+// This part of the engine takes blocks of events through an analysis.
+
 #include <thresher/core/timings.hpp>
 #include <thresher/engine/engine.hpp>
 #include <thresher/engine/result.hpp>

@@ -15,6 +15,7 @@ class SkyRunner : public Interface {
   virtual std::vector<sht::Fit> run(Where const& where, sht::Recipe const& recipe) = 0;
 };
 
+/// This is the part of the engine that works on maps of the sky.
 class Skies : public Interface {
  public:
   virtual std::shared_ptr<SkyRunner> make_runner(Where const& where, sht::Setup const& setup) = 0;

@@ -41,6 +41,7 @@ class VectorRun : public Interface {
   virtual void phase(char const* name, std::function<void()> const& work) = 0;
 };
 
+/// Chooses what `Vectors::reduce` computes.
 enum class Reduction : std::uint8_t { sum, dot, norm, min, max, moments };
 
 /// Offers the functions of <thresher/vector/...>. All Arrays of a call have one type, and lie in the backend's memory.
