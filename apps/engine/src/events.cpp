@@ -62,8 +62,9 @@ class EventBatch : public Batch<Exec> {
 
 template <class Exec>
 void analyse_events(Exec const& exec, events::Recipe const& recipe, Events::Feed const& feed, Emit const& emit) {
-  KernelTimer<Exec> kernel_timer(exec, feed.timings);
   EventRun<Exec> run{recipe, feed, emit, events::Analyser<Exec>::of(exec, recipe)};
+  // The timer ends first, since Kokkos reports the freeing of some of the Analyser's Views as kernels.
+  KernelTimer<Exec> kernel_timer(exec, feed.timings);
   Pipeline<Exec> pipeline({feed.readers > 0 ? feed.readers : default_readers(exec), feed.timings});
   pipeline.run(exec, [&]() -> std::unique_ptr<Batch<Exec>> {
     auto planned = feed.next();
