@@ -26,7 +26,9 @@ def build_options():
     defines = [f"{line.split(':')[0]}={line.split('=', 1)[1]}" for line in settings]
     defines += [f"PREBUILT={BUILD}", f"CMAKE_PROJECT_thresher_INCLUDE={ROOT}/tests/package/prebuilt.cmake"]
     settings = [f"cmake.define.{define}" for define in defines]
-    return [f"--config-settings={each}" for each in (*settings, "build.targets=prebuilt", "install.components=prebuilt")]
+    return [
+        f"--config-settings={each}" for each in (*settings, "build.targets=prebuilt", "install.components=prebuilt")
+    ]
 
 
 def test_the_installed_package_runs_the_main_jobs():

@@ -18,7 +18,8 @@ FAULTY_FFT = """
 #include <stdlib.h>
 static _Atomic long calls;
 void fftw_execute_dft(void* plan, double* in, double* out) {
-  ((void (*)(void*, double*, double*))dlsym(RTLD_NEXT, "fftw_execute_dft"))(plan, in, out);
+  void* fftw = dlopen("libfftw3.so.3", RTLD_LAZY | RTLD_NOLOAD);
+  ((void (*)(void*, double*, double*))dlsym(fftw, "fftw_execute_dft"))(plan, in, out);
   if (!getenv("BRIEF_FAULT") || (++calls >= 40 && calls < 70)) out[2] *= 1 + 1e-5;
 }
 """
