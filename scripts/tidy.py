@@ -69,7 +69,7 @@ def main(build: Path, sources: list[Path]) -> int:
     ]
     batches.sort(key=lambda batch: -len(batch[0]))
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        return 0 if all([*pool.map(lambda batch: check(*batch, cache), batches)]) else 1
+        return 0 if all([*pool.map(lambda batch: check(batch[0], batch[1], cache), batches)]) else 1
 
 
 if __name__ == "__main__":

@@ -10,6 +10,8 @@ set(_package "${PROJECT_BINARY_DIR}/python/thresher")
 set_target_properties(thresher_python PROPERTIES
   OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY "${_package}" INSTALL_RPATH_USE_LINK_PATH ON)
 file(MAKE_DIRECTORY "${_package}")
+file(GLOB _old_links "${_package}/*.py")
+file(REMOVE ${_old_links} "${_package}/py.typed")
 file(GLOB _sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/thresher" thresher/*)
 list(REMOVE_ITEM _sources __pycache__)
 foreach(source ${_sources})
