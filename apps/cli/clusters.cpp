@@ -1,7 +1,8 @@
+// `thresher clusters` finds photons in detector frames, and prints their summary.
+
 #include "command.hpp"
 #include "terminal.hpp"
 
-#include <thresher/engine/runtime.hpp>
 #include <thresher/options/clusters.hpp>
 
 #include <fmt/format.h>
@@ -14,13 +15,11 @@ namespace {
 using jobs::ClustersOptions;
 
 void print_summary(ClustersOptions const& options, jobs::ClustersResult const& result) {
-  auto const backend = options.execution.backend;
   std::int64_t frames = 0;
   for (auto const& acquisition : result.acquisitions) frames += acquisition.searched;
-  fmt::print("{} frames on {} ({}) in {:.3f} s: {:.3g} GB/s of frames and darks\n", frames, name_of(backend),
-             describe_hardware(options.execution), result.seconds,
+  fmt::print("{} frames {}: {:.3g} GB/s of frames and darks\n", frames, describe_run(options.execution, result.seconds),
              1e-9 * static_cast<double>(result.frame_bytes) / result.seconds);
-  for (std::string const& notice : result.totals.notices) print_notice(notice);
+  print_notices(result.totals.notices);
   for (std::size_t i = 0; i < result.acquisitions.size(); ++i) {
     jobs::AcquisitionResult const& own = result.acquisitions[i];
     fmt::print("{}: {} clusters (sums below the spectrum {}, above {}); {} stuck pixels\n",
@@ -31,8 +30,7 @@ void print_summary(ClustersOptions const& options, jobs::ClustersResult const& r
   if (result.verified)
     fmt::print("verified on openmp: same clusters; pedestals differ by at most {:g} (bound 0)\n",
                result.verified->largest);
-  print_timings(result.timings);
-  fmt::print("wrote {}\n", printable(options.output.path));
+  print_ending(result.timings, options.output);
 }
 
 }  // namespace

@@ -40,9 +40,10 @@ std::string message_of(std::exception const& error) {
   return engine::is_out_of_memory(error) ? "out of memory" : error.what();
 }
 
-std::string describe_hardware(jobs::Execution const& execution) {
-  std::string const own = engine::get().describe_hardware(execution.backend);
-  return execution.ranks.count == 1 ? own : fmt::format("{} ranks, the first with {}", execution.ranks.count, own);
+std::string describe_run(jobs::Execution const& execution, double seconds) {
+  std::string hardware = engine::get().describe_hardware(execution.backend);
+  if (execution.ranks.count > 1) hardware = fmt::format("{} ranks, the first with {}", execution.ranks.count, hardware);
+  return fmt::format("on {} ({}) in {:.3f} s", name_of(execution.backend), hardware, seconds);
 }
 
 }  // namespace thresher::cli

@@ -7,7 +7,6 @@
 
 #include <thresher/options/common.hpp>
 
-#include <cstdint>
 #include <functional>
 #include <string>
 
@@ -19,18 +18,18 @@ using namespace options;
 using Summary = std::function<void()>;
 using Job = std::function<Summary(jobs::Callbacks const&)>;
 
-/// Is what a subcommand adds itself to, and runs the one that was chosen.
+/// Collects the subcommands, and holds the work of the one that was chosen.
 struct Program {
   CLI::App& app;
-  /// The whole command, quoted for a shell.
+  /// This is the whole command, quoted for a shell.
   std::string command_line;
   World& world;
-  /// Set by the subcommand that was chosen.
+  /// The subcommand that was chosen sets this.
   std::function<void()> work{};
 
   /// Calls `check` while parsing, where std::invalid_argument counts as wrong usage, and `run` afterwards.
   void on_all_ranks(CLI::App& command, std::function<void()> run, std::function<void()> check = {});
-  /// The same for work that is not shared: only the first rank runs it.
+  /// Does the same for work that is not shared: only the first rank runs it.
   void on(CLI::App& command, std::function<void()> run, std::function<void()> check = {});
 
   /// Declares the options of an output, which then records this command. Returns the one that names the file.
@@ -43,11 +42,11 @@ struct Program {
   void run_job(jobs::Execution& execution, engine::Threads threads, Job const& job);
 };
 
-/// What standard error is told.
+/// Returns the text that standard error gets.
 std::string message_of(std::exception const& error);
 
-/// For a summary. Needs a Runtime.
-std::string describe_hardware(jobs::Execution const& execution);
+/// Returns "on BACKEND (HARDWARE) in SECONDS s", for a summary. Needs a Runtime.
+std::string describe_run(jobs::Execution const& execution, double seconds);
 
 void add_clusters(Program& program);
 void add_events(Program& program);

@@ -36,7 +36,8 @@ struct ProfileOptions {
 };
 using Options = std::shared_ptr<ProfileOptions>;
 
-/// Null if none was asked for. It is made before the work, so that a path that cannot be written is refused first.
+/// Returns null if no output was asked for. It is made before the work, so that a path that cannot be written is
+/// refused first.
 std::unique_ptr<io::OutputFile> open_output(std::string const& path, io::OutputFormat format,
                                             ProfileOptions const& options) {
   if (path.empty()) return nullptr;
@@ -157,12 +158,8 @@ void add_profile(Program& program) {
   CLI::App& compare = add_command(parent, "diff", "Compare two profiles; exit 1 if a kernel got slower", options);
   compare.add_option("before", options->input, "The earlier profile")->required();
   compare.add_option("after", options->second_input, "The later profile")->required();
-  compare.add_option("--threshold", options->diff.threshold_percent, "Percent by which a kernel may get slower")
-      ->check(between(0, 1e6))
-      ->capture_default_str();
-  compare.add_option("--noise-us", options->diff.noise_microseconds, "Microseconds a launch that never count")
-      ->check(between(0, 1e9))
-      ->capture_default_str();
+  add_real(compare, "--threshold", options->diff.threshold_percent, 0, 1e6, "Percent by which a kernel may get slower");
+  add_real(compare, "--noise-us", options->diff.noise_microseconds, 0, 1e9, "Microseconds a launch that never count");
   add_decimal_option(compare, options);
   program.on(compare, [options] { diff(*options); });
 }

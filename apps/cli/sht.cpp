@@ -3,7 +3,6 @@
 #include "command.hpp"
 #include "terminal.hpp"
 
-#include <thresher/engine/runtime.hpp>
 #include <thresher/options/sht.hpp>
 
 #include <fmt/format.h>
@@ -24,11 +23,9 @@ void print_spectrum(std::vector<double> spectrum) {
 }
 
 void print_summary(ShtOptions const& options, jobs::ShtResult const& result) {
-  auto const backend = options.execution.backend;
-  fmt::print("nside {}, lmax {}, mmax {}, {} on {} ({}) in {:.3f} s\n", result.nside, result.band.lmax,
-             result.band.mmax, result.components == 1 ? "T" : "T and polarisation", name_of(backend),
-             describe_hardware(options.execution), result.seconds);
-  for (std::string const& notice : result.notices) print_notice(notice);
+  fmt::print("nside {}, lmax {}, mmax {}, {} {}\n", result.nside, result.band.lmax, result.band.mmax,
+             result.components == 1 ? "T" : "T and polarisation", describe_run(options.execution, result.seconds));
+  print_notices(result.notices);
   for (std::size_t i = 0; i < result.skies.size(); ++i) {
     auto const& [fits, fractions] = result.skies[i];
     for (std::size_t map = 0; map < fits.size(); ++map) {
@@ -48,8 +45,7 @@ void print_summary(ShtOptions const& options, jobs::ShtResult const& result) {
     fmt::print("verified by direct sums: samples differ by at most {:.3g} of the largest value (bound {:.3g})\n",
                found->sampled, found->sampled_bound);
   }
-  print_timings(result.timings);
-  fmt::print("wrote {}\n", printable(options.output.path));
+  print_ending(result.timings, options.output);
 }
 
 void add_operation(Program& program, CLI::App& command, SkyOperation operation) {

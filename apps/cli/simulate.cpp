@@ -19,9 +19,7 @@ void add_simulate_events(Program& program, CLI::App& simulate) {
   auto const options = std::make_shared<jobs::SimulateEventsOptions>();
   CLI::App& command = *simulate.add_subcommand("events", "Collider events with electrons and muons");
   program.add_output(command, options->output);
-  command.add_option("-n,--events", options->events, "How many")
-      ->transform(count_between(0, jobs::SimulateEventsOptions::max_events))
-      ->capture_default_str();
+  add_count(command, "-n,--events", options->events, 0, jobs::SimulateEventsOptions::max_events, "How many");
   add_seed_option(command, options->generator.seed);
   add_choice(command, "--model", options->generator.model,
              {{"z", EventModel::z_peak}, {"benchmark", EventModel::benchmark}},
@@ -44,17 +42,14 @@ void add_simulate_frames(Program& program, CLI::App& simulate) {
   CLI::App& command = *simulate.add_subcommand("frames", "Detector frames and darks, with the true photons");
   program.add_output(command, options->output);
   add_seed_option(command, options->seed);
-  auto const add = [&](char const* name, auto& value, CLI::Validator const& valid, char const* help) {
-    command.add_option(name, value, help)->transform(valid)->capture_default_str();
-  };
-  add("-n,--frames", options->frames, count_between(0, Options::max_frames), "How many");
-  add("--darks", options->darks, count_between(0, Options::max_frames), "Frames without photons, stored apart");
-  add("--rows", options->rows, count_between(1, Options::max_side), "Of a frame");
-  add("--cols", options->cols, count_between(1, Options::max_side), "Of a frame");
-  add("--occupancy", options->occupancy, between(0, 1), "Photons a pixel and frame");
-  add("--signal", options->signal, between(0, 65535), "ADU of a photon");
-  add("--noise", options->noise, between(0, 65535), "Its standard deviation, in ADU");
-  add("--drift", options->drift, between(-100, 100), "ADU by which the pedestal moves in each frame");
+  add_count(command, "-n,--frames", options->frames, 0, Options::max_frames, "How many");
+  add_count(command, "--darks", options->darks, 0, Options::max_frames, "Frames without photons, stored apart");
+  add_count(command, "--rows", options->rows, 1, Options::max_side, "Of a frame");
+  add_count(command, "--cols", options->cols, 1, Options::max_side, "Of a frame");
+  add_real(command, "--occupancy", options->occupancy, 0, 1, "Photons a pixel and frame");
+  add_real(command, "--signal", options->signal, 0, 65535, "ADU of a photon");
+  add_real(command, "--noise", options->noise, 0, 65535, "Its standard deviation, in ADU");
+  add_real(command, "--drift", options->drift, -100, 100, "ADU by which the pedestal moves in each frame");
 
   program.on(command, [options] {
     auto const photons = jobs::simulate_frames(*options, Progress().callbacks());

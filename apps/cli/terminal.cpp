@@ -63,7 +63,9 @@ std::string printable(std::string const& text) {
   return result;
 }
 
-void print_notice(std::string const& notice) { fmt::print("note: {}\n", printable(notice)); }
+void print_notices(std::span<std::string const> notices) {
+  for (std::string const& notice : notices) fmt::print("note: {}\n", printable(notice));
+}
 
 void print_histogram(jagged::Bins const& x, jagged::HistogramValues const& values) {
   std::int64_t const bins = x.size();
@@ -98,13 +100,14 @@ void print_curve(std::span<double const> values, char const* name, char const* a
              (peak - columns.begin()) * merged + merged / 2);
 }
 
-void print_timings(std::span<Timings::Entry const> timings) {
+void print_ending(std::span<Timings::Entry const> timings, jobs::Output const& output) {
   std::vector<Timings::Entry> entries(timings.begin(), timings.end());
   auto const kernels = std::ranges::stable_partition(
       entries, [](auto const& entry) { return entry.name.find("::") == std::string::npos; });
   std::ranges::stable_sort(kernels, std::greater{}, &Timings::Entry::seconds);
   print_timing_table("stages (they overlap; threads add up)", {entries.begin(), kernels.begin()});
   print_timing_table("kernels", {kernels.begin(), kernels.end()});
+  if (!output.path.empty()) fmt::print("wrote {}\n", printable(output.path));
 }
 
 Progress::Progress() : on_terminal_(::isatty(STDERR_FILENO) != 0) { handle_signals(on_signal); }

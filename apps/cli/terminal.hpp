@@ -11,15 +11,16 @@
 
 namespace thresher::cli {
 
-/// `text` with its control characters spelled out, so that a name from a file cannot steer the terminal.
+/// Returns `text` with its control characters spelled out, so that a name from a file cannot steer the terminal.
 std::string printable(std::string const& text);
 
-void print_notice(std::string const& notice);
+void print_notices(std::span<std::string const> notices);
 /// Draws the entries along the first axis, which is `x`.
 void print_histogram(jagged::Bins const& x, jagged::HistogramValues const& values);
-/// Over 0, 1, 2, ...
+/// Draws `values` over 0, 1, 2 and so on.
 void print_curve(std::span<double const> values, char const* name, char const* axis);
-void print_timings(std::span<Timings::Entry const> timings);
+/// Ends a summary with any timings, and the name of any output.
+void print_ending(std::span<Timings::Entry const> timings, jobs::Output const& output);
 
 /// While it lives, SIGINT, SIGTERM and SIGHUP cancel the job, and long work shows a bar on a terminal.
 class Progress {

@@ -28,8 +28,7 @@ void print_summary(jobs::VectorOptions const& options, jobs::VectorResult const&
   if (result.largest_difference) {
     fmt::print("verified on openmp: elements differ by at most {:g} (bound 0)\n", *result.largest_difference);
   }
-  print_timings(result.timings);
-  if (!options.output.path.empty()) fmt::print("wrote {}\n", printable(options.output.path));
+  print_ending(result.timings, options.output);
 }
 
 }  // namespace
@@ -37,16 +36,10 @@ void print_summary(jobs::VectorOptions const& options, jobs::VectorResult const&
 void add_vector(Program& program) {
   auto const options = std::make_shared<jobs::VectorOptions>();
   CLI::App& command = *program.app.add_subcommand("vector", "Run and check the vector kernels");
-  command.add_option("-n,--elements", options->elements, "Length of the vectors")
-      ->transform(count_between(1, jobs::VectorOptions::max_elements))
-      ->capture_default_str();
+  add_count(command, "-n,--elements", options->elements, 1, jobs::VectorOptions::max_elements, "Length of the vectors");
   add_seed_option(command, options->seed);
-  command.add_option("--rtol", options->rtol, "Relative tolerance of the check")
-      ->check(between(0, 1))
-      ->capture_default_str();
-  command.add_option("--atol", options->atol, "Absolute tolerance of the check")
-      ->check(between(0, 1))
-      ->capture_default_str();
+  add_real(command, "--rtol", options->rtol, 0, 1, "Relative tolerance of the check");
+  add_real(command, "--atol", options->atol, 0, 1, "Absolute tolerance of the check");
   program.add_output(command, options->output).required(false)->description("Keep the vectors in this file");
   add_execution_options(command, options->execution);
 

@@ -14,7 +14,7 @@ class World {
   /// Joins the others, if `mpirun` or `srun` has started any. Those with another `command` work apart.
   static std::unique_ptr<World> join(std::string const& command);
 
-  /// Whether this build can.
+  /// Says whether this build can join others.
   static bool has_mpi();
 
   World() = default;
@@ -24,14 +24,14 @@ class World {
 
   virtual jobs::Ranks ranks() { return {}; }
   virtual engine::Place place() const { return {}; }
-  /// Whether another rank has failed. It does not wait.
+  /// Says whether another rank has failed. It does not wait.
   virtual bool has_failed() { return false; }
   /// Every rank ends with this call, with its error if it has one. Returns the job's error to the rank that is to print
   /// it.
   virtual std::optional<std::string> end(std::optional<std::string> const& error) { return error; }
 };
 
-/// `started` is the launcher's number of processes. Defined only in a build with MPI.
+/// `started` is the launcher's number of processes. Only a build with MPI defines this.
 std::unique_ptr<World> join_mpi(std::string const& command, int started);
 
 }  // namespace thresher::cli

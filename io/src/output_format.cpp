@@ -13,7 +13,7 @@ namespace {
 struct NamedFormat {
   OutputFormat format;
   char const* name;
-  /// The usual one first, and a space after each.
+  /// The usual one comes first, and a space follows each.
   std::string_view endings;
 };
 

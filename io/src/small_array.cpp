@@ -34,8 +34,7 @@ void from_fortran_order(SmallArray& array) {
 
 SmallArray read_npy(std::filesystem::path const& path) {
   InputFile const file(path);
-  std::string start(std::clamp<std::int64_t>(file.size(), 0, 512), ' ');
-  file.read(0, std::as_writable_bytes(std::span(start)));
+  std::string const start = file.text(512);
   static std::regex const header(
       R"(\{'descr': '([<>|])([biuf])([1248])', 'fortran_order': (True|False), 'shape': \(((?:\d{1,9},? ?){1,3})\), \} *\n)");
   std::smatch match;
@@ -65,14 +64,12 @@ SmallArray read_npy(std::filesystem::path const& path) {
 
 SmallArray SmallArray::of(hdf5::Node const& dataset) {
   SmallArray array{dataset.where(), dataset.shape(), {}};
-  auto const delivery = hdf5::delivery_of(dataset);
-  if (!delivery)
-    throw Error(array.where, fmt::format("holds {} values, but plain numbers are needed", hdf5::type_name(dataset)));
-  auto const storage = hdf5::Storage::open(dataset, *delivery);
+  hdf5::Delivery const delivery = numbers_of(dataset);
+  auto const storage = hdf5::Storage::open(dataset, delivery);
   array.values.resize(count_values(array));
-  std::vector<std::byte> stored(array.values.size() * delivery->type.bytes);
+  std::vector<std::byte> stored(array.values.size() * delivery.type.bytes);
   if (!stored.empty()) storage->read(0, stored);
-  convert(delivery->type, stored.data(), std::span(array.values));
+  convert(delivery.type, stored.data(), std::span(array.values));
   return array;
 }
 

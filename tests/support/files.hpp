@@ -21,7 +21,7 @@ inline std::filesystem::path data_dir() {
 
 template <class T>
 std::vector<T> read_all(std::filesystem::path const& file, std::string const& dataset) {
-  io::hdf5::Column const column(io::hdf5::Node::open({file, dataset}));
+  io::hdf5::DatasetColumn const column(io::hdf5::Node::open({file, dataset}));
   std::vector<T> values(column.size());
   column.read(0, std::span(values));
   return values;

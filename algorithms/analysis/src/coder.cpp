@@ -23,6 +23,7 @@ std::optional<Op> mirror_of(Op op) {
   return found == mirrors.end() ? std::nullopt : std::optional(found->second);
 }
 
+/// Writes the instructions of one step, for `write_code`.
 class Coder {
  public:
   Coder(Graph const& graph, Bindings const& bindings, Program& program)

@@ -11,6 +11,7 @@ namespace thresher::analysis {
 /// Says where each member's index lies in the machine's frame.
 using Bindings = std::map<Member, int>;
 
+/// Says what a step's code is run for.
 enum class Purpose : std::uint8_t {
   effects,  // each node is a statement, which is passed over where something is missing
   value,

@@ -149,7 +149,7 @@ void Compiler::add_histogram(Document::Histogram const& histogram) {
 }
 
 /// A column of the input keeps its type and its bits.
-NodeId Compiler::output(Value const& value, NodeId index, int list, Draft::Column column, Draft::Table& table) {
+NodeId Compiler::output(Value const& value, NodeId index, int list, Draft::TableColumn column, Draft::Table& table) {
   NodeId const id = value.kind == Kind::boolean ? graph_.settle(value.node()) : number(value);
   Node const& node = graph_[id];
   bool const may_miss = graph_.facts(id).may_miss;

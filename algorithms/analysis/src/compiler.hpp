@@ -51,6 +51,7 @@ struct Collection {
   int variable = -1;
 };
 
+/// Turns one Document into a Draft for the inputs that the schema describes.
 class Compiler {
  public:
   static constexpr int max_depth = 500;
@@ -88,7 +89,7 @@ class Compiler {
   void add_histogram(Document::Histogram const& histogram);
   void enter_where(NodeId test);
   void add_table(Document::Table const& table);
-  NodeId output(Value const& value, NodeId index, int list, Draft::Column column, Draft::Table& table);
+  NodeId output(Value const& value, NodeId index, int list, Draft::TableColumn column, Draft::Table& table);
 
   // These are in skim.cpp.
   void add_skim_scalars(std::string const& name, Value const& owner, std::vector<std::string> const& fields,

@@ -8,11 +8,13 @@
 
 namespace thresher::analysis {
 
+/// Holds an expression's tree, with the text that messages point into.
 struct Expression {
   Text text;
   Syntax syntax;
 };
 
+/// Holds an expression under the name that the file gives it.
 struct Named {
   Text name;
   Expression expression;

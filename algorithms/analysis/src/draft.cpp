@@ -20,7 +20,7 @@ NumberType type_of(Program const& program, int buffer) {
   return {kind, static_cast<std::size_t>(bytes_of(type)), false, type == OperandKind::boolean};
 }
 
-std::string key_of(Draft::Column const& column) {
+std::string key_of(Draft::TableColumn const& column) {
   if (column.name == events::plain_field) return column.group;
   return column.group.empty() || column.name.empty() ? column.group + column.name
                                                      : fmt::format("{}.{}", column.group, column.name);
@@ -89,7 +89,7 @@ Compiled Draft::finish(Schema const& schema) && {
   for (Table const& table : tables) {
     compiled.tables.push_back({{table.name, table.rows}, {}, table.is_skim});
     if (table.is_skim) compiled.tables.back().attributes.emplace_back("form", form_of(table, program));
-    for (Column const& column : table.columns) {
+    for (TableColumn const& column : table.columns) {
       bool const has_sizes = column.name.empty();
       char const* const role = !table.is_skim ? "" : has_sizes ? "-offsets" : "-data";
       compiled.recipe.outputs.push_back(

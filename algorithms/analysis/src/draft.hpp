@@ -26,7 +26,7 @@ struct Draft {
   };
 
   /// In a skim, `group` is a record or a collection. A collection's column without a name holds its sizes.
-  struct Column {
+  struct TableColumn {
     std::string group;
     std::string name;
     int buffer;
@@ -36,7 +36,7 @@ struct Draft {
     std::string name;
     bool is_skim;
     int rows;
-    std::vector<Column> columns{};
+    std::vector<TableColumn> columns{};
   };
 
   /// Turns the inputs into requests and the columns into outputs, so that no caller needs to know the machine.

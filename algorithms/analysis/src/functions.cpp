@@ -13,8 +13,10 @@ namespace {
 using Kind = Value::Kind;
 using Reduction = Program::Step::Kind;
 
+/// The functions of one family are compiled in the same way.
 enum class Family : std::uint8_t { elementary, folded, kinematic, reduction, other };
 
+/// Describes one function of the analysis language.
 struct Function {
   Family family;
   std::size_t arguments = 1;

@@ -25,6 +25,7 @@ struct Member {
   auto operator<=>(Member const&) const = default;
 };
 
+/// Holds one operation, whose operands are other nodes.
 struct Node {
   enum class Kind : std::uint8_t {
     // These give numbers and four-vectors.
@@ -67,6 +68,7 @@ struct Node {
   auto operator<=>(Node const&) const = default;
 };
 
+/// Owns the nodes, and knows what each of them depends on.
 class Graph {
  public:
   /// One expression may have so many nodes, with the fields that it uses written out.

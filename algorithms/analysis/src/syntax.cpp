@@ -28,6 +28,7 @@ int precedence_of(std::string_view token) {
   return found == table.end() ? 0 : found->second;
 }
 
+/// Reads one expression token by token, and builds its tree.
 class Parser {
  public:
   explicit Parser(Text const& text) : text_(text), all_(text.value) { advance(); }

@@ -9,6 +9,7 @@
 
 namespace thresher::analysis {
 
+/// Holds one part of an expression, with the parts below it.
 struct Syntax {
   static constexpr std::size_t max_length = 4096;
   static constexpr int max_depth = 200;
@@ -25,7 +26,7 @@ struct Syntax {
     comparisons  // a chain, in which every other operand is only its operator's `word`
   };
 
-  /// Throws a mistake.
+  /// Throws an InputError that points to the first mistake.
   static Syntax parse(Text const& text);
 
   Kind kind;

@@ -9,6 +9,7 @@ namespace thresher::analysis {
 
 using events::nearest_of;
 
+/// Holds a whole analysis file, so that a message can point into it.
 struct TextFile {
   std::string name;
   std::string contents;

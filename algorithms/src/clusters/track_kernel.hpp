@@ -8,6 +8,7 @@
 
 namespace thresher::detail {
 
+/// Takes one tile through the frames of a launch.
 template <class Exec, class Real, int Size, Mean Kind>
 struct TrackKernel : TrackSteps<Exec, Real, Size, Kind> {
   using Steps = TrackSteps<Exec, Real, Size, Kind>;

@@ -1,5 +1,7 @@
 #pragma once
 
+// These types carry data into and out of the TrackKernel.
+
 #include "clusters/pixel.hpp"
 #include "clusters/window_lists.hpp"
 

@@ -28,6 +28,7 @@ inline std::vector<SwitchedStages> switched_stages(GainStages const& stages) {
   return result;
 }
 
+/// Keeps the pedestal as `Real`, and launches the kernels for that type.
 template <class Exec, class Real>
 class TrackerOf : public Tracker<Exec> {
  public:

@@ -7,8 +7,9 @@
 
 namespace thresher::detail {
 
+/// Names the types of samples that the kernels read.
 enum class SampleType : std::uint8_t { uint16, uint32, float32 };
-/// With `none`, only the spectrum and the hit map are filled.
+/// Names the type of a cluster's values. With `none`, only the spectrum and the hit map are filled.
 enum class PayloadType : std::uint8_t { int32, int16, float32, none };
 
 constexpr std::int64_t bytes_in(SampleType type) { return type == SampleType::uint16 ? 2 : 4; }

@@ -23,6 +23,7 @@ struct Reals {
   }
 };
 
+/// Points to the lists and columns of one collection.
 template <class Exec>
 struct Particles {
   jagged::Lists<Exec> lists;
@@ -34,6 +35,7 @@ struct Particles {
   }
 };
 
+/// Points to the columns of the missing transverse momentum.
 struct Met {
   Reals pt, phi;
 };

@@ -31,6 +31,7 @@ struct Share {
   }
 };
 
+/// Runs the body of `each_row` for one team's row.
 template <class Exec, int Threads, class Body>
 struct RowKernel {
   static constexpr int threads = Threads;

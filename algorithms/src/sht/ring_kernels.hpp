@@ -27,6 +27,7 @@ struct RingPair {
   bool shifted;  // by half a pixel
 };
 
+/// Holds the two phase factors for one index k of a ring.
 struct Phase {
   Complex half_pixel;  // exp(i pi k / pixels)
   Complex chirp;       // exp(i pi k^2 / length)
@@ -216,6 +217,7 @@ struct RingSteps {
   }
 };
 
+/// Names the steps of RingSteps that can be launched.
 enum class RingStep : std::uint8_t { from_modes, to_modes, from_pixels, to_pixels, convolve, prepare, keep_filter };
 
 /// Makes one of those steps a body for `each_row`.

@@ -17,11 +17,13 @@ namespace thresher::detail {
 /// The steps of an order are padded to a multiple of this, and so is a tile's first step.
 inline constexpr int step_block = 8;
 
+/// Holds A_k and B_k.
 struct alignas(16) Factors {
   double a;
   double b;
 };
 
+/// Holds P_k and P_{k-1} at the step from which they matter.
 struct alignas(16) StartValues {
   double now;
   double before;

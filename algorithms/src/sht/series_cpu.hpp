@@ -10,6 +10,7 @@
 
 namespace thresher::detail {
 
+/// Walks the series of one order on one thread.
 template <int Terms, int Depth>
 class HostWalk {
  public:

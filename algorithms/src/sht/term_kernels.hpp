@@ -63,6 +63,7 @@ struct TermsOf {
   }
 };
 
+/// Turns a_lm into the terms of a series of spin 0.
 template <int Ways>
 struct SpreadScalar : TermsOf<Ways> {
   template <class Share>
@@ -86,6 +87,7 @@ struct SpreadScalar : TermsOf<Ways> {
   }
 };
 
+/// Turns the terms of a series of spin 0 into a_lm, as the transpose of SpreadScalar.
 template <int Ways>
 struct CollectScalar : TermsOf<Ways> {
   template <class Share>
@@ -107,6 +109,7 @@ struct CollectScalar : TermsOf<Ways> {
   }
 };
 
+/// Turns E and B into the terms of the polar rings' series of spin 2.
 template <int Ways>
 struct SpreadPolar : TermsOf<Ways> {
   template <class Share>

@@ -33,7 +33,7 @@ class EditDistance {
     ways_ = std::move(next);
   }
 
-  /// Once all entries have come, for a first sequence of this size. Beyond the limit, it is one more than that.
+  /// Returns the distance once all entries have come. Beyond the limit, it returns one more than the limit.
   std::int64_t total(std::int64_t first_size) const {
     std::int64_t least = limit_ + 1;
     for (Way const& way : ways_) least = std::min(least, way.edits_to(first_size));
@@ -41,7 +41,7 @@ class EditDistance {
   }
 
  private:
-  /// One way to match the entries so far with the first sequence's before `place`.
+  /// Describes one way to match the entries so far with the first sequence's before `place`.
   struct Way {
     std::int64_t place;
     std::int64_t edits;

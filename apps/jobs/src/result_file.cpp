@@ -48,11 +48,7 @@ void ResultFile::histogram(std::string const& name, jagged::HistogramOptions con
       is_flat ? std::vector<std::string>{"edges"} : std::vector<std::string>{"x_edges", "y_edges"};
   for (std::size_t a = 0; a < axes.size(); ++a) writer_.dataset(path + '/' + axes[a], options.axes[a].edges());
   is_flat ? writer_.attribute(path, "axes", axes.front()) : writer_.texts_attribute(path, "axes", axes);
-  mark_plottable(name, root);
-}
 
-void ResultFile::mark_plottable(std::string const& name, std::string const& root) {
-  std::string const path = root + "/histograms/" + name;
   writer_.attribute(path, "NX_class", "NXdata");
   writer_.attribute(path, "signal", "counts");
   if (!root.empty() || std::exchange(has_histogram_, true)) return;
@@ -61,13 +57,12 @@ void ResultFile::mark_plottable(std::string const& name, std::string const& root
   writer_.attribute("/histograms", "default", name);
 }
 
-std::filesystem::path const& ResultFile::close() {
+void ResultFile::close() {
   writer_.attribute("/", "thresher_format", format_version);
   writer_.attribute("/", "thresher_version", version);
   writer_.attribute("/", "command_line", command_line_);
   writer_.attribute("/", "backend", backend_);
   writer_.close();
-  return file_.temporary();
 }
 
 }  // namespace thresher::jobs

@@ -6,23 +6,14 @@ namespace {
 
 using jobs::ClustersOptions;
 
-template <class T>
-void add_cluster_count(CLI::App& command, char const* name, T& value, std::int64_t low, std::int64_t high,
-                       char const* help) {
-  CLI::Option* const option = command.add_option(name, value, help)->transform(count_between(low, high));
-  if (value > 0 && value <= high) option->capture_default_str();
-}
-
 void add_finder_options(CLI::App& command, ClustersOptions& options) {
   ClusterOptions& finder = options.finder;
-  add_cluster_count(command, "--size", finder.size, 3, 9, "Side of a cluster's window");
-  command.add_option("--sigma", finder.sigma, "Threshold, in units of a pixel's noise")
-      ->check(between(0, 1e6))
-      ->capture_default_str();
-  add_cluster_count(command, "--pedestal-frames", finder.pedestal_frames, 1, 1 << 24,
-                    "Darks that make the pedestal, and its memory");
-  add_cluster_count(command, "--pedestal-interval", finder.pedestal_interval, 1, 1 << 24,
-                    "Frames between refreshes of mean and noise");
+  add_count(command, "--size", finder.size, 3, 9, "Side of a cluster's window");
+  add_real(command, "--sigma", finder.sigma, 0, 1e6, "Threshold, in units of a pixel's noise");
+  add_count(command, "--pedestal-frames", finder.pedestal_frames, 1, 1 << 24,
+            "Darks that make the pedestal, and its memory");
+  add_count(command, "--pedestal-interval", finder.pedestal_interval, 1, 1 << 24,
+            "Frames between refreshes of mean and noise");
   command.add_flag("--fixed-noise,!--no-fixed-noise", finder.fixed_noise,
                    "Keep the noise of the darks, as newer aare releases do");
   add_choice(command, "--state", finder.state, {{"float64", Precision::float64}, {"float32", Precision::float32}},
@@ -33,15 +24,15 @@ void add_finder_options(CLI::App& command, ClustersOptions& options) {
               {"float32", NumberType::of<float>()},
               {"none", std::nullopt}},
              "Type of a cluster's values; none keeps only the spectrum and maps");
-  add_cluster_count(command, "--bins", finder.spectrum.bins, 1, 1 << 20, "Bins of the spectrum");
+  add_count(command, "--bins", finder.spectrum.bins, 1, 1 << 20, "Bins of the spectrum");
   auto const set_range = [&](std::pair<double, double> const& range) {
     std::tie(finder.spectrum.low, finder.spectrum.high) = range;
   };
   command.add_option_function<std::pair<double, double>>("--range", set_range, "Range of the spectrum")
       ->type_name("LOW HIGH")
       ->default_str("0 10000, or 0 100 with a gain");
-  add_cluster_count(command, "--stuck-after", options.stuck_after, 1, max_index,
-                    "Frames without a quiet one that make a pixel stuck");
+  add_count(command, "--stuck-after", options.stuck_after, 1, max_index,
+            "Frames without a quiet one that make a pixel stuck");
 }
 
 void add_frame_file_options(CLI::App& command, ClustersOptions& options) {
@@ -62,17 +53,15 @@ void add_frame_file_options(CLI::App& command, ClustersOptions& options) {
       ->allow_extra_args(false)
       ->transform(count_between(0, 1 << 28))
       ->type_name("X0 X1 Y0 Y1");
-  add_cluster_count(command, "--first-frame", options.first_frame, 0, max_index,
-                    "Start at this frame of each input, from 0");
-  add_cluster_count(command, "--max-frames", options.max_frames, 0, max_index,
-                    "Read at most this many frames of each input");
-  add_cluster_count(command, "--max-darks", options.max_darks, 0, max_index, "Read at most this many darks");
+  add_count(command, "--first-frame", options.first_frame, 0, max_index, "Start at this frame of each input, from 0");
+  add_count(command, "--max-frames", options.max_frames, 0, max_index, "Read at most this many frames of each input");
+  add_count(command, "--max-darks", options.max_darks, 0, max_index, "Read at most this many darks");
   command.add_flag("--keep-incomplete,!--no-keep-incomplete", options.keep_incomplete,
                    "Search what arrived of frames that lost packets");
-  add_cluster_count(command, "--batch-frames", options.batch_frames, 1, ClustersOptions::max_batch_frames,
-                    "Frames in a batch; by default 5 MiB");
-  add_cluster_count(command, "--readers", options.readers, 1, ClustersOptions::max_readers,
-                    "Threads that read; by default, the spare cores");
+  add_count(command, "--batch-frames", options.batch_frames, 1, ClustersOptions::max_batch_frames,
+            "Frames in a batch; by default 5 MiB");
+  add_count(command, "--readers", options.readers, 1, ClustersOptions::max_readers,
+            "Threads that read; by default, the spare cores");
 }
 
 }  // namespace
@@ -85,9 +74,7 @@ void add_clusters_options(CLI::App& command, ClustersOptions& options) {
   add_frame_file_options(command, options);
   add_execution_options(command, options.execution);
   for (CLI::Option* const option : command.get_options()) {
-    std::string name = option->get_single_name();
-    std::ranges::replace(name, '-', '_');
-    option->each([&options, name](std::string const& /*value*/) { options.given.insert(name); });
+    option->each([&options, name = keyword_of(option)](std::string const& /*value*/) { options.given.insert(name); });
   }
 }
 

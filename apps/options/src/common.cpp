@@ -9,7 +9,7 @@
 namespace thresher::options {
 namespace {
 
-/// NaN unless all of `text` is a number.
+/// Returns NaN unless all of `text` is a number.
 double number_in(std::string const& text) {
   double value = 0;
   auto const parsed = std::from_chars(text.data(), text.data() + text.size(), value);
@@ -41,6 +41,11 @@ void add_execution_options(CLI::App& command, jobs::Execution& execution) {
       ->default_str(name_of(execution.backend));
   command.add_flag("--verify", execution.verify, "Run again on OpenMP, and fail if the results differ");
   command.add_flag("--timings", execution.timings, "Print the time of each stage and kernel");
+}
+
+void add_real(CLI::App& command, std::string const& name, double& value, double low, double high,
+              std::string const& help) {
+  command.add_option(name, value, help)->check(between(low, high))->capture_default_str();
 }
 
 CLI::Validator between(double low, double high) {

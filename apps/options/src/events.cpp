@@ -9,36 +9,29 @@ void add_dilepton_options(CLI::App& command, EventsOptions& options) {
   constexpr double infinity = std::numeric_limits<double>::infinity();
   for (std::size_t f = 0; f < jobs::flavour_count; ++f) {
     std::string const name = jobs::flavour_names[f];
-    command.add_option("--" + name + "-min-pt", options.cuts[f].min_pt, "Keep " + name + "s with pt above this")
-        ->check(between(-infinity, infinity))
-        ->capture_default_str();
-    command
-        .add_option("--" + name + "-max-eta", options.cuts[f].max_abs_eta, "Keep " + name + "s with |eta| below this")
-        ->check(between(0, infinity))
-        ->capture_default_str();
+    add_real(command, "--" + name + "-min-pt", options.cuts[f].min_pt, -infinity, infinity,
+             "Keep " + name + "s with pt above this");
+    add_real(command, "--" + name + "-max-eta", options.cuts[f].max_abs_eta, 0, infinity,
+             "Keep " + name + "s with |eta| below this");
   }
   auto const test_charges = [&] {
     for (LeptonCuts& cuts : options.cuts) cuts.opposite_charge = true;
   };
   command.add_flag_callback("--opposite-charge", test_charges, "Keep only pairs of opposite charge");
-  command.add_option("--bins", options.bins, "Bins of the mass histograms")
-      ->transform(count_between(1, jagged::Bins::max_bins))
-      ->capture_default_str();
+  add_count(command, "--bins", options.bins, 1, jagged::Bins::max_bins, "Bins of the mass histograms");
   command.add_option("--range", options.range, "Range of the mass histograms")
       ->type_name("LOW HIGH")
       ->default_str("0 200");
 }
 
 void add_event_reading_options(CLI::App& command, EventsOptions& options) {
-  command.add_option("--first-event", options.first_event, "Start at this event, counted across the inputs from 0")
-      ->transform(count_between(0, max_index));
-  command.add_option("--max-events", options.max_events, "Stop after this many events")
-      ->transform(count_between(0, max_index));
-  command.add_option("--batch-bytes", options.batch_bytes, "Size of a batch in memory")
-      ->transform(count_between(1, EventsOptions::max_batch_bytes))
-      ->capture_default_str();
-  command.add_option("--readers", options.readers, "Threads that read; by default, most of the cores")
-      ->transform(count_between(1, EventsOptions::max_readers));
+  add_count(command, "--first-event", options.first_event, 0, max_index,
+            "Start at this event, counted across the inputs from 0");
+  add_count(command, "--max-events", options.max_events, 0, max_index, "Stop after this many events");
+  add_count(command, "--batch-bytes", options.batch_bytes, 1, EventsOptions::max_batch_bytes,
+            "Size of a batch in memory");
+  add_count(command, "--readers", options.readers, 1, EventsOptions::max_readers,
+            "Threads that read; by default, most of the cores");
 }
 
 }  // namespace

@@ -7,12 +7,6 @@
 namespace thresher::options {
 namespace {
 
-std::string keyword_of(CLI::Option const* option) {
-  std::string name = option->get_single_name();
-  std::ranges::replace(name, '-', '_');
-  return name;
-}
-
 /// Rewrites CLI11's message, which names options as a command line does.
 std::string with_keywords(std::string text, std::vector<CLI::Option*> options) {
   // Otherwise --mask would be found within --mask-column.
@@ -25,6 +19,12 @@ std::string with_keywords(std::string text, std::vector<CLI::Option*> options) {
 }
 
 }  // namespace
+
+std::string keyword_of(CLI::Option const* option) {
+  std::string name = option->get_single_name();
+  std::ranges::replace(name, '-', '_');
+  return name;
+}
 
 void parse_keywords(std::function<void(CLI::App&)> const& declare, Keywords const& keywords) {
   CLI::App app;

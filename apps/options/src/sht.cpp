@@ -13,9 +13,7 @@ void add_map_input_options(CLI::App& command, jobs::ShtOptions& options) {
   command.add_option("--mask-column", options.mask_column, "By name, or by number from 0")->needs("--mask");
   command.add_flag("--nan-unseen", options.nan_is_unseen, "Take NaN and infinite pixels as unseen");
   command.add_flag("--remove-monopole", options.remove_monopole, "Subtract the mean of T over the pixels that count");
-  command.add_option("--iter", options.iterations, "Iterations of the analysis")
-      ->transform(count_between(0, 10000))
-      ->capture_default_str();
+  add_count(command, "--iter", options.iterations, 0, 10000, "Iterations of the analysis");
   command.add_option("--ring-weights", options.ring_weights, "HEALPix's weight_ring_n*.fits");
   command.add_option("--pixel-weights", options.pixel_weights,
                      "healpix_full_weights_nside_*.fits; there is then no iteration");
@@ -25,10 +23,7 @@ void add_map_input_options(CLI::App& command, jobs::ShtOptions& options) {
           "Solve by least squares to this, instead of iterating; 0 takes --max-iter steps")
       ->check(between(0, 1))
       ->excludes("--iter");
-  command.add_option("--max-iter", options.max_iterations, "Of least squares")
-      ->transform(count_between(0, 10000))
-      ->needs("--tolerance")
-      ->capture_default_str();
+  add_count(command, "--max-iter", options.max_iterations, 0, 10000, "Of least squares")->needs("--tolerance");
 }
 
 void add_map_output_options(CLI::App& command, jobs::ShtOptions& options) {
@@ -70,12 +65,10 @@ void add_sht_options(CLI::App& command, jobs::ShtOptions& options) {
   SkyOperation const operation = options.operation;
   add_output_options(command, options.output).description("HDF5, or HEALPix's FITS if it ends in .fits");
   char const* const nside_help = reads_maps(operation) ? "Refuse a map that has another" : "Of the map";
-  auto* const nside =
-      command.add_option("--nside", options.nside, nside_help)->transform(count_between(1, sht::Grid::max_nside));
-  if (options.nside > 0) nside->capture_default_str();
-  command.add_option("--lmax", options.lmax, "By default 3 nside - 1, or as far as the input goes")
-      ->transform(count_between(0, sht::Band::max_degree));
-  command.add_option("--mmax", options.mmax, "By default lmax")->transform(count_between(0, sht::Band::max_degree));
+  add_count(command, "--nside", options.nside, 1, sht::Grid::max_nside, nside_help);
+  add_count(command, "--lmax", options.lmax, 0, sht::Band::max_degree,
+            "By default 3 nside - 1, or as far as the input goes");
+  add_count(command, "--mmax", options.mmax, 0, sht::Band::max_degree, "By default lmax");
   command.add_flag("--no-pol", options.temperature_only, "Only T");
   add_choice(command, "--dtype", options.float32_output, {{"float64", false}, {"float32", true}}, "Of the output");
   if (reads_maps(operation)) add_map_input_options(command, options);

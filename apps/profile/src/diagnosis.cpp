@@ -21,7 +21,7 @@ class Facts {
 
   double operator[](Metric metric) const { return kernel_.values[metric].value_or(NAN); }
   bool has(Metric metric) const { return kernel_.values[metric].has_value(); }
-  /// The sum of those that are known.
+  /// Adds those that are known.
   double sum(Metric a, Metric b) const {
     return has(a) && has(b) ? (*this)[a] + (*this)[b] : std::fmax((*this)[a], (*this)[b]);
   }

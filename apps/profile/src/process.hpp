@@ -22,7 +22,7 @@ class Process {
 
   std::istream& output() { return output_; }
 
-  /// Its exit status, or 128 plus the signal that ended it.
+  /// Returns its exit status, or 128 plus the signal that ended it.
   int wait();
 
  private:

@@ -25,12 +25,13 @@ struct Roofline {
   std::vector<Point> points;
 };
 
-/// In floating-point operations. Only the raw page counts them, and a kernel without any has no point.
+/// Measures work in floating-point operations. Only the raw page counts them, and a kernel without any has no point.
 Roofline flop_roofline(std::span<Kernel const> kernels);
-/// In shares of the SMs' and the DRAM's peaks, which every export has, and which cover integer work too.
+/// Measures work and traffic in shares of the SMs' and the DRAM's peaks, which every export has, and which cover
+/// integer work too.
 Roofline throughput_roofline(std::span<Kernel const> kernels);
 
-/// An svg element, where each point shows its kernel's rank and links to "#kRANK". It needs points.
+/// Returns an svg element, where each point shows its kernel's rank and links to "#kRANK". It needs points.
 std::string draw(Roofline const& roofline);
 
 }  // namespace thresher::profile

@@ -10,7 +10,7 @@ namespace {
 
 using std::numbers::pi;
 
-/// One event's numbers for one purpose.
+/// Draws one event's random numbers for one purpose.
 class Draws {
  public:
   Draws(std::uint64_t seed, std::int64_t event, std::uint64_t purpose)
@@ -35,6 +35,7 @@ class Draws {
   bool has_spare_ = false;
 };
 
+/// Says whether an event has a Z of one flavour, and how many other leptons of it.
 struct Content {
   bool z;
   int others;
@@ -56,7 +57,7 @@ void add(GeneratedLeptons& out, double pt, double eta, double phi, int charge) {
   out.charge.push_back(charge);
 }
 
-/// An isotropic decay, boosted by the Z's transverse momentum and then by its rapidity.
+/// Adds an isotropic decay, boosted by the Z's transverse momentum and then by its rapidity.
 void add_z_decay(Draws& draws, GeneratedLeptons& out) {
   constexpr double z_mass = 91.1876;
   constexpr double z_width = 2.4952;

@@ -80,7 +80,7 @@ void copy_all(In in, Out out) {
   std::ranges::copy(in, out.begin());
 }
 
-/// The start of `out`, for a result of that many bytes.
+/// Returns the start of `out`, for a result of that many bytes.
 Out room_for(std::uint64_t bytes, Out out) {
   expect(bytes <= out.size(), "its size is wrong");
   return out.first(bytes);
@@ -145,7 +145,7 @@ std::size_t unlz4(In in, Out out) {
   return size;
 }
 
-/// From `width` planes, each with one byte of every element, to elements.
+/// Joins `width` planes, each with one byte of every element, into elements.
 template <class Width>
 void interleave(std::byte const* __restrict planes, std::size_t count, Width width, std::byte* __restrict out) {
   for (std::size_t i = 0; i < count; ++i) {
@@ -169,7 +169,7 @@ void unshuffle(In in, std::size_t width, Out out) {
   copy_all(in.subspan(count * width), out.subspan(count * width));
 }
 
-/// From eight rows, each with one bit of every byte, to bytes.
+/// Joins eight rows, each with one bit of every byte, into bytes.
 void merge_bit_rows(std::byte const* __restrict rows, std::size_t row_bytes, std::byte* __restrict out) {
   for (std::size_t i = 0; i < row_bytes; ++i) {
     std::array<std::uint8_t, 8> square{};

@@ -24,11 +24,11 @@ struct Filter {
   std::vector<unsigned> parameters;
 
   std::string name() const;
-  /// What to install so that HDF5 can apply it.
+  /// Says what to install so that HDF5 can apply it.
   std::string remedy() const;
 };
 
-/// True for any chain of shuffle, deflate, LZF, LZ4, bitshuffle and Fletcher32.
+/// Returns true for any chain of shuffle, deflate, LZF, LZ4, bitshuffle and Fletcher32.
 bool can_decode(std::span<Filter const> filters);
 
 /// No sound chain of filters makes more than this of `bytes`, at its end or on the way.

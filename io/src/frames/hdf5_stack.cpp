@@ -9,11 +9,6 @@ namespace thresher::io::frames {
 using hdf5::Node;
 using hdf5::Storage;
 
-hdf5::Delivery numbers_of(Node const& dataset) {
-  if (auto delivery = hdf5::delivery_of(dataset)) return std::move(*delivery);
-  throw Error(dataset.where(), fmt::format("holds {} values, but plain numbers are needed", hdf5::type_name(dataset)));
-}
-
 Hdf5Stack::Hdf5Stack(StackPlace place, FrameSource& file) : place_(std::move(place)), file_(file) {
   constexpr std::int64_t max_frames = std::int64_t{1} << 32;
   std::set<std::filesystem::path> distinct{place_.group.physical_file()};

@@ -10,9 +10,6 @@
 
 namespace thresher::io::frames {
 
-/// Says how the numbers of `dataset` reach memory. Throws if it holds anything else.
-hdf5::Delivery numbers_of(hdf5::Node const& dataset);
-
 /// Reads the frames of one or more HDF5 datasets, in the order in which they are stored. Many threads may read at once.
 class Hdf5Stack {
  public:

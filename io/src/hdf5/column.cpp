@@ -6,15 +6,13 @@
 
 namespace thresher::io::hdf5 {
 
-Column::Column(Node const& dataset, std::optional<NumberType> meant) : dataset_(dataset) {
+DatasetColumn::DatasetColumn(Node const& dataset, std::optional<NumberType> meant) : dataset_(dataset) {
   auto const shape = dataset.shape();
   if (shape.size() != 1)
     throw Error(dataset.where(), fmt::format("has {} dimensions, but a column has 1", shape.size()));
-  auto const delivery = delivery_of(dataset);
-  if (!delivery)
-    throw Error(dataset.where(), fmt::format("holds {} values, but plain numbers are needed", type_name(dataset)));
-  type_ = delivery->type;
-  storage_ = Storage::open(dataset, *delivery);
+  Delivery const delivery = numbers_of(dataset);
+  type_ = delivery.type;
+  storage_ = Storage::open(dataset, delivery);
   size_ = storage_->size();
 
   if (meant && type_ == NumberType::of<std::uint8_t>()) {
@@ -25,7 +23,7 @@ Column::Column(Node const& dataset, std::optional<NumberType> meant) : dataset_(
     }
     size_ /= stride_;
   }
-  type_.boolean = type_.bytes == 1 && (meant ? meant->boolean : delivery->is_boolean);
+  type_.boolean = type_.bytes == 1 && (meant ? meant->boolean : delivery.is_boolean);
 }
 
 }  // namespace thresher::io::hdf5

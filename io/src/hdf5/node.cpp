@@ -67,6 +67,7 @@ std::string read_text(hid_t type, std::function<void(void*)> const& read) {
   return result;
 }
 
+/// Opens an attribute, and checks that it holds one value.
 struct Attribute {
   Attribute(Node const& node, char const* name)
       : where(fmt::format("{}, attribute '{}'", node.where(), name)),

@@ -11,6 +11,7 @@
 namespace thresher::io::hdf5 {
 namespace {
 
+/// Reads a contiguous dataset straight from its file, without HDF5's lock.
 class ContiguousStorage : public Storage {
  public:
   ContiguousStorage(Node const& dataset, Delivery const& delivery, int descriptor, haddr_t address)
@@ -28,6 +29,7 @@ class ContiguousStorage : public Storage {
   off_t address_;
 };
 
+/// Leaves the reading to HDF5, on one thread at a time.
 class LibraryStorage : public Storage {
  public:
   LibraryStorage(Node const& dataset, Delivery const& delivery, std::vector<std::filesystem::path> external = {})
@@ -49,6 +51,7 @@ class LibraryStorage : public Storage {
   std::vector<std::filesystem::path> external_;
 };
 
+/// Stands for a dataset that was never written.
 class EmptyStorage : public Storage {
  public:
   EmptyStorage(Node const& dataset, Delivery const& delivery) : Storage(dataset, delivery, Unwritten::all_ones) {}

@@ -9,6 +9,11 @@ namespace thresher::io::hdf5 {
 
 using Kind = NumberType::Kind;
 
+Delivery numbers_of(Node const& dataset) {
+  if (auto delivery = delivery_of(dataset)) return std::move(*delivery);
+  throw Error(dataset.where(), "holds " + type_name(dataset) + " values, but plain numbers are needed");
+}
+
 Handle stored_type(Node const& dataset) {
   Lock const lock;
   return Handle(check(H5Dget_type(dataset.id()), dataset.where(), "cannot be read"));

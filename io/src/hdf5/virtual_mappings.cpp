@@ -89,13 +89,13 @@ class MappingReader {
  private:
   using Name = std::pair<std::string, std::string>;  // a file, and a path in it
 
-  struct Source {
+  struct SourceDataset {
     std::size_t index;
     std::vector<std::int64_t> shape;
     std::string where;
   };
 
-  Source const& source_named(Name const& name) {
+  SourceDataset const& source_named(Name const& name) {
     if (auto const known = sources_.find(name); known != sources_.end()) return known->second;
     auto const file = locate(owner_, name.first);
     if (!file) throw Error(where_, fmt::format("is a virtual dataset whose source file {} is missing", name.first));
@@ -105,7 +105,7 @@ class MappingReader {
   }
 
   void map(hid_t here_space, std::optional<Selection::Pattern> here, Name const& name, hid_t there_space) {
-    Source const& source = source_named(name);
+    SourceDataset const& source = source_named(name);
     std::int64_t const elements = count_elements(source.shape, source.where);
     auto there = Selection::pattern_of(there_space, source.shape, source.where);
     if (here && there && here->unlimited && there->unlimited && *here->unlimited > 0) {
@@ -130,7 +130,7 @@ class MappingReader {
   std::vector<std::int64_t> shape_;
   hid_t creation_;
   Mappings& mappings_;
-  std::map<Name, Source> sources_;
+  std::map<Name, SourceDataset> sources_;
 };
 
 }  // namespace

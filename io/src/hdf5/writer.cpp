@@ -40,11 +40,6 @@ Writer::Writer(OutputFile const& output) : name_(output.path()) {
   H5Pset_create_intermediate_group(make_parents_, 1);
 }
 
-void Writer::group(std::string const& path) {
-  Lock const lock;
-  Handle const made(checked(H5Gcreate2(file_, path.c_str(), make_parents_, H5P_DEFAULT, H5P_DEFAULT)));
-}
-
 void Writer::attribute(std::string const& path, char const* name,
                        std::variant<std::int64_t, double, std::string> const& value) {
   Lock const lock;

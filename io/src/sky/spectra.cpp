@@ -26,7 +26,7 @@ constexpr std::array<char const*, 6> spellings{"tx?t|temperature|t|",         "e
                                                "bx?b|curl|b|bmode",           "tx?e|ex?t|gt|tg|tecrosscorr",
                                                "ex?b|bx?e|cg|gc|ebcrosscorr", "tx?b|bx?t|ct|tc|tbcrosscorr"};
 
-/// The C_l or D_l in the name of a column of that spectrum, as its letter; empty if it has neither.
+/// Returns the letter of the C_l or D_l in the name of a column of that spectrum, which is empty if it has neither.
 std::optional<std::string> marking_of(std::string const& name, std::size_t spectrum) {
   std::string const plain = plain_name(name);
   std::smatch match;
@@ -45,7 +45,7 @@ std::string marking_in(std::string const& own_name) {
   return plain.size() < 40 && std::regex_match(plain, match, marked) ? match.str(1) + match.str(2) : "";
 }
 
-/// Whether a line is the header of a program that writes only D_l. CAMB and Planck's tables of its results have no
+/// Says whether a line is the header of a program that writes only D_l. CAMB and Planck's tables of its results have no
 /// more than the columns' names, so they are known by their order, case and padding. The same names with single blanks
 /// are what anyone gives to numpy.savetxt.
 bool is_known_header(std::string const& line) {
@@ -55,8 +55,8 @@ bool is_known_header(std::string const& line) {
   return std::regex_match(line, camb_or_planck) || std::regex_match(line, class_title);
 }
 
-/// Whether a line does nothing but state D_l, as "D_l = l (l + 1) C_l / 2 pi [uK^2]" does. A sentence that mentions
-/// the formula may as well say that it was taken out.
+/// Says whether a line does nothing but state D_l, as "D_l = l (l + 1) C_l / 2 pi [uK^2]" does. A sentence that
+/// mentions the formula may as well say that it was taken out.
 bool states_dl(std::string line) {
   static std::regex const statement(R"((dl|(dl=)?l\(l\+1\)(cl/(2pi|\(2pi\))|/(2pi|\(2pi\))cl))(,?in\w*k\^?2|\[.*\])?)");
   line = std::regex_replace(lowercase(line), std::regex("ell"), "l");
@@ -64,7 +64,8 @@ bool states_dl(std::string line) {
   return std::regex_match(line, statement);
 }
 
-/// For columns whose names do not say. healpy's tables and arrays hold C_l, and begin at l = 0.
+/// Decides between C_l and D_l for columns whose names do not say. healpy's tables and arrays hold C_l, and begin at l
+/// = 0.
 Power convention_of(Table const& table, std::size_t first_degree) {
   if (!table.is_text && !table.is_transposed && first_degree == 0) return Power::cl;
   static std::regex const cl(R"(\bc_?\{?\\?(l|ell)s?\b)");

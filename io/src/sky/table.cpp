@@ -31,7 +31,7 @@ std::vector<std::string> words_of(std::string_view line, std::string_view separa
   return words;
 }
 
-/// Also as Fortran writes it.
+/// Reads a number, also as Fortran writes it.
 std::optional<double> number_in(std::string word) {
   std::ranges::replace_if(word, [](char c) { return c == 'D' || c == 'd'; }, 'e');
   // An exponent of three digits has no letter.
@@ -64,7 +64,7 @@ bool names_degree(std::string const& name) {
   return name.size() < 40 && std::regex_match(plain_name(name), degree);
 }
 
-/// The words of a line of the heading, less any units in brackets.
+/// Returns the words of a line of the heading, less any units in brackets.
 std::vector<std::string> names_on(std::string line) {
   // pandas calls an index that it has read back as data "Unnamed: 0".
   for (std::size_t at = 0; (at = line.find("Unnamed: ", at)) != std::string::npos;) line.replace(at, 9, "Unnamed__");
@@ -85,7 +85,7 @@ std::vector<std::string> names_in(std::string const& heading, std::size_t count)
   return found;
 }
 
-/// Whether this is pandas's header for columns without names, such as ",0,1,2". Without the index's empty field, a
+/// Says whether this is pandas's header for columns without names, such as ",0,1,2". Without the index's empty field, a
 /// shorter one could be a line of data.
 bool numbers_the_columns(std::string_view line, std::vector<std::string> const& fields) {
   for (std::size_t c = 0; c < fields.size(); ++c) {

@@ -27,7 +27,7 @@ std::string product_of_units(std::string const& a, std::string const& b) {
   return a == b ? factor(a) + "^2" : factor(a) + "*" + factor(b);
 }
 
-/// The unit whose square `product_of_units` writes so; empty if there is none.
+/// Returns the unit whose square `product_of_units` writes so, or nothing if there is none.
 std::string root_of_unit(std::string const& square) {
   if (!square.ends_with("^2")) return "";
   std::string const root = square.substr(0, square.size() - 2);

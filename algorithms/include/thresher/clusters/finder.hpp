@@ -1,8 +1,8 @@
 #pragma once
 
-// Finds photons in the frames of a charge-integrating pixel detector, as aare does. Each pixel keeps the sums S and Q
-// of its samples and their squares, over the last N or so. With m = S / N, sigma^2 = max(Q / N - m^2, 0) and
-// v = sample - m, and with M and T the largest v and the sum of v in the K x K window around a pixel:
+// The finder finds photons in the frames of a charge-integrating pixel detector, as aare does. Each pixel keeps the
+// sums S and Q of its samples and their squares, over the last N or so. With m = S / N, sigma^2 = max(Q / N - m^2, 0)
+// and v = sample - m, and with M and T the largest v and the sum of v in the K x K window around a pixel:
 //
 //   v < -k sigma                    nothing happens
 //   M > k sigma or T > K k sigma    a cluster is centred here if v == M

@@ -9,6 +9,7 @@
 
 namespace thresher {
 
+/// Names the type in which a finder keeps its pedestal.
 enum class Precision : std::uint8_t { float64, float32 };
 
 /// A receiver sets every bit of the samples that never arrived. This says which such samples the finder leaves out.

@@ -28,6 +28,7 @@ struct Leptons {
   Vector<std::int32_t const, Exec> charge{};
 };
 
+/// Says which leptons to keep, and how to number the events.
 struct DileptonOptions {
   LeptonCuts cuts{};
   /// The first event gets this index in the result.

@@ -1,6 +1,6 @@
 #pragma once
 
-// This header needs no Kokkos.
+// A Recipe hands an analysis to the kernels. This header needs no Kokkos.
 
 #include <thresher/events/cuts.hpp>
 #include <thresher/events/schema.hpp>

@@ -7,8 +7,8 @@
 
 namespace thresher::jagged {
 
-/// Each bin is [edge, next edge), the last one too. Both makers throw std::invalid_argument unless the edges are finite
-/// and increase.
+/// Holds the edges of one axis. Each bin is [edge, next edge), the last one too. Both makers throw
+/// std::invalid_argument unless the edges are finite and increase.
 class Bins {
  public:
   /// No histogram has more bins than this, over all its axes.
@@ -29,6 +29,7 @@ class Bins {
   bool are_equal_;
 };
 
+/// Describes a histogram's axes, and says whether its entries have weights.
 struct HistogramOptions {
   static constexpr std::size_t max_axes = 20;
 
@@ -37,17 +38,18 @@ struct HistogramOptions {
   bool weighted = false;
 };
 
-/// The sums are exact, and rounded once. Without weights they equal `entries`.
+/// Holds one bin's entries and sums. The sums are exact, and rounded once. Without weights they equal `entries`.
 struct Bin {
   std::int64_t entries = 0;
   double weight = 0;
-  /// The sum of the squared weights.
+  /// This is the sum of the squared weights.
   double variance = 0;
 
   bool operator==(Bin const&) const = default;
 };
 
-/// An entry outside the bins goes to `nan` if any of its values is NaN, or else to `underflow` if any is too low.
+/// Holds a histogram's bins on the host. An entry outside them goes to `nan` if any of its values is NaN, or else to
+/// `underflow` if any is too low.
 struct HistogramValues {
   /// The last axis runs fastest.
   std::vector<Bin> bins;

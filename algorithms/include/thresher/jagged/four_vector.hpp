@@ -25,6 +25,7 @@ KOKKOS_FORCEINLINE_FUNCTION double transverse_mass(double pt1, double phi1, doub
   return 2 * detail::math::sqrt(pt1 * pt2) * detail::math::fabs(detail::math::sin(0.5 * (phi1 - phi2)));
 }
 
+/// Holds a particle's momentum and energy.
 struct alignas(16) FourVector {
   double px, py, pz, energy;
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// Histograms that any kernel's functor can fill. Values are compared with the edges in double, and weights are summed
+// Any kernel's functor can fill these histograms. Values are compared with the edges in double, and weights are summed
 // as integers, in steps of 2^-250, so the result depends on no order.
 
 #include <thresher/core/detail/elementary.hpp>
@@ -10,7 +10,7 @@
 
 namespace thresher::jagged {
 
-/// One entry of a histogram with one or two axes.
+/// Holds one entry of a histogram with one or two axes.
 struct Entry {
   double x;
   /// A histogram with one axis ignores this.

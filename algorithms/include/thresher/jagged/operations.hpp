@@ -26,6 +26,7 @@ struct Count : Sum<std::int64_t> {
   KOKKOS_FORCEINLINE_FUNCTION static std::int64_t lift(bool value, std::int64_t /*rank*/) { return value ? 1 : 0; }
 };
 
+/// Implements Any and All. `Empty` is the result for an empty list.
 template <bool Empty>
 struct Logical {
   using Partial = bool;
@@ -38,6 +39,7 @@ struct Logical {
 using Any = Logical<false>;
 using All = Logical<true>;
 
+/// Implements Min and Max.
 template <class T, bool Least>
 struct Extreme {
   using Partial = T;
@@ -66,6 +68,7 @@ struct Best {
   KOKKOS_FORCEINLINE_FUNCTION bool found() const { return object[0] >= 0; }
 };
 
+/// Finds the least or the greatest value, and the rank of the combination that has it.
 template <bool Least>
 struct ArgExtreme {
   struct Partial {

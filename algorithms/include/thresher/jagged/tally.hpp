@@ -1,6 +1,6 @@
 #pragma once
 
-// Holds a histogram as integers, which add up to the same in any order. This header needs no Kokkos.
+// A Tally holds a histogram as integers, which add up to the same in any order. This header needs no Kokkos.
 
 #include <thresher/jagged/bins.hpp>
 

@@ -15,6 +15,7 @@ struct Analyser;
 
 namespace thresher::sht {
 
+/// Says which fields an analysis takes, and with which weights.
 struct AnalysisOptions {
   Fields fields = Fields::scalar;
   /// The weights are as in HEALPix's files, each less 1: for the 2 nside rings down to the equator, or in the

@@ -39,6 +39,7 @@ struct NotFinite : Refused {
   std::int64_t first;
 };
 
+/// Says when least squares stops.
 struct LeastSquaresOptions {
   double tolerance = 1e-10;
   int max_iterations = 20;

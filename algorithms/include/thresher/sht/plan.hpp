@@ -21,6 +21,7 @@ class Transformer;
 
 namespace thresher::sht {
 
+/// Chooses a plan's band and fields.
 struct PlanOptions {
   /// By default this is 3 nside - 1, or one less than the rings of a Gauss-Legendre grid.
   int lmax = -1;

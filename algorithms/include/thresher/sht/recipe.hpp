@@ -65,10 +65,11 @@ struct Setup {
   std::function<void()> before_pass{};
 };
 
+/// Says how a_lm are found from maps.
 enum class Method : std::uint8_t { iterate, least_squares, adjoint };
 
-/// Each step is taken if its array is given. The arrays lie on the device, in either precision, and end with the axis
-/// of a row. They may hold several skies, unless a Preparation treats one row apart.
+/// Lists the steps to take on a sky. Each is taken if its array is given. The arrays lie on the device, in either
+/// precision, and end with the axis of a row. They may hold several skies, unless a Preparation treats one row apart.
 struct Recipe {
   struct Input {
     Array maps;

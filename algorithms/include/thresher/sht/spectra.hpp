@@ -25,6 +25,7 @@ void spectra(Exec const& exec, Band band, ComplexIn<Exec> alm, RealOut<Exec> out
 template <class Exec>
 void filter(Exec const& exec, Band band, RealIn<Exec> b, ComplexOut<Exec> alm);
 
+/// Chooses which random skies are drawn.
 struct RandomSkyOptions {
   std::uint64_t seed = 0;
   /// This is the number of the batch's first sky. Each number gives another.

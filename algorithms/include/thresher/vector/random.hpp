@@ -27,13 +27,13 @@ struct NormalOptions {
   double deviation = 1;
 };
 
-/// Uniform on [low, high), in 2^23 steps for float and 2^52 for double.
+/// Draws uniform numbers on [low, high), in 2^23 steps for float and 2^52 for double.
 template <class Exec>
 void fill_uniform(Exec const& exec, Vector<float, Exec> const& out, UniformOptions const& options);
 template <class Exec>
 void fill_uniform(Exec const& exec, Vector<double, Exec> const& out, UniformOptions const& options);
 
-/// Normal, by the method of Box and Muller. The tails end at 6.6 deviations for float and 8.4 for double.
+/// Draws normal numbers, by the method of Box and Muller. The tails end at 6.6 deviations for float and 8.4 for double.
 template <class Exec>
 void fill_normal(Exec const& exec, Vector<float, Exec> const& out, NormalOptions const& options);
 template <class Exec>

@@ -22,7 +22,7 @@ namespace thresher::vector {
 /// `deviation` is at most 1 + z^2 times a sum's bound.
 struct Moments {
   double mean;
-  /// The root of the mean squared distance from the mean, as numpy.std gives it.
+  /// This is the root of the mean squared distance from the mean, as numpy.std gives it.
   double deviation;
 };
 

@@ -13,7 +13,7 @@ namespace thresher::vector {
 
 /// Names the kernel.
 struct TransformOptions {
-  /// The kernel's name in profiles.
+  /// Profilers show the kernel under this name.
   std::string label = "thresher::vector::transform";
 };
 

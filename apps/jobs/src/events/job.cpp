@@ -1,5 +1,4 @@
 #include "events/job.hpp"
-#include "events/output.hpp"
 
 #include <thresher/engine/events.hpp>
 #include <thresher/jagged/tally.hpp>
@@ -43,8 +42,6 @@ Difference compare_tallies(jagged::Tally const& first, jagged::Tally const& seco
 }
 
 }  // namespace
-
-std::unique_ptr<Sink> EventsJob::open_sink() { return open_events_file(options_, setup_); }
 
 void EventsJob::run(Range part, Pass const& pass, Emit const& emit) {
   emit({.totals{.notices = compiled().notices}});

@@ -26,4 +26,7 @@ class EventsJob : public Job {
   EventsSetup setup_;
 };
 
+/// Fills all of a report but the part that the driver gives.
+EventsReport report_of(analysis::Compiled const& compiled, Totals const& totals);
+
 }  // namespace thresher::jobs

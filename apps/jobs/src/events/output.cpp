@@ -1,4 +1,6 @@
-#include "events/output.hpp"
+// This file turns the Results of an analysis into its report and its file.
+
+#include "events/job.hpp"
 
 #include <thresher/engine/events.hpp>
 #include <thresher/jagged/tally.hpp>
@@ -107,8 +109,6 @@ EventsReport report_of(analysis::Compiled const& compiled, Totals const& totals)
   return result;
 }
 
-std::unique_ptr<Sink> open_events_file(EventsOptions const& options, EventsSetup const& setup) {
-  return std::make_unique<EventsFile>(options, setup);
-}
+std::unique_ptr<Sink> EventsJob::open_sink() { return std::make_unique<EventsFile>(options_, setup_); }
 
 }  // namespace thresher::jobs

@@ -17,7 +17,8 @@ namespace {
 
 constexpr char const* sampled_maximum = "sampled difference";
 
-/// The ranks share whole inputs. Each goes through the pipeline as one batch, and through one Recipe on the device.
+/// Transforms skies under the driver. The ranks share whole inputs. Each goes through the pipeline as one batch, and
+/// through one Recipe on the device.
 class SkyJob final : public Job {
  public:
   explicit SkyJob(ShtOptions const& options)

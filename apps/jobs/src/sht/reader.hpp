@@ -1,5 +1,7 @@
 #pragma once
 
+// These functions open the inputs of a sky job, and a SkyReader reads them.
+
 #include "sht/map_reader.hpp"
 #include "sht/task.hpp"
 

@@ -83,6 +83,7 @@ class SkySink : public Sink {
   std::vector<SkyResult>& stored_;
 };
 
+/// Writes HDF5, with a group for each input if there are several.
 class Hdf5SkySink final : public SkySink {
  public:
   using SkySink::SkySink;
@@ -121,6 +122,7 @@ class Hdf5SkySink final : public SkySink {
   ResultFile file_{options_.output, name_of(options_.execution.backend), task_.files};
 };
 
+/// Writes one sky as HEALPix's FITS tables.
 class FitsSkySink final : public SkySink {
  public:
   using SkySink::SkySink;

@@ -31,7 +31,7 @@ Fields split(std::string_view line, char separator) {
   return fields;
 }
 
-/// The innermost name in: THREAD "DOMAIN:NAME:a:b:c:d:e:f" "DOMAIN:NAME:a:b:c:d:e:f" ...
+/// Returns the innermost name in: THREAD "DOMAIN:NAME:a:b:c:d:e:f" "DOMAIN:NAME:a:b:c:d:e:f" ...
 std::string_view innermost_range(std::string_view stack) {
   constexpr int fields_after_name = 6;
   auto start = stack.rfind(" \"<default domain>:");

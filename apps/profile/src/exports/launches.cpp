@@ -19,7 +19,7 @@ std::string name_of(std::string_view symbol, std::string_view range) {
   return std::string(symbol.substr(0, symbol.rfind('/', launcher)));
 }
 
-/// The whole number that stands right before `words`. Advice is written without a locale.
+/// Returns the whole number that stands right before `words`. Advice is written without a locale.
 std::optional<double> count_before(std::string_view text, std::string_view words) {
   for (auto end = text.find(words); end != npos; end = text.find(words, end + 1)) {
     auto begin = end;

@@ -53,7 +53,7 @@ std::optional<double> read_with(std::string_view text, char decimal_mark, char o
   return whole_text && value < 1e30 ? std::optional(value) : std::nullopt;
 }
 
-/// The factor of a unit that is one of `bases` behind a decimal prefix.
+/// Returns the factor of a unit that is one of `bases` behind a decimal prefix.
 std::optional<double> prefixed(std::string_view unit, std::initializer_list<std::string_view> bases) {
   constexpr std::array<std::pair<std::string_view, double>, 10> prefixes{{{"", 1},
                                                                           {"n", 1e-9},

@@ -30,7 +30,7 @@ std::string_view take_value(std::string_view& row) {
   return value;
 }
 
-/// From "SYMBOL (grid)x(block)", or "SYMBOL, date" in older releases.
+/// Takes the symbol from "SYMBOL (grid)x(block)", or "SYMBOL, date" in older releases.
 std::string_view symbol_in(std::string_view heading) {
   auto const cross = heading.rfind(")x(");
   return trimmed(heading.substr(0, cross == npos ? heading.rfind(", 20") : heading.rfind('(', cross)));

@@ -11,7 +11,7 @@ class TextReader {
 
   /// An empty line must end the input.
   void take(std::string_view line);
-  /// Called where something else starts.
+  /// Call this where something else starts.
   void leave_kernel() { form_ = Form::none; }
 
  private:

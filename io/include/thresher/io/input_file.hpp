@@ -37,7 +37,7 @@ class InputFile {
 
   std::int64_t size() const { return ::lseek(descriptor_, 0, SEEK_END); }
   void read(std::int64_t position, std::span<std::byte> out) const { read_at(descriptor_, position, out, name_); }
-  /// From the start, up to `most` bytes.
+  /// Returns the start of the file, up to `most` bytes.
   std::string text(std::int64_t most) const {
     std::string start(std::clamp<std::int64_t>(size(), 0, most), ' ');
     read(0, std::as_writable_bytes(std::span(start)));

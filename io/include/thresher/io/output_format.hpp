@@ -9,9 +9,10 @@
 
 namespace thresher::io {
 
+/// Names the formats that an output's name can stand for.
 enum class OutputFormat : std::uint8_t { hdf5, fits, clust, html, ncu_report, other };
 
-/// The format that the name's ending stands for, in any letter case. `other` is one that is never written.
+/// Returns the format that the name's ending stands for, in any letter case. `other` is one that is never written.
 std::optional<OutputFormat> format_named_by(std::filesystem::path const& path);
 
 /// Reports a fault in how a job was asked for, rather than in a file.

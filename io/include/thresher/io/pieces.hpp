@@ -9,7 +9,7 @@
 namespace thresher::io {
 
 /// Calls `work(first, count)` for each `piece` of [0, size), on up to `threads` threads. Throws what the first piece to
-/// fail would have thrown on one thread. For readers, which may not launch kernels.
+/// fail would have thrown on one thread. Readers use this, as they may not launch kernels.
 inline void in_pieces(std::int64_t size, std::int64_t piece, int threads,
                       std::function<void(std::int64_t, std::int64_t)> const& work) {
   std::int64_t const pieces = (size + piece - 1) / piece;

@@ -15,7 +15,7 @@ namespace thresher::io {
 /// destructor removes it.
 class Spool {
  public:
-  /// Fields of any length.
+  /// A record has fields of any length.
   using Record = std::span<std::span<std::byte const> const>;
 
   explicit Spool(std::filesystem::path const& output);

@@ -21,7 +21,8 @@ struct Stretch {
 
 using Stretches = std::vector<Stretch>;
 
-/// The same positions in rising order, in stretches that do not touch. The functions below take sets in this form.
+/// Returns the same positions in rising order, in stretches that do not touch. The functions below take sets in this
+/// form.
 inline Stretches merged(Stretches all) {
   if (!std::ranges::is_sorted(all)) std::ranges::sort(all);
   Stretches result;
@@ -41,7 +42,7 @@ inline void add_within(Stretches const& set, Stretch window, std::int64_t shift,
   }
 }
 
-/// The positions in `whole` that are not in `set`, which must lie within it.
+/// Returns the positions in `whole` that are not in `set`, which must lie within it.
 inline Stretches complement(Stretches const& set, Stretch whole) {
   Stretches rest;
   for (Stretch const& next : set) {
@@ -58,7 +59,7 @@ inline std::int64_t size_of(Stretches const& set) {
   return total;
 }
 
-/// The bytes of those elements of an array.
+/// Returns the bytes of those elements of an array.
 template <class Byte>
 std::span<Byte> bytes_of(std::span<Byte> array, Stretch elements, std::size_t element_bytes) {
   return array.subspan(elements.begin * element_bytes, elements.size() * element_bytes);

@@ -17,6 +17,7 @@ constexpr std::size_t max_form_bytes = 16 << 20;
 constexpr int max_form_depth = 256;
 constexpr std::size_t max_name_bytes = 1024;
 
+/// Lists the fields of a record in Awkward's form.
 struct Record {
   std::vector<std::string> names;
   std::vector<json const*> forms;
@@ -174,7 +175,8 @@ class AwkwardLayout : public Container {
   }
 
   std::shared_ptr<Column const> buffer(json const& form, char const* role, std::optional<NumberType> type) const {
-    return std::make_shared<hdf5::Column>(group_.child(form.at("form_key").get<std::string>() + "-" + role), type);
+    return std::make_shared<hdf5::DatasetColumn>(group_.child(form.at("form_key").get<std::string>() + "-" + role),
+                                                 type);
   }
 
   void add_offsets(json const& list, Collection& collection) const {

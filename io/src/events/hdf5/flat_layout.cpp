@@ -75,7 +75,7 @@ class FlatLayout : public Container {
     collection.is_scalar = selection.is_scalar;
     if (collection.rows) return collection;
     for (Node const& dataset : std::span(datasets).first(selection.fields)) {
-      collection.add_field(std::make_shared<hdf5::Column>(dataset));
+      collection.add_field(std::make_shared<hdf5::DatasetColumn>(dataset));
       Column const& one = *collection.fields.front().values;
       if (Column const& last = *collection.fields.back().values; last.size() != one.size())
         throw Error(last.where(), fmt::format("has {} values, but {} has {}", last.size(), one.path(), one.size()));
@@ -172,7 +172,7 @@ class FlatLayout : public Container {
     if (selection.counters.empty())
       throw Error(group_.where(), fmt::format("the counts that {} names as its counter are missing", selection.name));
     for (std::size_t const counter : selection.counters) {
-      hdf5::Column const column(group_.child(stored_[counter].path));
+      hdf5::DatasetColumn const column(group_.child(stored_[counter].path));
       bool const is_offsets = names_offsets(leaves_[counter].name);
       if (is_offsets && column.size() == 0) throw Error(column.where(), "is empty, but even no events have one offset");
       std::int64_t const beyond = is_offsets ? 1 : 0;
@@ -183,7 +183,7 @@ class FlatLayout : public Container {
                                 collection.events, collection.events + beyond));
       }
       collection.boundaries.push_back({is_offsets ? Boundaries::Kind::whole_offsets : Boundaries::Kind::counts,
-                                       std::make_shared<hdf5::Column>(column)});
+                                       std::make_shared<hdf5::DatasetColumn>(column)});
     }
   }
 

@@ -65,6 +65,7 @@ bool is_column_name(std::string const& name);
 /// Defines the ADL queries, for jets with the field `btag`. Messages spell an option as `option_name` does.
 Definition adl(std::string const& btag, std::string (*option_name)(std::string_view));
 
+/// Names one kind of lepton, and holds its cuts.
 struct Flavour {
   /// This is in lower case and singular, such as "muon".
   std::string name;

@@ -19,12 +19,14 @@ void require_events(char const* kernel, View const& offsets, Index events) {
           events);
 }
 
+/// Calls `f` with the item alone, for a launch whose items are events.
 template <class F>
 struct OfEvent {
   F f;
   KOKKOS_FORCEINLINE_FUNCTION auto operator()(Index /*event*/, Index item) const { return f(item); }
 };
 
+/// Stores the value of `f` for each object.
 template <class F, class T>
 struct StoreOf {
   F f;
@@ -32,6 +34,7 @@ struct StoreOf {
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Index event, Index object) const { out[object] = f(event, object); }
 };
 
+/// Reads a column through a selection's index.
 template <class T>
 struct Through {
   Index const* index;
@@ -46,6 +49,7 @@ KOKKOS_FORCEINLINE_FUNCTION Index object_at(Index const* offsets, Index event, I
   return place >= size || place < -size ? -1 : begin + (place < 0 ? size + place : place);
 }
 
+/// Stores the column's value for one chosen object of each event, or `missing`.
 template <class Place, class In, class Out>
 struct Pick {
   Index const* offsets;

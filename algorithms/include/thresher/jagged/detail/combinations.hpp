@@ -30,6 +30,7 @@ struct Combinations {
   }
 };
 
+/// Calls the user's functor with a cursor's event and objects.
 template <class Value>
 struct OfMembers {
   Value value;
@@ -55,6 +56,7 @@ KOKKOS_FORCEINLINE_FUNCTION jagged::Best<N> best_of(Cursor<N> cursor, Partial co
   return best;
 }
 
+/// Hands an event's result to `use`. With `NamesObjects`, it first turns the best rank into objects.
 template <class Use, bool NamesObjects>
 struct OfResult {
   Use use;
@@ -69,6 +71,7 @@ struct OfResult {
   }
 };
 
+/// Stores each event's result.
 template <class T>
 struct StoreAt {
   T* out;

@@ -10,6 +10,7 @@
 
 namespace thresher::detail {
 
+/// Says how many events make a tile, and how many threads share them.
 template <class Exec>
 struct PairTiling {
   static constexpr int threads = tuned<Exec>(128, 1);
@@ -19,6 +20,7 @@ struct PairTiling {
 
 inline constexpr std::uint64_t no_bad_event = ~std::uint64_t{0};
 
+/// Points to the staging area, where each tile leaves its pairs.
 struct PairStaging {
   double* value;
   std::uint16_t* event;  // within the tile
@@ -53,6 +55,7 @@ struct ShiftedCut {
   }
 };
 
+/// Finds the pairs in one tile of events, and stages their values.
 template <class Exec, class Keep, class Accept, class Value>
 struct SelectPairsKernel {
   using Tiling = PairTiling<Exec>;
@@ -212,11 +215,13 @@ struct SelectPairsKernel {
   }
 };
 
+/// Tells the host how many pairs there are, and any event whose offsets are wrong.
 struct PairOutcome {
   Index pairs;
   std::uint64_t bad_event;
 };
 
+/// Copies the tiles' staged pairs to their places in the result.
 template <class Exec>
 struct GatherPairsKernel {
   static constexpr int threads = tuned<Exec>(256, 1);

@@ -6,6 +6,7 @@
 
 namespace thresher::detail {
 
+/// Points to the list of pieces on the device, and to their partial results.
 struct Pieces {
   static constexpr Index capacity = 1 << 16;
   static constexpr Index most_of_one = 1024;
@@ -16,7 +17,7 @@ struct Pieces {
   /// A team waits for its longest unit, but each unit begins with a search, which is longer for more members.
   KOKKOS_FORCEINLINE_FUNCTION static constexpr int unit_bits_for(int members) { return members < 3 ? 3 : 5; }
 
-  /// It depends on the count alone, and so the order of a sum does.
+  /// Returns the length of a piece. It depends on the count alone, and so the order of a sum does too.
   KOKKOS_FORCEINLINE_FUNCTION static Index length(Index count) {
     return max<Index>(1 << 16, divide_up(count, most_of_one * unit) * unit);
   }
@@ -46,6 +47,7 @@ struct Pieces {
   void* partials;
 };
 
+/// Owns the memory that Pieces points to.
 template <class Exec>
 class PieceStorage {
  public:

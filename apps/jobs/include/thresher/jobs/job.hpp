@@ -5,6 +5,7 @@
 #include <thresher/core/timings.hpp>
 #include <thresher/engine/backend.hpp>
 #include <thresher/engine/result.hpp>
+#include <thresher/io/stretches.hpp>
 
 #include <cstdint>
 #include <filesystem>
@@ -42,13 +43,8 @@ struct Execution {
   Ranks ranks{};
 };
 
-/// Runs from `begin` to `end` - 1.
-struct Range {
-  std::int64_t begin = 0;
-  std::int64_t end = 0;
-
-  std::int64_t size() const { return end - begin; }
-};
+/// Names the units of work from `begin` to `end` - 1.
+using Range = io::Stretch;
 
 /// Says how far a run is from its check.
 struct Difference {

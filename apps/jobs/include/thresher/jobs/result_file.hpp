@@ -11,7 +11,7 @@ namespace thresher::jobs {
 
 inline constexpr std::int64_t format_version = 1;
 
-/// The group that holds the results of one of `count` inputs: the root, as "", if it is the only one.
+/// Returns the group that holds the results of one of `count` inputs: the root, as "", if it is the only one.
 inline std::string group_of_input(std::size_t input, std::size_t count) {
   return count == 1 ? "" : "/inputs/" + std::to_string(input);
 }
@@ -32,14 +32,12 @@ class ResultFile {
   void histogram(std::string const& name, jagged::HistogramOptions const& options,
                  jagged::HistogramValues const& values, std::string const& root = "");
 
-  /// Completes the file under its temporary name, where it can be read back, and returns that name.
-  std::filesystem::path const& close();
+  /// Completes the file under its temporary name.
+  void close();
   /// Gives the closed file its name.
   void commit() { file_.commit(); }
 
  private:
-  void mark_plottable(std::string const& name, std::string const& root);
-
   io::OutputFile file_;
   io::hdf5::Writer writer_;
   std::string command_line_;

@@ -37,4 +37,17 @@ CLI::Validator between(double low, double high);
 /// Takes whole decimal numbers from `low` to `high`, written as 1000000 or as 1e6.
 CLI::Validator count_between(std::int64_t low, std::int64_t high);
 
+/// Adds an option for a number from `low` to `high`.
+void add_real(CLI::App& command, std::string const& name, double& value, double low, double high,
+              std::string const& help);
+
+/// Adds an option for a whole number from `low` to `high`. The help shows no default that stands for "none" or "all".
+template <class T>
+CLI::Option* add_count(CLI::App& command, char const* name, T& value, std::int64_t low, std::int64_t high,
+                       char const* help) {
+  CLI::Option* const option = command.add_option(name, value, help)->transform(count_between(low, high));
+  if (value > 0 && static_cast<std::int64_t>(value) <= high) option->capture_default_str();
+  return option;
+}
+
 }  // namespace thresher::options

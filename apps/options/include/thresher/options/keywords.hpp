@@ -10,11 +10,15 @@
 
 namespace CLI {
 class App;
-}
+class Option;
+}  // namespace CLI
 
 namespace thresher::options {
 
-/// Holds each option's values as text, under its name with underscores for hyphens. A flag has "true" or "false".
+/// Returns an option's name with underscores for hyphens.
+std::string keyword_of(CLI::Option const* option);
+
+/// Holds each option's values as text, under its keyword. A flag has "true" or "false".
 using Keywords = std::map<std::string, std::vector<std::string>>;
 
 /// This is thrown for a keyword that is no option, and for a required one that is missing.

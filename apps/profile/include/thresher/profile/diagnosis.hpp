@@ -6,6 +6,7 @@
 
 namespace thresher::profile {
 
+/// Names what limits a kernel's speed.
 enum class Bound : std::uint8_t { memory, compute, latency, unknown };
 
 char const* name_of(Bound bound);
@@ -22,9 +23,9 @@ struct Diagnosis {
   Bound bound = Bound::unknown;
   /// It keeps the DRAM or the arithmetic units busy, and wastes neither. Then it has no findings.
   bool healthy = false;
-  /// One line on what limits it.
+  /// Says in one line what limits it.
   std::string verdict;
-  /// Causes first, then their symptoms.
+  /// Causes come first, and then their symptoms.
   std::vector<Finding> findings;
 };
 

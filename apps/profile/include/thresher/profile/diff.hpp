@@ -25,10 +25,10 @@ struct Change {
 
 char const* name_of(Change::Verdict verdict);
 
-/// Largest change first. Every kernel must have a time.
+/// Lists the changes, the largest first. Every kernel must have a time.
 std::vector<Change> compare(std::span<Kernel const> before, std::span<Kernel const> after, DiffOptions const& options);
 
-/// The part of the earlier run's time that is in kernels which the later run has too.
+/// Returns the part of the earlier run's time that is in kernels which the later run has too.
 double share_in_common(std::span<Change const> changes);
 
 }  // namespace thresher::profile

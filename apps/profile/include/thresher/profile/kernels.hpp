@@ -10,7 +10,7 @@ namespace thresher::profile {
 struct Kernel {
   std::string name;
   std::int64_t launches = 0;
-  /// Combined as each metric's Kind says. A launch that lacks a metric has no part in it.
+  /// They are combined as each metric's Kind says. A launch that lacks a metric has no part in it.
   Values values;
   bool mentions_local_memory = false;
   bool every_launch_timed = false;
@@ -25,7 +25,7 @@ inline bool lacks_its_label(Kernel const& kernel) {
   return kernel.name.find("cuda_parallel_launch") != std::string::npos;
 }
 
-/// Longest first, and then those without a time in the order in which they came.
+/// Lists the kernels, the longest first, and then those without a time in the order in which they came.
 std::vector<Kernel> rank_kernels(std::span<Launch const> launches);
 
 }  // namespace thresher::profile

@@ -9,6 +9,7 @@
 
 namespace thresher::profile {
 
+/// Names each quantity, in the order of `all_metrics`.
 enum class Metric : std::uint8_t {
   seconds,
   sm_throughput,
@@ -45,7 +46,7 @@ enum class Metric : std::uint8_t {
 };
 inline constexpr std::size_t metric_count = static_cast<std::size_t>(Metric::fp64_peak) + 1;
 
-/// It decides which units a value may have, and how launches combine.
+/// A metric's kind decides which units a value may have, and how launches combine.
 enum class Kind : std::uint8_t {
   time,     // seconds; added up
   count,    // added up
@@ -60,13 +61,13 @@ enum class Kind : std::uint8_t {
 struct MetricInfo {
   Metric metric;
   Kind kind;
-  /// In JSON.
+  /// JSON uses this name.
   char const* key;
-  /// In tables; null for what only the roofline needs.
+  /// Tables use this one, which is null for what only the roofline needs.
   char const* title;
-  /// On the raw page. `profile run` collects these.
+  /// The raw page uses this one, and `profile run` collects the metric by it.
   char const* name;
-  /// On the details page, in logs, or in older releases.
+  /// The details page, logs and older releases use these.
   std::array<char const*, 5> other_names{};
 };
 
@@ -74,7 +75,7 @@ std::array<MetricInfo, metric_count> const& all_metrics();
 
 inline MetricInfo const& info_of(Metric metric) { return all_metrics()[static_cast<std::size_t>(metric)]; }
 
-/// The metric that goes by this whole name, in any letter case. `unit` tells twins on the details page apart.
+/// Finds the metric that goes by this whole name, in any letter case. `unit` tells twins on the details page apart.
 std::optional<Metric> find_metric(std::string_view name, std::string_view unit);
 
 /// Holds a value for each metric.
@@ -86,7 +87,7 @@ struct PerMetric {
   T const& operator[](Metric metric) const { return entries[static_cast<std::size_t>(metric)]; }
 };
 
-/// In base units. What was not collected is empty, never 0.
+/// Holds the metrics in base units. What was not collected is empty, never 0.
 using Values = PerMetric<std::optional<double>>;
 
 }  // namespace thresher::profile

@@ -13,17 +13,17 @@ namespace thresher::profile {
 /// Says how a profile is to be read.
 struct ReadOptions {
   std::string ncu = "ncu";
-  /// '.', ',' or, to take it from the numbers, 0.
+  /// This is '.', ',' or, to take it from the numbers, 0.
   char decimal_mark = 0;
 };
 
-/// The ranked kernels of an export, or of an .ncu-rep file, which needs ncu.
+/// Returns the ranked kernels of an export, or of an .ncu-rep file, which needs ncu.
 std::vector<Kernel> read_profile(std::filesystem::path const& path, ReadOptions const& options);
 
 /// Says what is to be run under ncu, and how.
 struct CollectOptions {
   std::vector<std::string> command;
-  /// Further arguments for ncu.
+  /// ncu gets these further arguments.
   std::vector<std::string> ncu_options;
 };
 
@@ -35,7 +35,7 @@ class Collection {
              std::function<void(std::string const&)> const& echo);
 
   std::filesystem::path report() const { return folder_.path / "profile.ncu-rep"; }
-  /// Why the run failed. There may be a report all the same.
+  /// Says why the run failed. There may be a report all the same.
   std::optional<std::string> const& failure() const { return failure_; }
 
  private:

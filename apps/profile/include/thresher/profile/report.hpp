@@ -6,16 +6,16 @@
 
 namespace thresher::profile {
 
-/// Lines, which may hold a name's control characters.
+/// Returns lines, which may hold a name's control characters.
 std::vector<std::string> text_report(std::span<Kernel const> kernels);
 std::string json_report(std::span<Kernel const> kernels);
-/// One page that needs no other file and no script.
+/// Returns one page that needs no other file and no script.
 std::string html_report(std::span<Kernel const> kernels, std::string const& title);
 
-/// With its unit; "-" if it is missing.
+/// Returns the value with its unit, or "-" if it is missing.
 std::string format_value(std::optional<double> value, Kind kind);
 
-/// The columns of the ranking that both tables have, before the name.
+/// Both tables have these columns before the kernel's name.
 inline constexpr std::array ranking_columns{"#", "time", "share", "launches", "SM", "DRAM", "occupancy", "bound"};
 using RankingRow = std::array<std::string, ranking_columns.size()>;
 std::vector<RankingRow> ranking(std::span<Kernel const> kernels);

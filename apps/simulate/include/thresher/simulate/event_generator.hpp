@@ -7,6 +7,7 @@
 
 namespace thresher::jobs {
 
+/// Says what the simulated events hold.
 enum class EventModel : std::uint8_t {
   /// A Z decays to electrons and to muons, in 30% of the events each, among soft leptons.
   z_peak,
@@ -14,6 +15,7 @@ enum class EventModel : std::uint8_t {
   benchmark,
 };
 
+/// Holds the columns of one flavour, for a run of events.
 struct GeneratedLeptons {
   std::vector<std::int32_t> counts;
   std::vector<double> pt;

@@ -4,8 +4,10 @@
 
 namespace thresher::jobs {
 
+/// Says whether events are stored as Awkward's buffers, or as NanoAOD's columns.
 enum class EventLayout : std::uint8_t { awkward, flat };
 
+/// Describes the events to simulate, and how they are stored.
 struct SimulateEventsOptions {
   static constexpr std::int64_t max_events = std::int64_t{1} << 40;
 

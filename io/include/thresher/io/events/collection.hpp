@@ -20,6 +20,7 @@ struct Boundaries {
   std::shared_ptr<Column const> column;
 };
 
+/// Holds the column of one field of a collection.
 struct Field {
   std::shared_ptr<Column const> values;
   /// This one of the collection's boundaries applies.

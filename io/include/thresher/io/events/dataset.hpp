@@ -20,7 +20,6 @@ class Dataset {
           Search search);
   Dataset(Dataset const&) = delete;
   Dataset& operator=(Dataset const&) = delete;
-  ~Dataset() = default;
 
   Schema const& schema() const { return schema_; }
 

@@ -6,10 +6,10 @@
 namespace thresher::io::hdf5 {
 
 /// Reads a one-dimensional dataset of numbers, whatever its type, byte order and storage.
-class Column : public io::Column {
+class DatasetColumn : public Column {
  public:
   /// Where the dataset is one of plain bytes, they are taken as little-endian values of `meant`, if that is given.
-  explicit Column(Node const& dataset, std::optional<NumberType> meant = std::nullopt);
+  explicit DatasetColumn(Node const& dataset, std::optional<NumberType> meant = std::nullopt);
 
   std::string path() const override { return dataset_.path(); }
   std::string where() const override { return dataset_.where(); }

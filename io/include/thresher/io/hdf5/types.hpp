@@ -21,6 +21,8 @@ struct Delivery {
 /// Returns nothing for a dataset of anything but numbers. Enumerations, and so booleans, count as their integers.
 std::optional<Delivery> delivery_of(Node const& dataset);
 std::optional<Delivery> delivery_of(Handle const& stored);
+/// Does the same, but throws for a dataset of anything but numbers.
+Delivery numbers_of(Node const& dataset);
 
 Handle stored_type(Node const& dataset);
 

@@ -18,14 +18,13 @@ class Writer {
  public:
   explicit Writer(OutputFile const& output);
 
-  void group(std::string const& path);
   void attribute(std::string const& path, char const* name,
                  std::variant<std::int64_t, double, std::string> const& value);
   void integers_attribute(std::string const& path, char const* name, std::span<std::int64_t const> values);
   void texts_attribute(std::string const& path, char const* name, std::span<std::string const> values);
   void texts(std::string const& path, std::span<std::string const> values);
 
-  /// The dimensions after the first, which sizes and positions below count along.
+  /// Lists the dimensions after the first. The sizes and positions below count along the first.
   using Inner = std::vector<std::int64_t>;
 
   /// Makes a contiguous dataset for `write` to fill.
@@ -42,18 +41,13 @@ class Writer {
     write<T>(path, 0, values);
   }
 
-  /// [rows, values] of doubles, or of pairs of them as complex numbers, stored as `stored`.
+  /// Writes [rows, values] of doubles, or of pairs of them as complex numbers, stored as `stored`.
   void matrix(std::string const& path, NumberType stored, std::int64_t rows, std::span<double const> values,
               bool is_complex = false);
 
   /// Adds to a dataset of unknown length, which exists after the first call even if that adds nothing.
   void append_bytes(std::string const& path, NumberType type, std::span<std::byte const> bytes,
                     Inner const& inner = {});
-
-  template <class T>
-  void append(std::string const& path, std::span<T const> values) {
-    append_bytes(path, NumberType::of<T>(), std::as_bytes(values));
-  }
 
   /// Writes what is held back, and closes the datasets so far.
   void finish_appending();

@@ -10,6 +10,7 @@
 
 namespace thresher::io::sky {
 
+/// Names the formats in which sky data is read.
 enum class Format : std::uint8_t { fits, hdf5, npy, other };
 
 /// Goes by the file's signature, since users give these files any ending.

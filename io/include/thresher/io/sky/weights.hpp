@@ -7,6 +7,7 @@
 
 namespace thresher::io::sky {
 
+/// A quadrature has a weight for each ring, or for each pixel.
 enum class Weights : std::uint8_t { ring, pixel };
 
 /// Reads a quadrature's weights as HEALPix's files hold them, each less 1. Throws unless they are for `nside`.

@@ -24,6 +24,7 @@ inline constexpr std::size_t flavour_count = flavour_names.size();
 template <class T>
 using PerFlavour = std::array<T, flavour_count>;
 
+/// Says which analysis is to run on which events, and where its results go.
 struct EventsOptions {
   static constexpr std::size_t max_batch_bytes = 32 << 20;
   static constexpr int max_readers = 32;
@@ -56,6 +57,7 @@ struct EventsOptions {
   double bound() const { return is_dilepton() ? dilepton_tolerance : 1e-6; }
 };
 
+/// Holds what the analysis has found, for its file and its summary.
 struct EventsReport : Report {
   /// Says what is left after a cut.
   struct Stage {

@@ -13,12 +13,13 @@
 
 namespace thresher::jobs {
 
-/// `simulate` is `synfast` of a built-in spectrum.
+/// Names what the job does. `simulate` is `synfast` of a built-in spectrum.
 enum class SkyOperation : std::uint8_t { map2alm, anafast, smooth, alm2map, synfast, simulate };
 
 constexpr bool reads_maps(SkyOperation operation) { return operation <= SkyOperation::smooth; }
 constexpr bool writes_maps(SkyOperation operation) { return operation >= SkyOperation::smooth; }
 
+/// Gives the order of the pixels, for a file that does not state its own.
 enum class Ordering : std::uint8_t { as_stated, ring, nested };
 
 /// Says what the job is to do. Files are named as users give them, and a name is empty if there is no such file.

@@ -10,7 +10,7 @@ namespace thresher::profile {
 
 /// Holds the metrics of one launch of a kernel.
 struct Launch {
-  /// The Kokkos label where there is one, and else the kernel's symbol.
+  /// This is the Kokkos label where there is one, and else the kernel's symbol.
   std::string name;
   Values values;
   /// The details page has no count of local-memory accesses, but its advice can mention them.
@@ -31,9 +31,9 @@ class LaunchList {
 
   /// Ranges come outermost first.
   void range(std::string_view name);
-  /// Any metric: those that a report does not use still show the locale.
+  /// Takes any metric, since even those that a report does not use show the locale.
   void metric(std::string_view name, std::string_view unit, std::string_view value);
-  /// A paragraph of Nsight Compute's advice, which on the details page is the only source of some counts.
+  /// Takes a paragraph of Nsight Compute's advice, which on the details page is the only source of some counts.
   void advice(std::string_view text);
 
   /// `decimal_mark` is '.', ',' or, to take it from the numbers themselves, 0.

@@ -12,7 +12,8 @@ namespace thresher::profile {
 
 /// Holds a number whose decimal mark may not be known yet: 89,856 is one number in English and another in German.
 struct Numeral {
-  /// What it is where the decimal mark is a point, and a comma. Empty where it cannot be read that way.
+  /// These are its values if the decimal mark is a point, and if it is a comma. One is empty where it cannot be read
+  /// that way.
   std::optional<double> with_point;
   std::optional<double> with_comma;
 
@@ -26,7 +27,7 @@ struct Numeral {
   Numeral plausible_as(Kind kind) const;
 };
 
-/// The factor from `unit` to the base unit of `kind`; empty if it is no unit of that.
+/// Returns the factor from `unit` to the base unit of `kind`, or nothing if it is no unit of that.
 std::optional<double> scale_of(std::string_view unit, Kind kind);
 
 }  // namespace thresher::profile
