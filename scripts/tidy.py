@@ -40,7 +40,9 @@ def check(sources: list[Path], flags: list[str], cache: Path) -> bool:
     pasted.write_text(text)
     folders = sorted({f"-iquote{source.parent}" for source in sources})
     configuration = next(path for folder in sources[0].parents if (path := folder / ".clang-tidy").exists())
-    if len(sources) == 1 or run(pasted, configuration, flags + folders).returncode != 0:
+    if len(sources) == 1 or (together := run(pasted, configuration, flags + folders)).returncode != 0:
+        if len(sources) > 1:
+            print(f"Checking {len(sources)} sources singly, after:", together.stdout.partition("\n")[0], flush=True)
         faults = [each.stdout for source in sources if (each := run(source, configuration, flags)).returncode != 0]
         print("".join(faults), end="", flush=True)
         if faults:

@@ -6,5 +6,4 @@ target_link_libraries(thresher_analysis
   PUBLIC thresher_host
   PRIVATE fmt::fmt nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
 target_compile_options(thresher_analysis PRIVATE ${THRESHER_LIGHT_OPTIMISATION})
-set_target_properties(thresher_analysis PROPERTIES UNITY_BUILD OFF) # Each file has its own `Kind`.
 thresher_precompile(thresher_analysis fmt/format.h)

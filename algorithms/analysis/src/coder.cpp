@@ -11,7 +11,7 @@ namespace thresher::analysis {
 namespace {
 
 using detail::Instruction;
-using Kind = Node::Kind;
+using NodeKind = Node::Kind;
 namespace frame = detail::frame;
 
 /// Returns the operation that gives the same with its operands swapped.
@@ -75,7 +75,7 @@ class Coder {
 
   Instruction& emit(Op op, Node const& node, int from, At at) {
     Instruction& instruction = emit(op, at, node.buffer);
-    instruction.source = node.kind == Kind::constant ? OperandKind::constant : node.source;
+    instruction.source = node.kind == NodeKind::constant ? OperandKind::constant : node.source;
     instruction.from = from;
     instruction.small = static_cast<std::int8_t>(node.small);
     instruction.operand = node.bits;
@@ -85,9 +85,9 @@ class Coder {
   /// Returns where it lies in the frame.
   int index(NodeId id, At at) {
     Node const& node = graph_[id];
-    if (node.kind == Kind::event) return frame::event;
-    if (node.kind == Kind::member) return bindings_.at(node.member);
-    if (node.kind == Kind::guard) {
+    if (node.kind == NodeKind::event) return frame::event;
+    if (node.kind == NodeKind::member) return bindings_.at(node.member);
+    if (node.kind == NodeKind::guard) {
       test(node.operands[0], at);
       return index(node.operands[1], at);
     }
@@ -107,14 +107,15 @@ class Coder {
   /// Says whether it can be fetched without touching a or v.
   bool is_simple(NodeId id) const {
     Node const& node = graph_[id];
-    bool const is_plain = node.kind == Kind::constant || node.kind == Kind::load || node.kind == Kind::event ||
-                          node.kind == Kind::member || (node.kind == Kind::follow && node.op != Op::nth_of_a);
+    bool const is_plain = node.kind == NodeKind::constant || node.kind == NodeKind::load ||
+                          node.kind == NodeKind::event || node.kind == NodeKind::member ||
+                          (node.kind == NodeKind::follow && node.op != Op::nth_of_a);
     return is_plain && (node.operands.empty() || is_simple(node.operands[0]));
   }
 
   void fetch(Op op, NodeId id, At at) {
     Node const& node = graph_[id];
-    emit(op, node, node.kind == Kind::constant ? 0 : index(node.operands[0], at), at);
+    emit(op, node, node.kind == NodeKind::constant ? 0 : index(node.operands[0], at), at);
   }
 
   /// The four-vectors of members that follow each other are summed by one instruction.
@@ -156,7 +157,7 @@ class Coder {
   }
 
   void set(double number, At at) {
-    Node const constant{.kind = Kind::constant, .bits = std::bit_cast<std::uint64_t>(number)};
+    Node const constant{.kind = NodeKind::constant, .bits = std::bit_cast<std::uint64_t>(number)};
     emit(Op::set, constant, 0, at);
   }
 
@@ -165,26 +166,26 @@ class Coder {
     Node const& node = graph_[id];
     auto const& operands = node.operands;
     switch (node.kind) {
-      case Kind::binary:
+      case NodeKind::binary:
         return binary(node.op, operands[0], operands[1], at);
-      case Kind::both:
-      case Kind::either:
+      case NodeKind::both:
+      case NodeKind::either:
         return branch(at, [&](At inner) { test(id, inner), set(1, at); }, [&] { set(0, at); });
-      case Kind::choose:
+      case NodeKind::choose:
         return branch(
             at, [&](At inner) { test(operands[0], inner), value(operands[1], at); }, [&] { value(operands[2], at); });
-      case Kind::otherwise:
+      case NodeKind::otherwise:
         return branch(at, [&](At inner) { value(operands[0], inner); }, [&] { value(operands[1], at); });
-      case Kind::guard:
+      case NodeKind::guard:
         test(operands[0], at);
         return value(operands[1], at);
-      case Kind::unary:
-      case Kind::store:
+      case NodeKind::unary:
+      case NodeKind::store:
         value(operands[0], at);
         if (node.op == Op::abs) return void(last_of(operands[0], at).then |= Instruction::take_abs);
-        emit(node.op, node, node.kind == Kind::store ? index(operands[1], at) : 0, at);
+        emit(node.op, node, node.kind == NodeKind::store ? index(operands[1], at) : 0, at);
         return;
-      case Kind::call:
+      case NodeKind::call:
         for (int i = 0; i < std::ssize(operands); ++i) {
           value(operands[i], at.after(i));
           emit(Op::keep, at.after(i));
@@ -198,8 +199,9 @@ class Coder {
 
   /// Returns the last instruction, as one that every path to the value of `id` ends with.
   Instruction& last_of(NodeId id, At at) {
-    Kind const kind = graph_[id].kind;
-    return kind > Kind::call && kind != Kind::store ? emit(Op::add, {Kind::constant}, 0, at) : program_.code.back();
+    NodeKind const kind = graph_[id].kind;
+    return kind > NodeKind::call && kind != NodeKind::store ? emit(Op::add, {NodeKind::constant}, 0, at)
+                                                            : program_.code.back();
   }
 
   struct Range {
@@ -211,7 +213,7 @@ class Coder {
   /// Finds the range of a comparison with a finite constant, or a chain of them on one value.
   std::optional<Range> range_of(Node const& node) const {
     constexpr double infinity = std::numeric_limits<double>::infinity();
-    if (node.kind != Kind::binary) return std::nullopt;
+    if (node.kind != NodeKind::binary) return std::nullopt;
     if (node.op == Op::minimum) {
       auto const a = range_of(graph_[node.operands[0]]);
       auto const b = range_of(graph_[node.operands[1]]);
@@ -219,9 +221,9 @@ class Coder {
                  ? std::optional(Range{a->value, std::max(a->low, b->low), std::min(a->high, b->high)})
                  : std::nullopt;
     }
-    int const side = graph_[node.operands[0]].kind == Kind::constant ? 0 : 1;
+    int const side = graph_[node.operands[0]].kind == NodeKind::constant ? 0 : 1;
     auto const limit = std::bit_cast<double>(graph_[node.operands[side]].bits);
-    if (node.op < Op::less || node.op > Op::equal || graph_[node.operands[side]].kind != Kind::constant ||
+    if (node.op < Op::less || node.op > Op::equal || graph_[node.operands[side]].kind != NodeKind::constant ||
         !std::isfinite(limit))
       return std::nullopt;
     Op const op = side == 0 ? mirror_of(node.op).value_or(node.op) : node.op;
@@ -248,11 +250,11 @@ class Coder {
     // A missing value jumps just as a failed test does.
     if (graph_.unsettle(id) != id && !graph_.holds_where_missing(id)) return test(graph_.unsettle(id), at);
     Node const& node = graph_[id];
-    if (node.kind == Kind::both || node.kind == Kind::guard) {
+    if (node.kind == NodeKind::both || node.kind == NodeKind::guard) {
       test(node.operands[0], at);
       return test(node.operands[1], at);
     }
-    if (node.kind == Kind::either)
+    if (node.kind == NodeKind::either)
       return branch(at, [&](At inner) { test(node.operands[0], inner); }, [&] { test(node.operands[1], at); });
     if (auto const range = range_of(node)) return test(*range, at);
     value(id, at);

@@ -6,28 +6,28 @@
 
 namespace thresher::analysis {
 
-using Kind = Node::Kind;
+using NodeKind = Node::Kind;
 
 NodeId Graph::add(Node const& node) {
   if (auto const known = ids_.find(node); known != ids_.end()) return known->second;
   Facts own{.members = {},
-            .uses_event = node.kind == Kind::event || node.op == Op::nth || node.op == Op::nth_of_a,
-            .may_miss = node.kind == Kind::guard ||
-                        (node.kind == Kind::follow && (node.op != Op::through || node.small != 0)) ||
+            .uses_event = node.kind == NodeKind::event || node.op == Op::nth || node.op == Op::nth_of_a,
+            .may_miss = node.kind == NodeKind::guard ||
+                        (node.kind == NodeKind::follow && (node.op != Op::through || node.small != 0)) ||
                         node.source == OperandKind::optional,
-            .is_written = node.kind == Kind::constant || node.kind == Kind::unary || node.kind == Kind::binary ||
-                          node.kind == Kind::choose};
-  if (node.kind == Kind::member) own.members.insert(node.member);
+            .is_written = node.kind == NodeKind::constant || node.kind == NodeKind::unary ||
+                          node.kind == NodeKind::binary || node.kind == NodeKind::choose};
+  if (node.kind == NodeKind::member) own.members.insert(node.member);
   for (std::size_t i = 0; i < node.operands.size(); ++i) {
     Facts const& operand = facts(node.operands[i]);
     own.members.insert(operand.members.begin(), operand.members.end());
     own.size += operand.size;
     own.uses_event = own.uses_event || operand.uses_event;
 
-    bool const is_absorbed = node.kind == Kind::both || node.kind == Kind::either ||
-                             (i == 0 && (node.kind == Kind::choose || node.kind == Kind::otherwise));
+    bool const is_absorbed = node.kind == NodeKind::both || node.kind == NodeKind::either ||
+                             (i == 0 && (node.kind == NodeKind::choose || node.kind == NodeKind::otherwise));
     own.may_miss = own.may_miss || (operand.may_miss && !is_absorbed);
-    own.is_written = own.is_written && (operand.is_written || (i == 0 && node.kind == Kind::choose));
+    own.is_written = own.is_written && (operand.is_written || (i == 0 && node.kind == NodeKind::choose));
   }
   if (own.size > max_size)
     throw std::length_error(
@@ -40,13 +40,14 @@ NodeId Graph::add(Node const& node) {
 }
 
 NodeId Graph::constant(double value) {
-  return add({.kind = Kind::constant, .bits = std::bit_cast<std::uint64_t>(value)});
+  return add({.kind = NodeKind::constant, .bits = std::bit_cast<std::uint64_t>(value)});
 }
 
 NodeId Graph::settle(NodeId test, bool where_missing) {
   if (!facts(test).may_miss) return test;
-  return add(
-      {.kind = Kind::otherwise, .operands = {test, constant(where_missing ? 1 : 0)}, .role = Node::Role::settled_test});
+  return add({.kind = NodeKind::otherwise,
+              .operands = {test, constant(where_missing ? 1 : 0)},
+              .role = Node::Role::settled_test});
 }
 
 bool Graph::compares(NodeId id, Member a, Member b) const {
@@ -60,14 +61,14 @@ bool Graph::needs(NodeId id, Member member) const {
   Node const& node = (*this)[id];
   auto const needs_it = [&](NodeId operand) { return needs(operand, member); };
   switch (node.kind) {
-    case Kind::member:
+    case NodeKind::member:
       return node.member == member;
-    case Kind::both:
-    case Kind::either:
+    case NodeKind::both:
+    case NodeKind::either:
       return false;
-    case Kind::choose:
+    case NodeKind::choose:
       return needs_it(node.operands[1]) && needs_it(node.operands[2]);
-    case Kind::otherwise:
+    case NodeKind::otherwise:
       return std::ranges::all_of(node.operands, needs_it);
     default:
       return std::ranges::any_of(node.operands, needs_it);
@@ -84,7 +85,7 @@ NodeId Graph::substitute(NodeId id, Member member, NodeId index) {
 NodeId Graph::replace(NodeId id, Member member, NodeId index) {
   if (!facts(id).members.contains(member)) return id;
   Node node = (*this)[id];
-  if (node.kind == Kind::member) return index;
+  if (node.kind == NodeKind::member) return index;
   for (NodeId& operand : node.operands) operand = replace(operand, member, index);
   return add(node);
 }

@@ -10,7 +10,7 @@
 namespace thresher::analysis {
 namespace {
 
-using Kind = Syntax::Kind;
+using SyntaxKind = Syntax::Kind;
 
 constexpr std::string_view digits = "0123456789";
 constexpr std::string_view word_characters = "0123456789_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
@@ -104,13 +104,13 @@ class Parser {
   }
 
   /// Takes this token as the word of something that has `operand` first.
-  Syntax around(Kind kind, Syntax operand) {
+  Syntax around(SyntaxKind kind, Syntax operand) {
     Syntax parent = leaf(kind);
     add(parent, std::move(operand));
     return parent;
   }
 
-  Syntax leaf(Kind kind) {
+  Syntax leaf(SyntaxKind kind) {
     std::size_t const offset = offset_;
     return {kind, offset, std::string(advance())};
   }
@@ -120,14 +120,14 @@ class Parser {
     Syntax left = prefixed(least);
     for (int precedence = precedence_of(token_); precedence >= least; precedence = precedence_of(token_)) {
       if (precedence != of_comparison) {
-        left = around(Kind::operation, std::move(left));
+        left = around(SyntaxKind::operation, std::move(left));
         add(left, expression(left.word == "**" ? of_sign : precedence + 1));
         continue;
       }
-      Syntax chain{Kind::comparisons, offset_};
+      Syntax chain{SyntaxKind::comparisons, offset_};
       add(chain, std::move(left));
       while (precedence_of(token_) == of_comparison) {
-        add(chain, leaf(Kind::name));
+        add(chain, leaf(SyntaxKind::name));
         add(chain, expression(of_comparison + 1));
       }
       left = std::move(chain);
@@ -139,21 +139,21 @@ class Parser {
   Syntax prefixed(int least) {
     bool const is_sign = token_ == "-" || token_ == "+" || token_ == "~";
     if (is_sign || (token_ == "not" && least <= of_not)) {
-      Syntax operation = leaf(Kind::operation);
+      Syntax operation = leaf(SyntaxKind::operation);
       add(operation, expression(is_sign ? of_sign : of_not));
       return operation;
     }
     Syntax left = primary();
     while (token_ == "." || token_ == "[") {
       if (token_ == "[") {
-        left = around(Kind::index, std::move(left));
+        left = around(SyntaxKind::index, std::move(left));
         add(left, expression(1));
         expect("]");
         continue;
       }
       advance();
       if (!is_identifier(token_)) throw unexpected("a name");
-      left = around(Kind::attribute, std::move(left));
+      left = around(SyntaxKind::attribute, std::move(left));
       if (token_ == "(")
         throw text_.mistake(fmt::format("there are no modules or methods; write {}(...)", left.word), left.offset);
     }
@@ -169,14 +169,14 @@ class Parser {
     }
     if (is_number(token_)) return number();
     if (token_.find_first_of("'\"") == 0) {
-      Syntax string = leaf(Kind::string);
+      Syntax string = leaf(SyntaxKind::string);
       string.word = string.word.substr(1, string.word.size() - 2);
       return string;
     }
     if (!is_identifier(token_) || token_ == "not" || precedence_of(token_) > 0) throw unexpected("a value");
-    Syntax name = leaf(Kind::name);
+    Syntax name = leaf(SyntaxKind::name);
     if (token_ != "(") return name;
-    name.kind = Kind::call;
+    name.kind = SyntaxKind::call;
     do {
       advance();
       add(name, expression(1));
@@ -186,12 +186,13 @@ class Parser {
   }
 
   Syntax number() {
-    Syntax number = leaf(token_.find_first_not_of(digits) == std::string_view::npos ? Kind::integer : Kind::real);
+    Syntax number =
+        leaf(token_.find_first_not_of(digits) == std::string_view::npos ? SyntaxKind::integer : SyntaxKind::real);
     char const* const end = number.word.data() + number.word.size();
     auto const parsed = std::from_chars(number.word.data(), end, number.number);
     if (parsed.ptr != end || parsed.ec != std::errc{})
       throw text_.mistake(fmt::format("'{}' is not a decimal number that a double holds", number.word), number.offset);
-    if (number.kind == Kind::integer && number.number >= 0x1p53)
+    if (number.kind == SyntaxKind::integer && number.number >= 0x1p53)
       throw text_.mistake("whole numbers are exact only below 2^53", number.offset);
     return number;
   }

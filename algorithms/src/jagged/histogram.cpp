@@ -25,15 +25,15 @@ Histogram<Exec>::Histogram(Exec const& exec, HistogramOptions const& options, st
   edges.resize(edge_count + options.axes.size() * (sizeof(detail::Binning) / sizeof(double)));
   edges_ = allocate<double>(exec, "thresher::jagged::edges", std::ssize(edges));
   std::vector<detail::Binning> axes;
+  axes.reserve(options.axes.size());
   for (double const* next = edges_.data(); Bins const& axis : options.axes)
     axes.push_back(
         detail::Binning::of(axis.edges(), std::exchange(next, next + axis.edges().size()), axis.are_equal()));
   std::memcpy(&edges[edge_count], axes.data(), axes.size() * sizeof(detail::Binning));
   Kokkos::deep_copy(exec, edges_, HostVector<double const>(edges.data(), edges.size()));
-  axes_ = Vector<detail::Binning, Exec>(reinterpret_cast<detail::Binning*>(edges_.data() + edge_count), axes.size());
   filler_.x_ = axes.front();
   if (axes.size() > 1) filler_.y_ = axes[1];
-  filler_.axes_ = axes_.data();
+  filler_.axes_ = reinterpret_cast<detail::Binning const*>(edges_.data() + edge_count);
   filler_.axis_count_ = static_cast<std::uint8_t>(axes.size());
 
   unsigned const size = (words + 15) / 16 * 16;  // whole cache lines

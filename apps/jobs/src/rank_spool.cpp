@@ -20,8 +20,8 @@ std::span<std::byte const> bytes_of_one(T const& value) {
 
 template <class T>
 std::vector<T> copy_of(std::span<std::byte const> field) {
-  auto const* const values = reinterpret_cast<T const*>(field.data());
-  return {values, values + field.size() / sizeof(T)};
+  std::span const values(reinterpret_cast<T const*>(field.data()), field.size() / sizeof(T));
+  return {values.begin(), values.end()};
 }
 
 /// Writes all that it gets to a file for the first rank.

@@ -100,6 +100,7 @@ def test_the_summary_is_the_commands():
         ("simulate", {}, ValueError, "must be map2alm"),
         ("map2alm", {"fwhm_arcmin": 3}, TypeError, "no option 'fwhm_arcmin'"),
         ("map2alm", {"lmax": -2}, ValueError, "^lmax: '-2'"),
+        ("map2alm", {"mask": "map.h5\0.fits"}, ValueError, "has a null byte"),
         ("smooth", {}, ValueError, "give fwhm_arcmin, beam or pixel_window"),
         ("anafast", {"columns": ["T", "V"]}, OSError, "no column 'V'"),
         ("anafast", {"map2": "nan.h5"}, OSError, "nan.h5:/map: pixel 7 of column 'Q' .* 1 after .* give nan_unseen"),

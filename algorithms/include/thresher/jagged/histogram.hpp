@@ -137,7 +137,6 @@ class Histogram {
   HistogramOptions options_;
   std::string label_;
   Vector<double, Exec> edges_;
-  Vector<detail::Binning, Exec> axes_;
   Vector<std::int64_t, Exec> words_;
   Filler filler_;
 };
