@@ -66,7 +66,7 @@ std::unique_ptr<cli::World> world_for(std::string_view subcommand, std::string c
 }
 
 int run(std::span<char*> arguments) {
-  engine::load_from(std::filesystem::read_symlink("/proc/self/exe").parent_path() / THRESHER_ENGINES);
+  engine::load_from(std::filesystem::read_symlink("/proc/self/exe").parent_path() / lib_from_bin / "thresher");
   io::option_name = as_long_option;
   std::string command_line = "thresher";
   for (char const* const argument : arguments.subspan(1)) command_line += " " + shell_quoted(argument);

@@ -5,8 +5,6 @@ target_include_directories(thresher_profile PUBLIC include PRIVATE src)
 target_link_libraries(thresher_profile PUBLIC thresher_io PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
 thresher_precompile(thresher_profile fmt/format.h)
 
-set_property(SOURCE src/ncu.cpp PROPERTY COMPILE_DEFINITIONS "THRESHER_NVTX_TOOL=\"${THRESHER_LIB_FROM_BIN}/libthresher_nvtx.so\"")
-
 # NVTX 3 is only headers, so an OpenMP build gets the tool too.
 find_package(CUDAToolkit QUIET)
 find_path(THRESHER_NVTX_INCLUDE_DIR nvtx3/nvToolsExt.h HINTS ${CUDAToolkit_INCLUDE_DIRS})

@@ -5,6 +5,7 @@
 #include <thresher/io/error.hpp>
 #include <thresher/io/option_name.hpp>
 #include <thresher/profile/ncu.hpp>
+#include <thresher/version.hpp>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -63,7 +64,8 @@ std::vector<Launch> import_report(fs::path const& path, std::string const& ncu) 
 }
 
 fs::path label_tool() {
-  auto tool = (fs::read_symlink("/proc/self/exe").parent_path() / THRESHER_NVTX_TOOL).lexically_normal();
+  auto tool =
+      (fs::read_symlink("/proc/self/exe").parent_path() / lib_from_bin / "libthresher_nvtx.so").lexically_normal();
   if (fs::exists(tool)) return tool;
   throw io::Error(tool, "missing, so kernels would have no labels; build thresher where the CUDA toolkit is found");
 }
