@@ -20,7 +20,6 @@ list(FILTER _host_tests EXCLUDE REGEX /fuzz/main.cpp$)
 add_executable(thresher_tests ${_host_tests} support/main.cpp $<TARGET_OBJECTS:thresher_kernel_tests>)
 target_link_libraries(thresher_tests PRIVATE thresher_simulate thresher_profile thresher_kernels GTest::gmock nlohmann_json::nlohmann_json PkgConfig::codecs)
 thresher_precompile(thresher_tests gmock/gmock.h)
-set_source_files_properties(fuzz/chunks.cpp fuzz/raw_masters.cpp fuzz/spectra.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # Each public header compiles alone.
 set(_units "")

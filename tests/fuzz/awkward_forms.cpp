@@ -36,7 +36,7 @@ void read_all(std::string const& file) {
   }
 }
 
-bool read(std::string const& form) {
+bool read_form(std::string const& form) {
   static ScratchDir const folder;
   io::OutputFile const file(folder / "in.h5", io::OutputFormat::hdf5, true, {});
   io::hdf5::Writer writer(file);
@@ -56,6 +56,6 @@ bool read(std::string const& form) {
 
 }  // namespace
 
-Target awkward_forms() { return {"awkward_forms", read, {list_of_records, record_of_lists}}; }
+Target awkward_forms() { return {"awkward_forms", read_form, {list_of_records, record_of_lists}}; }
 
 }  // namespace thresher::tests::fuzz

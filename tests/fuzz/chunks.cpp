@@ -40,7 +40,7 @@ bool decode(std::string const& bytes) {
 std::string big_endian(int value, int bytes) { return std::string(bytes - 1, '\0') + static_cast<char>(value); }
 
 /// Two blocks, which suit either LZ4 filter.
-std::string sample(char filters) {
+std::string stored_chunk(char filters) {
   std::string const block(block_bytes, 'a');
   std::string packed(LZ4_compressBound(block_bytes), ' ');
   int const size = LZ4_compress_default(block.data(), packed.data(), block_bytes, static_cast<int>(packed.size()));
@@ -51,6 +51,6 @@ std::string sample(char filters) {
 
 }  // namespace
 
-Target chunks() { return {"chunks", decode, {sample(0), sample(1), sample(2)}}; }
+Target chunks() { return {"chunks", decode, {stored_chunk(0), stored_chunk(1), stored_chunk(2)}}; }
 
 }  // namespace thresher::tests::fuzz

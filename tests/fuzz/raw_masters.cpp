@@ -11,7 +11,7 @@
 namespace thresher::tests::fuzz {
 namespace {
 
-constexpr char const* sample = R"({"Version": 7.2, "Detector Type": "Jungfrau", "Geometry": {"x": 1, "y": 1},
+constexpr char const* master_sample = R"({"Version": 7.2, "Detector Type": "Jungfrau", "Geometry": {"x": 1, "y": 1},
 "Image Size in bytes": 24, "Pixels": {"x": 4, "y": 3}, "Max Frames Per File": 2, "Dynamic Range": 16,
 "Receiver Roi": {"xmin": 0, "xmax": 3, "ymin": -1, "ymax": 4294967295}, "Frames in File": 2})";
 
@@ -34,7 +34,7 @@ std::string raw_file(std::string const& text, char row) {
   return bytes;
 }
 
-bool read(std::string const& text) {
+bool read_master(std::string const& text) {
   static ScratchDir const folder;
   auto const master = folder / (text.starts_with('{') ? "a_master_0.json" : "a_master_0.raw");
   std::ofstream(master) << text.substr(0, text.find('\f'));
@@ -58,6 +58,8 @@ bool read(std::string const& text) {
 
 }  // namespace
 
-Target raw_masters() { return {"raw_masters", read, {sample, text_sample, text_sample + std::string("\f")}}; }
+Target raw_masters() {
+  return {"raw_masters", read_master, {master_sample, text_sample, text_sample + std::string("\f")}};
+}
 
 }  // namespace thresher::tests::fuzz

@@ -1,3 +1,5 @@
+#include "sky/pattern.hpp"
+
 #include <thresher/core/letter_case.hpp>
 #include <thresher/io/events/names.hpp>
 #include <thresher/io/fits/file.hpp>
@@ -217,7 +219,7 @@ class Hdf5Map : public MapFile {
 
 bool is_stokes(std::string const& name, char letter) {
   return plain_name(name.substr(0, name.find('_'))) == std::string{letter} ||
-         std::regex_match(plain_name(name), std::regex(fmt::format("(stokes|map)?{}(stokes|map|pol[a-z]*)?", letter)));
+         std::regex_match(plain_name(name), pattern_of(fmt::format("(stokes|map)?{}(stokes|map|pol[a-z]*)?", letter)));
 }
 
 bool is_cut_sky(fits::File const& file) {

@@ -1,3 +1,5 @@
+#include "sky/pattern.hpp"
+
 #include <thresher/core/letter_case.hpp>
 #include <thresher/io/error.hpp>
 #include <thresher/io/events/names.hpp>
@@ -31,7 +33,7 @@ std::optional<std::string> marking_of(std::string const& name, std::size_t spect
   std::string const plain = plain_name(name);
   std::smatch match;
   // Planck's errors are called -dDl and +dDl, so a lone C or D counts only before two letters, as in C_TT.
-  std::regex const pattern(
+  std::regex const& pattern = pattern_of(
       fmt::format("(?:([cd])(?:l|ell)|([cd])(?=[teb]{{2}}$))?(?:{})(?:([cd])(?:l|ell))?", spellings[spectrum]));
   if (plain.empty() || plain.size() > 40 || !std::regex_match(plain, match, pattern)) return std::nullopt;
   return match.str(1) + match.str(2) + match.str(3);
@@ -59,7 +61,7 @@ bool is_known_header(std::string const& line) {
 /// mentions the formula may as well say that it was taken out.
 bool states_dl(std::string line) {
   static std::regex const statement(R"((dl|(dl=)?l\(l\+1\)(cl/(2pi|\(2pi\))|/(2pi|\(2pi\))cl))(,?in\w*k\^?2|\[.*\])?)");
-  line = std::regex_replace(lowercase(line), std::regex("ell"), "l");
+  line = std::regex_replace(lowercase(line), pattern_of("ell"), "l");
   std::erase_if(line, [](char c) { return c == '#' || c == ' ' || c == '\t' || c == '*' || c == '_'; });
   return std::regex_match(line, statement);
 }
@@ -115,7 +117,7 @@ std::optional<std::size_t> column_of(Table const& table, std::size_t spectrum) {
 
 /// A spectrum without a column is taken as 0, which would be wrong if it stood under a name such as Cl_EE_lensed.
 void refuse_near_miss(Table const& table, std::size_t spectrum) {
-  std::regex const word(fmt::format("(^|[^a-z]|[cd]l){}($|[^a-z])", lowercase(labels[spectrum])));
+  std::regex const& word = pattern_of(fmt::format("(^|[^a-z]|[cd]l){}($|[^a-z])", lowercase(labels[spectrum])));
   for (std::string const& name : table.names) {
     if (!std::regex_search(lowercase(name.substr(0, 80)), word)) continue;
     throw Error(table.where,

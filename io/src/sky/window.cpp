@@ -1,3 +1,5 @@
+#include "sky/pattern.hpp"
+
 #include <thresher/io/error.hpp>
 #include <thresher/io/events/names.hpp>
 #include <thresher/io/sky/format.hpp>
@@ -18,7 +20,7 @@ using Columns = std::array<std::size_t, 3>;
 /// Other columns hold errors or eigenmodes.
 Columns by_name(Table const& table) {
   auto const find = [&](char const* spellings, char const* what) {
-    std::regex const pattern(fmt::format("(bl|bell|beam)?({})(bl|bell|beam)?", spellings));
+    std::regex const& pattern = pattern_of(fmt::format("(bl|bell|beam)?({})(bl|bell|beam)?", spellings));
     auto const matches = [&](std::string const& name) {
       return name.size() < 40 && std::regex_match(plain_name(name), pattern);
     };
