@@ -167,7 +167,7 @@ def test_too_little_memory(name, backend, little_memory):
         command += ["--lmax", 12000]
     else:
         command[command.index("-n" if name == "vector" else "--nside") + 1] = 10**9 if name == "vector" else 4096
-    fail(*command, says=["GiB" if backend == "cuda" and "sht" in command else ""], **little_memory)
+    fail(*command, says=["iB, but the GPU has" if backend == "cuda" and "sht" in command else ""], **little_memory)
     check_spared()
 
 

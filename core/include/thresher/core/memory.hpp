@@ -32,9 +32,13 @@ void require_memory(Index bytes, std::string const& purpose = "this") {
   }
 #endif
   if (bytes <= available) return;
-  throw TooLarge(message(std::fixed, std::setprecision(1), purpose, " needs ", 0x1p-30 * static_cast<double>(bytes),
-                         " GiB, but the ", is_gpu<Exec> ? "GPU" : "host", " has ",
-                         0x1p-30 * static_cast<double>(available), is_gpu<Exec> ? " GiB free" : " GiB"));
+  auto const size = [](Index count) {
+    bool const is_large = count >= Index{1} << 30;
+    return message(std::fixed, std::setprecision(1), static_cast<double>(count) * (is_large ? 0x1p-30 : 0x1p-20),
+                   is_large ? " GiB" : " MiB");
+  };
+  throw TooLarge(message(purpose, " needs ", size(bytes), ", but the ", is_gpu<Exec> ? "GPU" : "host", " has ",
+                         size(available), is_gpu<Exec> ? " free" : ""));
 }
 
 /// Copies a few values to the device, and waits.
