@@ -17,7 +17,8 @@ TYPES = NATIVE + [f">{name}" for name in NATIVE if name[1] != "1"]
 def contents(path):
     """Returns every dataset and attribute of an output, apart from what says who wrote it."""
     with h5py.File(path) as file:
-        found = {name: value for name, value in file.attrs.items() if name not in ("command_line", "thresher_version")}
+        of_writer = ("command_line", "thresher_version", "backend")
+        found = {name: value for name, value in file.attrs.items() if name not in of_writer}
 
         def add(name, node):
             found.update({f"{name}@{key}": value for key, value in node.attrs.items()})

@@ -87,7 +87,8 @@ def test_ctrl_c_ends_a_long_call(work, tmp_path):
     [
         "thresher.clusters.run(['in.h5'] * 9999, dark='in.h5', output='out.h5', pedestal_frames=9, payload='none')",
         "finder = thresher.clusters.ClusterFinder((99, 99), 9, pedestal_frames=1);"
-        "frames = np.zeros((500_000, 99, 99), 'u1'); finder.add_darks(frames[0]); finder.find(frames)",
+        "frames = np.zeros((500_000, 99, 99), 'u1'); finder.add_darks(frames[0]);"
+        "[finder.find(frames) for _ in range(1000)]",
     ],
     ids=["files", "array"],
 )
