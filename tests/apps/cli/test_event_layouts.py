@@ -164,4 +164,11 @@ def test_the_first_release_wrote_the_same_files(data):
     succeed("events", released / "events.h5", "-o", "masses.h5", "--backend", "openmp")
     succeed("events", released / "events.h5", "--analysis", released / "z.toml", "-o", "z.h5", "--backend", "openmp")
     for name in ("events.h5", "masses.h5", "z.h5"):
-        assert contents_of(name) == contents_of(released / name)
+        new, old = contents_of(name), contents_of(released / name)
+        # Builds differ in which products they fuse, and so in the last digits of real numbers.
+        for key in [key for key, value in old.items() if isinstance(value, tuple) and value[0].kind == "f"]:
+            ours, theirs = new.pop(key), old.pop(key)
+            assert ours[:2] == theirs[:2], key
+            values = (np.frombuffer(each[2], each[0]) for each in (ours, theirs))
+            np.testing.assert_allclose(*values, rtol=1e-6 if ours[0] == "f4" else 1e-10, err_msg=key)
+        assert new == old
