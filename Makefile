@@ -1,9 +1,12 @@
-# make demo | test | lint | bench. PRESET=openmp|cuda chooses the build, and CMAKE_ARGS goes to its configuring.
+# make demo | test | wheel | check-wheel | lint | bench.
+# PRESET=openmp|cuda chooses the build, and CMAKE_ARGS goes to its configuring.
 ifndef PRESET
 PRESET := $(shell scripts/choose-preset)
 endif
+# `deps` makes this environment only where the system lacks something.
+RUN := scripts/within build/env
 
-.PHONY: demo test lint bench build deps venv
+.PHONY: demo test wheel check-wheel lint bench build deps venv
 
 demo: build
 	scripts/demo build/$(PRESET)
@@ -11,12 +14,18 @@ demo: build
 # The Python package is built only once the venv is there, so each of these builds after that.
 test: venv
 	$(MAKE) build PRESET=$(PRESET)
-	ctest --preset $(PRESET)
+	$(RUN) ctest --preset $(PRESET)
+
+wheel:
+	scripts/wheel $(ENGINES)
+
+check-wheel:
+	scripts/check-wheel
 
 lint: venv
 	scripts/install-packages lint
-	cmake --preset openmp
-	cmake --build --preset openmp --target thresher_stub
+	$(RUN) cmake --preset openmp
+	$(RUN) cmake --build --preset openmp --target thresher_stub
 	scripts/lint
 
 bench: venv
@@ -24,15 +33,15 @@ bench: venv
 	build/venv/bin/python -m benchmarks.campaign --build build/$(PRESET) $(BENCH_ARGS)
 
 build: deps
-	cmake --preset $(PRESET) $(CMAKE_ARGS)
-	cmake --build --preset $(PRESET)
+	$(RUN) cmake --preset $(PRESET) $(CMAKE_ARGS)
+	$(RUN) cmake --build --preset $(PRESET)
 
 deps:
-	scripts/install-packages build
+	scripts/dependencies $(CMAKE_ARGS)
 
 venv: build/venv/installed
 
 build/venv/installed: requirements.txt | deps
-	python3 -m venv build/venv
-	build/venv/bin/pip install --quiet --disable-pip-version-check --prefer-binary -r requirements.txt
+	$(RUN) python3 -m venv build/venv
+	$(RUN) build/venv/bin/pip install --quiet --disable-pip-version-check --prefer-binary -r requirements.txt
 	touch $@

@@ -4,7 +4,7 @@ target_link_libraries(thresher_steps PRIVATE thresher thresher_simulate)
 thresher_precompile(thresher_steps Kokkos_Core.hpp)
 
 add_executable(thresher_benchmarks main.cpp $<TARGET_OBJECTS:thresher_steps>)
-target_link_libraries(thresher_benchmarks PRIVATE thresher_simulate thresher_kernels benchmark::benchmark CLI11::CLI11)
+target_link_libraries(thresher_benchmarks PRIVATE thresher_simulate thresher_engine thresher_kernels benchmark::benchmark CLI11::CLI11)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS "${THRESHER_LIGHT_OPTIMISATION}")
 
 if(TARGET Kokkos::kokkoskernels)

@@ -18,6 +18,8 @@ if(THRESHER_BUILD_PROGRAM)
           TYPE INCLUDE COMPONENT jobs PATTERN loader.hpp EXCLUDE)
 endif()
 
+install(FILES "${THRESHER_DUCC_DIR}/LICENSE.ducc" TYPE DOC)
+
 if(THRESHER_OWN_KOKKOS)
   # A copy, so that the installation outlives the cache and serves other users.
   install(DIRECTORY "${THRESHER_OWN_KOKKOS}/" DESTINATION "${CMAKE_INSTALL_LIBDIR}/thresher/kokkos"
@@ -32,5 +34,4 @@ endif()
 configure_file(cmake/thresherConfig.cmake.in thresherConfig.cmake @ONLY)
 write_basic_package_version_file(thresherConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES "${PROJECT_BINARY_DIR}/thresherConfig.cmake" "${PROJECT_BINARY_DIR}/thresherConfigVersion.cmake"
-        cmake/Fftw.cmake
         DESTINATION "${_package_dir}")

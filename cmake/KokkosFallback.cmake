@@ -1,74 +1,63 @@
-# Builds Kokkos and Kokkos Kernels from Debian's source package of Trilinos, once per user and configuration.
+# Builds Kokkos 3.4.01, once per user and configuration. Its source comes from PyPI. Tests and benchmarks compare with
+# Kokkos Kernels, which only Debian 12's source package of Trilinos has, so they take both from there if they can.
 
 include("${CMAKE_CURRENT_LIST_DIR}/KokkosPatches.cmake")
 
-set(_thresher_archive_name trilinos_13.2.0.orig.tar.gz)
-set(_thresher_archive_sha256 0ddb47784ba7b8a6b9a07a4822b33be508feb4ccd54301b2a5d10c9e54524b90)
-
-function(_thresher_no_kokkos why)
-  message(FATAL_ERROR
-    "No Kokkos 4 or 5 was found, and its source could not be fetched: ${why}\n"
-    "Provide one of these (docs/building.md has the steps):\n"
-    "  -DKokkos_ROOT=DIR -DKokkosKernels_ROOT=DIR\n"
-    "      an installed Kokkos 4 or 5 with OpenMP, and with CUDA for the cuda preset\n"
-    "  -DTHRESHER_TRILINOS_ARCHIVE=FILE\n"
-    "      Debian 12's ${_thresher_archive_name}, sha256 ${_thresher_archive_sha256}\n")
+# Sets `result` to apt's line for Debian 12, or to nothing on any other system.
+function(_thresher_debian_repository result)
+  execute_process(COMMAND apt-get indextargets --no-release-info --format "$(REPO_URI) $(RELEASE) $(COMPONENT)"
+                  OUTPUT_VARIABLE repositories ERROR_QUIET)
+  string(REGEX MATCH "[^ \n]+ bookworm main\n" line "${repositories}")
+  set(${result} "${line}" PARENT_SCOPE)
 endfunction()
 
 # Asks the machine's own mirror through a private sources list, which needs no root and changes nothing.
-function(_thresher_download_archive archive)
-  find_program(apt_get apt-get NO_CACHE)
-  if(NOT apt_get)
-    _thresher_no_kokkos("this machine has no apt-get.")
-  endif()
-  execute_process(COMMAND "${apt_get}" indextargets --no-release-info --format "$(REPO_URI) $(RELEASE) $(COMPONENT)"
-                  OUTPUT_VARIABLE repositories)
-  if(NOT repositories MATCHES "([^ \n]+ bookworm main)\n")
-    _thresher_no_kokkos("apt is not set up for Debian 12 (bookworm).")
-  endif()
-
+function(_thresher_download_trilinos repository archive)
+  cmake_path(GET archive FILENAME name)
   set(work "${THRESHER_CACHE_DIR}/apt")
   file(MAKE_DIRECTORY "${work}/lists/partial" "${work}/parts")
-  file(WRITE "${work}/sources.list" "deb-src ${CMAKE_MATCH_1}\n")
-  message(STATUS "Downloading ${_thresher_archive_name} (166 MB)")
+  file(WRITE "${work}/sources.list" "deb-src ${repository}")
+  message(STATUS "Downloading ${name} (166 MB)")
   foreach(action "update" "source;--download-only;--tar-only;trilinos")
     execute_process(
-      COMMAND "${apt_get}" "-oDir::Etc::SourceList=${work}/sources.list" "-oDir::Etc::SourceParts=${work}/parts"
+      COMMAND apt-get "-oDir::Etc::SourceList=${work}/sources.list" "-oDir::Etc::SourceParts=${work}/parts"
               "-oDir::State::Lists=${work}/lists" -oDir::Cache::pkgcache= -oDir::Cache::srcpkgcache= ${action}
       WORKING_DIRECTORY "${work}" OUTPUT_QUIET ERROR_VARIABLE errors)
     string(APPEND all_errors "${errors}")
   endforeach()
-  if(NOT EXISTS "${work}/${_thresher_archive_name}")
-    _thresher_no_kokkos("apt-get said\n${all_errors}")
+  if(NOT EXISTS "${work}/${name}")
+    message(FATAL_ERROR "Could not download ${name}. Name a copy with -DTHRESHER_TRILINOS_ARCHIVE=FILE, or your own "
+                        "Kokkos with -DKokkos_ROOT=DIR. apt-get said\n${all_errors}")
   endif()
-  file(RENAME "${work}/${_thresher_archive_name}" "${archive}")
+  file(RENAME "${work}/${name}" "${archive}")
   file(REMOVE_RECURSE "${work}")
 endfunction()
 
-function(_thresher_unpack_sources destination)
+function(_thresher_unpack_trilinos repository destination)
   set(archive "${THRESHER_TRILINOS_ARCHIVE}")
   if(NOT archive)
-    set(archive "${THRESHER_CACHE_DIR}/${_thresher_archive_name}")
+    set(archive "${THRESHER_CACHE_DIR}/trilinos_13.2.0.orig.tar.gz")
     if(NOT EXISTS "${archive}")
-      _thresher_download_archive("${archive}")
+      _thresher_download_trilinos("${repository}" "${archive}")
     endif()
-  elseif(NOT EXISTS "${archive}")
-    _thresher_no_kokkos("${archive} does not exist.")
-  endif()
-  file(SHA256 "${archive}" sum)
-  if(NOT sum STREQUAL _thresher_archive_sha256)
-    _thresher_no_kokkos("${archive} has sha256 ${sum}; delete or replace it.")
   endif()
   set(packages Trilinos-trilinos-release-13-2-0/packages)
-  file(ARCHIVE_EXTRACT INPUT "${archive}" DESTINATION "${destination}"
-       PATTERNS ${packages}/kokkos ${packages}/kokkos-kernels)
-  foreach(package kokkos kokkos-kernels)
-    file(RENAME "${destination}/${packages}/${package}" "${destination}/${package}")
-  endforeach()
+  thresher_unpack("${archive}" 0ddb47784ba7b8a6b9a07a4822b33be508feb4ccd54301b2a5d10c9e54524b90 "${destination}"
+                  ${packages}/kokkos ${packages}/kokkos-kernels)
+endfunction()
+
+# This package of Kokkos's makers holds a whole copy of it.
+function(_thresher_unpack_kokkos destination)
+  thresher_download(archive 1d/2e/e3e6035ba1b7358033ad15e07ed0d49ba1b1298fdfa9ea8814a8ccc39df8/pykokkos-base-0.0.7.tar.gz)
+  thresher_unpack("${archive}" 6339daced1e81a2748f381847d8717cd77d824407da3c263b9491b5630c642b0 "${destination}"
+                  pykokkos-base-0.0.7/external/kokkos)
 endfunction()
 
 function(_thresher_build_package source prefix)
-  cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
+  set(cores "$ENV{CMAKE_BUILD_PARALLEL_LEVEL}")
+  if(NOT cores)
+    cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
+  endif()
   set(configure -S "${source}" -B "${source}-build" -G "${CMAKE_GENERATOR}"
       "-DCMAKE_MAKE_PROGRAM=${CMAKE_MAKE_PROGRAM}" "-DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}"
       "-DCMAKE_INSTALL_PREFIX=${prefix}" "-DCMAKE_PREFIX_PATH=${prefix}" -DCMAKE_INSTALL_LIBDIR=lib
@@ -85,7 +74,7 @@ function(_thresher_build_package source prefix)
   endforeach()
 endfunction()
 
-# Sets `result` to the prefix that holds both libraries.
+# Sets `result` to the prefix of the installation.
 function(thresher_build_kokkos result)
   set(flavour openmp)
   set(options -DKokkos_ENABLE_OPENMP=ON -DKokkos_ENABLE_SERIAL=OFF)
@@ -94,6 +83,16 @@ function(thresher_build_kokkos result)
     set(flavour cuda-sm${arch})
     list(APPEND options -DKokkos_ENABLE_CUDA=ON -DKokkos_ENABLE_CUDA_LAMBDA=ON -DKokkos_ENABLE_CUDA_CONSTEXPR=ON
          -DKokkos_ARCH_NAMED=ON "-DCUDAToolkit_ROOT=${CUDAToolkit_BIN_DIR}/..")
+  endif()
+  set(repository "")
+  if(THRESHER_BUILD_TESTS OR THRESHER_BUILD_BENCHMARKS)
+    _thresher_debian_repository(repository)
+  endif()
+  if(repository OR THRESHER_TRILINOS_ARCHIVE)
+    set(with_kernels ON)
+  else()
+    set(with_kernels OFF)
+    string(APPEND flavour -alone)
   endif()
   file(SHA256 "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/KokkosPatches.cmake" patches)
   string(SHA256 key "${CMAKE_CXX_COMPILER} ${CMAKE_CXX_COMPILER_VERSION} ${CUDAToolkit_VERSION} ${options} ${patches}")
@@ -110,16 +109,22 @@ function(thresher_build_kokkos result)
   endif()
   set(work "${prefix}-work")
   file(REMOVE_RECURSE "${prefix}" "${work}")
-  _thresher_unpack_sources("${work}")
-  message(STATUS "Building Kokkos and Kokkos Kernels 3.4.01 into ${prefix} (once; a few minutes)")
+  if(with_kernels)
+    _thresher_unpack_trilinos("${repository}" "${work}")
+  else()
+    _thresher_unpack_kokkos("${work}")
+  endif()
+  message(STATUS "Building Kokkos 3.4.01 into ${prefix} (once; a few minutes)")
   if(THRESHER_ENABLE_CUDA)
     thresher_patch_kokkos("${work}/kokkos" ${arch} ${CUDAToolkit_VERSION_MAJOR})
   endif()
   _thresher_build_package("${work}/kokkos" "${prefix}" ${options})
-  _thresher_build_package("${work}/kokkos-kernels" "${prefix}" -DKokkosKernels_ADD_DEFAULT_ETI=OFF
-    -DKokkosKernels_ETI_ONLY=OFF -DKokkosKernels_ENABLE_TPL_CUBLAS=OFF -DKokkosKernels_ENABLE_TPL_CUSPARSE=OFF)
   file(COPY_FILE "${work}/kokkos/LICENSE" "${prefix}/LICENSE.kokkos")
-  file(COPY_FILE "${work}/kokkos-kernels/LICENSE" "${prefix}/LICENSE.kokkos-kernels")
+  if(with_kernels)
+    _thresher_build_package("${work}/kokkos-kernels" "${prefix}" -DKokkosKernels_ADD_DEFAULT_ETI=OFF
+      -DKokkosKernels_ETI_ONLY=OFF -DKokkosKernels_ENABLE_TPL_CUBLAS=OFF -DKokkosKernels_ENABLE_TPL_CUSPARSE=OFF)
+    file(COPY_FILE "${work}/kokkos-kernels/LICENSE" "${prefix}/LICENSE.kokkos-kernels")
+  endif()
   file(REMOVE_RECURSE "${work}")
   file(TOUCH "${prefix}/complete")
 endfunction()

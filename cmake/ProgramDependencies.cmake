@@ -41,7 +41,7 @@ if(THRESHER_BUILD_PYTHON)
   execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
                   OUTPUT_VARIABLE _nanobind OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
   if(_nanobind OR SKBUILD)
-    find_package(Python 3.11 QUIET COMPONENTS Interpreter Development.Module)
+    find_package(Python 3.11 QUIET COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
     _thresher_need(Python_FOUND "Python 3.11 or newer with its headers (python3-dev), or -DTHRESHER_BUILD_PYTHON=OFF")
     if(Python_FOUND)
       find_package(nanobind CONFIG REQUIRED HINTS "${_nanobind}")
@@ -63,6 +63,6 @@ endif()
 if(_missing)
   message(FATAL_ERROR
     "These were not found (Debian's package in brackets):\n${_missing}"
-    "On Debian, `make deps` installs them. Without root, load their modules or add their prefixes to "
+    "`make deps` installs them, without root from conda-forge. Or load their modules, or add their prefixes to "
     "CMAKE_PREFIX_PATH (see docs/building.md). -DTHRESHER_BUILD_PROGRAM=OFF builds the kernel library without them.")
 endif()

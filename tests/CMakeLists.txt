@@ -18,8 +18,13 @@ endif()
 file(GLOB_RECURSE _host_tests CONFIGURE_DEPENDS io/*.cpp fuzz/*.cpp apps/*.cpp)
 list(FILTER _host_tests EXCLUDE REGEX /fuzz/main.cpp$)
 add_executable(thresher_tests ${_host_tests} support/main.cpp $<TARGET_OBJECTS:thresher_kernel_tests>)
-target_link_libraries(thresher_tests PRIVATE thresher_simulate thresher_profile thresher_kernels GTest::gmock nlohmann_json::nlohmann_json PkgConfig::codecs)
+target_link_libraries(thresher_tests PRIVATE thresher_simulate thresher_profile thresher_engine thresher_kernels GTest::gmock nlohmann_json::nlohmann_json PkgConfig::codecs)
 thresher_precompile(thresher_tests gmock/gmock.h)
+
+# This engine calls support/faulty_fft.cpp in place of HostFft::run.
+thresher_add_module(thresher_faulty_fft support/faulty_fft.cpp)
+target_link_options(thresher_faulty_fft PRIVATE -Wl,--wrap=_ZNK8thresher6detail7HostFft3runEPdibS2_)
+set_target_properties(thresher_faulty_fft PROPERTIES OUTPUT_NAME faulty_fft LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 
 # Each public header compiles alone.
 set(_units "")

@@ -41,7 +41,7 @@ std::string message_of(std::exception const& error) {
 }
 
 std::string describe_run(jobs::Execution const& execution, double seconds) {
-  std::string hardware = engine::get().describe_hardware(execution.backend);
+  std::string hardware = engine::describe_hardware(execution.backend);
   if (execution.ranks.count > 1) hardware = fmt::format("{} ranks, the first with {}", execution.ranks.count, hardware);
   return fmt::format("on {} ({}) in {:.3f} s", name_of(execution.backend), hardware, seconds);
 }

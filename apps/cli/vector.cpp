@@ -16,7 +16,7 @@ namespace {
 void print_summary(jobs::VectorOptions const& options, jobs::VectorResult const& result) {
   auto const backend = options.execution.backend;
   fmt::print("{} float32 elements on {} ({})\n", options.elements, name_of(backend),
-             engine::get().describe_hardware(backend));
+             engine::describe_hardware(backend));
   auto const& [means, deviations, bytes, seconds] = result.measured;
   for (std::size_t v = 0; v < means.size(); ++v)
     fmt::print("{}: mean {:.6f}, standard deviation {:.6f}\n", engine::VectorRun::names[v], means[v], deviations[v]);

@@ -10,7 +10,6 @@
 #include <deque>
 #include <iostream>
 #include <map>
-#include <optional>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -78,11 +77,12 @@ class KernelThread {
     sigdelset(&signals, SIGSEGV);
     pthread_sigmask(SIG_BLOCK, &signals, nullptr);
 
-    std::optional<engine::Runtime> runtime;
+    std::map<engine::Backend, engine::Runtime> runtimes;
     while (Task* const task = next()) {
       current = task;
       try {
-        if (!runtime) runtime.emplace(task->where_.backend, engine::Threads::all, engine::Place{task->where_.gpu});
+        Where const& where = task->where_;
+        runtimes.try_emplace(where.backend, where.backend, engine::Threads::all, engine::Place{where.gpu});
         task->work_();
       } catch (...) {
         task->error_ = std::current_exception();

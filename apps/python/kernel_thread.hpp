@@ -19,7 +19,7 @@ using engine::Where;
 /// Is one piece of work for the kernel thread. Its maker must keep it until `wait` has returned true.
 class Task {
  public:
-  /// Queues it. The first task starts Kokkos.
+  /// Queues it. A backend's first task starts its engine.
   Task(Where const& where, std::function<void()> const& work);
   Task(Task const&) = delete;
   Task& operator=(Task const&) = delete;

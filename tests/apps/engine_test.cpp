@@ -9,7 +9,9 @@ namespace {
 TEST(Runtimes, MayComeAndGoWithinAnother) {
   std::vector<double> const values{1, 2, 4};
   Array const array = Array::borrowing(values);
-  auto const sum = [&] { return engine::get().vectors().reduce({}, engine::Reduction::sum, array, array)[0]; };
+  auto const sum = [&] {
+    return engine::get(engine::Backend::openmp).vectors().reduce({}, engine::Reduction::sum, array, array)[0];
+  };
   for (int turn = 0; turn < 2; ++turn) {
     {
       engine::Runtime const inner(engine::Backend::openmp);

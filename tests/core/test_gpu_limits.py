@@ -4,7 +4,7 @@ import re
 import subprocess
 
 import pytest
-from program import BUILD, ROOT, backends
+from program import BUILD, ENGINES, ROOT
 
 # From the CUDA programming guide: the threads, blocks and KiB of shared memory of one multiprocessor.
 PUBLISHED = {
@@ -47,7 +47,7 @@ def bounds_for(architecture, shapes):
     return dict(zip(shapes, map(int, subprocess.check_output("./bounds").split()), strict=True))
 
 
-@pytest.mark.skipif("cuda" not in backends(), reason="only a CUDA build has the kernels in their shapes for a GPU")
+@pytest.mark.skipif("cuda" not in ENGINES, reason="only a CUDA build has the kernels in their shapes for a GPU")
 def test_every_kernel_fits_every_gpu():
     binaries = [*BUILD.glob("lib*/thresher/cuda-*.so"), *BUILD.glob("*/CMakeFiles/thresher_*.dir/**/*.o")]
     symbols = subprocess.check_output(["nm", "--demangle", "--no-recurse-limit", *binaries], text=True).splitlines()

@@ -44,7 +44,7 @@ def test_the_installed_package_runs_the_main_jobs():
     assert run("clean/bin/thresher", "--version") == version
     (package,) = Path("clean").glob("lib/*/site-packages/thresher")
     assert {"py.typed", "_core.pyi"} <= set(os.listdir(package))
-    assert Path("clean/lib/libthresher_nvtx.so").exists() == any(BUILD.glob("lib*/libthresher_nvtx.so"))
+    assert any(package.glob("lib*/libthresher_nvtx.so")) == any(BUILD.glob("lib*/libthresher_nvtx.so"))
     run("clean/bin/thresher", "simulate", "sky", "-o", "sky.h5", "--nside", "4")
     assert "wrote cl.fits" in run("clean/bin/thresher", "sht", "anafast", "sky.h5", "-o", "cl.fits")
     ENVIRONMENT["PATH"] = f"{Path('clean/bin').absolute()}:{ENVIRONMENT['PATH']}"

@@ -1,6 +1,7 @@
 """Runs the built program as a user would."""
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -10,6 +11,9 @@ BUILD = Path(os.environ.get("THRESHER_BUILD_DIR", ROOT / "build" / "openmp")).re
 DATA = Path(os.environ.get("THRESHER_DATA_DIR", ROOT.parent / "shared" / "data")).resolve()
 sys.path.insert(0, str(BUILD / "python"))
 PROGRAM = BUILD / "bin" / "thresher"
+(ENGINE_LIST,) = BUILD.glob("lib*/thresher/engines")
+ENGINES = {line.split()[0]: ENGINE_LIST.with_name(line.split()[-1]) for line in ENGINE_LIST.read_text().splitlines()}
+"""The last engine that is listed for each backend. That for OpenMP runs on most CPUs."""
 IS_SANITIZED = "ASAN_OPTIONS" in os.environ
 
 
@@ -33,6 +37,17 @@ def fail(*arguments, status=1, says=(), **options):
     for words in says:
         assert words in result.stderr
     assert set(Path().rglob("*")) == before
+
+
+def installed_with(lines):
+    """Returns a copy of the program, whose list of engines has these lines."""
+    folder = Path("copy") / ENGINE_LIST.parent.relative_to(BUILD)
+    folder.mkdir(parents=True)
+    if lines is not None:
+        (folder / "engines").write_text("".join(f"{line}\n" for line in lines))
+    Path("copy/bin").mkdir()
+    Path("thresher.libs").symlink_to(BUILD.parent / "thresher.libs")  # A wheel's program needs those beside it.
+    return shutil.copy(PROGRAM, "copy/bin")
 
 
 def backends():

@@ -1,13 +1,13 @@
 #pragma once
 
-// These classes wrap FFTW and cuFFT, for batches of complex transforms in place.
+// These classes wrap ducc's FFT and cuFFT, for batches of complex transforms in place.
 
+#include "sht/host_fft.hpp"
 #include "sht/modes.hpp"
-
-#include <fftw3.h>
 
 #include <memory>
 #include <new>
+#include <vector>
 
 #ifdef KOKKOS_ENABLE_CUDA
 #include <cufft.h>
@@ -18,35 +18,22 @@ namespace thresher::detail {
 /// A turn is the sign of the exponent. Neither direction is normalised.
 enum class Turn : std::int8_t { forward = -1, backward = 1 };
 
-/// FFTW runs on the calling thread, and any number may share it. The data must be aligned as `example` is.
+/// On a CPU, a transform runs on the calling thread. Each of the instance's workers has scratch of its own.
 template <class Exec>
 class Fft {
  public:
-  Fft(Exec const& /*exec*/, int length, int batch, Complex* example)
-      : forward_(plan(length, batch, example, FFTW_FORWARD)), backward_(plan(length, batch, example, FFTW_BACKWARD)) {}
+  Fft(Exec const& exec, int length, int batch)
+      : plan_(length), batch_(batch), scratch_(plan_.scratch_size() * exec.concurrency()) {}
 
-  void operator()(Complex* data, Turn turn) const {
-    auto* const values = reinterpret_cast<fftw_complex*>(data);
-    fftw_execute_dft((turn == Turn::forward ? forward_ : backward_).get(), values, values);
+  void operator()(Complex* data, Turn turn, int worker) const {
+    plan_.run(reinterpret_cast<double*>(data), batch_, turn == Turn::forward,
+              scratch_.data() + worker * plan_.scratch_size());
   }
 
  private:
-  struct Destroy {
-    void operator()(fftw_plan plan) const { fftw_destroy_plan(plan); }
-  };
-  using Plan = std::unique_ptr<fftw_plan_s, Destroy>;
-
-  /// A measured plan would differ from run to run, and so would the last bits.
-  static Plan plan(int length, int batch, Complex* example, int sign) {
-    auto* const values = reinterpret_cast<fftw_complex*>(example);
-    Plan made(fftw_plan_many_dft(1, &length, batch, values, nullptr, 1, length, values, nullptr, 1, length, sign,
-                                 FFTW_ESTIMATE));
-    if (!made) throw std::runtime_error(message("FFTW has no plan for the length ", length));
-    return made;
-  }
-
-  Plan forward_;
-  Plan backward_;
+  HostFft plan_;
+  int batch_;
+  mutable std::vector<double> scratch_;
 };
 
 #ifdef KOKKOS_ENABLE_CUDA
@@ -55,7 +42,7 @@ class Fft {
 template <>
 class Fft<Kokkos::Cuda> {
  public:
-  Fft(Kokkos::Cuda const& exec, int length, int batch, Complex* /*example*/) {
+  Fft(Kokkos::Cuda const& exec, int length, int batch) {
     cufftHandle handle = 0;
     check(cufftCreate(&handle));
     plan_.reset(new cufftHandle(handle));

@@ -64,12 +64,12 @@ struct RingFft<Exec>::State {
         phases(exec, "phases", layout.phases),
         filters(exec, "filters", layout.filters),
         work(exec, "ring_work", gpu ? layout.work : layout.largest_work * exec.concurrency()),
-        plain(exec, layout.pairs.front().length, gpu ? layout.plain : 1, work.data()) {
+        plain(exec, layout.pairs.front().length, gpu ? layout.plain : 1) {
     for (auto first = layout.pairs.begin() + layout.plain; first != layout.pairs.end();) {
       auto const end =
           std::find_if(first, layout.pairs.end(), [&](RingPair const& pair) { return pair.padded != first->padded; });
       int const batch = 4 * (gpu ? static_cast<int>(end - first) : 1);
-      classes.emplace(first->padded, Class{first->work, Fft<Exec>(exec, first->padded, batch, work.data())});
+      classes.emplace(first->padded, Class{first->work, Fft<Exec>(exec, first->padded, batch)});
       first = end;
     }
     each_row(exec, "thresher::sht::phases", 1, RingKernel<1, RingStep::prepare>{steps<1>({}, {}), work.data()});
@@ -118,7 +118,7 @@ struct RingFft<Exec>::State {
             [&](auto step, char const* /*name*/) {
               RingKernel<Split, decltype(step)::value>{all, own}.on(pair, own, Share<1>{});
             },
-            [&](Turn turn) { (Split == 1 ? plain : classes.at(pair.padded).fft)(own, turn); });
+            [&](Turn turn) { (Split == 1 ? plain : classes.at(pair.padded).fft)(own, turn, worker); });
       });
     }
   }

@@ -1,7 +1,7 @@
-// This file chooses an engine from a folder, and loads it.
+// This file offers the engines of a folder.
 
-#include <thresher/engine/engine.hpp>
 #include <thresher/engine/loader.hpp>
+#include <thresher/engine/offers.hpp>
 
 #include <dlfcn.h>
 
@@ -22,33 +22,38 @@ bool cpu_can_run([[maybe_unused]] std::string const& level) {
   return true;
 }
 
-Engine& load_best() {
+Engine& load(std::string const& file) {
+  // All symbols are bound at once. Otherwise those that are first used after PyTorch is imported would go to its
+  // OpenMP runtime, and the rest to ours.
+  void* const module = ::dlopen((engine_folder / file).c_str(), RTLD_NOW | RTLD_LOCAL);
+  void* const entry = module == nullptr ? nullptr : ::dlsym(module, "thresher_engine");
+  if (entry == nullptr) throw std::runtime_error(::dlerror());
+  return *reinterpret_cast<Engine* (*)()>(entry)();
+}
+
+std::vector<Offer> read_list() {
   std::ifstream list(engine_folder / "engines");
-  std::string why = list ? "none of them suits this CPU" : "its list of them is missing; install thresher again";
-  Engine* engine = nullptr;
-  for (std::string file, level; list >> file >> level;) {
-    if (!cpu_can_run(level)) continue;
-    // Asking for GPUs starts the driver, which takes time, so it is only done where there is another choice.
-    if (engine != nullptr && (!engine->has_cuda() || !engine->platform().gpus.empty())) break;
-    void* const module = ::dlopen((engine_folder / file).c_str(), RTLD_LAZY | RTLD_LOCAL);
-    void* const entry = module == nullptr ? nullptr : ::dlsym(module, "thresher_engine");
-    if (entry == nullptr) {
-      why = ::dlerror();
-    } else {
-      engine = reinterpret_cast<Engine* (*)()>(entry)();
-    }
+  if (!list) {
+    throw std::runtime_error(
+        message("cannot load an engine: ", engine_folder.string(), " lacks its list of them; install thresher again"));
   }
-  if (engine != nullptr) return *engine;
-  throw std::runtime_error(message("cannot load an engine from ", engine_folder.string(), ": ", why));
+  std::vector<Offer> found;
+  int architecture = 0;
+  for (std::string backend, level, file; list >> backend >> level >> architecture >> file;) {
+    if (!cpu_can_run(level)) continue;
+    found.push_back({backend == "cuda" ? Backend::cuda : Backend::openmp, architecture, file,
+                     [file]() -> Engine& { return load(file); }});
+  }
+  return found;
 }
 
 }  // namespace
 
 void load_from(std::filesystem::path folder) { engine_folder = std::move(folder); }
 
-Engine& get() {
-  static Engine& engine = load_best();
-  return engine;
+std::vector<Offer> const& offers() {
+  static std::vector<Offer> const listed = read_list();
+  return listed;
 }
 
 }  // namespace thresher::engine

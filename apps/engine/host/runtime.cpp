@@ -1,4 +1,6 @@
-// This file chooses the GPU and the number of threads with which the engine starts.
+// This file chooses the GPU and the number of threads with which the engines start.
+
+#include "cuda_driver.hpp"
 
 #include <thresher/engine/runtime.hpp>
 
@@ -10,27 +12,34 @@
 namespace thresher::engine {
 namespace {
 
+int runtimes = 0;
+// These two are the outermost Runtime's.
 int core_sharers = 1;
+Threads thread_share = Threads::all;
+// Both may be the same engine.
+Engine* for_cpu = nullptr;
+Engine* for_gpu = nullptr;
 
-/// Returns the GPU for `place`. Kokkos with CUDA needs one to start, even to run on OpenMP.
-int usable_gpu(Platform const& platform, Place place) {
-  if (platform.gpus.empty()) {
-    throw std::runtime_error(message("this is a CUDA build, and no GPU is usable here (", platform.why_no_gpu,
+/// Returns the backend's engine, which the first call starts. With `gpu` -1, Kokkos chooses one.
+Engine& started(Backend backend, int gpu) {
+  Engine*& running = backend == Backend::cuda ? for_gpu : for_cpu;
+  if (running != nullptr) return *running;
+  Engine& engine = choose(backend, std::max(gpu, 0)).engine;
+  if (&engine == for_cpu || &engine == for_gpu) return *(running = &engine);
+
+  bool const has_cuda = engine.build().cuda_version != 0;
+  if (has_cuda && backend == Backend::openmp && !why_no_cuda().empty()) {
+    throw std::runtime_error(message("this build needs a GPU even for OpenMP (", why_no_cuda(),
                                      "); run it on a GPU node, or build with the openmp preset"));
   }
-  int const number = place.number < 0 ? -1 : place.number % static_cast<int>(platform.gpus.size());
-  Platform::Gpu const& gpu = platform.gpus[std::max(number, 0)];
-  int const built = platform.cuda_architecture;
-  if (built != 0 && (built / 10 != gpu.compute_capability / 10 || built > gpu.compute_capability)) {
-    throw std::runtime_error(message("this build is for sm_", built, ", but the GPU is ", gpu.name,
-                                     "; configure with -DTHRESHER_CUDA_ARCH=", gpu.compute_capability));
-  }
-  return number;
+  int const cores = available_cores();
+  bool const named = std::getenv("OMP_NUM_THREADS") != nullptr || std::getenv("KOKKOS_NUM_THREADS") != nullptr;
+  engine.start(cores, named ? 0 : (cores * static_cast<int>(thread_share) + 3) / 4,
+               has_cuda && gpu >= 0 ? gpu % static_cast<int>(cuda_driver().gpus.size()) : -1);
+  return *(running = &engine);
 }
 
 }  // namespace
-
-Backend default_backend() { return get().has_cuda() ? Backend::cuda : Backend::openmp; }
 
 int available_cores() { return std::max(omp_get_num_procs() / core_sharers, 1); }
 
@@ -42,15 +51,29 @@ bool is_out_of_memory(std::exception const& error) {
 }
 
 Runtime::Runtime(Backend backend, Threads threads, Place place) {
-  Engine& engine = get();
-  if (backend == Backend::cuda && !engine.has_cuda()) {
-    throw std::runtime_error("this build has no CUDA backend; choose openmp, or build with the cuda preset");
+  if (runtimes == 0) {
+    core_sharers = place.sharers;
+    thread_share = threads;
   }
-  int const gpu = engine.has_cuda() ? usable_gpu(engine.platform(), place) : -1;
-  core_sharers = place.sharers;
-  int const cores = available_cores();
-  bool const named = std::getenv("OMP_NUM_THREADS") != nullptr || std::getenv("KOKKOS_NUM_THREADS") != nullptr;
-  engine.start(cores, named ? 0 : (cores * static_cast<int>(threads) + 3) / 4, gpu);
+  started(backend, place.number);
+  ++runtimes;
+}
+
+Runtime::~Runtime() {
+  if (--runtimes > 0) return;
+  if (for_cpu != nullptr && for_cpu != for_gpu) for_cpu->stop();
+  if (for_gpu != nullptr) for_gpu->stop();
+  for_cpu = for_gpu = nullptr;
+}
+
+Engine& get(Backend backend) {
+  if (runtimes == 0) throw std::logic_error("a job needs an engine::Runtime");
+  return started(backend, -1);
+}
+
+std::string describe_hardware(Backend backend) {
+  std::string const notice = fallback_notice();
+  return get(backend).describe_hardware(backend) + (notice.empty() ? "" : ", as " + notice);
 }
 
 }  // namespace thresher::engine

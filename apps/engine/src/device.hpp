@@ -96,21 +96,39 @@ class Device {
   Queue<Exec> queue_;
 };
 
-/// Calls `work` with the backend's instance, in its turn.
-template <class Work>
-auto on(Where const& where, Work const& work) {
-  if (where.backend == Backend::openmp) return work(Device<Kokkos::OpenMP>::Turn(where).exec());
 #ifdef KOKKOS_ENABLE_CUDA
+/// Calls `work` on the GPU, and checks its launches, which a release build of Kokkos does not.
+template <class Work>
+auto on_gpu(Where const& where, Work const& work) {
   Device<Kokkos::Cuda>::Turn const turn(where);
-  struct CheckLaunches {  // A release build of Kokkos does not.
+  // std::uncaught_exceptions would miss those of the caller's code, which in a wheel has another C++ runtime.
+  bool has_thrown = false;
+  struct CheckLaunches {
+    bool const& has_thrown;
     ~CheckLaunches() noexcept(false) {
       cudaError_t const status = cudaGetLastError();
-      if (std::uncaught_exceptions() == 0) check_cuda(status);
+      if (!has_thrown) check_cuda(status);
     }
-  } const check;
-  return work(turn.exec());
+  } const check{has_thrown};
+  try {
+    return work(turn.exec());
+  } catch (...) {
+    has_thrown = true;
+    throw;
+  }
+}
+#endif
+
+/// Calls `work` with the backend's instance, in its turn. The engine is only given backends that it offers.
+template <class Work>
+auto on(Where const& where, Work const& work) {
+#ifdef THRESHER_GPU_ONLY
+  return on_gpu(where, work);
 #else
-  throw std::invalid_argument("this build has no CUDA backend");
+#ifdef KOKKOS_ENABLE_CUDA
+  if (where.backend == Backend::cuda) return on_gpu(where, work);
+#endif
+  return work(Device<Kokkos::OpenMP>::Turn(where).exec());
 #endif
 }
 

@@ -141,18 +141,10 @@ Lines describe_file(std::string const& input) {
 }
 
 Lines describe_platform() {
-  engine::Platform const platform = engine::get().platform();
-  bool const cuda = !platform.cuda_version.empty();
-  Lines lines{fmt::format("thresher {}", version), fmt::format("backends  {}", cuda ? "cuda, openmp" : "openmp"),
-              fmt::format("compiler  {}", platform.compiler), fmt::format("Kokkos    {}", platform.kokkos_version),
-              fmt::format("HDF5      {}", io::hdf5::library_version())};
-  if (cuda) lines.push_back(fmt::format("CUDA      {}, for sm_{}", platform.cuda_version, platform.cuda_architecture));
+  Lines lines = engine::describe_engines();
+  lines.insert(lines.begin(), fmt::format("thresher {}", version));
   lines.push_back(fmt::format("CPU       {} cores", engine::available_cores()));
-  for (auto const& device : platform.gpus) {
-    lines.push_back(
-        fmt::format("GPU       {}, sm_{}, {} GiB", device.name, device.compute_capability, device.memory_bytes >> 30));
-  }
-  if (platform.gpus.empty()) lines.push_back(fmt::format("GPU       none: {}", platform.why_no_gpu));
+  lines.push_back(fmt::format("HDF5      {}", io::hdf5::library_version()));
   return lines;
 }
 

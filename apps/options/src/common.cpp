@@ -32,13 +32,17 @@ void add_seed_option(CLI::App& command, std::uint64_t& seed) {
 }
 
 void add_execution_options(CLI::App& command, jobs::Execution& execution) {
-  execution.backend = engine::default_backend();
+  // CLI11 calls this for every command, but only the one that runs may start the GPU's driver.
   auto const choose = [&](std::string const& name) {
+    if (!command.parsed()) return;
     execution.backend = name == "cuda" ? jobs::Backend::cuda : jobs::Backend::openmp;
+    if (name == "auto") execution.backend = engine::default_backend();
   };
-  command.add_option_function<std::string>("--backend", choose, "Where the kernels run")
-      ->transform(CLI::IsMember({"cuda", "openmp"}, CLI::ignore_case))
-      ->default_str(name_of(execution.backend));
+  command
+      .add_option_function<std::string>("--backend", choose, "Where the kernels run; auto is CUDA where that can run")
+      ->transform(CLI::IsMember({"auto", "cuda", "openmp"}, CLI::ignore_case))
+      ->default_str("auto")
+      ->force_callback();
   command.add_flag("--verify", execution.verify, "Run again on OpenMP, and fail if the results differ");
   command.add_flag("--timings", execution.timings, "Print the time of each stage and kernel");
 }

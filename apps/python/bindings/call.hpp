@@ -4,6 +4,8 @@
 
 #include "kernel_thread.hpp"
 
+#include <thresher/engine/engine.hpp>
+
 #include <nanobind/nanobind.h>
 
 #include <optional>
@@ -44,11 +46,11 @@ auto handed_over(Result (Class::*method)(Where const&, Arguments...)) {
   };
 }
 
-/// The same for a method of one object that lives as long as the process, such as a part of the engine.
-template <class Class, class Result, class... Arguments>
-auto handed_over(Class& object, Result (Class::*method)(Where const&, Arguments...)) {
-  return [&object, call = handed_over(method)](Where const& where, Arguments... arguments) {
-    return call(object, where, arguments...);
+/// The same for a method of the backend's engine, or of the part of it that `part_of` returns.
+template <class Part, class Class, class Result, class... Arguments>
+auto handed_over(Part part_of, Result (Class::*method)(Where const&, Arguments...)) {
+  return [part_of, method](Where const& where, Arguments... arguments) {
+    return call_for(where, [&] { return (part_of(engine::get(where.backend)).*method)(where, arguments...); });
   };
 }
 

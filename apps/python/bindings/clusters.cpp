@@ -84,7 +84,7 @@ std::shared_ptr<Finder> make_finder(Where const& where, ClusterOptions const& op
   require(type == NumberType::of<std::int32_t>() || type == NumberType::of<std::int16_t>() ||
               type == NumberType::of<float>(),
           "dtype is ", payload, ", but must be int32, int16 or float32");
-  return keep(engine::get().frames().make_finder(where, options, {type}));
+  return keep(engine::get(where.backend).frames().make_finder(where, options, {type}));
 }
 
 /// Returns the bytes of the offsets, x, y and data, and the notices.

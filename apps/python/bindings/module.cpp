@@ -1,4 +1,4 @@
-// The compiled module starts here. It loads the engine, and translates arrays and exceptions.
+// The compiled module starts here. It says where the engines are, and translates arrays and exceptions.
 
 #include "bindings/call.hpp"
 
@@ -10,6 +10,7 @@
 
 #include <dlfcn.h>
 #include <nanobind/ndarray.h>
+#include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
 #include <cstring>
@@ -34,7 +35,7 @@ Array lend(Lent const& lent) {
 /// `kind` is NumPy's letter.
 Array allocate(Where const& where, char kind, std::size_t item_bytes, Array::Shape const& shape) {
   NumberType const type{static_cast<NumberType::Kind>(std::string_view("iufc").find(kind)), item_bytes};
-  Array array = engine::get().allocate(where, type, shape);
+  Array array = engine::get(where.backend).allocate(where, type, shape);
   array.owner = keep(array.owner);
   return array;
 }
@@ -65,7 +66,8 @@ void translate(std::exception_ptr const& thrown, void* /*payload*/) {
 void bind(nb::module_& module) {
   Dl_info own{};
   ::dladdr(reinterpret_cast<void*>(&translate), &own);
-  engine::load_from(std::filesystem::path(own.dli_fname).parent_path() / "_engines");
+  auto const package = std::filesystem::absolute(own.dli_fname).parent_path();
+  engine::load_from(package / (std::filesystem::path("bin") / lib_from_bin / "thresher").lexically_normal());
 
   nb::set_leak_warnings(false);  // Plans may be alive as Python exits.
   nb::register_exception_translator(translate);
@@ -73,15 +75,17 @@ void bind(nb::module_& module) {
   Py_AtExit(stop_kernel_thread);
 
   module.attr("version") = version;
-  module.attr("has_cuda") = engine::default_backend() == engine::Backend::cuda;
+  module.def("why_no_cuda", engine::why_no_cuda);
+  module.def("default_backend", [] { return name_of(engine::default_backend()); });
+  module.def("fallback_notice", engine::fallback_notice);
   nb::class_<Where>(module, "Where").def("__init__", [](Where* self, bool cuda, int gpu, std::uintptr_t stream) {
     new (self) Where{cuda ? engine::Backend::cuda : engine::Backend::openmp, gpu, stream, is_cancelled};
   });
   nb::class_<Array> const array(module, "Array");
   module.def("lend", lend, nb::arg().noconvert());
   module.def("allocate", handed_over(allocate));
-  module.def("upload", handed_over(engine::get(), &engine::Engine::upload));
-  module.def("download", handed_over(engine::get(), &engine::Engine::download));
+  module.def("upload", handed_over(std::identity(), &engine::Engine::upload));
+  module.def("download", handed_over(std::identity(), &engine::Engine::download));
   bind_clusters(module);
   bind_events(module);
   bind_sht(module);

@@ -46,7 +46,7 @@ void make_recipe(sht::Recipe* self, std::vector<Array> alm, sht::Fields fields, 
 }
 
 std::shared_ptr<SkyRunner> make_sky_runner(Where const& where, sht::Setup const& setup) {
-  return keep(engine::get().skies().make_runner(where, setup));
+  return keep(engine::get(where.backend).skies().make_runner(where, setup));
 }
 
 void plan_synthesis(SkyRunner& runner, Where const& where, sht::Fields fields, Array const& alm, Array const& maps) {
@@ -66,7 +66,7 @@ std::vector<sht::Fit> plan_analysis(SkyRunner& runner, Where const& where, sht::
 }
 
 void run_recipe(Where const& where, sht::Setup const& setup, sht::Recipe const& recipe) {
-  engine::get().skies().make_runner(where, setup)->run(where, recipe);
+  engine::get(where.backend).skies().make_runner(where, setup)->run(where, recipe);
 }
 
 NumpyRow<double> read_weights(Where const& where, std::filesystem::path const& file, bool of_pixels, int nside) {

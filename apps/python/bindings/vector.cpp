@@ -11,7 +11,7 @@ namespace thresher::python {
 void bind_vector(nb::module_& module) {
   using engine::Reduction;
   using engine::Vectors;
-  Vectors& vectors = engine::get().vectors();
+  auto const vectors = [](engine::Engine& engine) -> Vectors& { return engine.vectors(); };
   nb::enum_<Reduction>(module, "Reduction")
       .value("sum", Reduction::sum)
       .value("dot", Reduction::dot)

@@ -44,10 +44,9 @@ class Call:
         self.library = library_of(like)
         gpu = self.library.gpu()
         self.on_gpu = gpu is not None
-        self.backend = backend or ("cuda" if gpu else _backend.chosen.get())
-        if gpu and not (_core.has_cuda and self.backend == "cuda"):
-            why = "this was made for OpenMP" if _core.has_cuda else "this build of thresher has no CUDA"
-            raise TypeError(f"an array is on a GPU, but {why}")
+        self.backend = backend or ("cuda" if gpu else _backend.chosen())
+        if gpu and (_core.why_no_cuda() or self.backend != "cuda"):
+            raise TypeError(f"an array is on a GPU, but {_core.why_no_cuda() or 'this was made for OpenMP'}")
         self.where = _core.Where(True, *gpu) if gpu else _backend.HOST[self.backend]
         self.is_staged = not gpu and self.backend in STAGED
 

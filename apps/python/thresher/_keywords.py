@@ -24,5 +24,7 @@ def _is_several(value: Any) -> bool:
 
 def as_text(keywords: Mapping[str, Any]) -> dict[str, list[bytes]]:
     """Leaves out the keywords that are None. The backend is this thread's, unless one is named."""
-    given = {"backend": _backend.chosen.get()} | {name: value for name, value in keywords.items() if value is not None}
+    given = {name: value for name, value in keywords.items() if value is not None}
+    if "backend" not in given:
+        given["backend"] = _backend.chosen()
     return {name: [*map(_text, value if _is_several(value) else [value])] for name, value in given.items()}

@@ -8,7 +8,7 @@ import h5py
 import numpy as np
 import pytest
 from event_files import CUTS, awkward_pairs, check_output, random_events, write_awkward
-from program import backends, fail, succeed
+from program import ENGINES, fail, succeed
 
 NO_GPU = os.environ | {"CUDA_VISIBLE_DEVICES": ""}
 
@@ -122,8 +122,10 @@ def test_info_on_a_result_and_on_other_files():
 
 
 def test_a_backend_that_cannot_run_names_the_other_preset():
-    preset = "openmp preset" if "cuda" in backends() else "cuda preset"
-    fail("events", write_awkward(random_events()), "-o", "out.h5", "--backend", "cuda", env=NO_GPU, says=[preset])
+    command = ["events", write_awkward(random_events()), "-o", "out.h5", "--backend"]
+    fail(*command, "cuda", env=NO_GPU, says=["no GPU is usable" if "cuda" in ENGINES else "cuda preset"])
+    if ENGINES["openmp"] == ENGINES.get("cuda"):
+        fail(*command, "openmp", env=NO_GPU, says=["needs a GPU even for OpenMP", "openmp preset"])
 
 
 @pytest.mark.parametrize(

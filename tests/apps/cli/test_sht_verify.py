@@ -2,27 +2,12 @@
 
 import os
 import re
-import subprocess
 
 import healpy as hp
 import numpy as np
 import pytest
-from program import fail, succeed
+from program import BUILD, ENGINES, fail, installed_with, succeed
 from sky_files import random_alm, random_maps, sht, write_hdf5, write_map
-
-# Loaded ahead of FFTW, this spoils the second value of every FFT by one part in 100,000. With BRIEF_FAULT it
-# spoils only the 40th to the 69th, which at nside 8 come after the first estimate of T and within that of Q and U.
-FAULTY_FFT = """
-#define _GNU_SOURCE
-#include <dlfcn.h>
-#include <stdlib.h>
-static _Atomic long calls;
-void fftw_execute_dft(void* plan, double* in, double* out) {
-  void* fftw = dlopen("libfftw3.so.3", RTLD_LAZY | RTLD_NOLOAD);
-  ((void (*)(void*, double*, double*))dlsym(fftw, "fftw_execute_dft"))(plan, in, out);
-  if (!getenv("BRIEF_FAULT") || (++calls >= 40 && calls < 70)) out[2] *= 1 + 1e-5;
-}
-"""
 
 COMMANDS = {
     "map2alm": ["map2alm", "map.h5"],
@@ -44,14 +29,13 @@ def inputs():
     write_hdf5("cl.h5", "cl", np.outer([4, 2, 1, -1.5, 0.5, 0.7], 1 / np.arange(1, 25)))
 
 
-@pytest.fixture(scope="module")
-def faulty_fft(tmp_path_factory):
-    library = tmp_path_factory.mktemp("fault") / "faulty_fft.so"
-    subprocess.run(
-        ["cc", "-shared", "-fPIC", "-xc", "-", "-ldl", "-o", library], input=FAULTY_FFT, text=True, check=True
-    )
-    sanitizer = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
-    return {"LD_PRELOAD": str(library), "ASAN_OPTIONS": sanitizer}
+@pytest.fixture
+def faulty():
+    """Returns a program whose FFT on the CPU is that of tests/support/faulty_fft.cpp."""
+    engine = BUILD / "lib" / "faulty_fft.so"
+    if not engine.exists():
+        pytest.skip("only a build with the tests has the faulty engine")
+    return installed_with(f"{backend} native 0 {engine}" for backend in ENGINES)
 
 
 def differences(summary):
@@ -62,12 +46,12 @@ def differences(summary):
 
 @pytest.mark.usefixtures("inputs")
 @pytest.mark.parametrize("name", COMMANDS)
-def test_right_results_pass_and_a_planted_fault_does_not(name, backend, faulty_fft):
+def test_right_results_pass_and_a_planted_fault_does_not(name, backend, faulty):
     command = ["sht", *COMMANDS[name], "--verify", "--backend", backend]
     whole, sampled = differences(succeed(*command, "-o", "right.h5"))
     assert whole < (1e-7 if name == "least squares" else 1e-13)
     assert 0 < sampled < 1e-13
-    fail(*command, "-o", "wrong.h5", says=["verification failed", "direct sum"], env=os.environ | faulty_fft)
+    fail(*command, "-o", "wrong.h5", says=["verification failed", "direct sum"], executable=faulty)
 
 
 @pytest.mark.parametrize(
@@ -78,13 +62,20 @@ def test_right_results_pass_and_a_planted_fault_does_not(name, backend, faulty_f
         (["--iter", 0], 1e9, "the polarisation of"),
     ],
 )
-def test_a_fault_of_the_first_run_is_hidden_neither_by_unseen_nor_by_a_bright_t(options, offset, says, faulty_fft):
+def test_a_fault_of_the_first_run_is_hidden_neither_by_unseen_nor_by_a_bright_t(options, offset, says, faulty):
     write_map("holes.h5", np.arange(768.0) % 7)
     write_map("map.h5", random_maps(8) + np.array([[offset], [0], [0]]))
     command = ["sht", "smooth", "map.h5", "--fwhm-arcmin", 600, *options, "--verify", "--backend", "openmp"]
     succeed(*command, "-o", "right.h5")
-    environment = os.environ | faulty_fft | {"BRIEF_FAULT": "1"}
-    fail(*command, "-o", "wrong.h5", says=["verification failed", says, "of its norm"], env=environment)
+    environment = os.environ | {"BRIEF_FAULT": "1"}
+    fail(
+        *command,
+        "-o",
+        "wrong.h5",
+        says=["verification failed", says, "of its norm"],
+        env=environment,
+        executable=faulty,
+    )
 
 
 @pytest.mark.parametrize(("nside", "lmax"), [(1, 0), (1, 1), (2, 5), (5, 14), (16, 700), (96, 287)])

@@ -29,8 +29,9 @@ class ClusterSearch {
         to_read_(setup.frames_in(inputs)) {
     // Pinned memory is slow to get, so a short job has few readers.
     std::int64_t const useful_readers = to_read_ / batch_frames(setup.first_input()) / 8;
-    finder_ = engine::get().frames().make_finder(where_, setup.finder,
-                                                 {options.payload, options.readers, useful_readers, pass.timings});
+    finder_ = engine::get(where_.backend)
+                  .frames()
+                  .make_finder(where_, setup.finder, {options.payload, options.readers, useful_readers, pass.timings});
   }
 
   /// Every rank takes the darks, and only the first `reports` on them.

@@ -49,8 +49,9 @@ void EventsJob::run(Range part, Pass const& pass, Emit const& emit) {
       setup_.dataset.blocks(compiled().requests, part.begin, part.end,
                             pass.batch_size(static_cast<std::int64_t>(options_.batch_bytes)), part.end == work().end);
   auto const progress = [&](std::int64_t done) { pass.progress(done, part.size()); };
-  engine::get().events().analyse(compiled().recipe, {pass.backend, blocks, progress, options_.readers, pass.timings},
-                                 emit);
+  engine::get(pass.backend)
+      .events()
+      .analyse(compiled().recipe, {pass.backend, blocks, progress, options_.readers, pass.timings}, emit);
 }
 
 Tolerance EventsJob::tolerance(std::string const& name) const {

@@ -86,10 +86,12 @@ class SkyJob final : public Job {
 
   /// Returns the part of the recipe that is the same for all skies, with its arrays on the device.
   sht::Recipe common_recipe(engine::Where const& where, Range part) {
-    auto const allocate = [&](Array const& like) { return engine::get().allocate(where, like.type, like.shape); };
+    auto const allocate = [&](Array const& like) {
+      return engine::get(where.backend).allocate(where, like.type, like.shape);
+    };
     auto const upload = [&](Array const& host) {
       Array device = allocate(host);
-      engine::get().upload(where, host, device);
+      engine::get(where.backend).upload(where, host, device);
       return device;
     };
     sht::Recipe recipe = task_.analysis();
@@ -120,7 +122,7 @@ class SkyJob final : public Job {
   }
 
   void transform(Range part, Pass const& pass, sht::Setup const& setup, Emit const& emit) {
-    engine::Skies& skies = engine::get().skies();
+    engine::Skies& skies = engine::get(pass.backend).skies();
     engine::Where const where{pass.backend};
     sht::Traffic traffic{part.begin, part.end, task_.input_bytes(),
                          task_.bytes_before_spectra() + task_.spectra_at(nullptr).bytes()};
@@ -159,7 +161,7 @@ class SkyJob final : public Job {
   }
 
   void check(Range part, sht::Setup const& setup, Emit const& emit) {
-    auto const runner = engine::get().skies().make_runner({Backend::openmp}, setup);
+    auto const runner = engine::get(Backend::openmp).skies().make_runner({Backend::openmp}, setup);
     for (current_ = part.begin; current_ < part.end; ++current_) {
       PlainSky const plain = compute_plainly(task_, reader_, *runner, current_);
       emit({columns_of(current_, plain.values, plain.sums), {.maxima{{sampled_maximum, plain.sampled_difference}}}});

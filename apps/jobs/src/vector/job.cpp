@@ -6,13 +6,14 @@ namespace thresher::jobs {
 
 VectorResult run_vector(VectorOptions const& options, Callbacks const& callbacks) {
   using engine::VectorRun;
-  engine::Engine& engine = engine::get();
   Backend const backend = options.execution.backend;
+  engine::Engine& engine = engine::get(backend);
   require(options.elements >= 0 && options.elements <= VectorOptions::max_elements, "vector: elements is ",
           options.elements);
   std::int64_t const bytes = options.elements * std::ssize(VectorRun::names) * 4;
   engine.require_memory(backend, bytes);
-  if (options.execution.verify) engine.require_memory(Backend::openmp, backend == Backend::openmp ? 2 * bytes : bytes);
+  if (options.execution.verify)
+    engine::get(Backend::openmp).require_memory(Backend::openmp, backend == Backend::openmp ? 2 * bytes : bytes);
 
   std::unique_ptr<ResultFile> file;
   auto const dataset_of = [](char const* name) { return std::string("/") + name; };
@@ -28,7 +29,7 @@ VectorResult run_vector(VectorOptions const& options, Callbacks const& callbacks
   std::unique_ptr<VectorRun> again;
   if (options.execution.verify) {
     run->phase("run_again", [&] {
-      again = engine.vectors().make_run(Backend::openmp, options.elements, nullptr);
+      again = engine::get(Backend::openmp).vectors().make_run(Backend::openmp, options.elements, nullptr);
       again->compute(options.seed);
     });
     result.largest_difference = 0;

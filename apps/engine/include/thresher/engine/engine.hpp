@@ -7,7 +7,6 @@
 #include <thresher/engine/backend.hpp>
 
 #include <string>
-#include <vector>
 
 namespace thresher::engine {
 
@@ -20,20 +19,12 @@ class Interface {
   virtual ~Interface() = default;
 };
 
-/// Describes an engine's build and the machine's GPUs.
-struct Platform {
-  struct Gpu {
-    std::string name;
-    int compute_capability = 0;  // such as 90
-    std::int64_t memory_bytes = 0;
-  };
-
+/// Says how an engine was built.
+struct Build {
   std::string kokkos_version;
   std::string compiler;
-  std::string cuda_version;  // empty in a build without CUDA
-  int cuda_architecture = 0;
-  std::vector<Gpu> gpus;
-  std::string why_no_gpu;
+  int cuda_version = 0;       // such as 13000, or 0 without CUDA
+  int cuda_architecture = 0;  // such as 90
 };
 
 // Each workload's kernels have an interface of their own, in a header of that name.
@@ -46,13 +37,11 @@ class Vectors;
 /// thread must also destroy what they return, before the Runtime ends.
 class Engine : public Interface {
  public:
-  virtual bool has_cuda() const = 0;
-  virtual Platform platform() const = 0;
+  virtual Build build() const = 0;
 
   /// Starts Kokkos, unless the program has done that. `cores` are this process's, and OpenMP gets `threads` of them.
   /// With `threads` 0 or `gpu` -1, Kokkos chooses.
   virtual void start(int cores, int threads, int gpu) = 0;
-  /// Undoes one `start`. Starts may be nested, and only the outermost and its stop do anything.
   virtual void stop() = 0;
 
   /// Returns the GPU's name, or the number of threads.
@@ -72,7 +61,7 @@ class Engine : public Interface {
   virtual Skies& skies() = 0;
 };
 
-/// Returns this process's engine. The first call loads it, but does not start Kokkos.
-Engine& get();
+/// Returns the backend's engine, and starts it if it is not running yet. Needs a Runtime, for any backend.
+Engine& get(Backend backend);
 
 }  // namespace thresher::engine

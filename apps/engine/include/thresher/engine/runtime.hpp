@@ -1,13 +1,10 @@
 #pragma once
 
-// A Runtime starts and stops the engine, and shares the machine's cores between it and the readers of files.
+// A Runtime starts and stops the engines, and shares the machine's cores between them and the readers of files.
 
-#include <thresher/engine/engine.hpp>
+#include <thresher/engine/choice.hpp>
 
 namespace thresher::engine {
-
-/// Returns CUDA where the engine has it.
-Backend default_backend();
 
 /// Counts the cores that this process may use, or its part of them once a Runtime knows that others use them too.
 int available_cores();
@@ -26,15 +23,19 @@ struct Place {
 /// Says whether Kokkos or the C++ library threw `error` for lack of memory.
 bool is_out_of_memory(std::exception const& error);
 
-/// Keeps the engine running while it lives. Jobs run on the thread that made it.
+/// Keeps the engines running while it lives. Jobs run on the thread that made it. One Runtime may be made within
+/// another, whose threads it then has.
 class Runtime {
  public:
-  /// Throws, instead of letting Kokkos abort, where the engine cannot run `backend` on this machine.
+  /// Starts the engine for `backend`. Throws, instead of letting Kokkos abort, where that cannot run on this machine.
   /// A number in the environment overrides `threads`.
   explicit Runtime(Backend backend, Threads threads = Threads::all, Place place = {});
   Runtime(Runtime const&) = delete;
   Runtime& operator=(Runtime const&) = delete;
-  ~Runtime() { get().stop(); }
+  ~Runtime();
 };
+
+/// Names the GPU, or counts the threads and adds the `fallback_notice`. Needs a Runtime.
+std::string describe_hardware(Backend backend);
 
 }  // namespace thresher::engine

@@ -5,8 +5,11 @@
 #include <thresher/core/detail/compat.hpp>
 #include <thresher/core/views.hpp>
 
-/// Expands `INSTANTIATE(Exec)` for each backend of this build.
-#ifdef KOKKOS_ENABLE_CUDA
+/// Expands `INSTANTIATE(Exec)` for each backend of this build. An engine that has another beside it for OpenMP is
+/// compiled with THRESHER_GPU_ONLY.
+#ifdef THRESHER_GPU_ONLY
+#define THRESHER_FOR_EACH_BACKEND(INSTANTIATE) INSTANTIATE(Kokkos::Cuda)
+#elif defined(KOKKOS_ENABLE_CUDA)
 #define THRESHER_FOR_EACH_BACKEND(INSTANTIATE) INSTANTIATE(Kokkos::OpenMP) INSTANTIATE(Kokkos::Cuda)
 #else
 #define THRESHER_FOR_EACH_BACKEND(INSTANTIATE) INSTANTIATE(Kokkos::OpenMP)

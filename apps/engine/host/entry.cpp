@@ -1,5 +1,0 @@
-// This is the one symbol that an engine's module exports.
-
-#include <thresher/engine/engine.hpp>
-
-extern "C" thresher::engine::Engine* thresher_engine() { return &thresher::engine::get(); }

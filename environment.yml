@@ -1,0 +1,29 @@
+# These are the compilers and libraries for the wheel, and for any machine that lacks its own. `make` installs them.
+name: thresher
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - binutils=2.46.1
+  - gcc=12.4.0
+  - gxx=12.4.0
+  - sysroot_linux-64=2.28
+  - cmake=4.3.3
+  - ninja=1.13.2
+  - pkg-config=0.29.2
+  - python=3.12.15
+  - cfitsio=4.6.4
+  - cli11=2.7.2
+  - fmt=12.2.0
+  - hdf5=2.1.0=nompi*
+  # HDF5 and CFITSIO link this. Later releases would bring ICU into the wheel.
+  - libcurl=8.20.0
+  - libdeflate=1.26
+  - liblzf=3.6
+  - lz4-c=1.10.0
+  - nlohmann_json=3.12.0
+  - tomlplusplus=3.3.0
+  - zlib=1.3.2
+  - benchmark=1.9.5
+  - gmock=1.17.0
+  - openmpi=5.0.11

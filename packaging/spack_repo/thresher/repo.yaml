@@ -1,0 +1,3 @@
+repo:
+  namespace: thresher
+  api: v2.0
