@@ -37,7 +37,8 @@ Target spectra() {
   return {"spectra",
           read,
           {"# L TT EE BB TE\n2 1.5 2 3 1\n3 1e1 2 3 -1\n", "# D_l\r\n# 1:l 2:TT 3:EE 4:TE 5:BB\r\n2 4 1 0.5 1\r\n",
-           ",Unnamed: 0,l,Cl_TT\n0,0,2,1.5\n1,1,3,1\n2,2,4,0.5\n", "#    L    TT    EE    TE\n2 4 1 0.5\n3 2 1 1\n",
+           ",Unnamed: 0,l,Cl_TT\n0,0,2,1.5\n1,1,3,1\n2,2,4,0.5\n",
+           "#    L    TT             EE             TE\n2 4 1 0.5\n3 2 1 1\n",
            "# l Cl_EE Cl_BB Cl_ExB Cl_BxE Cl_TB\n2 4 1 0.5 0.5 0\n", "ell;T;E\n0;1;1\n1;0.9;0.8\n"}};
 }
 

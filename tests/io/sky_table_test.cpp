@@ -23,7 +23,7 @@ Spectra spectra_in(std::string_view text, std::vector<std::string> const& names 
 TEST(SpectraTables, AreReadAsEachProgramWritesThem) {
   constexpr double pi = std::numbers::pi;
   for (char const* const text : {
-           "#    L    TT    EE    BB    TE\n  2  0.30000E+01  6  9  3\n  3  12  6  6  -6\n",
+           "#    L    TT             EE             BB             TE\n  2  0.30000E+01  6  9  3\n  3  12  6  6  -6\n",
            "# dimensionless total [l(l+1)/2pi] C_l's\n# for l=2 to 3\n#\n#  1:l  2:TT  3:EE  4:TE  5:BB 6:phiphi\n 2 3 "
            "6 3 9 7\n 3 12 6 -6 6 7",
            "#  L TT            EE            BB            TE            PP            PT            PE           \n"
@@ -32,7 +32,8 @@ TEST(SpectraTables, AreReadAsEachProgramWritesThem) {
            ",Unnamed: 0,ell,Dl_TT,Dl_EE,Dl_BB,Dl_TE\n0,0,2,3,6,9,3\n1,1,3,12,6,6,-6\n",
            "\tDl_TT\tDl_EE\tDl_BB\tDl_TE\n2\t3\t6\t9\t3\n3\t12\t6\t6\t-6\n",
            "\"\",\"l\",\"Dl_TT\",\"Dl_EE\",\"Dl_BB\",\"Dl_TE\"\n\"1\",2,3,6,9,3\n\"2\",3,12,6,6,-6\n",
-           "#  L  TT  TE  EE  BB  PP\r\n2\t3\t3\t6\t9\t1\r\n3\t12\t-6\t6\t6\t1\r\n\r\n",
+           "#    L    TT             TE             EE             BB             PP\r\n"
+           "2\t3\t3\t6\t9\t1\r\n3\t12\t-6\t6\t6\t1\r\n\r\n",
            "\xEF\xBB\xBF\"ell\",\"Dl_te\",\"D_l^TT\",\"DlEE "
            "[uK^2]\",\"dl_bb\"\r0,5,5,5,5\r1,0,0,0,0\r2,3,3,6,9\r3,-6,+1.2D+01,6,6 # end\r",
            "# D_ell\n# ells TxT TxE ExT ExE BxB\n# - muK^2 muK^2 muK^2 muK^2 muK^2\n2 300.0-002 3 3 6 9\n3 12 -6 -6 6 "
@@ -67,9 +68,11 @@ TEST(SpectraTables, NameWhatIsWrongOrAmbiguous) {
            {"# l TT\n0 3\n1 4\n", "C_l or D_l"},
            {"# l TT\n2 3\n", "--spectrum"},
            {"# L TT EE BB TE\n2 3 1 1 1\n", "--spectrum"},
+           {"#   L   TT   EE   BB   TE\n2 3 1 1 1\n", "--spectrum"},
+           {"#    L    TT    EE    BB    TE\n2 3 1 1 1\n", "--spectrum"},
            {",ell,TT\n0,2,3\n", "--spectrum"},
            {"# multiply by l(l+1)/2pi to plot\n# l TT\n2 3\n", "--spectrum"},
-           {"# turned into C_l\n#    L    TT    EE    BB    TE\n2 3 1 1 1\n", "--spectrum"},
+           {"# turned into C_l\n#    L    TT             EE             BB             TE\n2 3 1 1 1\n", "--spectrum"},
            {",Cl_TT\n1,3\n2,1\n3,1\n", "column 0 looks like l"},
            {",ell,Cl_TT,Cl_EE\n0,2,3,\n1,3,1,\n", "is a column empty?"},
            {"# Cl of the model\n# l TT\n2 3\n", "C_l or D_l"},

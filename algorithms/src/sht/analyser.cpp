@@ -1,7 +1,7 @@
+#include "sht/buffer.hpp"
 #include "sht/divergence.hpp"
 #include "sht/each_row.hpp"
 #include "sht/quadrature.hpp"
-#include "sht/transformer.hpp"
 
 #include <thresher/core/detail/elementary.hpp>
 #include <thresher/core/detail/reduce.hpp>
@@ -66,24 +66,24 @@ struct Analyser {
     Matrix rows;
   };
 
-  Analyser(std::shared_ptr<Transformer<Exec> const> shared, sht::Fields kind, std::vector<WeightedRing> const& table,
-           std::vector<double> const& of_pixels, bool has_own_weights)
+  Analyser(sht::Plan<Exec> shared, sht::AnalysisOptions const& options, std::vector<WeightedRing> const& table)
       : plan(std::move(shared)),
-        exec(plan->exec()),
-        fields(kind),
-        rows(rows_of(kind)),
-        may_diverge(has_own_weights || !resolves(plan->grid(), plan->band())),
+        exec(plan.exec()),
+        fields(options.fields),
+        rows(rows_of(fields)),
+        may_diverge(!options.ring_weights.empty() || !options.pixel_weights.empty() ||
+                    !resolves(plan.grid(), plan.band())),
         rings(exec, "weights", table),
-        pixel_weights(exec, "pixel_weights", of_pixels),
-        model(sky(plan->grid().pixels(), 1)),
-        remainder(sky(plan->grid().pixels(), 1)),
-        solution(sky(plan->band().size(), 2)),
-        gradient(sky(plan->band().size(), 2)),
-        direction(sky(plan->band().size(), 2)),
+        pixel_weights(exec, "pixel_weights", options.pixel_weights),
+        model(sky(plan.grid().pixels(), 1)),
+        remainder(sky(plan.grid().pixels(), 1)),
+        solution(sky(plan.band().size(), 2)),
+        gradient(sky(plan.band().size(), 2)),
+        direction(sky(plan.band().size(), 2)),
         squares(allocate<double>(exec, "thresher::sht::squares",
-                                 max<Index>(rings.size(), plan->band().mmax + 1) * rows * threads)),
+                                 max<Index>(rings.size(), plan.band().mmax + 1) * rows * threads)),
         total(allocate<double>(exec, "thresher::sht::total", 1)),
-        spectra(allocate<double>(exec, "thresher::sht::spectra", spectra_of(fields) * (plan->band().lmax + 1))),
+        spectra(allocate<double>(exec, "thresher::sht::spectra", spectra_of(fields) * (plan.band().lmax + 1))),
         reducer(exec, "thresher::sht::partials") {}
 
   Sky sky(Index length, int parts) const {
@@ -112,33 +112,33 @@ struct Analyser {
   double weighed_norm() const { return sum_of_squares(rows * rings.size()); }
 
   double power(Sky const& alm) const {
-    int const count = rows * (plan->band().mmax + 1);
-    each_row(exec, "thresher::sht::power", count, SumPower<threads>{alm.rows, plan->band(), squares.data()});
+    int const count = rows * (plan.band().mmax + 1);
+    each_row(exec, "thresher::sht::power", count, SumPower<threads>{alm.rows, plan.band(), squares.data()});
     return sum_of_squares(count);
   }
 
   /// Waits.
   std::vector<double> spectra_of_solution() const {
-    sht::spectra(exec, plan->band(), solution.rows,
-                 Matrix{spectra.data(), false, spectra_of(fields), plan->band().lmax + 1, 1});
+    sht::spectra(exec, plan.band(), solution.rows,
+                 Matrix{spectra.data(), false, spectra_of(fields), plan.band().lmax + 1, 1});
     return to_host(exec, spectra);
   }
 
   /// Leaves the a_lm in `solution`.
   void iterate(Matrix const& maps, int iterations) const {
     weigh(maps, nullptr, model.values.data());
-    plan->adjoint(model.rows, solution.rows, fields);
+    plan.adjoint(model.rows, solution.rows, fields);
     std::optional<Corrections> corrections;
     std::vector<double> first_spectra;
     if (may_diverge && iterations > 0) {
       double const map = weighed_norm();  // `power` overwrites its parts.
       corrections.emplace(map, power(solution));
-      if (may_spoil_low_degrees(plan->grid(), plan->band())) first_spectra = spectra_of_solution();
+      if (may_spoil_low_degrees(plan.grid(), plan.band())) first_spectra = spectra_of_solution();
     }
     for (int i = 0; i < iterations; ++i) {
-      plan->synthesis(solution.rows, model.rows, fields);
+      plan.synthesis(solution.rows, model.rows, fields);
       weigh(maps, model.values.data(), model.values.data());
-      plan->adjoint(model.rows, gradient.rows, fields);
+      plan.adjoint(model.rows, gradient.rows, fields);
       transform(exec, "thresher::sht::correct", Combine{1, 1}, solution.values, solution.values, gradient.values);
       if (corrections) corrections->add(power(gradient));
     }
@@ -147,18 +147,18 @@ struct Analyser {
 
   /// Expects the last correction in `gradient`. `first_spectra` are those of the first estimate, or empty.
   void refuse_divergence(Corrections corrections, int iterations, std::vector<double> const& first_spectra) const {
-    bool const is_resolved = resolves(plan->grid(), plan->band());
+    bool const is_resolved = resolves(plan.grid(), plan.band());
     // The first estimate of a smooth map is so large that it hides the growth of one or two corrections. So those that
     // would follow are computed too, but not applied.
     for (int i = iterations; i < 3 && !is_resolved; ++i) {
-      plan->synthesis(gradient.rows, model.rows, fields);
+      plan.synthesis(gradient.rows, model.rows, fields);
       weigh(model.rows, nullptr, model.values.data());
-      plan->adjoint(model.rows, direction.rows, fields);
+      plan.adjoint(model.rows, direction.rows, fields);
       transform(exec, "thresher::sht::correct", Combine{1, -1}, gradient.values, gradient.values, direction.values);
       corrections.add(power(gradient));
     }
-    int const nside = plan->grid().nside();
-    int const lmax = plan->band().lmax;
+    int const nside = plan.grid().nside();
+    int const lmax = plan.band().lmax;
     auto const cause = [&] {
       if (is_resolved) return message("its weights do not suit the grid");
       return message("lmax ", lmax, " is too high for ",
@@ -185,13 +185,13 @@ struct Analyser {
       if (iteration == 0) whole = left;
       sht::Fit fit{whole == 0 ? 0 : std::sqrt(left / whole), iteration, true};
       if (fit.residual <= options.tolerance) return fit;
-      plan->adjoint(model.rows, gradient.rows, fields);
+      plan.adjoint(model.rows, gradient.rows, fields);
       double const slope = power(gradient);
       fit.converged = std::sqrt(slope / left) <= options.tolerance;
       if (fit.converged || iteration == options.max_iterations || !std::isfinite(slope)) return fit;
 
       update(exec, 1, gradient.values, iteration == 0 ? 0 : slope / last_slope, direction.values);
-      plan->synthesis(direction.rows, model.rows, fields);
+      plan.synthesis(direction.rows, model.rows, fields);
       weigh(model.rows, nullptr, nullptr);
       double const step = slope / weighed_norm();
       update(exec, step, direction.values, 1, solution.values);
@@ -200,7 +200,7 @@ struct Analyser {
     }
   }
 
-  std::shared_ptr<Transformer<Exec> const> plan;
+  sht::Plan<Exec> plan;
   Exec exec;
   sht::Fields fields;
   int rows;
@@ -227,17 +227,17 @@ Analysis<Exec>::Analysis(Plan<Exec> const& plan, AnalysisOptions const& options)
   auto const& [fields, ring_weights, pixel_weights] = options;
   Index const rows = rows_of(fields);
   Index const pixels = plan.grid().pixels();
-  plan.impl_->check({nullptr, false, rows, plan.band().size(), 2}, {nullptr, false, rows, pixels, 1}, fields);
+  plan.check(detail::Matrix{nullptr, false, rows, plan.band().size(), 2},
+             detail::Matrix{nullptr, false, rows, pixels, 1}, fields);
   auto const table = detail::WeightedRing::table(plan.grid(), ring_weights, pixel_weights);
   require_memory<Exec>(rows * (16 * pixels + 48 * plan.band().size()), "sht: the workspace of this analysis");
-  state_ = std::make_shared<detail::Analyser<Exec>>(plan.impl_, fields, table, pixel_weights,
-                                                    !ring_weights.empty() || !pixel_weights.empty());
+  state_ = std::make_shared<detail::Analyser<Exec>>(plan, options, table);
 }
 
 template <class Exec>
 void Analysis<Exec>::iterate(RealIn<Exec> maps, ComplexOut<Exec> alm, int iterations) {
   auto const& s = *state_;
-  s.plan->check(alm, maps, s.fields);
+  s.plan.check(alm, maps, s.fields);
   require(iterations >= 0, "sht: iterations is ", iterations);
   for (Index first = 0; first < maps.count; first += s.rows) {
     s.iterate(maps.from(first, s.rows), iterations);
@@ -249,7 +249,7 @@ template <class Exec>
 std::vector<Fit> Analysis<Exec>::least_squares(RealIn<Exec> maps, ComplexOut<Exec> alm,
                                                LeastSquaresOptions const& options) {
   auto const& s = *state_;
-  s.plan->check(alm, maps, s.fields);
+  s.plan.check(alm, maps, s.fields);
   require(options.tolerance >= 0, "sht: tolerance is ", options.tolerance);
   require(options.max_iterations >= 0, "sht: max_iterations is ", options.max_iterations);
   std::vector<Fit> fits;
@@ -264,12 +264,12 @@ std::vector<Fit> Analysis<Exec>::least_squares(RealIn<Exec> maps, ComplexOut<Exe
 template <class Exec>
 std::vector<double> Analysis<Exec>::residuals(RealIn<Exec> maps, ComplexIn<Exec> alm) {
   auto const& s = *state_;
-  s.plan->check(alm, maps, s.fields);
+  s.plan.check(alm, maps, s.fields);
   std::vector<double> result;
   for (Index first = 0; first < maps.count; first += s.rows) {
     s.weigh(maps.from(first, s.rows), nullptr, nullptr);
     double const whole = s.weighed_norm();
-    s.plan->synthesis(alm.from(first, s.rows), s.model.rows, s.fields);
+    s.plan.synthesis(alm.from(first, s.rows), s.model.rows, s.fields);
     s.weigh(maps.from(first, s.rows), s.model.values.data(), nullptr);
     double const left = s.weighed_norm();
     result.push_back(left == 0 ? 0 : std::sqrt(left / whole));
@@ -280,14 +280,15 @@ std::vector<double> Analysis<Exec>::residuals(RealIn<Exec> maps, ComplexIn<Exec>
 template <class Exec>
 void Analysis<Exec>::smooth(RealIn<Exec> maps, RealIn<Exec> beam, RealOut<Exec> out, int iterations) {
   auto const& s = *state_;
-  s.plan->check({nullptr, false, maps.count, s.plan->band().size(), 2}, maps, s.fields);
-  s.plan->check({nullptr, false, maps.count, s.plan->band().size(), 2}, out, s.fields);
-  check_filter(s.plan->band(), beam, s.rows);
+  detail::Matrix const alm{nullptr, false, maps.count, s.plan.band().size(), 2};
+  s.plan.check(alm, maps, s.fields);
+  s.plan.check(alm, out, s.fields);
+  check_filter(s.plan.band(), beam, s.rows);
   require(iterations >= 0, "sht: iterations is ", iterations);
   for (Index first = 0; first < maps.count; first += s.rows) {
     s.iterate(maps.from(first, s.rows), iterations);
-    filter(s.exec, s.plan->band(), beam, s.solution.rows);
-    s.plan->synthesis(s.solution.rows, out.from(first, s.rows), s.fields);
+    filter(s.exec, s.plan.band(), beam, s.solution.rows);
+    s.plan.synthesis(s.solution.rows, out.from(first, s.rows), s.fields);
   }
 }
 

@@ -1,64 +1,170 @@
-// This file passes the calls of a Plan to its Transformer, so that users need not compile the kernels.
+// This file checks a batch, and takes each field of it through the two stages of a transform.
 
-#include "sht/transformer.hpp"
+#include "sht/buffer.hpp"
+#include "sht/legendre.hpp"
+#include "sht/ring_fft.hpp"
 
+#include <thresher/core/memory.hpp>
 #include <thresher/sht/plan.hpp>
 
 namespace thresher::sht {
 
+/// Holds the two stages, and the modes that pass between them.
 template <class Exec>
-Plan<Exec>::Plan(Exec const& exec, Grid const& grid, PlanOptions const& options)
-    : impl_(std::make_shared<detail::Transformer<Exec>>(exec, grid, options.band_on(grid), options.polarised)) {}
+struct Plan<Exec>::State {
+  using Modes = detail::Modes;
+
+  State(Exec const& instance, Grid const& given, PlanOptions const& options)
+      : exec(instance),
+        grid(given),
+        band(options.band_on(grid)),
+        polarised(options.polarised),
+        legendre(exec, grid, band, polarised),
+        rings(exec, grid, band),
+        storage(exec, "modes", 2 * own_modes(grid, band, nullptr).row_stride),
+        modes(own_modes(grid, band, storage.data())) {}
+
+  static Modes own_modes(Grid const& grid, Band band, detail::Complex* data) {
+    Index const block_stride = (std::ssize(grid.rings()) | 1) * Modes::block;  // odd, for the sake of the caches
+    return {data, detail::divide_up(band.mmax + 1, Modes::block) * block_stride, block_stride, Modes::block, true};
+  }
+
+  Modes given_modes(typename RingModes<Exec>::const_type const& view, Index rows) const {
+    Index const count = std::ssize(grid.rings());
+    Index const orders = band.mmax + 1;
+    auto const extent = [&](int d) { return static_cast<Index>(view.extent(d)); };
+    require(extent(0) == rows && extent(1) == count && extent(2) == orders && view.span_is_contiguous(),
+            "sht: the modes are ", extent(0), " x ", extent(1), " x ", extent(2), ", but must be a contiguous ", rows,
+            " x ", count, " x ", orders);
+    return {reinterpret_cast<detail::Complex*>(const_cast<Kokkos::complex<double>*>(view.data())), count * orders,
+            Modes::block, orders, false};
+  }
+
+  void check_maps(detail::Matrix const& maps) const {
+    require(maps.length == grid.pixels(), "sht: a map has ", maps.length, " pixels, but the grid ", grid.pixels());
+  }
+
+  void check_fields(detail::Matrix const& alm, Fields fields) const {
+    detail::check_alm(band, alm);
+    detail::check_skies(alm.count, fields);
+    require(polarised || fields == Fields::scalar, "sht: Q and U need a plan that is polarised");
+  }
+
+  /// A pass takes one field, or two neighbouring fields of spin 0, which then share their recurrences.
+  template <class Pass>
+  void each_pass(Index rows, Fields fields, Pass const& pass) const {
+    for (Index first = 0; first < rows;) {
+      if (before_pass) before_pass();
+      Spin const spin = spin_of(fields, first);
+      int const count = first + 1 < rows && spin_of(fields, first + 1) == spin ? 2 : 1;
+      pass(first, count, spin);
+      first += count;
+    }
+  }
+
+  Exec exec;
+  Grid grid;
+  Band band;
+  bool polarised;
+  detail::Legendre<Exec> legendre;
+  detail::RingFft<Exec> rings;
+  detail::Buffer<detail::Complex, Exec> storage;
+  Modes modes;
+  std::function<void()> before_pass;
+};
+
+template <class Exec>
+Plan<Exec>::Plan(Exec const& exec, Grid const& grid, PlanOptions const& options) {
+  require_memory<Exec>(bytes(grid, options),
+                       message("sht: a plan for ", grid.pixels(), " pixels and lmax ", options.band_on(grid).lmax));
+  state_ = std::make_shared<State>(exec, grid, options);
+}
 
 template <class Exec>
 std::int64_t Plan<Exec>::bytes(Grid const& grid, PlanOptions const& options) {
-  return detail::Transformer<Exec>::bytes(grid, options.band_on(grid), options.polarised);
+  Band const band = Band::checked(options.band_on(grid).lmax, options.band_on(grid).mmax);
+  return detail::Legendre<Exec>::bytes(grid, band, options.polarised) + detail::RingFft<Exec>::bytes(grid, band) +
+         2 * State::own_modes(grid, band, nullptr).row_stride * Index{sizeof(detail::Complex)};
+}
+
+template <class Exec>
+Exec const& Plan<Exec>::exec() const {
+  return state_->exec;
 }
 
 template <class Exec>
 Grid const& Plan<Exec>::grid() const {
-  return impl_->grid();
+  return state_->grid;
 }
 
 template <class Exec>
 Band Plan<Exec>::band() const {
-  return impl_->band();
+  return state_->band;
+}
+
+template <class Exec>
+void Plan<Exec>::check(ComplexIn<Exec> alm, RealIn<Exec> maps, Fields fields) const {
+  state_->check_maps(maps);
+  require(maps.count == alm.count, "sht: there are ", maps.count, " maps, but ", alm.count, " rows of a_lm");
+  state_->check_fields(alm, fields);
 }
 
 template <class Exec>
 void Plan<Exec>::before_each_pass(std::function<void()> visit) {
-  impl_->before_pass = std::move(visit);
+  state_->before_pass = std::move(visit);
 }
 
 template <class Exec>
-void Plan<Exec>::synthesis(ComplexIn<Exec> alm, RealOut<Exec> maps, Fields fields) {
-  impl_->synthesis(alm, maps, fields);
+void Plan<Exec>::synthesis(ComplexIn<Exec> alm, RealOut<Exec> maps, Fields fields) const {
+  State const& s = *state_;
+  check(alm, maps, fields);
+  s.each_pass(alm.count, fields, [&](Index first, int count, Spin spin) {
+    s.legendre.synthesis(alm.from(first, count), s.modes, spin);
+    for (int row = 0; row < count; ++row) s.rings.synthesis(s.modes.from(row), maps.row(first + row));
+  });
 }
 
 template <class Exec>
-void Plan<Exec>::adjoint(RealIn<Exec> maps, ComplexOut<Exec> alm, Fields fields) {
-  impl_->adjoint(maps, alm, fields);
+void Plan<Exec>::adjoint(RealIn<Exec> maps, ComplexOut<Exec> alm, Fields fields) const {
+  State const& s = *state_;
+  check(alm, maps, fields);
+  s.each_pass(alm.count, fields, [&](Index first, int count, Spin spin) {
+    for (int row = 0; row < count; ++row) s.rings.transpose(maps.row(first + row), s.modes.from(row));
+    s.legendre.transpose(s.modes, alm.from(first, count), spin);
+  });
 }
 
 template <class Exec>
-void Plan<Exec>::legendre(ComplexIn<Exec> alm, RingModes<Exec> const& modes, Fields fields) {
-  impl_->legendre(alm, modes, fields, false);
+void Plan<Exec>::legendre(ComplexIn<Exec> alm, RingModes<Exec> const& modes, Fields fields) const {
+  state_->check_fields(alm, fields);
+  auto const given = state_->given_modes(modes, alm.count);
+  state_->each_pass(alm.count, fields, [&](Index first, int count, Spin spin) {
+    state_->legendre.synthesis(alm.from(first, count), given.from(first), spin);
+  });
 }
 
 template <class Exec>
 void Plan<Exec>::legendre_transpose(typename RingModes<Exec>::const_type const& modes, ComplexOut<Exec> alm,
-                                    Fields fields) {
-  impl_->legendre(alm, modes, fields, true);
+                                    Fields fields) const {
+  state_->check_fields(alm, fields);
+  auto const given = state_->given_modes(modes, alm.count);
+  state_->each_pass(alm.count, fields, [&](Index first, int count, Spin spin) {
+    state_->legendre.transpose(given.from(first), alm.from(first, count), spin);
+  });
 }
 
 template <class Exec>
-void Plan<Exec>::ring_fft(typename RingModes<Exec>::const_type const& modes, RealOut<Exec> maps) {
-  impl_->ring_fft(modes, maps, false);
+void Plan<Exec>::ring_fft(typename RingModes<Exec>::const_type const& modes, RealOut<Exec> maps) const {
+  state_->check_maps(maps);
+  auto const given = state_->given_modes(modes, maps.count);
+  for (Index row = 0; row < maps.count; ++row) state_->rings.synthesis(given.from(row), maps.row(row));
 }
 
 template <class Exec>
-void Plan<Exec>::ring_fft_transpose(RealIn<Exec> maps, RingModes<Exec> const& modes) {
-  impl_->ring_fft(modes, maps, true);
+void Plan<Exec>::ring_fft_transpose(RealIn<Exec> maps, RingModes<Exec> const& modes) const {
+  state_->check_maps(maps);
+  auto const given = state_->given_modes(modes, maps.count);
+  for (Index row = 0; row < maps.count; ++row) state_->rings.transpose(maps.row(row), given.from(row));
 }
 
 #define THRESHER_INSTANTIATE(Exec) template class Plan<Exec>;

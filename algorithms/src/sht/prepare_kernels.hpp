@@ -10,18 +10,12 @@ namespace thresher::detail {
 
 /// This reduction counts the pixels which a transform cannot take as they are.
 struct CountOddPixels {
-  struct Value {
-    Index marked;
-    Index not_finite;
-  };
+  using Value = sht::OddPixels;
 
   sht::Preparation rule;
 
   KOKKOS_FORCEINLINE_FUNCTION Value identity() const { return {0, 0}; }
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(Value& sum, double pixel) const {
-    sum.marked += rule.is_marked(pixel) ? 1 : 0;
-    sum.not_finite += sht::Preparation::is_finite(pixel) ? 0 : 1;
-  }
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Value& sum, double pixel) const { rule.count(sum, pixel); }
   KOKKOS_FORCEINLINE_FUNCTION void join(Value& sum, Value const& other) const {
     sum.marked += other.marked;
     sum.not_finite += other.not_finite;

@@ -9,7 +9,6 @@
 #include <thresher/core/memory.hpp>
 #include <thresher/sht/analysis.hpp>
 #include <thresher/sht/ordering.hpp>
-#include <thresher/sht/recipe_runner.hpp>
 #include <thresher/sht/spectra.hpp>
 
 #include <map>
@@ -24,11 +23,11 @@ class Preparer {
   explicit Preparer(Exec const& exec)
       : exec_(exec),
         reducer_(exec, "thresher::sht::partials"),
-        odd_(allocate<CountOddPixels::Value>(exec, "thresher::sht::odd_pixels", 1)),
+        odd_(allocate<sht::OddPixels>(exec, "thresher::sht::odd_pixels", 1)),
         refused_(allocate<Index>(exec, "thresher::sht::refused_pixels", 2)) {}
 
   /// Waits.
-  CountOddPixels::Value count_odd_pixels(Matrix const& maps, sht::Preparation const& rule = {}) const {
+  sht::OddPixels count_odd_pixels(Matrix const& maps, sht::Preparation const& rule = {}) const {
     auto const count = [&](auto const& values) {
       reducer_(exec_, "thresher::sht::count_odd_pixels", CountOddPixels{rule}, odd_.data(), values);
     };
@@ -50,10 +49,11 @@ class Preparer {
     return like;
   }
 
-  /// Waits. Returns the maps themselves if they need no change, and otherwise a prepared copy.
-  Matrix prepare(StoredMaps const& stored) {
+  /// Returns the maps themselves if they need no change, and otherwise a prepared copy. Waits, unless their pixels
+  /// have been `counted` and are all finite.
+  Matrix prepare(StoredMaps const& stored, std::optional<sht::OddPixels> const& counted) {
     sht::Preparation const& rule = stored.rule;
-    auto const odd = count_odd_pixels(stored.maps, rule);
+    auto const odd = counted ? *counted : count_odd_pixels(stored.maps, rule);
     must_restore_ = odd.marked + odd.not_finite > 0 || stored.mask != nullptr || rule.flips_u;
     if (!must_restore_ && !rule.nested && rule.monopole == 0) return stored.maps;
     if (odd.not_finite > 0) refuse_unless_hidden(stored.as_stored());
@@ -89,7 +89,7 @@ class Preparer {
 
   Exec exec_;
   Reducer<Exec> reducer_;
-  Vector<CountOddPixels::Value, Exec> odd_;
+  Vector<sht::OddPixels, Exec> odd_;
   Vector<Index, Exec> refused_;
   Buffer<std::byte, Exec> spare_;
   bool must_restore_ = false;
@@ -106,8 +106,9 @@ StoredMaps stored_maps(sht::Recipe const& recipe, sht::Recipe::Input const& inpu
 }
 
 /// A residual that is NaN comes from an overflow, which more iterations would not help.
-void require_convergence(sht::Fit const& fit) {
-  if (fit.converged || std::isnan(fit.residual)) return;
+void require_good_fit(sht::Fit const& fit, bool must_converge) {
+  if (std::isnan(fit.residual)) throw sht::Refused("the maps have values so large that the result overflows");
+  if (fit.converged || !must_converge) return;
   throw sht::NotConverged(message("least squares has not converged in ", fit.iterations,
                                   " iterations, after which the a_lm miss ", std::setprecision(3), fit.residual,
                                   " of the map's norm"));
@@ -117,26 +118,31 @@ void require_convergence(sht::Fit const& fit) {
 }  // namespace thresher::detail
 
 namespace thresher::sht {
+namespace {
 
 /// Holds the plan, and the workspaces that it makes when a recipe first needs them.
 template <class Exec>
-class RecipeRunner<Exec>::State {
+class RunnerOn final : public RecipeRunner {
  public:
-  State(Exec const& exec, Setup setup) : exec_(exec), setup_(std::move(setup)) {
+  RunnerOn(Exec const& exec, Setup setup) : exec_(exec), setup_(std::move(setup)) {
     if (!setup_.grid) return;
     plan_.emplace(exec, *setup_.grid, PlanOptions{setup_.band.lmax, setup_.band.mmax, setup_.polarised});
     plan_->before_each_pass(setup_.before_pass);
   }
 
-  std::vector<Fit> run(Recipe const& recipe) {
+  std::vector<Fit> run(Recipe const& recipe) override {
     require(!recipe.alm.empty() && recipe.inputs.size() <= recipe.alm.size(), "sht: a recipe has ",
             recipe.inputs.size(), " inputs, but ", recipe.alm.size(), " arrays of a_lm");
     require(recipe.inputs.size() <= 1 || !recipe.output, "sht: a recipe can smooth only one input");
+    // A NESTED output needs the most room, which then serves the input too.
+    if (recipe.output && is_nested_output(recipe)) preparer().spare(RealOut<Exec>(*recipe.output));
     std::vector<Fit> fits;
     for (int i = 0; i < std::ssize(recipe.inputs); ++i) {
       try {
-        auto const maps = preparer().prepare(detail::stored_maps<Exec>(recipe, recipe.inputs[i]));
-        std::ranges::copy(analyse(recipe, maps, recipe.alm[i]), std::back_inserter(fits));
+        Recipe::Input const& input = recipe.inputs[i];
+        auto const maps = preparer().prepare(detail::stored_maps<Exec>(recipe, input), input.odd_pixels);
+        for (Fit const& fit : analyse(recipe, maps, recipe.alm[i]))
+          detail::require_good_fit(fits.emplace_back(fit), recipe.must_converge && recipe.least_squares.tolerance > 0);
       } catch (Refused& fault) {
         fault.input = i;
         throw;
@@ -170,8 +176,6 @@ class RecipeRunner<Exec>::State {
       plan().adjoint(maps, alm, recipe.fields);
     } else if (recipe.method == Method::least_squares) {
       fits = analysis(recipe.fields).least_squares(maps, alm, recipe.least_squares);
-      if (recipe.must_converge && recipe.least_squares.tolerance > 0)
-        std::ranges::for_each(fits, detail::require_convergence);
     } else {
       analysis(recipe.fields).iterate(maps, alm, recipe.iterations);
       if (!recipe.reports_residual) return fits;
@@ -181,15 +185,18 @@ class RecipeRunner<Exec>::State {
     return fits;
   }
 
+  static bool is_nested_output(Recipe const& recipe) {
+    return recipe.inputs.empty() ? recipe.nested_output : recipe.inputs.front().preparation.nested;
+  }
+
   void synthesise(Recipe const& recipe, RealOut<Exec> out) {
-    bool const smooths = !recipe.inputs.empty();
-    bool const nested = smooths ? recipe.inputs.front().preparation.nested : recipe.nested_output;
+    bool const nested = is_nested_output(recipe);
     detail::Matrix const in_rings = nested ? preparer().spare(out) : detail::Matrix(out);
     plan().synthesis(recipe.alm.front(), in_rings, recipe.fields);
     require(!recipe.checks_output || preparer().count_odd_pixels(in_rings).not_finite == 0,
             "the a_lm or their filter have a value that is NaN or infinite, which ruins the maps");
     if (nested) ring_to_nested(exec_, in_rings, out);
-    if (smooths) preparer().restore(detail::stored_maps<Exec>(recipe, recipe.inputs.front()), out);
+    if (!recipe.inputs.empty()) preparer().restore(detail::stored_maps<Exec>(recipe, recipe.inputs.front()), out);
   }
 
   Exec exec_;
@@ -199,16 +206,14 @@ class RecipeRunner<Exec>::State {
   std::map<Fields, Analysis<Exec>> analyses_;
 };
 
-template <class Exec>
-RecipeRunner<Exec>::RecipeRunner(Exec const& exec, Setup setup)
-    : state_(std::make_shared<State>(exec, std::move(setup))) {}
+}  // namespace
 
 template <class Exec>
-std::vector<Fit> RecipeRunner<Exec>::run(Recipe const& recipe) {
-  return state_->run(recipe);
+std::shared_ptr<RecipeRunner> make_runner(Exec const& exec, Setup const& setup) {
+  return std::make_shared<RunnerOn<Exec>>(exec, setup);
 }
 
-#define THRESHER_INSTANTIATE(Exec) template class RecipeRunner<Exec>;
+#define THRESHER_INSTANTIATE(Exec) template std::shared_ptr<RecipeRunner> make_runner(Exec const&, Setup const&);
 THRESHER_FOR_EACH_BACKEND(THRESHER_INSTANTIATE)
 #undef THRESHER_INSTANTIATE
 

@@ -55,7 +55,7 @@ struct Stream<Exec>::State {
   State(Exec instance, Timings* timings) : exec(std::move(instance)), pipeline({.timings = timings}) {}
 
   Exec exec;
-  std::array<detail::Buffer<std::byte, Exec>, Pipeline<Exec>::lanes> outputs;
+  LaneOutputs<Exec> outputs;
   Pipeline<Exec> pipeline;
 };
 

@@ -6,33 +6,20 @@
 #include <thresher/core/device_timer.hpp>
 #include <thresher/engine/skies.hpp>
 #include <thresher/sht/plan.hpp>
-#include <thresher/sht/recipe_runner.hpp>
 #include <thresher/sht/stream.hpp>
 
 namespace thresher::engine {
 namespace {
 
-/// This is the SkyRunner for one backend.
-template <class Exec>
-class SkyRunnerOn final : public SkyRunner {
- public:
-  SkyRunnerOn(Exec const& exec, sht::Setup const& setup) : runner_(exec, setup) {}
-
-  std::vector<sht::Fit> run(Where const& where, sht::Recipe const& recipe) override {
-    return on(where, [&](auto const& /*exec*/) { return runner_.run(recipe); });
-  }
-
- private:
-  sht::RecipeRunner<Exec> runner_;
-};
-
 /// Passes each call on to the library, on the backend that it names.
 class SkyKernels final : public Skies {
  public:
-  std::shared_ptr<SkyRunner> make_runner(Where const& where, sht::Setup const& setup) override {
-    return on(where, [&]<class Exec>(Exec const& exec) -> std::shared_ptr<SkyRunner> {
-      return std::make_shared<SkyRunnerOn<Exec>>(exec, setup);
-    });
+  std::shared_ptr<sht::RecipeRunner> make_runner(Where const& where, sht::Setup const& setup) override {
+    return on(where, [&](auto const& exec) { return sht::make_runner(exec, setup); });
+  }
+
+  std::vector<sht::Fit> run(Where const& where, sht::RecipeRunner& runner, sht::Recipe const& recipe) override {
+    return on(where, [&](auto const& /*exec*/) { return runner.run(recipe); });
   }
 
   void require_room(Backend backend, sht::Setup const& setup, sht::Traffic const& traffic,

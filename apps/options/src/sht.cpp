@@ -18,19 +18,15 @@ void add_map_input_options(CLI::App& command, jobs::ShtOptions& options) {
   command.add_option("--pixel-weights", options.pixel_weights,
                      "healpix_full_weights_nside_*.fits; there is then no iteration");
   command
-      .add_option_function<double>(
-          "--tolerance", [&](double value) { options.tolerance = value; },
-          "Solve by least squares to this, instead of iterating; 0 takes --max-iter steps")
+      .add_option("--tolerance", options.tolerance,
+                  "Solve by least squares to this, instead of iterating; 0 takes --max-iter steps")
       ->check(between(0, 1))
       ->excludes("--iter");
   add_count(command, "--max-iter", options.max_iterations, 0, 10000, "Of least squares")->needs("--tolerance");
 }
 
 void add_map_output_options(CLI::App& command, jobs::ShtOptions& options) {
-  command
-      .add_option_function<double>(
-          "--fwhm-arcmin", [&](double value) { options.fwhm_arcmin = value; }, "Smooth with a Gaussian beam")
-      ->check(between(0, 21600));
+  command.add_option("--fwhm-arcmin", options.fwhm_arcmin, "Smooth with a Gaussian beam")->check(between(0, 21600));
   command.add_option("--beam", options.beam, "Filter by the b_l in a file");
   command.add_option("--pixel-window", options.pixel_window,
                      "And by the map's pixel window, as in pixel_window_n*.fits");

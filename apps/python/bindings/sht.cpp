@@ -20,8 +20,6 @@
 namespace thresher::python {
 namespace {
 
-using engine::SkyRunner;
-
 void make_setup(sht::Setup* self, sht::Band band, std::optional<sht::Grid> grid, bool polarised,
                 std::optional<Values<double>> const& ring_weights, std::optional<Values<double>> const& pixel_weights) {
   auto const copy = [](auto const& weights) { return weights ? vector_of(*weights) : std::vector<double>(); };
@@ -31,42 +29,35 @@ void make_setup(sht::Setup* self, sht::Band band, std::optional<sht::Grid> grid,
 }
 
 void make_recipe(sht::Recipe* self, std::vector<Array> alm, sht::Fields fields, std::vector<Array> const& maps,
-                 bool nested, int iterations, std::optional<Array> power, std::uint64_t seed,
-                 std::optional<Array> filter, std::optional<Array> spectra, std::optional<Array> output) {
+                 bool nested, sht::Method method, int iterations, double tolerance, std::optional<Array> power,
+                 std::uint64_t seed, std::optional<Array> filter, std::optional<Array> spectra,
+                 std::optional<Array> output, bool checks_output) {
   new (self) sht::Recipe{.fields = fields,
                          .alm = std::move(alm),
+                         .method = method,
                          .iterations = iterations,
+                         .least_squares = {tolerance, iterations},
+                         .must_converge = true,
                          .power = std::move(power),
                          .seed = seed,
                          .filter = std::move(filter),
                          .spectra = std::move(spectra),
                          .output = std::move(output),
-                         .checks_output = true};
+                         .checks_output = checks_output};
   for (Array const& each : maps) self->inputs.push_back({each, {.nested = nested}});
 }
 
-std::shared_ptr<SkyRunner> make_sky_runner(Where const& where, sht::Setup const& setup) {
+std::shared_ptr<sht::RecipeRunner> make_sky_runner(Where const& where, sht::Setup const& setup) {
   return keep(engine::get().skies().make_runner(where, setup));
 }
 
-void plan_synthesis(SkyRunner& runner, Where const& where, sht::Fields fields, Array const& alm, Array const& maps) {
-  sht::Recipe const recipe{.fields = fields, .alm{alm}, .output = maps};
-  call(where, [&] { runner.run(where, recipe); });
+std::vector<sht::Fit> run_on(Where const& where, sht::RecipeRunner& runner, sht::Recipe const& recipe) {
+  return engine::get().skies().run(where, runner, recipe);
 }
 
-std::vector<sht::Fit> plan_analysis(SkyRunner& runner, Where const& where, sht::Fields fields, Array const& maps,
-                                    Array const& alm, sht::Method method, int iterations, double tolerance) {
-  sht::Recipe const recipe{.fields = fields,
-                           .inputs{{maps}},
-                           .alm{alm},
-                           .method = method,
-                           .iterations = iterations,
-                           .least_squares = {tolerance, iterations}};
-  return call_for(where, [&] { return runner.run(where, recipe); });
-}
-
+/// Runs a recipe with a runner of its own, whose memory is free again when this returns.
 void run_recipe(Where const& where, sht::Setup const& setup, sht::Recipe const& recipe) {
-  engine::get().skies().make_runner(where, setup)->run(where, recipe);
+  run_on(where, *engine::get().skies().make_runner(where, setup), recipe);
 }
 
 NumpyRow<double> read_weights(Where const& where, std::filesystem::path const& file, bool of_pixels, int nside) {
@@ -117,12 +108,11 @@ void bind_recipes(nb::module_& module) {
            "ring_weights"_a = nb::none(), "pixel_weights"_a = nb::none());
   nb::class_<sht::Recipe>(module, "Recipe")
       .def("__init__", make_recipe, "alm"_a, "fields"_a = sht::Fields::scalar, "maps"_a = nb::tuple(),
-           "nested"_a = false, "iterations"_a = 0, "power"_a = nb::none(), "seed"_a = 0, "filter"_a = nb::none(),
-           "spectra"_a = nb::none(), "output"_a = nb::none());
-  nb::class_<SkyRunner>(module, "SkyRunner")
-      .def_static("make", handed_over(make_sky_runner))
-      .def("synthesise", plan_synthesis)
-      .def("analyse", plan_analysis);
+           "nested"_a = false, "method"_a = sht::Method::iterate, "iterations"_a = 0, "tolerance"_a = 0.0,
+           "power"_a = nb::none(), "seed"_a = 0, "filter"_a = nb::none(), "spectra"_a = nb::none(),
+           "output"_a = nb::none(), "checks_output"_a = true);
+  nb::class_<sht::RecipeRunner>(module, "SkyRunner").def_static("make", handed_over(make_sky_runner));
+  module.def("run_on", handed_over(run_on));
   module.def("run_recipe", handed_over(run_recipe));
 }
 

@@ -98,29 +98,32 @@ class Plan:
         shape = (*given.shape[:-1], self.pixels if is_alm else self.alm_size)
         return call, kind, given, call.empty(shape, other[own.index(given.dtype)])
 
-    def _analyse(
-        self, maps: Array, fields: Fields, method: _core.Method, iterations: int = 0, tolerance: float = 0
-    ) -> tuple[Array, list[Fit]]:
+    def _analyse(self, maps: Array, fields: Fields, **how: Any) -> tuple[Array, list[Fit]]:
         call, kind, given, alm = self._begin(maps, False, fields)
-        fits = self._runner.analyse(call.where, kind, given.core, alm.core, method, iterations, tolerance)
+        fits = _core.run_on(call.where, self._runner, _core.Recipe([alm.core], kind, [given.core], **how))
         return call.give(alm), fits_of(fits)
 
     def synthesis(self, alm: Array, fields: Fields = "scalar") -> Array:
         """Returns the maps of these a_lm."""
         call, kind, given, maps = self._begin(alm, True, fields)
-        self._runner.synthesise(call.where, kind, given.core, maps.core)
+        _core.run_on(call.where, self._runner, _core.Recipe([given.core], kind, output=maps.core, checks_output=False))
         return call.give(maps)
 
     def adjoint(self, maps: Array, fields: Fields = "scalar") -> Array:
         """Applies the exact adjoint of the synthesis, without weights."""
-        return self._analyse(maps, fields, _core.Method.adjoint)[0]
+        return self._analyse(maps, fields, method=_core.Method.adjoint)[0]
 
     def map2alm(self, maps: Array, fields: Fields = "scalar", *, iter: int = 3) -> Array:
         """Runs healpy's analysis, and raises ValueError if it diverges. On a Gauss-Legendre grid `iter=0` is exact."""
-        return self._analyse(maps, fields, _core.Method.iterate, whole(iter, "iter"))[0]
+        return self._analyse(maps, fields, iterations=whole(iter, "iter"))[0]
 
     def least_squares(
         self, maps: Array, fields: Fields = "scalar", *, tolerance: float = 1e-10, max_iterations: int = 20
     ) -> tuple[Array, list[Fit]]:
-        """Returns the a_lm whose synthesis is nearest to the maps, and each sky's fit, which says if they converged."""
-        return self._analyse(maps, fields, _core.Method.least_squares, max_iterations, tolerance)
+        """Returns the a_lm whose synthesis is nearest to the maps, and each sky's fit.
+
+        It raises ValueError if a sky has not converged. `tolerance=0` asks for `max_iterations` steps, whatever they
+        reach.
+        """
+        method = _core.Method.least_squares
+        return self._analyse(maps, fields, method=method, iterations=max_iterations, tolerance=tolerance)

@@ -297,13 +297,15 @@ void File::add_table(std::vector<ColumnHeader> const& columns, std::int64_t rows
   });
 }
 
-void File::set_key(char const* name, KeyValue const& value) {
+void File::set_keys(Keys const& keys) {
   checked([&](fitsfile* f, int* s) {
-    if (auto const* const integer = std::get_if<std::int64_t>(&value))
-      fits_write_key_lng(f, name, *integer, nullptr, s);
-    if (auto const* const real = std::get_if<double>(&value)) fits_write_key_dbl(f, name, *real, -17, nullptr, s);
-    if (auto const* const text = std::get_if<std::string>(&value))
-      fits_write_key_longstr(f, name, text->c_str(), nullptr, s);
+    for (auto const& [name, value] : keys) {
+      if (auto const* const integer = std::get_if<std::int64_t>(&value))
+        fits_write_key_lng(f, name, *integer, nullptr, s);
+      if (auto const* const real = std::get_if<double>(&value)) fits_write_key_dbl(f, name, *real, -17, nullptr, s);
+      if (auto const* const text = std::get_if<std::string>(&value))
+        fits_write_key_longstr(f, name, text->c_str(), nullptr, s);
+    }
   });
 }
 

@@ -1,5 +1,5 @@
 #include <thresher/io/fits/file.hpp>
-#include <thresher/io/hdf5/types.hpp>
+#include <thresher/io/hdf5/storage.hpp>
 #include <thresher/io/sky/alm_file.hpp>
 #include <thresher/io/sky/format.hpp>
 #include <thresher/io/sky/units.hpp>
@@ -136,17 +136,8 @@ class Hdf5Alm : public AlmFile {
 
   void read(int component, Take const& take) const override {
     std::vector<std::complex<double>> values(shape_.back());
-    {
-      hdf5::Lock const lock;
-      std::array<hsize_t, 2> const start{static_cast<hsize_t>(component), 0};
-      std::array<hsize_t, 2> const count{1, values.size()};
-      hdf5::Handle const selection(hdf5::check(H5Dget_space(dataset_.id()), where, "cannot be read"));
-      hdf5::Handle const memory(H5Screate_simple(1, &count[1], nullptr));
-      if (shape_.size() == 2)
-        H5Sselect_hyperslab(selection, H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr);
-      hdf5::check(H5Dread(dataset_.id(), type_, memory, selection, H5P_DEFAULT, values.data()), where,
-                  "cannot be read");
-    }
+    auto const storage = hdf5::Storage::open(dataset_, {{NumberType::Kind::complex, 16}, type_, false});
+    storage->read(component * shape_.back(), std::as_writable_bytes(std::span(values)));
     auto value = values.begin();
     for (int m = 0; m <= mmax; ++m) {
       for (int l = m; l <= lmax; ++l) take(l, m, finite(*value++, where, l, m));

@@ -1,6 +1,5 @@
 #include <thresher/core/letter_case.hpp>
 #include <thresher/io/input_file.hpp>
-#include <thresher/io/output_format.hpp>
 #include <thresher/io/sky/format.hpp>
 
 #include <algorithm>
@@ -27,8 +26,6 @@ Format format_of(std::filesystem::path const& path) {
   hdf5::Lock const lock;
   return H5Fis_hdf5(path.c_str()) > 0 ? Format::hdf5 : Format::other;
 }
-
-bool is_fits_name(std::filesystem::path const& path) { return format_named_by(path) == OutputFormat::fits; }
 
 std::string plain_name(std::string const& name) {
   std::string result = lowercase(name.substr(0, name.find_first_of("[(")));

@@ -31,7 +31,7 @@ class FitsMap : public MapFile {
     ordering = file_.text_key("ORDERING");
     polarisation_convention = file_.text_key("POLCCONV");
     coordinates = file_.text_key("COORDSYS");
-    bad_value = file_.number_key("BAD_DATA").value_or(unseen);
+    bad_value = file_.number_key("BAD_DATA").value_or(sht::unseen);
     std::string const scheme = lowercase(file_.text_key("INDXSCHM"));
     bool const has_pixels =
         !columns_.empty() && plain_name(columns_.front().name).starts_with("pix") && columns_.front().type == 'J';
@@ -67,10 +67,11 @@ class FitsMap : public MapFile {
     std::int64_t const repeat = columns_.front().repeat;
     for (int const c : chosen) {
       if (columns_[c + skipped].type != 'A' && columns_[c + skipped].repeat == repeat) continue;
-      throw Error(where, fmt::format("its column '{}' does not hold one number for each pixel", names[c]));
+      throw Error(where,
+                  fmt::format("its column '{}' does not hold one number for each pixel", columns_[c + skipped].name));
     }
     file_.check_sum();
-    if (partial_) std::ranges::fill(out, static_cast<T>(unseen));
+    if (partial_) std::ranges::fill(out, static_cast<T>(sht::unseen));
     std::vector<bool> seen(partial_ ? pixels : 0);
     std::int64_t const block = file_.rows_at_once() * repeat;
     for (std::int64_t first = 0; first < stored_; first += block) {
@@ -79,7 +80,7 @@ class FitsMap : public MapFile {
       std::vector<T> values(places.size());
       for (std::size_t row = 0; row < chosen.size(); ++row) {
         auto const map = out.subspan(row * pixels, pixels);
-        file_.read(chosen[row] + skipped, first, partial_ ? std::span(values) : map.subspan(first, count), unseen);
+        file_.read(chosen[row] + skipped, first, partial_ ? std::span(values) : map.subspan(first, count), sht::unseen);
         for (std::size_t i = 0; i < places.size(); ++i) map[static_cast<std::size_t>(places[i])] = values[i];
       }
     }
@@ -106,21 +107,14 @@ class FitsMap : public MapFile {
 
 /// HEALPix's polarised cut sky has a table each for T, Q and U, with the columns PIXEL, SIGNAL, N_OBS and SERROR. Its
 /// columns here are the three signals, and then the first table's others.
-class PolarisedCutSky : public MapFile {
+class PolarisedCutSky : public FitsMap {
  public:
-  explicit PolarisedCutSky(std::vector<std::unique_ptr<MapFile>> tables) : tables_(std::move(tables)) {
-    MapFile const& first = *tables_.front();
-    where = first.where;
-    pixels = first.pixels;
-    nside = first.nside;
-    bad_value = first.bad_value;
-    names = first.names;
+  PolarisedCutSky(fits::File t, fits::File q, fits::File u)
+      : FitsMap(std::move(t)), q_(std::move(q)), u_(std::move(u)) {
     names.insert(names.begin() + 1, {"Q_POLARISATION", "U_POLARISATION"});
-    units = first.units;
-    units.insert(units.begin() + 1, {tables_[1]->units.front(), tables_[2]->units.front()});
-    fit_float = first.fit_float;
-    fit_float.insert(fit_float.begin() + 1, {tables_[1]->fit_float.front(), tables_[2]->fit_float.front()});
-    for (auto const& table : tables_) {
+    units.insert(units.begin() + 1, {q_.units.front(), u_.units.front()});
+    fit_float.insert(fit_float.begin() + 1, {q_.fit_float.front(), u_.fit_float.front()});
+    for (FitsMap const* const table : {&q_, &u_}) {
       auto const require_same = [&](bool is_same, char const* key) {
         if (!is_same) throw Error(table->where, fmt::format("has another {} than the extensions before it", key));
       };
@@ -141,12 +135,13 @@ class PolarisedCutSky : public MapFile {
     for (std::size_t row = 0; row < chosen.size(); ++row) {
       int const c = chosen[row];
       Array const map{static_cast<std::byte*>(out.data) + row * pixels * out.type.bytes, out.type, {pixels}};
-      tables_[c < 3 ? c : 0]->read({c < 3 ? 0 : c - 2}, map, threads);
+      c == 1 || c == 2 ? (c == 1 ? q_ : u_).read({0}, map, threads) : FitsMap::read({std::max(c - 2, 0)}, map, threads);
     }
   }
 
  private:
-  std::vector<std::unique_ptr<MapFile>> tables_;
+  FitsMap q_;
+  FitsMap u_;
 };
 
 /// Reads a dataset of [pixels], [components, pixels] or [pixels, components].
@@ -176,7 +171,7 @@ class Hdf5Map : public MapFile {
     ordering = text_about(dataset, "ordering");
     polarisation_convention = text_about(dataset, "polcconv");
     coordinates = text_about(dataset, "coordsys");
-    bad_value = number_about(dataset, "bad_data").value_or(unseen);
+    bad_value = number_about(dataset, "bad_data").value_or(sht::unseen);
   }
 
   void read(std::vector<int> const& chosen, Array const& out, int threads) const override {
@@ -239,19 +234,14 @@ std::unique_ptr<MapFile> open_fits_map(InputName const& input) {
   auto const table = [&](int place) {
     auto own = fits::File::open(input);
     for (int i = 0; i < place; ++i) own.next_table();
-    return std::make_unique<FitsMap>(std::move(own));
+    return own;
   };
-  auto first = table(0);
-  bool const has_q = !further.empty() && is_stokes(further[0], 'q');
+  if (further.empty()) return std::make_unique<FitsMap>(table(0));
+  bool const has_q = is_stokes(further[0], 'q');
   if (has_q && further.size() == 1)
     throw Error(input.file, "is a cut sky with extensions for T and Q, but none for U; FILE:/1 picks T alone");
-  if (further.size() == 2 && (has_q ? is_stokes(further[1], 'u') : says_polarised && !is_stokes(further[0], 'u'))) {
-    std::vector<std::unique_ptr<MapFile>> tables;
-    tables.push_back(std::move(first));
-    for (int const place : {1, 2}) tables.push_back(table(place));
-    return std::make_unique<PolarisedCutSky>(std::move(tables));
-  }
-  if (further.empty()) return first;
+  if (further.size() == 2 && (has_q ? is_stokes(further[1], 'u') : says_polarised && !is_stokes(further[0], 'u')))
+    return std::make_unique<PolarisedCutSky>(table(0), table(1), table(2));
   throw Error(input.file,
               "has several cut skies, which neither POLAR nor their names mark as T, Q and U in that order; "
               "pick one, as in FILE:/1");

@@ -48,13 +48,14 @@ std::string marking_in(std::string const& own_name) {
 }
 
 /// Says whether a line is the header of a program that writes only D_l. CAMB and Planck's tables of its results have no
-/// more than the columns' names, so they are known by their order, case and padding. The same names with single blanks
-/// are what anyone gives to numpy.savetxt.
+/// more than the columns' names, so they are known by their order, case and exact padding. CAMB's Fortran gives each
+/// name 15 characters, and its Python 14. The same names with other blanks are what anyone gives to numpy.savetxt.
 bool is_known_header(std::string const& line) {
-  static std::regex const camb_or_planck(
-      R"(# {2,}L +(TT {2,}(EE +BB +TE( +PP +(TP +EP|PT +PE))?|EE +TE( +PP +TP)?|TE +EE +BB( +PP)?)|TxT {2,}TxE .*) *)");
+  static std::regex const padding(R"(# {4}L {4}(TT {13}|TxT {12})\w.*|# {2}L (TT {12}|TxT {11})\w.*)");
+  static std::regex const names(
+      R"(# +L +(TT +(EE +BB +TE( +PP +(TP +EP|PT +PE))?|EE +TE( +PP +TP)?|TE +EE +BB( +PP)?)|TxT +TxE .*) *)");
   static std::regex const class_title(R"(# *(dimensionless )?(total )?(lensed )?\[l\(l\+1\)/2pi\] C_l's.*)");
-  return std::regex_match(line, camb_or_planck) || std::regex_match(line, class_title);
+  return (std::regex_match(line, padding) && std::regex_match(line, names)) || std::regex_match(line, class_title);
 }
 
 /// Says whether a line does nothing but state D_l, as "D_l = l (l + 1) C_l / 2 pi [uK^2]" does. A sentence that

@@ -251,7 +251,8 @@ std::optional<std::size_t> Table::take_degrees(bool may_be_nameless) {
 
 Table Table::read(InputName const& input, std::string const& usual_name) {
   Format const format = format_of(input.file);
-  if (format == Format::fits && lowercase(input.file.extension().string()) == ".gz" && !is_fits_name(input.file.stem()))
+  if (format == Format::fits && lowercase(input.file.extension().string()) == ".gz" &&
+      format_named_by(input.file.stem()) != OutputFormat::fits)
     throw Error(input.file, "is compressed, which only .fits.gz may be; unpack it");
   if (format == Format::fits) return of_fits(fits::File::open(input));
   if (format == Format::hdf5) {

@@ -3,7 +3,7 @@
 #include <thresher/sht/analysis.hpp>
 #include <thresher/sht/healpix.hpp>
 #include <thresher/sht/ordering.hpp>
-#include <thresher/sht/recipe_runner.hpp>
+#include <thresher/sht/recipe.hpp>
 #include <thresher/sht/spectra.hpp>
 
 #include <numeric>
@@ -149,11 +149,14 @@ TYPED_TEST(SkyAnalysis, FollowsARecipeAsItsStepsWouldBeTakenByHand) {
                      .mask = array(mask),
                      .filter = array(beam),
                      .output = array(found)};
-  sht::RecipeRunner<TypeParam> runner(this->exec(), {plan.band(), plan.grid(), true});
-  runner.run(recipe);
+  auto const runner = sht::make_runner(this->exec(), {plan.band(), plan.grid(), true});
+  runner->run(recipe);
+  EXPECT_EQ(found.reals(), expected);
+  recipe.inputs.front().odd_pixels = {.marked = 1, .not_finite = 1};
+  runner->run(recipe);
   EXPECT_EQ(found.reals(), expected);
   recipe.mask.reset();
-  EXPECT_TRUE(throws<sht::NotFinite>([&] { runner.run(recipe); }, {"in 1 of"}));
+  EXPECT_TRUE(throws<sht::NotFinite>([&] { runner->run(recipe); }, {"in 1 of"}));
 }
 
 static_assert(std::is_convertible_v<sht::Maps<float const, Kokkos::OpenMP>, sht::RealIn<Kokkos::OpenMP>>);

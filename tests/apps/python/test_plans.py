@@ -29,10 +29,20 @@ def test_analyses_recover_the_a_lm(kind):
     assert [(fit.converged, fit.residual <= 1e-12) for fit in fits] == [(True, True)] * 2
 
 
+def test_least_squares_that_has_not_converged_is_an_error():
+    plan, maps = Plan(4), random_maps(4, 1)
+    with pytest.raises(ValueError, match="has not converged in 2 iterations"):
+        plan.least_squares(maps, max_iterations=2)
+    with pytest.raises(ValueError, match="overflows"):
+        plan.least_squares(1e200 * maps)
+    (fit,) = plan.least_squares(maps, tolerance=0, max_iterations=2)[1]
+    assert (fit.iterations, fit.converged) == (2, False)
+
+
 def test_unseen_and_masked_pixels_count_as_zero(kind):
     plan, maps = Plan(4), random_maps(4)
     hidden = maps > 1
-    for call in (plan.map2alm, plan.adjoint, lambda given: plan.least_squares(given)[0]):
+    for call in (plan.map2alm, plan.adjoint, lambda given: plan.least_squares(given, tolerance=0)[0]):
         expected = call(np.where(hidden, 0, maps))
         assert_close(kind.back(call(kind.make(np.where(hidden, thresher.sht.UNSEEN, maps)))), expected)
         assert_close(call(np.ma.array(maps, mask=hidden)), expected)

@@ -26,15 +26,12 @@ struct AnalysisOptions {
 };
 
 /// An analysis holds weights and workspace, and takes batches a sky at a time. It shares the plan's instance, tables
-/// and workspace, and keeps them alive. Nothing leaves the device.
+/// and workspace, and keeps them alive. Copies share all that too. Nothing leaves the device.
 template <class Exec>
 class Analysis {
  public:
   /// Waits. Throws std::runtime_error if its workspace does not fit: two skies' maps and three skies' a_lm, in double.
   explicit Analysis(Plan<Exec> const& plan, AnalysisOptions const& options = {});
-  Analysis(Analysis&&) noexcept = default;
-  Analysis& operator=(Analysis&&) noexcept = default;
-  ~Analysis() = default;
 
   /// Enqueues healpy's map2alm: the first estimate, and `iterations` times a += Y^H W (f - Y a). Above an lmax of
   /// about 2.6 nside that converges slowly, and from about 4 nside on it diverges. Pixels must be finite.

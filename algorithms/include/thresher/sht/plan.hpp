@@ -14,11 +14,6 @@
 #include <functional>
 #include <memory>
 
-namespace thresher::detail {
-template <class Exec>
-class Transformer;
-}
-
 namespace thresher::sht {
 
 /// Chooses a plan's band and fields.
@@ -37,49 +32,46 @@ struct PlanOptions {
   }
 };
 
-template <class Exec>
-class Analysis;
-
 /// A plan holds the tables and workspace for one grid and band. All its calls enqueue on the instance that it was made
-/// with, and allocate nothing.
+/// with, and allocate nothing. Copies share all that.
 template <class Exec>
 class Plan {
  public:
   /// Waits. Throws std::runtime_error, before it allocates, if `bytes` do not fit.
   Plan(Exec const& exec, Grid const& grid, PlanOptions const& options = {});
-  Plan(Plan&&) noexcept = default;
-  Plan& operator=(Plan&&) noexcept = default;
-  ~Plan() = default;
 
   /// Returns the device memory that such a plan takes at most, to within a few megabytes.
   static std::int64_t bytes(Grid const& grid, PlanOptions const& options = {});
 
+  Exec const& exec() const;
   Grid const& grid() const;
   Band band() const;
+
+  /// Throws unless the plan can transform between these. It looks only at their sizes.
+  void check(ComplexIn<Exec> alm, RealIn<Exec> maps, Fields fields) const;
 
   /// Has `visit` called on the host before each pass over one or two rows. It may throw, to end a long call.
   void before_each_pass(std::function<void()> visit);
 
   /// maps = Y alm. The imaginary parts of m = 0, and E and B below l = 2, are ignored.
-  void synthesis(ComplexIn<Exec> alm, RealOut<Exec> maps, Fields fields = Fields::scalar);
+  void synthesis(ComplexIn<Exec> alm, RealOut<Exec> maps, Fields fields = Fields::scalar) const;
   /// alm = Y^H maps, without weights: the adjoint under the product in which each m > 0 counts twice.
-  void adjoint(RealIn<Exec> maps, ComplexOut<Exec> alm, Fields fields = Fields::scalar);
+  void adjoint(RealIn<Exec> maps, ComplexOut<Exec> alm, Fields fields = Fields::scalar) const;
 
   // The stages can be called alone. A synthesis is `legendre` and then `ring_fft`.
 
   /// F_m(ring) = sum over l of a_lm lambda_lm(theta), and likewise for Q and U.
-  void legendre(ComplexIn<Exec> alm, RingModes<Exec> const& modes, Fields fields = Fields::scalar);
+  void legendre(ComplexIn<Exec> alm, RingModes<Exec> const& modes, Fields fields = Fields::scalar) const;
   void legendre_transpose(typename RingModes<Exec>::const_type const& modes, ComplexOut<Exec> alm,
-                          Fields fields = Fields::scalar);
+                          Fields fields = Fields::scalar) const;
   /// Orders beyond a ring's Nyquist frequency are folded in.
-  void ring_fft(typename RingModes<Exec>::const_type const& modes, RealOut<Exec> maps);
+  void ring_fft(typename RingModes<Exec>::const_type const& modes, RealOut<Exec> maps) const;
   /// F_m(ring) = sum over its pixels of f exp(-i m phi).
-  void ring_fft_transpose(RealIn<Exec> maps, RingModes<Exec> const& modes);
+  void ring_fft_transpose(RealIn<Exec> maps, RingModes<Exec> const& modes) const;
 
  private:
-  friend class Analysis<Exec>;
-
-  std::shared_ptr<detail::Transformer<Exec>> impl_;
+  struct State;
+  std::shared_ptr<State> state_;
 };
 
 }  // namespace thresher::sht

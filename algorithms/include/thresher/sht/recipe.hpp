@@ -16,6 +16,12 @@ namespace thresher::sht {
 /// HEALPix marks a pixel without data by this value.
 inline constexpr double unseen = -1.6375e30;
 
+/// Counts the pixels which a transform cannot take as they are.
+struct OddPixels {
+  std::int64_t marked;
+  std::int64_t not_finite;
+};
+
 /// Says how stored pixels become the values that a transform takes. Kernels and the host both ask here.
 struct Preparation {
   bool nested = false;
@@ -32,7 +38,7 @@ struct Preparation {
 
   static constexpr bool is_finite(double value) { return value - value == 0; }  // NOLINT(misc-redundant-expression)
 
-  // These two compare without branches, so that loops over pixels vectorise.
+  // These compare without branches, so that loops over pixels vectorise.
 
   /// Says whether `value` is one of the two marks, to within healpy's tolerance.
   constexpr bool is_marked(double value) const { return (is_near(value, unseen) | is_near(value, bad_value)) != 0; }
@@ -42,6 +48,11 @@ struct Preparation {
     bool const finite = is_finite(value);
     bool const marked = is_marked(value);
     return (has_temperature | (row > 0)) & ((weight == 0) | (finite & marked) | (!finite & nan_is_unseen));
+  }
+
+  constexpr void count(OddPixels& odd, double value) const {
+    odd.marked += is_marked(value) ? 1 : 0;
+    odd.not_finite += is_finite(value) ? 0 : 1;
   }
 
  private:
@@ -74,6 +85,8 @@ struct Recipe {
   struct Input {
     Array maps;
     Preparation preparation{};
+    /// A caller that has counted these saves the runner a pass over the maps, and the wait for its result.
+    std::optional<OddPixels> odd_pixels{};
   };
 
   Fields fields = Fields::scalar;
@@ -111,5 +124,20 @@ struct Recipe {
   /// Waits for the output, and throws std::invalid_argument unless it is finite.
   bool checks_output = false;
 };
+
+/// A runner carries out Recipes on one instance. It holds a Plan if its Setup has a grid. It allocates the rest of its
+/// workspace when a recipe first needs it, and keeps that.
+class RecipeRunner {
+ public:
+  virtual ~RecipeRunner() = default;
+
+  /// Enqueues the recipe. With inputs it waits until it has looked at their pixels, and throws a kind of Refused if
+  /// they cannot be analysed. Returns the fit of each sky of each input, where the method gives one.
+  virtual std::vector<Fit> run(Recipe const& recipe) = 0;
+};
+
+/// Waits, if there is a grid.
+template <class Exec>
+std::shared_ptr<RecipeRunner> make_runner(Exec const& exec, Setup const& setup);
 
 }  // namespace thresher::sht

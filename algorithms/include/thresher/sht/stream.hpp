@@ -10,15 +10,12 @@ namespace thresher::sht {
 
 /// A stream takes many skies from the host through the device and back, so that one's kernels run during the others'
 /// transfers. It holds up to five skies' inputs and outputs in pinned memory and three on the device, and keeps that
-/// for later runs.
+/// for later runs. Copies share it.
 template <class Exec>
 class Stream {
  public:
   /// `exec` is the instance of the plan that is to do the work. Any `timings` get the time of each stage.
   explicit Stream(Exec const& exec, Timings* timings = nullptr);
-  Stream(Stream&&) noexcept = default;
-  Stream& operator=(Stream&&) noexcept = default;
-  ~Stream() = default;
 
   /// Returns when all skies are written.
   void run(Traffic const& traffic);

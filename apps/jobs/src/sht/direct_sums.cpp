@@ -1,9 +1,12 @@
 #include "sht/direct_sums.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <numbers>
+#include <set>
 
 namespace thresher::jobs {
 namespace {
@@ -74,10 +77,10 @@ class SpinHarmonics {
 };
 
 /// T has spin 0, and Q + i U and Q - i U have spin 2 and -2.
-std::vector<SpinHarmonics> harmonics_of_order(DirectSums const& sky, int m) {
+std::vector<SpinHarmonics> harmonics_of_order(int components, int lmax, int m) {
   std::vector<SpinHarmonics> harmonics;
-  harmonics.reserve(sky.components);
-  for (int c = 0; c < sky.components; ++c) harmonics.emplace_back(sky.band.lmax, m, std::array{0, 2, -2}[c]);
+  harmonics.reserve(components);
+  for (int c = 0; c < components; ++c) harmonics.emplace_back(lmax, m, std::array{0, 2, -2}[c]);
   return harmonics;
 }
 
@@ -99,21 +102,62 @@ Coefficient phase_at(DirectRing const& ring, int m, int j) {
 
 /// Returns the sum of f exp(-i m phi) over a ring of each component. A phase is the product of an exact one for a block
 /// of pixels and one for the place in the block, which saves nearly all the sines.
-Triple ring_sums(DirectSums const& sky, std::span<double const> maps, DirectRing const& ring, int m) {
+Triple ring_sums(int components, std::span<double const> maps, DirectRing const& ring, int m) {
   constexpr int block = 64;
   std::array<Coefficient, block> inside;
   for (int k = 0; k < block; ++k) inside[k] = std::conj(phase_at(ring, m, k)) * phase_at(ring, m, 0);
   Triple sums{};
   for (int first = 0; first < ring.pixels; first += block) {
     Coefficient const start = std::conj(phase_at(ring, m, first));
-    for (int c = 0; c < sky.components; ++c) {
-      auto const values = maps.subspan(maps.size() / sky.components * c + ring.first_pixel + first);
+    for (int c = 0; c < components; ++c) {
+      auto const values = maps.subspan(maps.size() / components * c + ring.first_pixel + first);
       Coefficient sum;
       for (int k = 0; k < std::min(block, ring.pixels - first); ++k) sum += values[k] * inside[k];
       sums[c] += start * sum;
     }
   }
   return sums;
+}
+
+/// Returns the sums over l on each ring, as [m, ring]. They are kept apart, so that they do not depend on the threads.
+std::vector<Triple> degree_sums(int components, sht::Band band, std::span<Coefficient const> alm,
+                                std::vector<DirectRing> const& rings) {
+  std::vector<Triple> modes((band.mmax + 1) * rings.size());
+#pragma omp parallel for schedule(dynamic)
+  for (int m = 0; m <= band.mmax; ++m) {
+    auto const harmonics = harmonics_of_order(components, band.lmax, m);
+    std::vector<Triple> spins(band.lmax + 1);
+    for (int l = m; l <= band.lmax; ++l) {
+      for (int c = 0; c < components; ++c) spins[l][c] = alm[c * band.size() + band.index(l, m)];
+      spins[l] = to_spins(spins[l]);
+    }
+    for (std::size_t r = 0; r < rings.size(); ++r) {
+      Triple sums{};
+      for (int c = 0; c < components; ++c)
+        harmonics[c].each(rings[r].cos_theta, [&](int l, double y) { sums[c] += y * spins[l][c]; });
+      modes[m * rings.size() + r] = from_spins(sums);
+    }
+  }
+  return modes;
+}
+
+/// Returns what a transform's rounding errors are in proportion to, for each component: its largest value, or the
+/// typical size of a sum of its input's terms if those cancel. Q and U share one, which a far brighter T does not
+/// raise.
+template <class In, class Out>
+std::array<double, 3> error_scales(int components, std::span<In const> input, std::span<Out const> output) {
+  std::array<double, 3> scales{};
+  for (int c = 0; c < components; ++c) {
+    double squares = 0;
+    double largest = 0;
+    for (In const value : input.subspan(input.size() / components * c, input.size() / components))
+      squares += std::norm(value);
+    for (Out const value : output.subspan(output.size() / components * c, output.size() / components))
+      largest = std::max({largest, std::abs(std::real(value)), std::abs(std::imag(value))});
+    scales[c] = std::max(largest, std::sqrt(squares / (4 * std::numbers::pi)));
+  }
+  scales[1] = scales[2] = std::max(scales[1], scales[2]);
+  return scales;
 }
 
 }  // namespace
@@ -132,63 +176,71 @@ DirectRing::DirectRing(int nside, int index) {
   first_pixel = 12 * n * n - first_pixel - pixels;
 }
 
-std::vector<double> DirectSums::synthesis(std::span<Coefficient const> alm, std::vector<Pixels> const& samples) const {
-  // Each order's sums over l are kept apart, so that the result does not depend on the threads.
-  std::vector<Triple> modes((band.mmax + 1) * samples.size());
-#pragma omp parallel for schedule(dynamic)
-  for (int m = 0; m <= band.mmax; ++m) {
-    auto const harmonics = harmonics_of_order(*this, m);
-    std::vector<Triple> spins(band.lmax + 1);
-    for (int l = m; l <= band.lmax; ++l) {
-      for (int c = 0; c < components; ++c) spins[l][c] = alm[c * band.size() + band.index(l, m)];
-      spins[l] = to_spins(spins[l]);
-    }
-    for (std::size_t s = 0; s < samples.size(); ++s) {
-      Triple sums{};
-      for (int c = 0; c < components; ++c) {
-        Coefficient sum;
-        harmonics[c].each(DirectRing(nside, samples[s].ring).cos_theta,
-                          [&](int l, double y) { sum += y * spins[l][c]; });
-        sums[c] = sum;
-      }
-      modes[m * samples.size() + s] = from_spins(sums);
-    }
-  }
-  std::vector<double> values;
-  for (std::size_t s = 0; s < samples.size(); ++s) {
-    DirectRing const ring(nside, samples[s].ring);
-    for (int const j : samples[s].places) {
-      std::array<double, 3> sums{};
-      for (int m = 0; m <= band.mmax; ++m) {
-        // The order -m adds the complex conjugate.
-        Coefficient const phase = (m == 0 ? 1.0 : 2.0) * phase_at(ring, m, j);
-        for (int c = 0; c < components; ++c) sums[c] += (modes[m * samples.size() + s][c] * phase).real();
-      }
-      values.insert(values.end(), sums.begin(), sums.begin() + components);
-    }
-  }
-  return values;
+template <class Place>
+void DirectSums::note(double difference, double scale, Place const& place) {
+  double const relative = difference == 0 ? 0 : difference / scale;
+  largest_difference = std::max(largest_difference, relative);
+  if (relative <= bound(band_)) return;
+  throw std::runtime_error(fmt::format(
+      "verification failed: in sky {}, {} differs from its direct sum by {:.3g} of the largest value (bound {:.3g})",
+      sky_, place(), relative, bound(band_)));
 }
 
-std::vector<Coefficient> DirectSums::adjoint(std::span<double const> maps, int m) const {
-  auto const harmonics = harmonics_of_order(*this, m);
-  // The rings are dealt out to a fixed number of shares, so that the result does not depend on the threads.
-  constexpr int shares = 32;
-  std::vector<std::vector<Triple>> sums(shares, std::vector<Triple>(band.lmax + 1));
-#pragma omp parallel for schedule(dynamic)
-  for (int share = 0; share < shares; ++share) {
-    for (int index = share; index < 4 * nside - 1; index += shares) {
-      DirectRing const ring(nside, index);
-      Triple const spins = to_spins(ring_sums(*this, maps, ring, m));
-      for (int c = 0; c < components; ++c)
-        harmonics[c].each(ring.cos_theta, [&](int l, double y) { sums[share][l][c] += y * spins[c]; });
+void DirectSums::check_synthesis(std::span<Coefficient const> alm, std::span<double const> maps) {
+  // The library has its own code for the rings near a pole, those of the caps, those of the belt and the equator.
+  int const n = nside_;
+  int const last = 4 * n - 2;
+  std::vector<DirectRing> rings;
+  for (int const index : std::set{0, last - random_below(n / 4 + 1), random_below(n), n - 1 + random_below(n),
+                                  2 * n - 1, last - random_below(2 * n)})
+    rings.emplace_back(n, index);
+  auto const modes = degree_sums(components_, band_, alm, rings);
+  auto const scales = error_scales(components_, alm, maps);
+  for (std::size_t r = 0; r < rings.size(); ++r) {
+    for (int sample = 0; sample < std::min(rings[r].pixels, 16); ++sample) {
+      int const j = sample == 0 ? 0 : sample == 1 ? rings[r].pixels - 1 : random_below(rings[r].pixels);
+      std::int64_t const pixel = rings[r].first_pixel + j;
+      std::array<double, 3> sums{};
+      for (int m = 0; m <= band_.mmax; ++m) {
+        // The order -m adds the complex conjugate.
+        Coefficient const phase = (m == 0 ? 1.0 : 2.0) * phase_at(rings[r], m, j);
+        for (int c = 0; c < components_; ++c) sums[c] += (modes[m * rings.size() + r][c] * phase).real();
+      }
+      for (int c = 0; c < components_; ++c) {
+        note(std::abs(maps[maps.size() / components_ * c + pixel] - sums[c]), scales[c],
+             [&] { return fmt::format("{} at the RING pixel {}", "TQU"[c], pixel); });
+      }
     }
   }
-  std::vector<Coefficient> values(std::size_t{1} * components * (band.lmax + 1));
-  for (auto const& share : sums) {
-    for (std::size_t i = 0; i < values.size(); ++i) values[i] += from_spins(share[i / components])[i % components];
+}
+
+void DirectSums::check_adjoint(std::span<double const> maps, std::span<Coefficient const> alm) {
+  auto const scales = error_scales(components_, maps, alm);
+  // Only the lowest orders reach the poles, and the highest are folded on most rings.
+  for (int const m : std::set{random_below(std::min(band_.mmax + 1, 3)), random_below(band_.mmax / 4 + 1),
+                              random_below(band_.mmax + 1), band_.mmax}) {
+    auto const harmonics = harmonics_of_order(components_, band_.lmax, m);
+    // The rings are dealt out to a fixed number of shares, so that the result does not depend on the threads.
+    constexpr int shares = 32;
+    std::vector<std::vector<Triple>> sums(shares, std::vector<Triple>(band_.lmax + 1));
+#pragma omp parallel for schedule(dynamic)
+    for (int share = 0; share < shares; ++share) {
+      for (int index = share; index < 4 * nside_ - 1; index += shares) {
+        DirectRing const ring(nside_, index);
+        Triple const spins = to_spins(ring_sums(components_, maps, ring, m));
+        for (int c = 0; c < components_; ++c)
+          harmonics[c].each(ring.cos_theta, [&](int l, double y) { sums[share][l][c] += y * spins[c]; });
+      }
+    }
+    for (int l = m; l <= band_.lmax; ++l) {
+      for (int c = 0; c < components_; ++c) {
+        Coefficient expected;
+        for (auto const& share : sums) expected += from_spins(share[l])[c];
+        note(std::abs(alm[c * band_.size() + band_.index(l, m)] - expected), scales[c],
+             [&] { return fmt::format("{} at l = {}, m = {}", "TEB"[c], l, m); });
+      }
+    }
   }
-  return values;
 }
 
 }  // namespace thresher::jobs

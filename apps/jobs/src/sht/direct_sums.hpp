@@ -7,8 +7,8 @@
 #include <thresher/sht/grid.hpp>
 
 #include <complex>
+#include <random>
 #include <span>
-#include <vector>
 
 namespace thresher::jobs {
 
@@ -26,25 +26,40 @@ struct DirectRing {
   bool is_shifted;
 };
 
-/// A sky has one component, or the three of T, Q and U and of T, E and B. Its arrays are [component, value].
-struct DirectSums {
+/// Compares the transforms of one sky with direct sums at a sample of their values. Some samples lie where a transform
+/// is most likely to go wrong, and the others move from call to call. A sky has one component, or the three of T, Q and
+/// U and of T, E and B. Its arrays are [component, value].
+class DirectSums {
+ public:
   using Coefficient = std::complex<double>;
 
-  /// Names a few pixels of one ring, by their places in it.
-  struct Pixels {
-    int ring;
-    std::vector<int> places;
-  };
+  /// The samples depend only on `sky`.
+  DirectSums(int nside, sht::Band band, int components, std::int64_t sky)
+      : nside_(nside), band_(band), components_(components), sky_(sky), random_(sky) {}
 
-  /// Returns Y alm at those pixels, as [pixel, component]. Each ring takes as many steps as there are a_lm.
-  std::vector<double> synthesis(std::span<Coefficient const> alm, std::vector<Pixels> const& samples) const;
-  /// Returns Y^H maps for every l at the order `m`, as [l, component] from l = 0. It takes a step for each pixel, and
-  /// one for each l on each ring.
-  std::vector<Coefficient> adjoint(std::span<double const> maps, int m) const;
+  /// Returns the largest difference that is allowed. Rounding errors near the poles grow with the square of lmax.
+  static double bound(sht::Band band) { return 1e-9 * std::max(1.0, std::pow(band.lmax / 2048.0, 2)); }
 
-  int nside;
-  sht::Band band;
-  int components;
+  /// Throws std::runtime_error unless `maps` are Y `alm` at a few pixels of a few rings. Each ring takes as many steps
+  /// as there are a_lm.
+  void check_synthesis(std::span<Coefficient const> alm, std::span<double const> maps);
+  /// Throws unless `alm` are Y^H `maps` for every l of a few orders. Each order takes a step for each pixel, and one
+  /// for each l on each ring.
+  void check_adjoint(std::span<double const> maps, std::span<Coefficient const> alm);
+
+  /// This is relative to the largest value of T, or of the polarisation.
+  double largest_difference = 0;
+
+ private:
+  int random_below(int end) { return static_cast<int>(random_() % end); }
+  template <class Place>
+  void note(double difference, double scale, Place const& place);
+
+  int nside_;
+  sht::Band band_;
+  int components_;
+  std::int64_t sky_;
+  std::mt19937_64 random_;
 };
 
 }  // namespace thresher::jobs

@@ -1,10 +1,10 @@
-#include "sht/checked_transforms.hpp"
 #include "sht/plain_recipe.hpp"
 #include "sht/sinks.hpp"
 
+#include <thresher/engine/skies.hpp>
 #include <thresher/io/error.hpp>
 #include <thresher/io/option_name.hpp>
-#include <thresher/io/sky/format.hpp>
+#include <thresher/io/output_format.hpp>
 
 #include <fmt/format.h>
 
@@ -21,12 +21,7 @@ constexpr char const* sampled_maximum = "sampled difference";
 /// through one Recipe on the device.
 class SkyJob final : public Job {
  public:
-  explicit SkyJob(ShtOptions const& options)
-      : options_(options),
-        task_(SkyTask::survey(options)),
-        reader_(task_),
-        sums_(task_.skies.size()),
-        fits_(task_.skies.size()) {}
+  explicit SkyJob(ShtOptions const& options) : options_(options), task_(SkyTask::survey(options)) {}
 
   Range work() const override { return {0, std::ssize(task_.skies)}; }
   std::unique_ptr<Sink> open_sink() override { return open_sky_sink(task_, stored_); }
@@ -40,9 +35,9 @@ class SkyJob final : public Job {
     try {
       transform(part, pass, setup, emit);
     } catch (sht::NotFinite const& fault) {
-      MapReader const map = open_map(options_, task_.name_of_map(current_, fault.input));
+      MapReader const map(options_, task_.name_of_map(current_, fault.input));
       throw io::Error(
-          map.file().where,
+          map.file->where,
           fmt::format("pixel {} of column '{}' is NaN or infinite, as are {} after it; mask them, or give {}",
                       fault.first % task_.pixels(), map.name_of_row(fault.first / task_.pixels()), fault.count - 1,
                       io::option_name("nan_unseen")));
@@ -66,7 +61,7 @@ class SkyJob final : public Job {
     // A rank without a sky has sampled nothing.
     if (report.verified && report.totals.maxima.contains(sampled_maximum)) {
       result.verification = {report.verified->largest, whole_bound(), report.totals.maxima.at(sampled_maximum),
-                             CheckedTransforms::bound(task_.band)};
+                             DirectSums::bound(task_.band)};
     }
     return result;
   }
@@ -98,8 +93,8 @@ class SkyJob final : public Job {
     recipe.nested_output = options_.nested_output;
     if (!task_.filter.empty()) recipe.filter = upload(Array::borrowing(task_.filter, {task_.degrees()}));
     if (!options_.mask.empty()) {
-      recipe.mask_is_nested = task_.skies[part.begin].preparations.front().nested;
-      Array const mask = Array::borrowing(reader_.mask(recipe.mask_is_nested));
+      recipe.mask_is_nested = task_.skies[part.begin].maps.front().preparation.nested;
+      Array const mask = Array::borrowing(task_.mask(recipe.mask_is_nested));
       recipe.mask = where.backend == Backend::openmp ? mask : upload(mask);
     }
     // The a_lm of the other two operations lie in each sky's input or output.
@@ -109,7 +104,7 @@ class SkyJob final : public Job {
   }
 
   sht::Recipe recipe_of(std::int64_t sky, sht::Recipe recipe, std::byte* input, std::byte* output) const {
-    recipe.inputs = reader_.maps_in(sky, input, sums_[sky]);
+    recipe.inputs = task_.inputs_at(sky, input);
     if (options_.operation == SkyOperation::map2alm) recipe.alm = {task_.alm_at(output)};
     if (options_.operation == SkyOperation::alm2map) recipe.alm = {task_.alm_at(input)};
     if (options_.operation >= SkyOperation::synfast) recipe.power = task_.spectra_at(input);
@@ -130,14 +125,13 @@ class SkyJob final : public Job {
       return skies.make_runner(where, setup);
     }();
     sht::Recipe const common = common_recipe(where, part);
-    traffic.read = [&](std::int64_t sky, std::span<std::byte> input) { sums_[sky] = reader_.read(sky, input); };
+    traffic.read = [&](std::int64_t sky, std::span<std::byte> input) { task_.read(sky, input); };
     traffic.work = [&](std::int64_t sky, std::byte* input, std::byte* output) {
       current_ = sky;
-      fits_[sky] = runner->run(where, recipe_of(sky, common, input, output));
+      task_.skies[sky].found.fits = skies.run(where, *runner, recipe_of(sky, common, input, output));
     };
     traffic.write = [&](std::int64_t sky, std::span<std::byte const> output) {
-      emit({columns_of(sky, take_output(sky, Array::borrowing(NumberType::of<double>(), output).values<double>()),
-                       sums_[sky])});
+      emit({columns_of(sky, take_output(sky, Array::borrowing(NumberType::of<double>(), output).values<double>()))});
     };
     skies.stream(pass.backend, traffic, pass.timings);
   }
@@ -149,10 +143,8 @@ class SkyJob final : public Job {
         options_.operation == SkyOperation::anafast ? spectra : output.first(output.size() - spectra.size());
     double const largest =
         options_.float32_output ? std::numeric_limits<float>::max() : std::numeric_limits<double>::max();
-    if (!std::ranges::all_of(values, [&](double value) { return std::abs(value) <= largest; }) ||
-        std::ranges::any_of(fits_[sky], [](auto const& fit) { return std::isnan(fit.residual); })) {
+    if (!std::ranges::all_of(values, [&](double value) { return std::abs(value) <= largest; }))
       throw io::Error(options_.inputs.at(sky), "has values so large that the result overflows");
-    }
     auto const shown = spectra.subspan(task_.skies[sky].has_temperature() ? 0 : task_.degrees(), task_.degrees());
     if (sky == 0) spectrum_.assign(shown.begin(), shown.end());
     return values;
@@ -161,24 +153,26 @@ class SkyJob final : public Job {
   void check(Range part, sht::Setup const& setup, Emit const& emit) {
     auto const runner = engine::get().skies().make_runner({Backend::openmp}, setup);
     for (current_ = part.begin; current_ < part.end; ++current_) {
-      PlainSky const plain = compute_plainly(task_, reader_, *runner, current_);
-      emit({columns_of(current_, plain.values, plain.sums), {.maxima{{sampled_maximum, plain.sampled_difference}}}});
+      DirectSums direct(task_.nside, task_.band, task_.components(), current_);
+      auto const values = compute_plainly(task_, current_, *runner, direct);
+      emit({columns_of(current_, values), {.maxima{{sampled_maximum, direct.largest_difference}}}});
     }
   }
 
   /// A check has no fits of its own, and repeats those of the first pass.
-  Columns columns_of(std::int64_t sky, std::span<double const> values, SkySums const& sums) const {
+  Columns columns_of(std::int64_t sky, std::span<double const> values) const {
+    SkyResult const& found = task_.skies[sky].found;
     std::vector<double> fits;
-    for (sht::Fit const& fit : fits_[sky])
+    for (sht::Fit const& fit : found.fits)
       fits.insert(fits.end(), {fit.residual, static_cast<double>(fit.iterations), fit.converged ? 1.0 : 0.0});
     Columns columns{{sky_column(sky), Array::borrowing(values)},
                     {fits_column, Array::owning(std::move(fits), {3})},
-                    {fractions_column, Array::borrowing(sums.sky_fractions)}};
+                    {fractions_column, Array::borrowing(found.sky_fractions)}};
     if (!options_.execution.verify) return columns;
 
     // UNSEEN would hide any fault in a norm, and a far brighter T those of the polarisation. So the verifier gets
     // columns without them too. Least squares stops by all rows together, and promises nothing for some of them alone.
-    if (options_.operation == SkyOperation::smooth && !sums.sky_fractions.empty()) {
+    if (options_.operation == SkyOperation::smooth && !found.sky_fractions.empty()) {
       std::vector<double> seen(values.size());
       std::ranges::replace_copy(values, seen.begin(), sht::unseen, 0.0);
       values = (columns["what is seen of " + sky_column(sky)] = Array::owning(std::move(seen))).values<double>();
@@ -192,10 +186,6 @@ class SkyJob final : public Job {
 
   ShtOptions const& options_;
   SkyTask task_;
-  SkyReader reader_;
-  /// These two have an entry for each sky, which the pipeline's threads fill and read in turn.
-  std::vector<SkySums> sums_;
-  std::vector<std::vector<sht::Fit>> fits_;
   /// This is the sky whose kernels are being enqueued.
   std::int64_t current_ = 0;
   std::vector<SkyResult> stored_;
@@ -208,7 +198,7 @@ void check_usage(ShtOptions const& options) {
   auto const name = io::option_name;
   SkyOperation const operation = options.operation;
   require(options.inputs.empty() == (operation == SkyOperation::simulate), "there are no inputs");
-  require(options.inputs.size() <= 1 || !io::sky::is_fits_name(options.output.path),
+  require(options.inputs.size() <= 1 || io::format_named_by(options.output.path) != io::OutputFormat::fits,
           "a FITS file holds one result; write HDF5 for several");
   require(options.lmax < 0 || options.mmax <= options.lmax, name("mmax"), " is above ", name("lmax"));
   require(!reads_maps(operation) || options.columns.size() <= 3, name("columns"),

@@ -17,8 +17,6 @@ namespace {
 
 using io::sky::MapFile;
 
-static_assert(io::sky::unseen == sht::unseen);
-
 int checked_nside(MapFile const& file) {
   if (file.pixels > std::int64_t{12} * sht::Grid::max_nside * sht::Grid::max_nside) {
     throw io::Error(file.where,
@@ -62,63 +60,65 @@ char frame_of(MapFile const& file) {
 
 int map_reading_threads() { return std::min(engine::available_cores(), 16); }
 
-MapReader::MapReader(std::string const& name, std::vector<std::string> const& columns, Ordering ordering,
-                     bool temperature_only)
-    : file_(MapFile::open(io::InputName::parse(name))),
-      chosen_(file_->choose(columns)),
-      chosen_by_default_(columns.empty() && !temperature_only),
-      nside_(checked_nside(*file_)),
-      nested_(is_nested(*file_, ordering, nside_)),
-      iau_(io::sky::plain_name(file_->polarisation_convention) == "iau") {
-  if (temperature_only && !has_temperature())
-    throw io::Error(file_->where, "has only Q and U, but " + io::option_name("no_pol") + " was given");
-  if (temperature_only) chosen_.resize(1);
-  std::string const convention = io::sky::plain_name(file_->polarisation_convention);
-  if (chosen_.size() > 1 && !iau_ && !convention.empty() && convention != "cosmo") {
-    throw io::Error(file_->where, fmt::format("has the unknown POLCCONV '{}'; it must be COSMO or IAU",
-                                              file_->polarisation_convention));
+MapReader::MapReader(ShtOptions const& options, std::string const& name)
+    : file(MapFile::open(io::InputName::parse(name))),
+      chosen(file->choose(options.columns)),
+      nside(checked_nside(*file)),
+      rule{.nested = is_nested(*file, options.ordering, nside),
+           .bad_value = file->bad_value,
+           .nan_is_unseen = options.nan_is_unseen,
+           .flips_u = io::sky::plain_name(file->polarisation_convention) == "iau",
+           .has_temperature = chosen.size() != 2},
+      notices(file->notices) {
+  if (options.temperature_only && !rule.has_temperature)
+    throw io::Error(file->where, "has only Q and U, but " + io::option_name("no_pol") + " was given");
+  if (options.temperature_only) chosen.resize(1);
+  std::string const convention = io::sky::plain_name(file->polarisation_convention);
+  if (chosen.size() > 1 && !rule.flips_u && !convention.empty() && convention != "cosmo") {
+    throw io::Error(file->where, fmt::format("has the unknown POLCCONV '{}'; it must be COSMO or IAU",
+                                             file->polarisation_convention));
   }
   std::vector<std::string> stated;
-  stated.reserve(chosen_.size());
-  for (int const column : chosen_) stated.push_back(file_->units[column]);
-  units_ = io::sky::Units::of_components(file_->where, stated);
+  stated.reserve(chosen.size());
+  for (int const column : chosen) stated.push_back(file->units[column]);
+  units = io::sky::Units::of_components(file->where, stated);
+
+  if (options.columns.empty() && !options.temperature_only && chosen.size() < file->names.size()) {
+    notices.push_back(fmt::format("{}: took the first {} of {} columns; {} chooses others", file->where, chosen.size(),
+                                  file->names.size(), io::option_name("columns")));
+  }
+  if (!rule.has_temperature) notices.push_back(file->where + ": Q and U alone, so T is 0");
+  if (rule.flips_u && chosen.size() > 1)
+    notices.push_back(file->where + ": changed the sign of U, which follows the IAU's convention");
 }
 
-std::vector<std::string> MapReader::notices() const {
-  std::vector<std::string> notices = file_->notices;
-  if (chosen_by_default_ && chosen_.size() < file_->names.size()) {
-    notices.push_back(fmt::format("{}: took the first {} of {} columns; {} chooses others", file_->where,
-                                  chosen_.size(), file_->names.size(), io::option_name("columns")));
-  }
-  if (!has_temperature()) notices.push_back(file_->where + ": Q and U alone, so T is 0");
-  if (iau_ && chosen_.size() > 1)
-    notices.push_back(file_->where + ": changed the sign of U, which follows the IAU's convention");
-  return notices;
+MapReader MapReader::of_mask(ShtOptions const& options) {
+  return {{.columns{options.mask_column.empty() ? "0" : options.mask_column}, .ordering = options.ordering},
+          options.mask};
 }
 
 void MapReader::expect_coordinates_of(MapReader const& other) const {
-  if (frame_of(*file_) == 0 || frame_of(other.file()) == 0 || frame_of(*file_) == frame_of(other.file())) return;
-  throw io::Error(other.file().where, fmt::format("has COORDSYS {}, but {} has {}; rotate one",
-                                                  other.file().coordinates, file_->where, file_->coordinates));
+  if (frame_of(*file) == 0 || frame_of(*other.file) == 0 || frame_of(*file) == frame_of(*other.file)) return;
+  throw io::Error(other.file->where, fmt::format("has COORDSYS {}, but {} has {}; rotate one", other.file->coordinates,
+                                                 file->where, file->coordinates));
 }
 
 bool MapReader::fits_float() const {
-  return std::ranges::all_of(chosen_, [&](int column) -> bool { return file_->fit_float[column]; });
+  return std::ranges::all_of(chosen, [&](int column) -> bool { return file->fit_float[column]; });
 }
 
 std::vector<double> MapReader::as_mask(bool nested) const {
-  std::vector<double> mask(file_->pixels);
-  file_->read({chosen_.front()}, Array::borrowing(mask), map_reading_threads());
-  sht::Preparation const rule = preparation(false);
+  std::vector<double> mask(file->pixels);
+  file->read({chosen.front()}, Array::borrowing(mask), map_reading_threads());
   for (double& weight : mask) {
     if (rule.is_marked(weight)) weight = 0;
     // A mask that was smoothed rings a little below 0.
     if (!(weight > -0.1) || std::isinf(weight))
-      throw io::Error(file_->where, fmt::format("has the value {}, but a mask's are finite and not negative", weight));
+      throw io::Error(file->where, fmt::format("has the value {}, but a mask's are finite and not negative", weight));
   }
-  if (nested == nested_) return mask;
+  if (nested == rule.nested) return mask;
   std::vector<double> reordered(mask.size());
-  int const order = std::countr_zero(static_cast<unsigned>(nside_));
+  int const order = std::countr_zero(static_cast<unsigned>(nside));
   for (int p = 0; p < std::ssize(mask); ++p) {
     int const ring = sht::ring_from_nested(order, p);
     reordered[nested ? p : ring] = mask[nested ? ring : p];
@@ -128,10 +128,10 @@ std::vector<double> MapReader::as_mask(bool nested) const {
 
 void MapReader::read(Array const& out) const {
   // Without T, the first row is filled with zeros.
-  std::int64_t const skipped = has_temperature() ? 0 : out.bytes() / 3;
+  std::int64_t const skipped = rule.has_temperature ? 0 : out.bytes() / 3;
   auto* const bytes = static_cast<std::byte*>(out.data);
   std::fill_n(bytes, skipped, std::byte{0});
-  file_->read(chosen_, {bytes + skipped, out.type, {std::ssize(chosen_), file_->pixels}}, map_reading_threads());
+  file->read(chosen, {bytes + skipped, out.type, {std::ssize(chosen), file->pixels}}, map_reading_threads());
 }
 
 }  // namespace thresher::jobs

@@ -11,17 +11,6 @@
 namespace thresher::jobs {
 namespace {
 
-bool is_whole(sht::Recipe::Input const& input) {
-  std::atomic<bool> whole = true;
-  io::sky::with_pixels(input.maps, [&](auto values) {
-    io::in_pieces(std::ssize(values), 1 << 20, map_reading_threads(), [&](std::int64_t first, std::int64_t count) {
-      auto const hides = [rule = input.preparation](double value) { return rule.hides(1, value, 1); };
-      if (whole && std::ranges::any_of(values.subspan(first, count), hides)) whole = false;
-    });
-  });
-  return whole;
-}
-
 /// The maps have the same type, and may be the same.
 template <class T>
 double sky_fraction(std::span<T> first, sht::Preparation first_rule, sht::Recipe::Input const& second_input, int row,
@@ -45,6 +34,20 @@ double sky_fraction(std::span<T> first, sht::Preparation first_rule, sht::Recipe
 
 }  // namespace
 
+sht::OddPixels odd_pixels_of(sht::Recipe::Input const& input) {
+  std::atomic<std::int64_t> marked = 0;
+  std::atomic<std::int64_t> not_finite = 0;
+  io::sky::with_pixels(input.maps, [&, rule = input.preparation](auto values) {
+    io::in_pieces(std::ssize(values), 1 << 20, map_reading_threads(), [&](std::int64_t first, std::int64_t count) {
+      sht::OddPixels odd{};
+      for (double const value : values.subspan(first, count)) rule.count(odd, value);
+      marked += odd.marked;
+      not_finite += odd.not_finite;
+    });
+  });
+  return {marked, not_finite};
+}
+
 double monopole_of(sht::Recipe::Input const& input, std::span<double const> mask) {
   long double sum = 0;
   long double weights = 0;
@@ -60,6 +63,9 @@ double monopole_of(sht::Recipe::Input const& input, std::span<double const> mask
 }
 
 std::vector<double> sky_fractions(std::vector<sht::Recipe::Input> const& inputs, std::span<double const> mask) {
+  auto const is_whole = [](auto const& input) {
+    return input.odd_pixels.value().marked + input.odd_pixels.value().not_finite == 0;
+  };
   if (mask.empty() && std::ranges::all_of(inputs, is_whole)) return {};
   sht::Recipe::Input const& first = inputs.front();
   std::vector<double> fractions(std::min<std::int64_t>(first.maps.shape.front(), 2));

@@ -1,4 +1,3 @@
-#include "sht/checked_transforms.hpp"
 #include "sht/plain_recipe.hpp"
 
 #include <thresher/sht/healpix.hpp>
@@ -39,23 +38,11 @@ std::vector<double> weights_of_pixels(SkyTask const& task) {
 /// Takes one sky from its input to its result.
 class PlainRecipe {
  public:
-  PlainRecipe(SkyTask const& task, SkyReader& reader, engine::SkyRunner& runner, std::int64_t sky)
-      : task_(task),
-        reader_(reader),
-        runner_(runner),
-        checked_(task, runner, sky),
-        sky_(sky),
-        input_(task.input_bytes()),
-        sums_(reader.read(sky, input_)),
-        maps_(reader.maps_in(sky, input_.data(), sums_)) {}
-
-  PlainSky compute() {
-    std::vector<double> values = result();
-    return {std::move(values), sums_, checked_.largest_difference};
+  PlainRecipe(SkyTask& task, std::int64_t sky, sht::RecipeRunner& runner, DirectSums& direct)
+      : task_(task), sky_(sky), runner_(runner), direct_(direct), input_(task.input_bytes()) {
+    task.read(sky, input_);
+    maps_ = task.inputs_at(sky, input_.data());
   }
-
- private:
-  using Alm = std::vector<std::complex<double>>;
 
   std::vector<double> result() {
     auto [alm, second] = coefficients();
@@ -68,14 +55,30 @@ class PlainRecipe {
       each_coefficient([&](int l, int /*m*/, std::int64_t i) {
         alm[c * task_.band.size() + i] *= task_.filter[c * task_.degrees() + l];
       });
-    std::vector<double> maps(task_.components() * task_.pixels());
-    checked_.synthesis(alm, maps);
+    std::vector<double> maps = synthesis(alm);
     if (task_.skies[sky_].nested_output) reorder(maps, false);
     if (!maps_.empty()) restore(maps_.front(), maps);
     return maps;
   }
 
+ private:
+  using Alm = std::vector<std::complex<double>>;
+
   Alm empty_alm() const { return Alm(task_.components() * task_.band.size()); }
+
+  std::vector<double> synthesis(Alm const& alm) {
+    std::vector<double> maps(task_.components() * task_.pixels());
+    runner_.run({.fields = task_.fields, .alm{task_.alm_at(alm.data())}, .output = task_.maps_at(maps.data())});
+    direct_.check_synthesis(alm, maps);
+    return maps;
+  }
+
+  /// Finds a_lm as `recipe` says.
+  std::vector<sht::Fit> analyse(sht::Recipe recipe, std::span<double const> maps, Alm& alm) {
+    recipe.inputs = {{task_.maps_at(maps.data())}};
+    recipe.alm = {task_.alm_at(alm.data())};
+    return runner_.run(recipe);
+  }
 
   template <class Visit>
   void each_coefficient(Visit const& visit) const {
@@ -86,11 +89,10 @@ class PlainRecipe {
 
   /// Returns the a_lm before any filter, and those of a second map if there is one.
   std::array<Alm, 2> coefficients() {
-    auto const input = Array::borrowing(NumberType::of<double>(), input_).values<double>();
-    if (task_.operation() >= SkyOperation::synfast) return {draw(input), {}};
+    if (task_.operation() >= SkyOperation::synfast) return {draw(task_.skies[sky_].power), {}};
     std::array<Alm, 2> alm;
     if (task_.operation() == SkyOperation::alm2map) {
-      for (std::size_t i = 0; i < input.size(); i += 2) alm[0].emplace_back(input[i], input[i + 1]);
+      std::ranges::copy(task_.alm_at(input_.data()).values<std::complex<double>>(), std::back_inserter(alm[0]));
       return alm;
     }
     weights_ = weights_of_pixels(task_);
@@ -104,7 +106,7 @@ class PlainRecipe {
   /// Calls `visit(i, row, value, weight)` for each stored value, with no weight if the value is hidden.
   template <class Visit>
   void each_stored(sht::Recipe::Input const& input, Visit const& visit) {
-    auto const mask = reader_.mask(input.preparation.nested);
+    auto const mask = task_.mask(input.preparation.nested);
     io::sky::with_pixels(input.maps, [&](auto values) {
       for (int row = 0; row < task_.components(); ++row) {
         for (std::int64_t p = 0, i = row * task_.pixels(); p < task_.pixels(); ++p, ++i) {
@@ -153,8 +155,7 @@ class PlainRecipe {
 
   /// An empty `alm` stands for a = 0.
   Correction correction(std::span<double const> maps, Alm const& alm) {
-    std::vector<double> model(maps.size());
-    if (!alm.empty()) checked_.synthesis(alm, model);
+    std::vector<double> model = alm.empty() ? std::vector<double>(maps.size()) : synthesis(alm);
     long double whole = 0;
     long double left = 0;
     for (std::size_t first = 0; first < maps.size(); first += weights_.size()) {
@@ -166,7 +167,8 @@ class PlainRecipe {
       }
     }
     Correction result{empty_alm(), static_cast<double>(std::sqrt(whole)), static_cast<double>(std::sqrt(left))};
-    checked_.adjoint(model, result.alm);
+    analyse({.fields = task_.fields, .method = sht::Method::adjoint}, model, result.alm);
+    direct_.check_adjoint(model, result.alm);
     return result;
   }
 
@@ -181,17 +183,14 @@ class PlainRecipe {
   /// held to what its fit claims: its residual, and that this or its gradient is within the tolerance.
   Alm solve(std::span<double const> maps) {
     Alm alm = empty_alm();
-    sht::Recipe recipe = task_.analysis();
-    recipe.inputs = {{task_.maps_at(maps.data())}};
-    recipe.alm = {task_.alm_at(alm.data())};
-    sht::Fit const fit = runner_.run({}, recipe).front();
+    sht::Fit const fit = analyse(task_.analysis(), maps, alm).front();
     auto const [gradient, whole, left] = correction(maps, alm);
     double squares = 0;
     for (int c = 0; c < task_.components(); ++c)
       each_coefficient([&, &g = gradient](int /*l*/, int m, std::int64_t i) {
         squares += (m == 0 ? 1 : 2) * std::norm(g[c * task_.band.size() + i]);
       });
-    double const tolerance = recipe.least_squares.tolerance;
+    double const tolerance = task_.options.tolerance.value();
     double const rounding = 1e-10 * whole;
     bool const is_solved = left <= tolerance * whole + rounding || std::sqrt(squares) <= tolerance * left + rounding;
     if (std::abs(left - fit.residual * whole) <= rounding && (is_solved || !fit.converged)) return alm;
@@ -207,10 +206,10 @@ class PlainRecipe {
     // TT, EE and BB of the white numbers are 1, and their other spectra are 0.
     std::vector<double> white(power.size());
     std::fill_n(white.begin(), task_.components() * task_.degrees(), 1);
-    runner_.run({}, {.alm{task_.alm_at(alm.data())},
-                     .power = task_.spectra_at(white.data()),
-                     .seed = task_.options.seed,
-                     .first_sky = static_cast<std::uint64_t>(sky_)});
+    runner_.run({.alm{task_.alm_at(alm.data())},
+                 .power = task_.spectra_at(white.data()),
+                 .seed = task_.options.seed,
+                 .first_sky = static_cast<std::uint64_t>(sky_)});
     std::int64_t const size = task_.band.size();
     each_coefficient([&](int l, int /*m*/, std::int64_t i) {
       double const t = std::sqrt(power[l]);
@@ -247,21 +246,19 @@ class PlainRecipe {
     return cl;
   }
 
-  SkyTask const& task_;
-  SkyReader& reader_;
-  engine::SkyRunner& runner_;
-  CheckedTransforms checked_;
+  SkyTask& task_;
   std::int64_t sky_;
+  sht::RecipeRunner& runner_;
+  DirectSums& direct_;
   std::vector<std::byte> input_;
-  SkySums sums_;
   std::vector<sht::Recipe::Input> maps_;
   std::vector<double> weights_;
 };
 
 }  // namespace
 
-PlainSky compute_plainly(SkyTask const& task, SkyReader& reader, engine::SkyRunner& runner, std::int64_t sky) {
-  return PlainRecipe(task, reader, runner, sky).compute();
+std::vector<double> compute_plainly(SkyTask& task, std::int64_t sky, sht::RecipeRunner& runner, DirectSums& direct) {
+  return PlainRecipe(task, sky, runner, direct).result();
 }
 
 }  // namespace thresher::jobs

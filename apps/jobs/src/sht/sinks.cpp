@@ -1,8 +1,6 @@
-#include "sht/model.hpp"
 #include "sht/sinks.hpp"
 
 #include <thresher/io/sky/fits_writer.hpp>
-#include <thresher/io/sky/format.hpp>
 #include <thresher/jobs/result_file.hpp>
 #include <thresher/version.hpp>
 
@@ -112,11 +110,9 @@ class Hdf5SkySink final : public SkySink {
   }
 
   void store_model() {
-    auto const model = model_spectra(task_.band.lmax);
     int const rows = task_.is_polarised() ? 4 : 1;
-    std::vector<double> all;
-    for (int row = 0; row < rows; ++row) all.insert(all.end(), model.cl[row].begin(), model.cl[row].end());
-    file_.writer().matrix("/truth/cl", NumberType::of<double>(), rows, all);
+    auto const power = std::span(task_.skies.front().power).first(rows * task_.degrees());
+    file_.writer().matrix("/truth/cl", NumberType::of<double>(), rows, power);
   }
 
   ResultFile file_{options_.output, name_of(options_.execution.backend), task_.files};
@@ -125,39 +121,36 @@ class Hdf5SkySink final : public SkySink {
 /// Writes one sky as HEALPix's FITS tables.
 class FitsSkySink final : public SkySink {
  public:
-  using SkySink::SkySink;
+  FitsSkySink(SkyTask const& task, std::vector<SkyResult>& stored) : SkySink(task, stored) {
+    std::string command = options_.output.command_line;
+    std::ranges::replace_if(command, [](char c) { return c < ' ' || c > '~'; }, '?');  // FITS allows no others.
+    fits_.set_keys({{"THRESHER", format_version},
+                    {"CREATOR", fmt::format("thresher {}", version)},
+                    {"BACKEND", name_of(options_.execution.backend)},
+                    {"COMMAND", command}});
+  }
 
-  void finish(Totals const& /*totals*/) override { writer_.close(); }
+  void finish(Totals const& /*totals*/) override { fits_.close(); }
   void commit() override { file_.commit(); }
 
  private:
-  using Writer = io::sky::FitsWriter;
-
-  Writer::Keys primary_keys() const {
-    std::string command = options_.output.command_line;
-    std::ranges::replace_if(command, [](char c) { return c < ' ' || c > '~'; }, '?');  // FITS allows no others.
-    return {{"THRESHER", format_version},
-            {"CREATOR", fmt::format("thresher {}", version)},
-            {"BACKEND", name_of(options_.execution.backend)},
-            {"COMMAND", command}};
-  }
-
   void store(std::int64_t /*sky*/, std::span<double const> values, std::vector<std::string> const& units,
              std::vector<SkyFact> const& facts) override {
-    Writer::Contents contents{values, units, {}};
-    for (SkyFact const& fact : facts) contents.keys.emplace_back(fact.key, fact.value);
-    if (options_.operation == SkyOperation::map2alm) return writer_.alm(contents, task_.band.lmax, task_.band.mmax);
-    writes_maps(options_.operation) ? writer_.maps(contents) : writer_.spectra(contents);
+    io::sky::FitsRows rows{values, units, options_.float32_output ? 'E' : 'D'};
+    for (SkyFact const& fact : facts) rows.keys.emplace_back(fact.key, fact.value);
+    if (options_.operation == SkyOperation::map2alm) return write_alm(fits_, rows, task_.band.lmax, task_.band.mmax);
+    writes_maps(options_.operation) ? write_maps(fits_, rows) : write_spectra(fits_, rows);
   }
 
   io::OutputFile file_{options_.output.path, io::OutputFormat::fits, options_.output.overwrite, task_.files};
-  Writer writer_{file_, primary_keys(), options_.float32_output};
+  io::fits::File fits_ = io::fits::File::create(file_);
 };
 
 }  // namespace
 
 std::unique_ptr<Sink> open_sky_sink(SkyTask const& task, std::vector<SkyResult>& stored) {
-  if (io::sky::is_fits_name(task.options.output.path)) return std::make_unique<FitsSkySink>(task, stored);
+  if (io::format_named_by(task.options.output.path) == io::OutputFormat::fits)
+    return std::make_unique<FitsSkySink>(task, stored);
   return std::make_unique<Hdf5SkySink>(task, stored);
 }
 

@@ -1,6 +1,7 @@
 // This looks at the headers of a job's inputs, checks that they fit together, and works out the task.
 
-#include "sht/reader.hpp"
+#include "sht/model.hpp"
+#include "sht/task.hpp"
 
 #include <thresher/io/error.hpp>
 #include <thresher/io/option_name.hpp>
@@ -8,6 +9,7 @@
 #include <thresher/io/sky/weights.hpp>
 #include <thresher/io/sky/window.hpp>
 #include <thresher/sht/beam.hpp>
+#include <thresher/sht/covariance.hpp>
 
 #include <fmt/format.h>
 
@@ -52,6 +54,13 @@ class SkySurvey {
             task_.band.lmax);
   }
 
+  /// Throws unless a function of l with `length` values reaches lmax.
+  void require_degrees(std::string const& where, char const* what, std::int64_t length) const {
+    if (length > task_.band.lmax) return;
+    throw io::Error(where, fmt::format("the {} is too short: it ends at l = {}, but lmax is {}; lower {}", what,
+                                       length - 1, task_.band.lmax, io::option_name("lmax")));
+  }
+
   void expect_components(std::string const& where, int components) {
     if (first_input_.empty()) {
       first_input_ = where;
@@ -63,39 +72,39 @@ class SkySurvey {
   }
 
   void expect_nside(MapReader const& map) {
-    if (task_.nside == 0) task_.nside = map.nside();
-    if (map.nside() == task_.nside) return;
+    if (task_.nside == 0) task_.nside = map.nside;
+    if (map.nside == task_.nside) return;
     throw io::Error(
-        map.file().where,
-        fmt::format("has nside {}, but {} {}", map.nside(),
+        map.file->where,
+        fmt::format("has nside {}, but {} {}", map.nside,
                     first_input_.empty() ? io::option_name("nside") + " is" : first_input_ + " has", task_.nside));
   }
 
   void look_at_map(MapReader const& map) {
     expect_nside(map);
-    if (options_.ordering != Ordering::as_stated && map.nested() != (options_.ordering == Ordering::nested))
-      task_.notices.push_back(fmt::format("{}: states ORDERING {}, so {} does not apply", map.file().where,
-                                          map.file().ordering, io::option_name("ordering")));
-    expect_components(map.file().where, map.components());
-    std::ranges::copy(map.notices(), std::back_inserter(task_.notices));
+    if (options_.ordering != Ordering::as_stated && map.rule.nested != (options_.ordering == Ordering::nested))
+      task_.notices.push_back(fmt::format("{}: states ORDERING {}, so {} does not apply", map.file->where,
+                                          map.file->ordering, io::option_name("ordering")));
+    expect_components(map.file->where, map.components());
+    std::ranges::copy(map.notices, std::back_inserter(task_.notices));
     if (!map.fits_float()) task_.pixel_type = NumberType::of<double>();
   }
 
   void look_at_maps() {
-    auto const mask = options_.mask.empty() ? std::nullopt : std::optional(open_mask(options_));
+    auto const mask = options_.mask.empty() ? std::nullopt : std::optional(MapReader::of_mask(options_));
     auto const second =
-        options_.second_map.empty() ? std::nullopt : std::optional(open_map(options_, options_.second_map));
+        options_.second_map.empty() ? std::nullopt : std::optional(MapReader(options_, options_.second_map));
     for (std::size_t i = 0; i < task_.skies.size(); ++i) {
-      MapReader const map = open_map(options_, options_.inputs[i]);
+      MapReader const map(options_, options_.inputs[i]);
       look_at_map(map);
       if (mask) map.expect_coordinates_of(*mask);
       if (second) map.expect_coordinates_of(*second);
-      task_.skies[i] = {{map.preparation(options_.nan_is_unseen)},
-                        map.nested() && writes_maps(options_.operation),
-                        map.units(),
-                        (second ? *second : map).units(),
-                        map.file().coordinates};
-      if (second) task_.skies[i].preparations.push_back(second->preparation(options_.nan_is_unseen));
+      task_.skies[i] = {.maps{{{}, map.rule}},
+                        .nested_output = map.rule.nested && writes_maps(options_.operation),
+                        .units = map.units,
+                        .second_units = (second ? *second : map).units,
+                        .coordinates = map.file->coordinates};
+      if (second) task_.skies[i].maps.push_back({{}, second->rule});
     }
     if (second) {
       note_file(options_.second_map);
@@ -105,8 +114,8 @@ class SkySurvey {
     if (mask) {
       note_file(options_.mask);
       expect_nside(*mask);
-      if (std::size_t const columns = mask->file().names.size(); columns > 1 && options_.mask_column.empty())
-        task_.notices.push_back(fmt::format("{}: took the first of {} columns; {} chooses another", mask->file().where,
+      if (std::size_t const columns = mask->file->names.size(); columns > 1 && options_.mask_column.empty())
+        task_.notices.push_back(fmt::format("{}: took the first of {} columns; {} chooses another", mask->file->where,
                                             columns, io::option_name("mask_column")));
     }
     set_band(3 * task_.nside - 1, sht::Band::max_degree);
@@ -147,21 +156,35 @@ class SkySurvey {
 
   void look_at_spectra() {
     std::int64_t longest = 0;
-    for (std::int64_t sky = 0; sky < std::ssize(task_.skies); ++sky) {
-      auto const spectra = open_spectra(task_, sky);
+    std::vector<io::sky::Spectra> all;
+    if (options_.operation == SkyOperation::simulate)
+      all.push_back(model_spectra(std::max(options_.lmax, 3 * task_.nside)));
+    for (std::string const& name : options_.inputs)
+      all.push_back(io::sky::Spectra::of(io::sky::Table::read(io::InputName::parse(name), "cl"), options_.columns,
+                                         options_.power));
+    for (io::sky::Spectra const& spectra : all) {
       if (options_.temperature_only && !spectra.has_temperature)
         throw io::Error(spectra.where, "has no TT, but " + io::option_name("no_pol") + " was given");
       expect_components(spectra.where, spectra.polarised && !options_.temperature_only ? 3 : 1);
-      task_.skies[sky].units = task_.skies[sky].second_units = spectra.units;
       longest = std::max(longest, std::ssize(spectra.cl[0]));
       if (!spectra.reading.empty())
         task_.notices.push_back(
             fmt::format("{}: read {}, up to l = {}", spectra.where, spectra.reading, spectra.cl[0].size() - 1));
     }
     set_band(static_cast<int>(std::min(3 * std::int64_t{task_.nside}, longest)) - 1, sht::Band::max_degree);
-    std::vector<double> power(task_.spectra() * task_.degrees());
-    for (std::int64_t sky = 0; sky < std::ssize(task_.skies); ++sky)
-      take_spectra(open_spectra(task_, sky), task_, power);
+    for (std::size_t i = 0; i < all.size(); ++i) take_spectra(all[i], task_.skies[i]);
+  }
+
+  void take_spectra(io::sky::Spectra const& spectra, SkyNotes& notes) const {
+    require_degrees(spectra.where, "spectrum", std::ssize(spectra.cl[0]));
+    notes.units = notes.second_units = spectra.units;
+    for (int s = 0; s < task_.spectra(); ++s)
+      std::copy_n(spectra.cl[s].begin(), task_.degrees(), std::back_inserter(notes.power));
+    try {
+      sht::check_covariance(notes.power, task_.degrees(), "; are its columns named rightly?");
+    } catch (std::invalid_argument const& fault) {
+      throw io::Error(spectra.where, fault.what());
+    }
   }
 
   void make_filter() {
@@ -181,7 +204,7 @@ class SkySurvey {
                                     "all the same, give it as {}",
                                     *nside, task_.nside, io::option_name("beam")));
       }
-      require_degrees(table.where, "window", window.b.front().size(), task_.band.lmax);
+      require_degrees(table.where, "window", std::ssize(window.b.front()));
       if (table.columns.size() > 1) task_.notices.push_back(fmt::format("{}: took {}", table.where, window.reading));
       for (std::size_t i = 0; i < task_.filter.size(); ++i) task_.filter[i] *= window.b[i / degrees][i % degrees];
     }

@@ -1,31 +1,39 @@
 #pragma once
 
-#include <thresher/io/sky/units.hpp>
-#include <thresher/jobs/sht/job.hpp>
-#include <thresher/sht/recipe.hpp>
+#include "sht/map_reader.hpp"
 
+#include <array>
 #include <filesystem>
 
 namespace thresher::jobs {
 
-/// Holds what the headers say of one input, which its output takes over.
+/// Holds what is known of one input, and which its output takes over.
 struct SkyNotes {
-  /// Each map that is read has one, without its monopole. There are two for cross spectra.
-  std::vector<sht::Preparation> preparations{};
+  /// These describe the maps, of which cross spectra have two. Reading them adds their monopoles and odd pixels.
+  std::vector<sht::Recipe::Input> maps{};
+  /// A sky is drawn from these spectra, which are [spectrum, l].
+  std::vector<double> power{};
   bool nested_output = false;
   io::sky::Units units{};
   /// These are the units of the second map of cross spectra, and otherwise the same as `units`.
   io::sky::Units second_units{};
   std::string coordinates{};
+  /// The pipeline's threads fill this in turn, as they read the maps and analyse them.
+  SkyResult found{};
 
-  bool is_iau() const { return !preparations.empty() && preparations.front().flips_u; }
-  bool has_temperature() const { return preparations.empty() || preparations.front().has_temperature; }
+  bool is_iau() const { return !maps.empty() && maps.front().preparation.flips_u; }
+  bool has_temperature() const { return maps.empty() || maps.front().preparation.has_temperature; }
 };
 
 /// Says what is done to the skies of a job. It follows from the options and the inputs' headers.
 struct SkyTask {
   /// Opens every input, and checks it as far as its header allows. Keeps a reference to `options`.
   static SkyTask survey(ShtOptions const& options);
+
+  /// Fills `input` with a sky's maps, a_lm or spectra. One thread at a time may call this and `mask`.
+  void read(std::int64_t sky, std::span<std::byte> input);
+  /// Returns the mask's weights in one order, or nothing if there is no mask. They last as long as the task.
+  std::span<double const> mask(bool nested);
 
   ShtOptions const& options;
   int nside = 0;
@@ -41,6 +49,7 @@ struct SkyTask {
   std::vector<SkyNotes> skies{};
   std::vector<std::string> notices{};
   std::vector<std::filesystem::path> files{};
+  std::array<std::vector<double>, 2> masks{};  // in RING and NESTED order, as they are needed
 
   SkyOperation operation() const { return options.operation; }
   int components() const { return rows_of(fields); }
@@ -49,7 +58,7 @@ struct SkyTask {
   std::int64_t pixels() const { return std::int64_t{12} * nside * nside; }
   std::int64_t degrees() const { return band.lmax + 1; }
   /// Counts the maps that are read for each sky.
-  int maps() const { return static_cast<int>(skies.front().preparations.size()); }
+  int maps() const { return static_cast<int>(skies.front().maps.size()); }
   std::string const& name_of_map(std::int64_t sky, int map) const {
     return map == 0 ? options.inputs.at(sky) : options.second_map;
   }
@@ -72,6 +81,13 @@ struct SkyTask {
   }
   Array spectra_at(void const* data) const {
     return {const_cast<void*>(data), NumberType::of<double>(), {spectra(), degrees()}};
+  }
+
+  /// Describes the maps that `read` has left at `input`, or that have been copied there.
+  std::vector<sht::Recipe::Input> inputs_at(std::int64_t sky, std::byte const* input) const {
+    auto inputs = skies[sky].maps;
+    for (int i = 0; i < maps(); ++i) inputs[i].maps = maps_at(input + input_bytes() / maps() * i, pixel_type);
+    return inputs;
   }
 
   std::int64_t input_bytes() const {

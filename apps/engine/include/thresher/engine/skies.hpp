@@ -1,6 +1,6 @@
 #pragma once
 
-// This is the engine's way to <thresher/sht/recipe_runner.hpp> and <thresher/sht/stream.hpp>.
+// This is the engine's way to <thresher/sht/recipe.hpp> and <thresher/sht/stream.hpp>.
 
 #include <thresher/core/timings.hpp>
 #include <thresher/engine/engine.hpp>
@@ -9,16 +9,12 @@
 
 namespace thresher::engine {
 
-/// Carries out recipes on the backend that it was made for, in whose memory their arrays lie.
-class SkyRunner : public Interface {
- public:
-  virtual std::vector<sht::Fit> run(Where const& where, sht::Recipe const& recipe) = 0;
-};
-
 /// This is the part of the engine that works on maps of the sky.
 class Skies : public Interface {
  public:
-  virtual std::shared_ptr<SkyRunner> make_runner(Where const& where, sht::Setup const& setup) = 0;
+  virtual std::shared_ptr<sht::RecipeRunner> make_runner(Where const& where, sht::Setup const& setup) = 0;
+  /// Runs a recipe in its turn on the backend that `runner` was made for, in whose memory its arrays lie.
+  virtual std::vector<sht::Fit> run(Where const& where, sht::RecipeRunner& runner, sht::Recipe const& recipe) = 0;
 
   /// Throws unless the backend has room for the plan of `setup`, the buffers of `traffic` and `more_bytes`.
   virtual void require_room(Backend backend, sht::Setup const& setup, sht::Traffic const& traffic,

@@ -25,6 +25,7 @@ struct ColumnHeader {
 };
 
 using KeyValue = std::variant<std::int64_t, double, std::string>;
+using Keys = std::vector<std::pair<char const*, KeyValue>>;
 
 /// Reads or writes a FITS file through CFITSIO, and stands at one of its header-data units. Names are never taken as
 /// filters or addresses.
@@ -63,7 +64,7 @@ class File {
   void read_image(std::span<double> out) const;
 
   void add_table(std::vector<ColumnHeader> const& columns, std::int64_t rows);
-  void set_key(char const* name, KeyValue const& value);
+  void set_keys(Keys const& keys);
   void write(int column, std::int64_t first, std::span<double const> values);
   /// Must be called after writing: only here does a full disk surely show.
   void close();

@@ -16,9 +16,6 @@ enum class Format : std::uint8_t { fits, hdf5, npy, other };
 /// Goes by the file's signature, since users give these files any ending.
 Format format_of(std::filesystem::path const& path);
 
-/// Says whether the name asks for FITS.
-bool is_fits_name(std::filesystem::path const& path);
-
 /// Returns the name in lower case, with only its letters and digits, and without a unit in brackets.
 std::string plain_name(std::string const& name);
 

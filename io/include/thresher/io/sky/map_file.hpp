@@ -1,7 +1,7 @@
 #pragma once
 
-#include <thresher/core/array.hpp>
 #include <thresher/io/input_name.hpp>
+#include <thresher/sht/recipe.hpp>
 
 #include <cstdint>
 #include <memory>
@@ -11,9 +11,6 @@
 #include <vector>
 
 namespace thresher::io::sky {
-
-/// HEALPix marks a pixel without data by this value.
-inline constexpr double unseen = -1.6375e30;
 
 /// Calls `use` with the values of maps on the host, as a span of float or of double.
 template <class Use>
@@ -47,7 +44,7 @@ class MapFile {
   std::string ordering;
   std::string polarisation_convention;
   std::string coordinates;
-  double bad_value = unseen;
+  double bad_value = sht::unseen;
   std::vector<std::string> names;
   std::vector<std::string> units;
   /// Says for each column whether a float holds its values exactly.
