@@ -80,11 +80,10 @@ void describe_frames(io::InputName const& input, Lines& lines) {
 }
 
 void describe_map(io::InputName const& input, Lines& lines) {
-  MapReader const map(input.file.string() + (input.inside.empty() ? "" : ":" + input.inside), {}, Ordering::as_stated,
-                      false);
-  char const* const fields = map.components() == 1 ? "T" : map.has_temperature() ? "T, Q and U" : "Q and U";
-  lines.push_back(fmt::format("thresher sht reads {} at nside {}, {}, from {}", fields, map.nside(),
-                              map.nested() ? "NESTED" : "RING", map.file().where));
+  MapReader const map({}, input.file.string() + (input.inside.empty() ? "" : ":" + input.inside));
+  char const* const fields = map.components() == 1 ? "T" : map.rule.has_temperature ? "T, Q and U" : "Q and U";
+  lines.push_back(fmt::format("thresher sht reads {} at nside {}, {}, from {}", fields, map.nside,
+                              map.rule.nested ? "NESTED" : "RING", map.file->where));
 }
 
 Lines describe_fits(io::InputName const& input) {

@@ -1,7 +1,5 @@
-#include "hdf5/chunked_storage.hpp"
-#include "hdf5/virtual_storage.hpp"
+#include "hdf5/layouts.hpp"
 
-#include <thresher/io/hdf5/storage.hpp>
 #include <thresher/io/input_file.hpp>
 
 #include <fmt/format.h>
@@ -134,9 +132,8 @@ std::unique_ptr<Storage> Storage::for_layout(Node const& dataset, Delivery const
   if (shape.empty()) throw Error(dataset.where(), "has 0 dimensions");
 
   H5D_layout_t const layout = H5Pget_layout(creation);
-  if (layout == H5D_CHUNKED) return std::make_unique<ChunkedStorage>(dataset, delivery, unwritten, creation);
-  if (layout == H5D_VIRTUAL)
-    return std::make_unique<VirtualStorage>(dataset, delivery, unwritten, creation, Mappings(dataset, creation), depth);
+  if (layout == H5D_CHUNKED) return open_chunked(dataset, delivery, unwritten, creation);
+  if (layout == H5D_VIRTUAL) return open_virtual(dataset, delivery, unwritten, creation, depth);
   if (layout != H5D_CONTIGUOUS || elements == 0) return std::make_unique<LibraryStorage>(dataset, delivery);
 
   hsize_t const bytes = static_cast<hsize_t>(elements) * H5Tget_size(Handle(H5Dget_type(dataset.id())));

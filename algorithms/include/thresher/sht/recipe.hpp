@@ -105,7 +105,7 @@ struct Recipe {
   bool reports_residual = false;
   LeastSquaresOptions least_squares{};
   /// Throws NotConverged instead of returning such a Fit. A tolerance of 0 asks for a number of steps, and never does.
-  bool must_converge = false;
+  bool must_converge = true;
 
   /// The a_lm are drawn from these spectra, which must have passed `check_covariance`.
   std::optional<Array> power{};

@@ -88,7 +88,7 @@ class SkyJob final : public Job {
       return device;
     };
     sht::Recipe recipe = task_.analysis();
-    recipe.reports_residual = recipe.must_converge = true;
+    recipe.reports_residual = true;
     recipe.seed = options_.seed;
     recipe.nested_output = options_.nested_output;
     if (!task_.filter.empty()) recipe.filter = upload(Array::borrowing(task_.filter, {task_.degrees()}));
