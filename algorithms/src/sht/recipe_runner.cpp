@@ -11,10 +11,19 @@
 #include <thresher/sht/ordering.hpp>
 #include <thresher/sht/spectra.hpp>
 
+#include <sys/mman.h>
+
 #include <map>
 
 namespace thresher::detail {
 namespace {
+
+/// Asks for huge pages within new memory on the host, as NumPy does. With small ones, touching it for the first time
+/// adds a sixth to the time of smoothing at a low lmax. The system may decline.
+void prefer_huge_pages(void* data, std::size_t bytes) {
+  constexpr std::size_t huge_page = 2 << 20;
+  if (std::align(huge_page, huge_page, data, bytes) != nullptr) ::madvise(data, bytes, MADV_HUGEPAGE);
+}
 
 /// Holds the workspace of the steps between stored maps and those that the transforms take and give.
 template <class Exec>
@@ -44,6 +53,7 @@ class Preparer {
       spare_ = {};
       require_memory<Exec>(bytes, "sht: a copy of the maps");
       spare_ = {exec_, "prepared", bytes};
+      if (!is_gpu<Exec>) prefer_huge_pages(spare_.data(), bytes);
     }
     like.data = spare_.data();
     return like;
