@@ -14,9 +14,9 @@ template <class Exec>
 struct Plan<Exec>::State {
   using Modes = detail::Modes;
 
-  State(Exec const& instance, Grid const& given, PlanOptions const& options)
-      : exec(instance),
-        grid(given),
+  State(Exec instance, Grid given, PlanOptions const& options)
+      : exec(std::move(instance)),
+        grid(std::move(given)),
         band(options.band_on(grid)),
         polarised(options.polarised),
         legendre(exec, grid, band, polarised),

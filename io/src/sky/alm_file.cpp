@@ -112,32 +112,31 @@ class FitsAlm : public AlmFile {
 /// Reads a complex dataset in healpy's order.
 class Hdf5Alm : public AlmFile {
  public:
-  Hdf5Alm(hdf5::Node dataset, int given_lmax, int given_mmax) : dataset_(std::move(dataset)), shape_(dataset_.shape()) {
-    where = dataset_.where();
-    auto const type = hdf5::complex_delivery_of(dataset_);
-    if (!type) throw Error(where, fmt::format("holds {} values, but a_lm are complex", hdf5::type_name(dataset_)));
-    type_ = *type;
+  Hdf5Alm(hdf5::Node const& dataset, int given_lmax, int given_mmax) : shape_(dataset.shape()) {
+    where = dataset.where();
+    auto const type = hdf5::complex_delivery_of(dataset);
+    if (!type) throw Error(where, fmt::format("holds {} values, but a_lm are complex", hdf5::type_name(dataset)));
     if (shape_.empty() || shape_.size() > 2 || (shape_.size() == 2 && (shape_[0] < 1 || shape_[0] > 3))) {
       throw Error(where, fmt::format("has the shape [{}], but a_lm have [components, n], with at most 3",
                                      fmt::join(shape_, ", ")));
     }
     components = shape_.size() == 1 ? 1 : static_cast<int>(shape_[0]);
-    if (auto const stated = integer_about(dataset_, "nside")) nside = *stated;
-    auto const own_lmax = integer_about(dataset_, "lmax");
-    auto const own_mmax = integer_about(dataset_, "mmax");
-    coordinates = text_about(dataset_, "coordsys");
-    units = units_about(dataset_, components);
+    if (auto const stated = integer_about(dataset, "nside")) nside = *stated;
+    auto const own_lmax = integer_about(dataset, "lmax");
+    auto const own_mmax = integer_about(dataset, "mmax");
+    coordinates = text_about(dataset, "coordsys");
+    units = units_about(dataset, components);
     // A lower lmax alone cuts the input. With mmax, or where it needs more than there are, it describes the input.
     bool const describes =
         given_lmax >= 0 && !own_mmax && (given_mmax >= 0 || size_of(given_lmax, given_lmax) > shape_.back());
     bool const is_triangle = own_lmax && *own_lmax <= max_degree && size_of(*own_lmax, *own_lmax) == shape_.back();
     set_band(own_lmax.value_or(describes ? given_lmax : -1), own_mmax.value_or(is_triangle ? -1 : given_mmax));
+    storage_ = hdf5::Storage::open(dataset, {{NumberType::Kind::complex, 16}, *type, false});
   }
 
   void read(int component, Take const& take) const override {
     std::vector<std::complex<double>> values(shape_.back());
-    auto const storage = hdf5::Storage::open(dataset_, {{NumberType::Kind::complex, 16}, type_, false});
-    storage->read(component * shape_.back(), std::as_writable_bytes(std::span(values)));
+    storage_->read(component * shape_.back(), std::as_writable_bytes(std::span(values)));
     auto value = values.begin();
     for (int m = 0; m <= mmax; ++m) {
       for (int l = m; l <= lmax; ++l) take(l, m, finite(*value++, where, l, m));
@@ -164,9 +163,8 @@ class Hdf5Alm : public AlmFile {
     mmax = static_cast<int>(m);
   }
 
-  hdf5::Node dataset_;
   std::vector<std::int64_t> shape_;
-  hdf5::Handle type_;
+  std::unique_ptr<hdf5::Storage> storage_;
 };
 
 }  // namespace

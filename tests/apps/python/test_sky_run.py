@@ -71,6 +71,13 @@ def test_a_lm_and_spectra_give_the_same_maps(backend):
     assert by_both("synfast", source, backend, nside=4, seed=5)[0].shape == (3, 192)
 
 
+@pytest.mark.parametrize(("rows", "chunks"), [(0, (16,)), (slice(3), (1, 40)), (slice(3), (2, 16))])
+def test_a_lm_are_read_from_compressed_chunks(rows, chunks):
+    alm = random_alm(12)[rows].astype(">c8")
+    source = write_hdf5("alm.h5", "alm", alm, {"chunks": chunks, "compression": "lzf"})
+    assert_close(sht("alm2map", source, "--nside", 4)[0], ours.alm2map(alm, 4))
+
+
 def test_a_scaled_fits_column_is_not_rounded_to_float32():
     fits = pytest.importorskip("astropy.io.fits")
     maps = random_maps(4, 1).astype("f4")
