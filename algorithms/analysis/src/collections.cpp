@@ -59,56 +59,13 @@ int Compiler::extend(int parent, std::string const& name, Value const& added, in
   return id;
 }
 
-int Compiler::input_collection(std::string const& name, bool is_optional) {
-  std::string const key = events::stem_of(name);
-  auto const* const found = find_collection(schema_.contents, key, site_.text->value);
-  if (found == nullptr && !is_optional) return -1;
-  if (!input_collections_.contains(key)) {
-    auto const list = static_cast<int>(draft_.program.lists.size());
-    draft_.program.lists.push_back({planner_.add_buffer(Storage::input, OperandKind::i64, list)});
-    draft_.inputs.push_back({{key, ""}, draft_.program.lists.back().offsets, list, true, *site_.text, site_.offset});
-    // Awkward gives a collection without objects no fields.
-    input_collections_[key] = add_collection({.kind = Collection::Kind::input,
-                                              .name = name,
-                                              .list = list,
-                                              .fields = found == nullptr ? std::vector<std::string>() : found->fields,
-                                              .key = key,
-                                              .is_absent = found == nullptr || found->fields.empty()});
-  }
-  if (!is_optional) std::ranges::find(draft_.inputs, ColumnKey{key, ""}, &Draft::Input::key)->is_optional = false;
-  return input_collections_[key];
-}
-
-Value Compiler::input(ColumnKey const& key, int list, NodeId index) {
-  if (!input_buffers_.contains(key)) {
-    OperandKind type = OperandKind::none;
-    try {
-      type = operand_of(schema_.type_of(key));
-    } catch (InputError const& fault) {
-      throw mistake(fault.what());
-    }
-    input_buffers_[key] = planner_.add_buffer(Storage::input, type, list);
-    draft_.inputs.push_back({key, input_buffers_[key], Program::none, false, *site_.text, site_.offset});
-  }
-  OperandKind const type = draft_.program.buffers[input_buffers_[key]].type;
-  Kind const kind = type == OperandKind::boolean                           ? Kind::boolean
-                    : type == OperandKind::f32 || type == OperandKind::f64 ? Kind::real
-                                                                           : Kind::integer;
-  return {kind, {graph_.load(input_buffers_[key], type, index)}};
-}
-
-std::optional<Value> Compiler::scalar(std::string const& name) {
-  if (find_scalar(schema_.contents, scalar_key(name), site_.text->value) == nullptr) return std::nullopt;
-  return input({"", scalar_key(name)}, Program::none, graph_.event());
-}
-
 /// The field "#" tells all objects apart.
 std::optional<Value> Compiler::field(int collection, std::string const& name, NodeId index) {
   Collection const* own = &collections_[collection];
   std::string const key = lowercase(name);
   for (; own->kind == Collection::Kind::part || (own->kind == Collection::Kind::extended && own->key != key);
        own = &collections_[collection = own->first]) {
-    if (own->kind == Collection::Kind::part) index = graph_.through(draft_.program.lists[own->list].index, index);
+    if (own->kind == Collection::Kind::part) index = graph_.through(program_.lists[own->list].index, index);
   }
   NodeId const place = graph_.load(Program::none, OperandKind::place, index);
   if (own->kind == Collection::Kind::extended) {
@@ -148,18 +105,14 @@ std::optional<Value> Compiler::joined_field(int collection, std::string const& n
   if (!a || !b) return std::nullopt;
   NodeId const each = each_of(collection).node();
   auto const of_part = [&](Value const& value, int part) {
-    NodeId const there = graph_.add(
-        {Node::Kind::follow, Op::part, {each}, draft_.program.lists[own.list].index, OperandKind::none, part});
+    NodeId const there =
+        graph_.add({Node::Kind::follow, Op::part, {each}, program_.lists[own.list].index, OperandKind::none, part});
     return graph_.substitute(value.node(), {collections_[part == 0 ? own.first : own.second].variable}, there);
   };
   bool const may_miss = graph_.facts(a->node()).may_miss || graph_.facts(b->node()).may_miss;
-  OperandKind const type = may_miss ? OperandKind::optional : OperandKind::f64;
-  int const buffer = planner_.add_buffer(Storage::scratch, type, own.list);
   NodeId const either = graph_.otherwise(of_part(*a, 0), of_part(*b, 1));
-  NodeId const store = graph_.store(buffer, type, may_miss ? graph_.otherwise(either, graph_.missing()) : either, each);
-  planner_.for_objects(own.variable, {&store, 1});
-  origins_[buffer] = origins_of(either);
-  return remember(key, [&] { return Value{std::min(a->kind, b->kind), {graph_.load(buffer, type, each)}}; });
+  NodeId const load = stored(either, may_miss, collection);
+  return remember(key, [&] { return Value{std::min(a->kind, b->kind), {load}}; });
 }
 
 Value Compiler::each_of(int collection) {
@@ -188,10 +141,7 @@ Value Compiler::attribute(Value const& value, std::string const& name) {
     // An object without eta lies in the transverse plane, as MET does.
     if ((name == "eta" || name == "mass") && scalar(value.word + ".phi") && !scalar(value.word + ".eta"))
       return {Kind::real, {graph_.constant(0)}};
-    for (std::string const& other : schema_.contents.scalars) {
-      if (scalar_key(other).starts_with(scalar_key(value.word) + "_"))
-        known.push_back(other.substr(value.word.size() + 1));
-    }
+    known = members_of(value.word);
   } else if (auto const member = std::ranges::find(value.members, name) - value.members.begin();
              member < std::ssize(value.members)) {
     return {Kind::object, {value.nodes[member]}, {value.collections[member]}};

@@ -11,13 +11,9 @@ namespace thresher::analysis {
 using Kind = Value::Kind;
 using Storage = Program::Buffer::Kind;
 
-Definition parse(std::string name, std::string text, ReadFile read) {
+Definition parse(std::string name, std::string text, ReadFile const& read) {
   auto const document = std::make_shared<Document const>(Document::parse(std::move(name), std::move(text)));
-  Definition definition{[document, read = std::move(read)](Schema const& schema) {
-    Compiled compiled = Compiler(*document, schema, read).run().finish(schema);
-    compiled.text = document->file->contents;
-    return compiled;
-  }};
+  Definition definition{[=](Schema const& schema) { return Compiler(*document, schema, read).run(); }};
   for (auto const& objects : document->objects)
     std::ranges::transform(objects.from, std::back_inserter(definition.hints), &Text::value);
   return definition;
@@ -27,7 +23,7 @@ Compiler::Compiler(Document const& document, Schema const& schema, ReadFile cons
     : document_(document),
       schema_(schema),
       read_(read),
-      planner_(graph_, draft_.program, draft_.program.step_places, [this] { return site_.text->place(site_.offset); }),
+      planner_(graph_, program_, [this] { return site_.text->place(site_.offset); }),
       whole_file_{"", document.file},
       site_{&whole_file_, 0, nullptr} {}
 
@@ -51,13 +47,14 @@ Value Compiler::remember(std::string const& key, std::function<Value()> const& m
   return value;
 }
 
-Draft Compiler::run() {
+Compiled Compiler::run() {
   Scope const none;
   site_.scope = &none;
   try {
     index_names();
     for (auto const& histogram : document_.histograms) {
-      draft_.histograms.push_back({histogram.name.value, {histogram.axes, histogram.weight || document_.weight}});
+      compiled_.recipe.histograms.push_back(
+          {histogram.name.value, {histogram.axes, histogram.weight || document_.weight}});
     }
     add_cuts();
     int const after_cuts = planner_.context();
@@ -70,11 +67,10 @@ Draft Compiler::run() {
       planner_.enter(after_cuts);
     }
     planner_.flush();
-    Draft result = draft_;
-    std::set<int> const used(result.program.buffer_of.begin(), result.program.buffer_of.end());
-    std::erase_if(result.inputs, [&](Draft::Input const& input) {
-      return input.list == Program::none && !used.contains(input.buffer);
-    });
+    add_requests();
+    Compiled result = compiled_;
+    result.recipe.kernels = std::make_shared<Program const>(program_);
+    result.text = document_.file->contents;
     result.files.emplace_back(document_.file->name);
     for (auto const& definition : definitions_) {
       if (!remembered_.contains(definition.first)) defined(definition.first);  // only for its mistakes
@@ -91,23 +87,22 @@ void Compiler::add_cuts() {
   if (document_.weight) {
     Value const value = defined("weight").value();
     site_.text = &document_.weight->text;
-    expect_no_list(value);
-    weight = graph_.otherwise(number(value), graph_.constant(NAN));
+    weight = graph_.otherwise(number(single(value)), graph_.constant(NAN));
     auto const stages = std::ssize(document_.cuts) + 1;
-    flow = planner_.add_buffer(Storage::histogram, OperandKind::none, static_cast<int>(draft_.histograms.size()));
-    draft_.histograms.push_back({"/cutflow", {{jagged::Bins::equal(stages, 0, static_cast<double>(stages))}, true}});
-    draft_.is_weighted = true;
+    flow = planner_.add_buffer(Storage::histogram, OperandKind::none,
+                               static_cast<int>(compiled_.recipe.histograms.size()));
+    compiled_.recipe.histograms.push_back(
+        {"/cutflow", {{jagged::Bins::equal(stages, 0, static_cast<double>(stages))}, true}});
+    compiled_.is_weighted = true;
   }
   auto const add_weights = [&] {
-    NodeId const stage = graph_.constant(static_cast<double>(draft_.cuts.size()));
+    NodeId const stage = graph_.constant(static_cast<double>(compiled_.cuts.size()));
     if (weight >= 0) planner_.for_events(graph_.add({Node::Kind::call, Op::fill, {stage, stage, weight}, flow}));
   };
   add_weights();
   for (auto const& [name, expression] : document_.cuts) {
-    Value const value = evaluate(expression);
-    expect_no_list(value);
-    planner_.enter(planner_.select(test(value)));
-    draft_.cuts.push_back({name.value, planner_.rows()});
+    planner_.enter(planner_.select(test(single(evaluate(expression)))));
+    compiled_.cuts.push_back({name.value, planner_.rows()});
     add_weights();
   }
 }
@@ -135,7 +130,7 @@ void Compiler::add_histogram(Document::Histogram const& histogram) {
   if (histogram.weight && graph_.facts(weight).may_miss) {
     // The values come first, so this NaN stops the run only where there is an entry to weigh.
     weight = graph_.otherwise(weight, graph_.constant(NAN));
-    draft_.program.may_lack_weight.push_back(histogram.name.value);
+    program_.may_lack_weight.push_back(histogram.name.value);
   }
   fill.operands.push_back(weight);
   NodeId const statement = where < 0 || is_for_events ? graph_.add(fill) : graph_.guard(where, graph_.add(fill));
@@ -149,37 +144,33 @@ void Compiler::add_histogram(Document::Histogram const& histogram) {
 }
 
 /// A column of the input keeps its type and its bits.
-NodeId Compiler::output(Value const& value, NodeId index, int list, Draft::TableColumn column, Draft::Table& table) {
+NodeId Compiler::output(std::string const& path, Value const& value, NodeId index, int list) {
   NodeId const id = value.kind == Kind::boolean ? graph_.settle(value.node()) : number(value);
   Node const& node = graph_[id];
   bool const may_miss = graph_.facts(id).may_miss;
   bool const is_copy = !may_miss && node.kind == Node::Kind::load && node.buffer != Program::none &&
-                       node.source <= OperandKind::boolean &&
-                       draft_.program.buffers[node.buffer].kind == Storage::input;
+                       node.source <= OperandKind::boolean && program_.buffers[node.buffer].kind == Storage::input;
   OperandKind const type = is_copy                                ? node.source
                            : may_miss || value.kind == Kind::real ? OperandKind::f64
                            : value.kind == Kind::integer          ? OperandKind::i64
                                                                   : OperandKind::boolean;
-  column.buffer = planner_.add_buffer(Storage::output, type, list);
-  table.columns.push_back(column);
-  if (!is_copy)
-    return graph_.store(column.buffer, type, may_miss ? graph_.otherwise(id, graph_.constant(NAN)) : id, index);
+  int const buffer = program_.outputs.emplace_back(planner_.add_buffer(Storage::output, type, list));
+  compiled_.recipe.outputs.push_back({path, type_of(type)});
+  if (!is_copy) return graph_.store(buffer, type, may_miss ? graph_.otherwise(id, graph_.constant(NAN)) : id, index);
   NodeId const bits =
       graph_.add({Node::Kind::load, Op::load_bits, node.operands, node.buffer, OperandKind::none, bytes_of(type)});
-  return graph_.add(
-      {Node::Kind::store, Op::store_bits, {bits, index}, column.buffer, OperandKind::none, bytes_of(type)});
+  return graph_.add({Node::Kind::store, Op::store_bits, {bits, index}, buffer, OperandKind::none, bytes_of(type)});
 }
 
 void Compiler::add_table(Document::Table const& table) {
-  Value const where = table.where ? evaluate(*table.where) : Value{Kind::boolean, {graph_.constant(1)}};
-  expect_no_list(where);
+  Value const where = table.where ? single(evaluate(*table.where)) : Value{Kind::boolean, {graph_.constant(1)}};
   if (table.where || planner_.rows() == Program::none) enter_where(test(where));
-  Draft::Table& result = draft_.tables.emplace_back(Draft::Table{table.name.value, table.is_skim, planner_.rows()});
-  if (table.is_skim) return add_skim(table, result);
+  compiled_.tables.push_back({{table.name.value, planner_.rows()}, {}, table.is_skim});
+  if (table.is_skim) return compiled_.tables.back().attributes.push_back({"form", add_skim(table)});
   for (auto const& [name, expression] : table.columns) {
-    Value const value = evaluate(expression);
-    expect_no_list(value);
-    planner_.for_events(output(value, planner_.row(), result.rows, {"", name.value, 0}, result));
+    std::string const path = fmt::format("/{}/{}", table.name.value, name.value);
+    Value const value = single(evaluate(expression));
+    planner_.for_events(output(path, value, planner_.row(), planner_.rows()));
   }
 }
 

@@ -4,12 +4,17 @@
 // for the events that have passed the cuts so far, and one that nothing uses reads no column.
 
 #include "document.hpp"
-#include "draft.hpp"
 #include "planner.hpp"
+
+#include <thresher/analysis/definition.hpp>
 
 namespace thresher::analysis {
 
+using events::ColumnKey;
 using events::scalar_key;
+
+/// Returns the type of the numbers in such a buffer.
+NumberType type_of(OperandKind type);
 
 /// Holds what an expression stands for.
 struct Value {
@@ -51,14 +56,14 @@ struct Collection {
   int variable = -1;
 };
 
-/// Turns one Document into a Draft for the inputs that the schema describes.
+/// Compiles one Document for the inputs that the schema describes.
 class Compiler {
  public:
   static constexpr int max_depth = 500;
   static constexpr int max_joined = 16;
 
   Compiler(Document const& document, Schema const& schema, ReadFile const& read);
-  Draft run();
+  Compiled run();
 
  private:
   /// Holds the names that an expression has to itself.
@@ -77,6 +82,15 @@ class Compiler {
     Scope const* scope;
   };
 
+  /// Names a column or a collection's offsets that the analysis reads, and says where it was first named.
+  struct Input {
+    ColumnKey key;
+    int buffer;
+    Text named;
+    std::size_t offset;
+    bool is_optional = false;
+  };
+
   using Arguments = std::vector<Value>;
 
   InputError mistake(std::string const& cause) const { return site_.text->mistake(cause, site_.offset); }
@@ -89,14 +103,13 @@ class Compiler {
   void add_histogram(Document::Histogram const& histogram);
   void enter_where(NodeId test);
   void add_table(Document::Table const& table);
-  NodeId output(Value const& value, NodeId index, int list, Draft::TableColumn column, Draft::Table& table);
+  /// Adds a dataset with a value for each object of `list`, and returns the statement that stores one.
+  NodeId output(std::string const& path, Value const& value, NodeId index, int list);
 
-  // These are in skim.cpp.
-  void add_skim_scalars(std::string const& name, Value const& owner, std::vector<std::string> const& fields,
-                        Draft::Table& table);
-  void add_skim(Document::Table const& skim, Draft::Table& table);
-  void add_skim_list(std::string const& group, Value const& owner, std::vector<std::string> const& fields,
-                     Draft::Table& table);
+  // These are in skim.cpp. The first returns the skim's form.
+  std::string add_skim(Document::Table const& skim);
+  void add_skim_scalars(std::string const& group, Value const& owner, std::vector<std::string>& fields);
+  void add_skim_list(std::string const& group, Value const& owner, std::vector<std::string> const& fields);
 
   // These are in definitions.cpp, and resolve names.
   void index_names();
@@ -108,16 +121,23 @@ class Compiler {
   Value candidates(Document::Candidates const& candidates);
   Value event_value(Expression const& expression);
   int collection_named(Text const& name, Document::Objects const* user);
+  /// Stores a number for each event, or for each object of `collection`, and returns its load.
+  NodeId stored(NodeId node, bool may_miss, int collection = -1);
   Value for_own_object(Expression const& expression, std::string const& name, int collection, int from, int own);
+
+  // These are in inputs.cpp, and keep track of what is read.
+  int input_collection(std::string const& name, bool is_optional);
+  Value input(ColumnKey const& key, int list, NodeId index);
+  std::optional<Value> scalar(std::string const& name);
+  /// Lists the scalars whose names begin with `record`, as `pt` and `phi` for `MET`.
+  std::vector<std::string> members_of(std::string const& record) const;
+  void add_requests();
 
   // These are in collections.cpp, and deal with objects and their fields.
   int add_collection(Collection collection);
   int derive(Collection::Kind kind, int parent, int list);
   int join(int first, int second);
   int extend(int parent, std::string const& name, Value const& added, int own);
-  int input_collection(std::string const& name, bool is_optional);
-  Value input(ColumnKey const& key, int list, NodeId index);
-  std::optional<Value> scalar(std::string const& name);
   std::optional<Value> field(int collection, std::string const& name, NodeId index);
   /// Returns the fields of an object whose names begin with `name`, as `pos` stands for `pos_x` and `pos_y`.
   std::optional<Value> record_within(int collection, std::string const& name, NodeId index) const;
@@ -142,7 +162,8 @@ class Compiler {
   NodeId test(Value const& value) const;
   /// Returns what the nodes would loop over.
   std::vector<int> variables_in(std::span<NodeId const> nodes) const;
-  void expect_no_list(Value const& value) const;
+  /// Returns the value, which must not be a list, except over the variable `own`.
+  Value single(Value value, int own = -1) const;
 
   // These are in pairing.cpp, and decide which objects of two lists go together.
   bool share_objects(int list, int other) const;
@@ -169,12 +190,16 @@ class Compiler {
   Value count(Value const& argument);
   Value reduction(std::string const& name, Value const& argument);
   Value reduce(Program::Step::Kind kind, NodeId node);
+
+  // This is in luminosity.cpp.
   Value good_lumi(Arguments const& arguments);
 
   Document const& document_;
   Schema const& schema_;
   ReadFile const& read_;
-  Draft draft_;
+  Compiled compiled_;
+  Program program_;
+  std::vector<Input> inputs_;
   Graph graph_;
   Planner planner_;
   std::deque<Collection> collections_;

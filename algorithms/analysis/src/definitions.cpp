@@ -8,7 +8,6 @@
 
 #include <limits>
 #include <numbers>
-#include <utility>
 
 namespace thresher::analysis {
 namespace {
@@ -95,11 +94,8 @@ std::optional<Value> Compiler::from_input(std::string const& name) {
       return attribute(each, events::plain_field);
     return end == name.size() ? each : attribute(each, name.substr(end + 1));
   }
-  auto const is_member = [&](std::string const& other) {
-    return scalar_key(other).starts_with(scalar_key(name) + "_");
-  };
-  if (std::ranges::any_of(schema_.contents.scalars, is_member) ||
-      std::ranges::any_of(schema_.contents.collections, is_member, &events::Contents::List::name))
+  auto const is_within = [&](auto const& list) { return scalar_key(list.name).starts_with(scalar_key(name) + "_"); };
+  if (!members_of(name).empty() || std::ranges::any_of(schema_.contents.collections, is_within))
     return Value{.kind = Kind::record, .word = name};
   return std::nullopt;
 }
@@ -147,15 +143,21 @@ Value Compiler::event_value(Expression const& expression) {
   if (graph_[node].kind <= Node::Kind::load || (value.kind == Kind::integer && graph_.facts(node).is_written))
     return value;
   bool const may_miss = graph_.facts(node).may_miss;
+  NodeId const load = stored(node, may_miss);
+  if (value.kind == Kind::boolean && !may_miss) stored_tests_[load] = node;
+  return {value.kind, {node == value.node() ? load : graph_.settle(load, graph_.holds_where_missing(value.node()))}};
+}
+
+NodeId Compiler::stored(NodeId node, bool may_miss, int collection) {
+  bool const of_events = collection < 0;
+  NodeId const index = of_events ? graph_.event() : each_of(collection).node();
   OperandKind const type = may_miss ? OperandKind::optional : OperandKind::f64;
-  int const buffer = planner_.add_buffer(Program::Buffer::Kind::scratch, type, Program::none);
-  planner_.for_events(
-      graph_.store(buffer, type, may_miss ? graph_.otherwise(node, graph_.missing()) : node, graph_.event()));
-  NodeId const stored = graph_.load(buffer, type, graph_.event());
+  int const buffer = planner_.add_buffer(Program::Buffer::Kind::scratch, type,
+                                         of_events ? Program::none : collections_[collection].list);
+  NodeId const store = graph_.store(buffer, type, may_miss ? graph_.otherwise(node, graph_.missing()) : node, index);
+  of_events ? planner_.for_events(store) : planner_.for_objects(collections_[collection].variable, {&store, 1});
   origins_[buffer] = origins_of(node);
-  if (value.kind == Kind::boolean && !may_miss) stored_tests_[stored] = node;
-  return {value.kind,
-          {node == value.node() ? stored : graph_.settle(stored, graph_.holds_where_missing(value.node()))}};
+  return graph_.load(buffer, type, index);
 }
 
 int Compiler::collection_named(Text const& name, Document::Objects const* user) {
@@ -190,10 +192,7 @@ Value Compiler::for_own_object(Expression const& expression, std::string const& 
   Scope const scope{{{"self", self}, {name, self}}, own, collection};
   Value value = masked(evaluate(expression, scope));
   value.nodes = {graph_.substitute(number(value), {collections_[from].variable}, self.node())};
-  Scope const* const outer = std::exchange(site_.scope, &scope);
-  expect_no_list(value);
-  site_.scope = outer;
-  return value;
+  return single(value, own);
 }
 
 Value Compiler::objects(Document::Objects const& objects) {
@@ -252,13 +251,7 @@ Value Compiler::candidates(Document::Candidates const& candidates) {
     scope.names[all.members.back()] = {Kind::object, {all.nodes.back()}, {all.collections[m]}};
   }
   scope.names.emplace("self", all);
-  auto const of_one = [&](Expression const& expression) {
-    Value value = evaluate(expression, scope);
-    Scope const* const outer = std::exchange(site_.scope, &scope);
-    expect_no_list(value);
-    site_.scope = outer;
-    return value;
-  };
+  auto const of_one = [&](Expression const& expression) { return single(evaluate(expression, scope), scope.variable); };
   NodeId const keep = candidates.keep ? test(of_one(*candidates.keep)) : -1;
   site_ = {&candidates.name, 0, site_.scope};
   planner_.variable(scope.variable).keep = with_distinct_members(keep, all);

@@ -8,15 +8,15 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
-#include <set>
 
 namespace thresher::analysis {
 namespace {
 
-/// Holds a value of the TOML file with its key.
+/// Holds a value of the TOML file with its key. The names in the strings that it gives out are noted in `used`.
 class Item {
  public:
-  Item(Text key, toml::node const& node) : key_(std::move(key)), node_(&node) {}
+  Item(Text key, toml::node const& node, std::set<std::string>& used)
+      : key_(std::move(key)), node_(&node), used_(&used) {}
 
   Text const& key() const { return key_; }
   toml::node const& node() const { return *node_; }
@@ -30,7 +30,7 @@ class Item {
     if (!node_->is_table()) throw key_.value == "weight" ? stray_weight(key_) : mistake("a table");
     std::vector<Item> items;
     for (auto const& [key, value] : *node_->as_table())
-      items.emplace_back(at(key.source(), std::string(key.str())), value);
+      items.emplace_back(at(key.source(), std::string(key.str())), value, *used_);
     std::ranges::sort(items, {}, [](Item const& item) { return std::pair(item.key_.line, item.key_.column); });
     for (Item const& item : items) {
       std::string const& name = item.key_.value;
@@ -45,13 +45,14 @@ class Item {
   std::vector<Item> elements() const {
     if (!node_->is_array()) return {*this};
     std::vector<Item> items;
-    for (toml::node const& element : *node_->as_array()) items.emplace_back(key_, element);
+    for (toml::node const& element : *node_->as_array()) items.emplace_back(key_, element, *used_);
     if (items.empty()) throw mistake("more than an empty list");
     return items;
   }
 
   Text text() const {
     if (!node_->is_string()) throw mistake("a string");
+    used_->insert(node_->as_string()->get());
     return at(node_->source(), node_->as_string()->get());
   }
 
@@ -66,7 +67,9 @@ class Item {
                          ? text()
                          : at(node_->source(), node_->is_number() ? fmt::format("{}", number())
                                                                   : fmt::format("{}", node_->value_or(false)));
-    return {own, Syntax::parse(own)};
+    Expression result{own, Syntax::parse(own)};
+    note_names(result.syntax);
+    return result;
   }
 
   /// Returns the key, as something that expressions or the output will go by.
@@ -76,12 +79,19 @@ class Item {
   }
 
  private:
+  void note_names(Syntax const& syntax) const {
+    if (syntax.kind == Syntax::Kind::name) used_->insert(syntax.word);
+    if (syntax.kind == Syntax::Kind::attribute) used_->insert("." + lowercase(syntax.word));
+    for (Syntax const& operand : syntax.operands) note_names(operand);
+  }
+
   Text at(toml::source_region const& region, std::string value) const {
     return {std::move(value), key_.file, region.begin.line, region.begin.column};
   }
 
   Text key_;
   toml::node const* node_;
+  std::set<std::string>* used_;
 };
 
 void need(bool is_there, Item const& item, char const* setting) {
@@ -220,7 +230,7 @@ Document Document::parse(std::string name, std::string contents) {
   }
   try {
     toml::table const root = toml::parse(document.file->contents);
-    Item const top({"", document.file}, root);
+    Item const top({"", document.file}, root, document.names_in_use);
     for (Item const& section :
          top.entries({"weight", "objects", "candidates", "values", "cuts", "histograms", "columns", "skim"})) {
       add_section(section, document);

@@ -5,6 +5,7 @@
 #include <thresher/jagged/bins.hpp>
 
 #include <optional>
+#include <set>
 
 namespace thresher::analysis {
 
@@ -69,6 +70,8 @@ struct Document {
   std::vector<Named> cuts{};
   std::vector<Histogram> histograms{};
   std::vector<Table> tables{};
+  /// The settings use these names. A field's has its dot, and is in lower case.
+  std::set<std::string> names_in_use{};
 };
 
 }  // namespace thresher::analysis

@@ -129,10 +129,10 @@ std::vector<int> Compiler::variables_in(std::span<NodeId const> nodes) const {
   return {variables.begin(), variables.end()};
 }
 
-void Compiler::expect_no_list(Value const& value) const {
-  if (!variables_in(value.nodes).empty())
-    throw mistake(
-        "one value is needed, but this is a list; reduce it, as any(...) or sum(...) do, or pick one, as [0] does");
+Value Compiler::single(Value value, int own) const {
+  if (std::ranges::all_of(variables_in(value.nodes), [&](int variable) { return variable == own; })) return value;
+  throw mistake(
+      "one value is needed, but this is a list; reduce it, as any(...) or sum(...) do, or pick one, as [0] does");
 }
 
 Value Compiler::unary(std::string const& word, Value const& operand) {
@@ -199,7 +199,7 @@ Value Compiler::subscript(Value value, Value const& index) {
     throw mistake("only a plain collection has an index; select under [objects], or give the candidates a 'best'");
   }
   expect_index_into(variables.front(), index.node());
-  int const offsets = draft_.program.lists[variable.loops.front().list].offsets;
+  int const offsets = program_.lists[variable.loops.front().list].offsets;
   auto const place = std::bit_cast<double>(graph_[index.node()].bits);
   bool const is_small = graph_[index.node()].kind == Node::Kind::constant && std::abs(place) < 128;
   Node computed{Node::Kind::follow, Op::nth_of_a, {index.node()}, offsets};

@@ -1,7 +1,6 @@
 // This part of the Compiler holds the language's functions.
 
 #include "compiler.hpp"
-#include "luminosity.hpp"
 
 #include <fmt/format.h>
 
@@ -180,7 +179,7 @@ Value Compiler::reduce(Reduction kind, NodeId node) {
   return remember(fmt::format("reduce {} {}", static_cast<int>(kind), node), [&] {
     auto const reduced =
         planner_.reduce(kind, variables, node, outer.empty() ? std::nullopt : std::optional(outer.front()), false);
-    if (reduced.rank >= 0) ranked_loops_[graph_[reduced.rank].buffer] = draft_.program.steps.back().loops;
+    if (reduced.rank >= 0) ranked_loops_[graph_[reduced.rank].buffer] = program_.steps.back().loops;
     return Value{Kind::real, {reduced.value, reduced.rank}};
   });
 }
@@ -192,8 +191,8 @@ Value Compiler::count(Value const& argument) {
   bool const has_index = argument.kind == Kind::object || argument.kind == Kind::candidate;
   if (has_index && argument.node() == each_of(argument.collections.front()).node()) {
     return {Kind::integer,
-            {graph_.load(draft_.program.lists[collections_[argument.collections.front()].list].offsets,
-                         OperandKind::size, graph_.event())}};
+            {graph_.load(program_.lists[collections_[argument.collections.front()].list].offsets, OperandKind::size,
+                         graph_.event())}};
   }
   NodeId const value = has_index ? graph_.load(Program::none, OperandKind::place, argument.node()) : number(argument);
   NodeId const is_there = graph_.apply(Op::unequal, value, graph_.constant(NAN));
@@ -221,25 +220,6 @@ Value Compiler::reduction(std::string const& name, Value const& argument) {
   Value const least = reduce(Reduction::least, is_most ? graph_.apply(Op::negate, number(argument)) : number(argument));
   if (name.starts_with("arg")) return {Kind::integer, {least.nodes[1]}};
   return {kind, {is_most ? graph_.apply(Op::negate, least.node()) : least.node()}};
-}
-
-Value Compiler::good_lumi(Arguments const& arguments) {
-  if (arguments[0].kind != Kind::string)
-    throw mistake("good_lumi takes a file's name in quotes, the run and the luminosity block");
-  std::filesystem::path const path = std::filesystem::path(document_.file->name).parent_path() / arguments[0].word;
-  auto const known = std::ranges::find(draft_.files, path);
-  auto const table = static_cast<int>(known - draft_.files.begin());
-  if (known == draft_.files.end()) {
-    try {
-      draft_.program.tables.push_back(read_luminosity(path, read_));
-    } catch (InputError const& fault) {
-      throw mistake(fault.what());
-    }
-    draft_.files.push_back(path);
-  }
-  int const buffer = planner_.add_buffer(Program::Buffer::Kind::table, OperandKind::u64, table);
-  return {Kind::boolean,
-          {graph_.add({Node::Kind::call, Op::is_listed, {number(arguments[1]), number(arguments[2])}, buffer})}};
 }
 
 }  // namespace thresher::analysis

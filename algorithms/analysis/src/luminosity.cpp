@@ -1,6 +1,6 @@
-#include "luminosity.hpp"
+// This part of the Compiler looks events up in a list of good luminosity blocks.
 
-#include <thresher/core/input_error.hpp>
+#include "compiler.hpp"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -9,7 +9,9 @@
 #include <cmath>
 
 namespace thresher::analysis {
+namespace {
 
+/// Reads CMS's list, {"RUN": [[first, last], ...], ...}, as one of a program's tables.
 std::vector<std::uint64_t> read_luminosity(std::filesystem::path const& path, ReadFile const& read) {
   using nlohmann::json;
   constexpr std::size_t max_bytes = 16 << 20;
@@ -60,6 +62,27 @@ std::vector<std::uint64_t> read_luminosity(std::filesystem::path const& path, Re
   }
   table.front() = table.size() / 2;
   return table;
+}
+
+}  // namespace
+
+Value Compiler::good_lumi(Arguments const& arguments) {
+  if (arguments[0].kind != Value::Kind::string)
+    throw mistake("good_lumi takes a file's name in quotes, the run and the luminosity block");
+  std::filesystem::path const path = std::filesystem::path(document_.file->name).parent_path() / arguments[0].word;
+  auto const known = std::ranges::find(compiled_.files, path);
+  auto const table = static_cast<int>(known - compiled_.files.begin());
+  if (known == compiled_.files.end()) {
+    try {
+      program_.tables.push_back(read_luminosity(path, read_));
+    } catch (InputError const& fault) {
+      throw mistake(fault.what());
+    }
+    compiled_.files.push_back(path);
+  }
+  int const buffer = planner_.add_buffer(Program::Buffer::Kind::table, OperandKind::u64, table);
+  return {Value::Kind::boolean,
+          {graph_.add({Node::Kind::call, Op::is_listed, {number(arguments[1]), number(arguments[2])}, buffer})}};
 }
 
 }  // namespace thresher::analysis

@@ -16,7 +16,7 @@ bool Compiler::share_objects(int list, int other) const {
     for (std::vector<int> open{start}; !open.empty();) {
       int const id = open.back();
       open.pop_back();
-      Program::List const& own = draft_.program.lists[id];
+      Program::List const& own = program_.lists[id];
       own.first == Program::none ? void(inputs.insert(id)) : open.push_back(own.first);
       if (own.second != Program::none) open.push_back(own.second);
     }
@@ -123,8 +123,7 @@ std::set<int> Compiler::origins_of(NodeId id) const {
 void Compiler::expect_index_into(int variable, NodeId index) const {
   int const list = planner_.variable(variable).loops.front().list;
   for (int const buffer : origins_of(index)) {
-    if (draft_.program.buffers[buffer].kind == Program::Buffer::Kind::input &&
-        draft_.program.lists[list].first != Program::none) {
+    if (program_.buffers[buffer].kind == Program::Buffer::Kind::input && program_.lists[list].first != Program::none) {
       throw mistake(
           fmt::format("an index from the input counts the objects as they are stored, but {} are selected, "
                       "sorted or joined; use it on the input's collection",

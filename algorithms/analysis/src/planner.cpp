@@ -65,7 +65,7 @@ void Planner::add_step(Step step, std::span<NodeId const> nodes, Purpose purpose
     flush();
   if (program_.steps.size() >= max_steps || program_.code.size() > 1 << 22)
     throw std::length_error("with this, the analysis passes the limit of 8192 kernels, or of 2^22 instructions");
-  places_.push_back(step.loops.empty() ? "" : place_());
+  program_.step_places.push_back(step.loops.empty() ? "" : place_());
   program_.steps.push_back(std::move(step));
 }
 

@@ -29,9 +29,9 @@ class Planner {
     std::vector<NodeId> members;
   };
 
-  /// Adds to `program`. `places` gets the result of `place` for each step.
-  Planner(Graph& graph, Program& program, std::vector<std::string>& places, std::function<std::string()> place)
-      : graph_(graph), program_(program), places_(places), place_(std::move(place)) {}
+  /// Adds to `program`. `place` says where in the file the present step was asked for.
+  Planner(Graph& graph, Program& program, std::function<std::string()> place)
+      : graph_(graph), program_(program), place_(std::move(place)) {}
 
   int add_buffer(Program::Buffer::Kind kind, OperandKind type, int of);
   int add_variable(Variable variable);
@@ -80,7 +80,6 @@ class Planner {
 
   Graph& graph_;
   Program& program_;
-  std::vector<std::string>& places_;
   std::function<std::string()> place_;
   std::deque<Variable> variables_;
   std::vector<Context> contexts_{{-1, Program::none}};

@@ -2,15 +2,39 @@
 
 #include "compiler.hpp"
 
-#include <thresher/events/names.hpp>
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
 
 namespace thresher::analysis {
+namespace {
 
 using Kind = Value::Kind;
+using Json = nlohmann::ordered_json;
+
+/// Returns the name of a field's buffer in Awkward's form.
+std::string key_of(std::string const& group, std::string const& field) {
+  return field == events::plain_field ? group : fmt::format("{}.{}", group, field);
+}
+
+std::string data_path(std::string const& group, std::string const& field) {
+  return fmt::format("/skim/{}-data", key_of(group, field));
+}
+
+/// Describes a record or a plain number as `ak.from_buffers` needs it. Each of the fields has one of the outputs.
+Json form_of(std::string const& group, std::vector<std::string> const& fields,
+             std::span<Recipe::Output const> outputs) {
+  Json form{{"class", "RecordArray"}, {"contents", Json::object()}};
+  for (std::size_t f = 0; f < fields.size(); ++f) {
+    Json& leaf = fields[f] == events::plain_field ? form : form["contents"][fields[f]];
+    leaf = {{"class", "NumpyArray"}, {"primitive", outputs[f].type.name()}, {"form_key", key_of(group, fields[f])}};
+  }
+  return form;
+}
+
+}  // namespace
 
 /// `owner` is a list of objects, or of numbers.
-void Compiler::add_skim_list(std::string const& group, Value const& owner, std::vector<std::string> const& fields,
-                             Draft::Table& table) {
+void Compiler::add_skim_list(std::string const& group, Value const& owner, std::vector<std::string> const& fields) {
   std::vector<int> const variables = variables_in(owner.nodes);
   auto const plain = std::ranges::find(collections_, variables.front(), &Collection::variable);
   if (variables.size() > 1 || plain == collections_.end())
@@ -22,25 +46,29 @@ void Compiler::add_skim_list(std::string const& group, Value const& owner, std::
   NodeId const keep = owner.masks.empty() ? graph_.constant(1) : owner.masks.begin()->second;
   int const kept = derive(Collection::Kind::part, collection, planner_.filter(variables.front(), keep));
   int const list = collections_[kept].list;
-  Value const size{Kind::integer, {graph_.load(draft_.program.lists[list].offsets, OperandKind::size, graph_.event())}};
-  planner_.for_events(output(size, planner_.row(), table.rows, {group, "", 0}, table));
+  Value const size{Kind::integer, {graph_.load(program_.lists[list].offsets, OperandKind::size, graph_.event())}};
+  planner_.for_events(output(fmt::format("/skim/{}-offsets", group), size, planner_.row(), planner_.rows()));
+  compiled_.recipe.outputs.back().has_sizes = true;
   Value const each = each_of(kept);
   std::vector<NodeId> stores(fields.size());
   std::ranges::transform(fields, stores.begin(), [&](std::string const& name) {
-    return output(attribute(each, name), each.node(), list, {group, name, 0}, table);
+    return output(data_path(group, name), attribute(each, name), each.node(), list);
   });
   planner_.for_objects(collections_[kept].variable, stores);
 }
 
-void Compiler::add_skim_scalars(std::string const& name, Value const& owner, std::vector<std::string> const& fields,
-                                Draft::Table& table) {
+/// A number without fields becomes its own plain field.
+void Compiler::add_skim_scalars(std::string const& group, Value const& owner, std::vector<std::string>& fields) {
   if (fields.empty() && !owner.is_number()) throw mistake("a skim keeps numbers of this one by one, as 'z.mass'");
-  if (fields.empty()) planner_.for_events(output(owner, planner_.row(), table.rows, {"", name, 0}, table));
-  for (std::string const& field : fields)
-    planner_.for_events(output(attribute(owner, field), planner_.row(), table.rows, {name, field, 0}, table));
+  bool const is_plain = fields.empty();
+  if (is_plain) fields = {events::plain_field};
+  for (std::string const& field : fields) {
+    Value const value = is_plain ? owner : attribute(owner, field);
+    planner_.for_events(output(data_path(group, field), value, planner_.row(), planner_.rows()));
+  }
 }
 
-void Compiler::add_skim(Document::Table const& skim, Draft::Table& table) {
+std::string Compiler::add_skim(Document::Table const& skim) {
   struct Group {
     std::string name;
     Text const* text;
@@ -61,10 +89,8 @@ void Compiler::add_skim(Document::Table const& skim, Draft::Table& table) {
       fields = collections_[whole.collections.front()].fields;
     } else if (!variables_in(whole.nodes).empty()) {
       fields = {events::plain_field};
-    }
-    for (std::string const& name : schema_.contents.scalars) {
-      if (whole.kind == Kind::record && scalar_key(name).starts_with(scalar_key(head.word) + "_"))
-        fields.push_back(name.substr(head.word.size() + 1));
+    } else if (whole.kind == Kind::record) {
+      fields = members_of(head.word);
     }
     auto const known = std::ranges::find(groups, head.word, &Group::name);
     auto& all =
@@ -72,11 +98,16 @@ void Compiler::add_skim(Document::Table const& skim, Draft::Table& table) {
     std::ranges::copy_if(fields, std::back_inserter(all),
                          [&](std::string const& name) { return std::ranges::count(all, name) == 0; });
   }
-  for (auto const& [name, text, owner, fields] : groups) {
+  Json whole = form_of("", {}, {});
+  for (auto& [name, text, owner, fields] : groups) {
     site_.text = text;
-    variables_in(owner.nodes).empty() ? add_skim_scalars(name, owner, fields, table)
-                                      : add_skim_list(name, owner, fields, table);
+    bool const is_list = !variables_in(owner.nodes).empty();
+    is_list ? add_skim_list(name, owner, fields) : add_skim_scalars(name, owner, fields);
+    Json const form = form_of(name, fields, std::span(compiled_.recipe.outputs).last(fields.size()));
+    whole["contents"][name] =
+        is_list ? Json{{"class", "ListOffsetArray"}, {"offsets", "i64"}, {"content", form}, {"form_key", name}} : form;
   }
+  return whole.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
 }  // namespace thresher::analysis

@@ -57,7 +57,7 @@ using ReadFile = std::function<std::string(std::filesystem::path const& path, st
 inline constexpr std::size_t max_file_bytes = 1 << 20;
 
 /// Parses the text of an analysis file. The files that it names lie relative to `name`, and come through `read`.
-Definition parse(std::string name, std::string text, ReadFile read);
+Definition parse(std::string name, std::string text, ReadFile const& read);
 
 /// Says whether an analysis file can reach a column of the input by this name, such as "run" or "Muon.pt".
 bool is_column_name(std::string const& name);

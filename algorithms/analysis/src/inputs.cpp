@@ -1,0 +1,115 @@
+// This part of the Compiler finds the inputs' columns, and asks for those that the program reads.
+
+#include "compiler.hpp"
+#include "lacking.hpp"
+
+#include <fmt/format.h>
+
+namespace thresher::analysis {
+namespace {
+
+using Kind = Value::Kind;
+using Storage = Program::Buffer::Kind;
+
+/// Returns the machine's name for a type that `with_type` knows.
+OperandKind operand_of(NumberType type) {
+  if (type.kind == NumberType::Kind::real) return type.bytes == 4 ? OperandKind::f32 : OperandKind::f64;
+  if (type.kind == NumberType::Kind::signed_integer) return type.bytes == 4 ? OperandKind::i32 : OperandKind::i64;
+  return type.boolean ? OperandKind::boolean : type.bytes == 1 ? OperandKind::u8 : OperandKind::u64;
+}
+
+/// An analysis that uses no column must still read one, to learn how many events there are.
+Request any_request(events::Contents const& contents) {
+  Request::Place const place = [] { return "the analysis"; };
+  if (!contents.collections.empty()) return {events::stem_of(contents.collections.front().name), {}, false, place};
+  return {"", {{.key = scalar_key(contents.scalars.at(0)), .place = place}}, false, place};
+}
+
+}  // namespace
+
+NumberType type_of(OperandKind type) {
+  auto const kind = type == OperandKind::f32 || type == OperandKind::f64   ? NumberType::Kind::real
+                    : type == OperandKind::i32 || type == OperandKind::i64 ? NumberType::Kind::signed_integer
+                                                                           : NumberType::Kind::unsigned_integer;
+  return {kind, static_cast<std::size_t>(bytes_of(type)), false, type == OperandKind::boolean};
+}
+
+int Compiler::input_collection(std::string const& name, bool is_optional) {
+  std::string const key = events::stem_of(name);
+  auto const* const found = find_collection(schema_.contents, key, site_.text->value);
+  if (found == nullptr && !is_optional) return -1;
+  if (!input_collections_.contains(key)) {
+    auto const list = static_cast<int>(program_.lists.size());
+    program_.lists.push_back({planner_.add_buffer(Storage::input, OperandKind::i64, list)});
+    inputs_.push_back({{key, ""}, program_.lists.back().offsets, *site_.text, site_.offset, true});
+    // Awkward gives a collection without objects no fields.
+    input_collections_[key] = add_collection({.kind = Collection::Kind::input,
+                                              .name = name,
+                                              .list = list,
+                                              .fields = found == nullptr ? std::vector<std::string>() : found->fields,
+                                              .key = key,
+                                              .is_absent = found == nullptr || found->fields.empty()});
+  }
+  if (!is_optional) std::ranges::find(inputs_, ColumnKey{key, ""}, &Input::key)->is_optional = false;
+  return input_collections_[key];
+}
+
+Value Compiler::input(ColumnKey const& key, int list, NodeId index) {
+  if (!input_buffers_.contains(key)) {
+    OperandKind type = OperandKind::none;
+    try {
+      type = operand_of(schema_.type_of(key));
+    } catch (InputError const& fault) {
+      throw mistake(fault.what());
+    }
+    input_buffers_[key] = planner_.add_buffer(Storage::input, type, list);
+    inputs_.push_back({key, input_buffers_[key], *site_.text, site_.offset});
+  }
+  OperandKind const type = program_.buffers[input_buffers_[key]].type;
+  Kind const kind = type == OperandKind::boolean                           ? Kind::boolean
+                    : type == OperandKind::f32 || type == OperandKind::f64 ? Kind::real
+                                                                           : Kind::integer;
+  return {kind, {graph_.load(input_buffers_[key], type, index)}};
+}
+
+std::optional<Value> Compiler::scalar(std::string const& name) {
+  if (find_scalar(schema_.contents, scalar_key(name), site_.text->value) == nullptr) return std::nullopt;
+  return input({"", scalar_key(name)}, Program::none, graph_.event());
+}
+
+std::vector<std::string> Compiler::members_of(std::string const& record) const {
+  std::vector<std::string> members;
+  for (std::string const& name : schema_.contents.scalars) {
+    if (scalar_key(name).starts_with(scalar_key(record) + "_")) members.push_back(name.substr(record.size() + 1));
+  }
+  return members;
+}
+
+void Compiler::add_requests() {
+  std::set<int> const used(program_.buffer_of.begin(), program_.buffer_of.end());
+  std::vector<Request>& requests = compiled_.requests;
+  for (Input const& input : inputs_) {
+    auto const& [collection, field] = input.key;
+    if (!field.empty() && !used.contains(input.buffer)) continue;
+    Program::Buffer const& buffer = program_.buffers[input.buffer];
+    Request::Place const place = [named = input.named, offset = input.offset] { return named.place(offset); };
+    bool const is_new = collection.empty() || field.empty();
+    if (is_new) {
+      requests.push_back({collection, {}, input.is_optional, place});
+      program_.inputs.push_back({buffer.of});
+    }
+    if (!field.empty()) {
+      auto const owner = is_new ? requests.end() - 1 : std::ranges::find(requests, collection, &Request::collection);
+      owner->fields.push_back({.key = field, .type = type_of(buffer.type), .place = place});
+      program_.inputs[owner - requests.begin()].fields.push_back(input.buffer);
+    }
+    if (!input.is_optional) continue;
+    if (auto const lacking = inputs_without(input.key, schema_); !lacking.empty()) {
+      compiled_.notices.push_back(
+          fmt::format("there are no {}s in {}, so those lists are empty", collection, events::list_names(lacking)));
+    }
+  }
+  if (requests.empty()) requests.push_back(any_request(schema_.contents));
+}
+
+}  // namespace thresher::analysis
