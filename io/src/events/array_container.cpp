@@ -35,16 +35,15 @@ class MemoryColumn : public Column {
 }  // namespace
 
 Collection ArrayContainer::open(Selection const& selection) const {
-  Collection collection{selection.name, events_, {}, selection.is_scalar, selection.is_empty};
-  for (std::size_t f = 0; f < selection.fields; ++f) collection.types.push_back(types_.at(selection.leaves[f]));
+  Collection collection{selection, events_};
+  for (std::size_t f = 0; f < selection.field_count; ++f) collection.types.push_back(types_.at(selection.leaves[f]));
   return collection;
 }
 
-void ArrayContainer::load(std::span<std::optional<Selection> const> selections, std::int64_t begin, std::int64_t end,
-                          EventTable& table) const {
+void ArrayContainer::load(std::int64_t begin, std::int64_t end, EventTable& table) const {
   std::vector<std::size_t> wanted;
-  for (auto const& selection : selections) {
-    if (selection) wanted.insert(wanted.end(), selection->leaves.begin(), selection->leaves.end());
+  for (auto const& collection : table.collections) {
+    if (collection) wanted.insert(wanted.end(), collection->leaves.begin(), collection->leaves.end());
   }
   Stretch const stretch = fetch(wanted, begin, end);
   if (stretch.events < 1 || stretch.events > end - begin) throw Error(where(), "changed while it was being read");
@@ -53,31 +52,29 @@ void ArrayContainer::load(std::span<std::optional<Selection> const> selections, 
   table.events = stretch.events;
 
   std::size_t next = 0;
-  auto const fill = [&](Selection const& selection, Collection& collection) {
+  for (auto& slot : table.collections) {
+    if (!slot) continue;
+    Collection& collection = *slot;
     collection.events = stretch.events;
     Array const& offsets = stretch.buffers.at(next);
-    if (!selection.is_scalar) {
+    if (!collection.is_scalar) {
       collection.boundaries = {
           {Boundaries::Kind::window_offsets,
-           std::make_shared<MemoryColumn>(offsets, NumberType::of<std::int64_t>(), where(), selection.name)}};
+           std::make_shared<MemoryColumn>(offsets, NumberType::of<std::int64_t>(), where(), collection.name)}};
     }
-    for (std::size_t const leaf : selection.leaves) {
-      Array const& own = selection.is_scalar ? offsets : stretch.buffers.at(next++);
+    for (std::size_t const leaf : collection.leaves) {
+      Array const& own = collection.is_scalar ? offsets : stretch.buffers.at(next++);
       if (own.bytes() != offsets.bytes() ||
           (&own != &offsets && std::memcmp(own.data, offsets.data, own.bytes()) != 0)) {
         throw std::invalid_argument(
             fmt::format("{}: by its name, {} is a field of {}, but its lists have other lengths "
                         "than the other fields'; use it without those",
-                        where(), leaves_[leaf].name, selection.name));
+                        where(), leaves_[leaf].name, collection.name));
       }
       auto values =
           std::make_shared<MemoryColumn>(stretch.buffers.at(next++), types_[leaf], where(), leaves_[leaf].name);
-      if (selection.fields > 0) collection.fields.push_back({std::move(values)});
+      if (collection.field_count > 0) collection.fields.push_back({std::move(values)});
     }
-  };
-  for (std::size_t i = 0; i < selections.size(); ++i) {
-    auto& collection = table.collections[i];
-    if (auto const& selection = selections[i]; selection && collection) fill(*selection, *collection);
   }
 }
 

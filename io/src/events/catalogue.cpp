@@ -113,8 +113,10 @@ std::optional<Selection> Catalogue::select(Request const& request) const {
     if (name == nullptr) throw lack_of(request);
     Entry const* const found =
         find([&](Entry const& entry) { return entry.collection.empty() && entry.field == *name; }, *name);
-    return Selection{
-        .name = *name, .is_scalar = true, .leaves = {static_cast<std::size_t>(found - entries_.data())}, .fields = 1};
+    return Selection{.name = *name,
+                     .is_scalar = true,
+                     .leaves = {static_cast<std::size_t>(found - entries_.data())},
+                     .field_count = 1};
   }
   auto const* const list = find_collection(contents_, request.collection, where());
   if (list == nullptr && !request.is_optional) throw lack_of(request);
@@ -127,7 +129,7 @@ std::optional<Selection> Catalogue::select(Request const& request) const {
     if (found == nullptr) throw lack_of(*list, request, field);
     selection.leaves.push_back(found - entries_.data());
   }
-  selection.fields = selection.leaves.size();
+  selection.field_count = selection.leaves.size();
   if (selection.leaves.empty()) {
     // The field with the fewest words is the least likely to belong to another collection.
     auto const doubt = [&](Entry const& entry) {
@@ -146,11 +148,10 @@ std::optional<Selection> Catalogue::select(Request const& request) const {
 
 EventTable Catalogue::open(std::span<Request const> requests, std::int64_t begin, std::int64_t end) const {
   EventTable table;
-  std::vector<std::optional<Selection>> selections;
   std::string counted;
   for (Request const& request : requests) {
     auto& slot = table.collections.emplace_back();
-    auto const& selection = selections.emplace_back(select(request));
+    auto const selection = select(request);
     if (!selection) continue;
     Collection& collection = slot.emplace(container_->open(*selection));
     choose_types(request, where(), collection);
@@ -161,13 +162,13 @@ EventTable Catalogue::open(std::span<Request const> requests, std::int64_t begin
     counted = collection.name;
     table.events = collection.events;
   }
-  if (std::ranges::none_of(selections, &std::optional<Selection>::has_value)) {
+  if (std::ranges::none_of(table.collections, &std::optional<Collection>::has_value)) {
     if (requests.front().place) throw lack_of(requests.front());
     std::vector<std::string> names;
     for (Request const& request : requests) names.push_back(request.collection + "s");
     throw Error(where(), "has none of these: " + list_names(names));
   }
-  if (begin < end) container_->load(selections, begin, end, table);
+  if (begin < end) container_->load(begin, end, table);
   return table;
 }
 

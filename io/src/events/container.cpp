@@ -6,7 +6,8 @@ namespace thresher::io::events {
 
 std::vector<std::int64_t> Container::counts(std::size_t leaf, std::int64_t first, std::int64_t most) const try {
   bool const is_list = leaves_[leaf].kind == Leaf::Kind::list || leaves_[leaf].kind == Leaf::Kind::empty_list;
-  Collection const column = open({.name = "", .is_scalar = !is_list, .leaves = {leaf}, .fields = is_list ? 0U : 1U});
+  Collection const column =
+      open({.name = "", .is_scalar = !is_list, .leaves = {leaf}, .field_count = is_list ? 0U : 1U});
   if (first < 0 || first >= column.events || (!is_list && column.fields.empty())) return {};
   std::vector<std::int64_t> counts(std::min(most, column.events - first));
   if (!is_list) {
@@ -19,21 +20,6 @@ std::vector<std::int64_t> Container::counts(std::size_t leaf, std::int64_t first
   return counts;
 } catch (Error const&) {
   return {};  // A fault in a column is reported when an analysis uses it.
-}
-
-std::vector<std::filesystem::path> EventTable::files() const {
-  std::vector<std::filesystem::path> all;
-  auto const add = [&](std::vector<std::filesystem::path> const& some) {
-    all.insert(all.end(), some.begin(), some.end());
-  };
-  for (auto const& slot : collections) {
-    if (!slot) continue;
-    Collection const& collection = *slot;
-    for (Boundaries const& boundaries : collection.boundaries) add(boundaries.column->files());
-    for (Field const& field : collection.fields) add(field.values->files());
-    if (collection.rows) add(collection.rows->files);
-  }
-  return all;
 }
 
 }  // namespace thresher::io::events

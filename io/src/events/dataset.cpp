@@ -23,6 +23,14 @@ NumberType common_type(NumberType a, NumberType b) {
                                                                                       : NumberType::of<std::int64_t>();
 }
 
+/// Adds every file that the collection's data comes from.
+void add_files(Collection const& collection, std::set<std::filesystem::path>& all) {
+  auto const add = [&](auto const& some) { all.insert(some.begin(), some.end()); };
+  for (Boundaries const& boundaries : collection.boundaries) add(boundaries.column->files());
+  for (Field const& field : collection.fields) add(field.values->files());
+  if (collection.rows) add(collection.rows->files);
+}
+
 /// Adds what `all` lacks, under whichever spelling.
 void merge_contents(Contents const& contents, Contents& all) {
   std::set<std::string> keys;
@@ -98,11 +106,12 @@ bool Dataset::check(std::span<Request const> requests) {
 bool Dataset::check_input(Catalogue const& catalogue, std::span<Request const> requests) {
   EventTable const table = catalogue.open(requests);
   starts_.push_back(starts_.back() + table.events);
-  for (auto& file : table.files()) files_.insert(std::move(file));
   bool has_widened = false;
   for (std::size_t r = 0; r < requests.size(); ++r) {
     auto const& collection = table.collections[r];
-    for (std::size_t f = 0; collection && !collection->is_empty && f < requests[r].fields.size(); ++f) {
+    if (!collection) continue;
+    add_files(*collection, files_);
+    for (std::size_t f = 0; !collection->is_empty && f < requests[r].fields.size(); ++f) {
       NumberType const own = working_type(collection->types[f]);
       NumberType& type = types_.try_emplace({requests[r].collection, requests[r].fields[f].key}, own).first->second;
       has_widened = has_widened || common_type(type, own) != type;

@@ -17,11 +17,8 @@ constexpr std::size_t max_form_bytes = 16 << 20;
 constexpr int max_form_depth = 256;
 constexpr std::size_t max_name_bytes = 1024;
 
-/// Lists the fields of a record in Awkward's form.
-struct Record {
-  std::vector<std::string> names;
-  std::vector<json const*> forms;
-};
+/// Lists the names and forms of a record's fields.
+using Record = std::vector<std::pair<std::string, json const*>>;
 
 std::string kind_of(json const& form) { return form.at("class").get<std::string>(); }
 bool is_record(json const& form) { return kind_of(form) == "RecordArray"; }
@@ -40,10 +37,9 @@ Record record_of(json const& form) {
   if (!is_record(form)) return record;
   json const& contents = form.at("contents");
   if (!contents.is_object() && (!form.contains("fields") || form.at("fields").is_null())) return record;
-  std::size_t i = 0;
   for (auto const& item : contents.items()) {
-    record.names.push_back(contents.is_object() ? item.key() : form.at("fields").at(i++).get<std::string>());
-    record.forms.push_back(&item.value());
+    record.emplace_back(contents.is_object() ? item.key() : form.at("fields").at(record.size()).get<std::string>(),
+                        &item.value());
   }
   return record;
 }
@@ -57,8 +53,8 @@ bool has_lists(json const& form) {
 /// Says whether the array is one collection, and not events that have collections.
 bool is_bare_collection(json const& form) {
   Record const record = record_of(innermost(form));
-  return has_lists(form) || (std::ranges::any_of(record.names, is_momentum) &&
-                             std::ranges::all_of(record.forms, [](json const* field) { return has_lists(*field); }));
+  return has_lists(form) || (std::ranges::any_of(record, is_momentum, &Record::value_type::first) &&
+                             std::ranges::all_of(record, [](auto const& field) { return has_lists(*field.second); }));
 }
 
 /// Lists the leaves of a form, and opens the buffers behind them.
@@ -81,7 +77,7 @@ class AwkwardLayout : public Container {
   std::string describe() const override { return "Awkward buffers"; }
 
   Collection open(Selection const& selection) const override {
-    Collection collection{.name = selection.name, .events = events(), .is_scalar = selection.is_scalar};
+    Collection collection{selection, events()};
     collection.is_empty = std::ranges::any_of(
         selection.leaves, [&](std::size_t leaf) { return leaves_[leaf].kind == Leaf::Kind::empty_list; });
     explain_json([&] {
@@ -91,7 +87,7 @@ class AwkwardLayout : public Container {
         std::string const& name = leaves_[leaf].name;
         if (nodes.odd_around_list != nullptr) refuse(*nodes.odd_around_list, name);
         if (std::exchange(list, nodes.list) != nodes.list) add_offsets(*list, collection);
-        if (selection.fields == 0 || collection.is_empty) continue;
+        if (selection.field_count == 0 || collection.is_empty) continue;
         if (nodes.odd_within_list != nullptr) refuse(*nodes.odd_within_list, name);
         add_field(*nodes.values, name, collection);
       }
@@ -119,12 +115,12 @@ class AwkwardLayout : public Container {
   void add_leaves(json const& form, Leaf leaf, Nodes nodes) {
     if (leaf.name.size() > max_name_bytes) fail("a name in its form exceeds the limit of 1024 bytes");
     bool const is_within_list = nodes.list != nullptr;
-    if (Record const record = record_of(form); !record.names.empty()) {
+    if (Record const record = record_of(form); !record.empty()) {
       if (is_within_list && leaf.owner.empty()) leaf.owner = leaf.name;
       std::string const start = leaf.name.empty() ? "" : leaf.name + ".";
-      for (std::size_t i = 0; i < record.names.size(); ++i) {
-        leaf.name = start + record.names[i];
-        add_leaves(*record.forms[i], leaf, nodes);
+      for (auto const& [name, field] : record) {
+        leaf.name = start + name;
+        add_leaves(*field, leaf, nodes);
       }
       return;
     }

@@ -65,16 +65,19 @@ class FlatLayout : public Container {
 
   Collection open(Selection const& selection) const override {
     Stored const& first = stored_[selection.leaves.front()];
-    if (first.buffers || !first.member.empty()) return open_parts(selection);
-    std::vector<Node> datasets;
-    datasets.reserve(selection.leaves.size());
-    for (std::size_t const leaf : selection.leaves) datasets.push_back(group_.child(stored_[leaf].path));
-    Collection collection =
-        is_variable_length(datasets.front()) ? open_variable_length(datasets, selection.fields) : Collection();
-    collection.name = selection.name;
-    collection.is_scalar = selection.is_scalar;
-    if (collection.rows) return collection;
-    for (Node const& dataset : std::span(datasets).first(selection.fields)) {
+    if (first.buffers || !first.member.empty()) expect_one_place(selection);
+    if (first.buffers) {
+      Selection within = selection;
+      for (std::size_t& leaf : within.leaves) leaf = stored_[leaf].leaf;
+      return first.buffers->open(within);
+    }
+    std::vector<StoredField> fields;
+    fields.reserve(selection.leaves.size());
+    for (std::size_t const leaf : selection.leaves)
+      fields.push_back({group_.child(stored_[leaf].path), stored_[leaf].member});
+    if (!first.member.empty() || is_variable_length(fields.front().dataset)) return open_rows(selection, fields);
+    Collection collection{selection};
+    for (auto const& [dataset, member] : std::span(fields).first(selection.field_count)) {
       collection.add_field(std::make_shared<hdf5::DatasetColumn>(dataset));
       Column const& one = *collection.fields.front().values;
       if (Column const& last = *collection.fields.back().values; last.size() != one.size())
@@ -150,22 +153,14 @@ class FlatLayout : public Container {
     }
   }
 
-  /// Opens leaves that are parts of one dataset, or of one group of buffers.
-  Collection open_parts(Selection selection) const {
-    Stored const& first = stored_[selection.leaves.front()];
-    std::vector<std::string> members;
-    for (std::size_t& leaf : selection.leaves) {
-      if (stored_[leaf].path != first.path) {
-        throw Error(group_.where(), fmt::format("by its name, {} is a field of {}, but it is not stored in {}",
-                                                leaves_[leaf].name, selection.name, first.path));
-      }
-      members.push_back(stored_[leaf].member);
-      leaf = stored_[leaf].leaf;
+  /// A collection that is one dataset, or one group of buffers, can have no fields outside that.
+  void expect_one_place(Selection const& selection) const {
+    std::string const& place = stored_[selection.leaves.front()].path;
+    for (std::size_t const leaf : selection.leaves) {
+      if (stored_[leaf].path == place) continue;
+      throw Error(group_.where(), fmt::format("by its name, {} is a field of {}, but it is not stored in {}",
+                                              leaves_[leaf].name, selection.name, place));
     }
-    if (first.buffers) return first.buffers->open(selection);
-    members.resize(selection.fields);
-    Node const dataset = group_.child(first.path);
-    return selection.is_scalar ? open_record_scalar(dataset, first.member) : open_rows(dataset, members);
   }
 
   void add_boundaries(Selection const& selection, Collection& collection) const {

@@ -44,15 +44,16 @@ void deliver(NumberType stored, void const* values, std::int64_t first, std::int
 /// Reads a compound dataset with a row of records for each event.
 class PaddedRows : public RowReader {
  public:
-  /// Without `is_masked`, every record counts.
-  PaddedRows(hdf5::Node const& dataset, std::vector<std::string> const& fields, bool is_masked, Collection& collection)
+  /// Every record of a scalar counts.
+  PaddedRows(hdf5::Node const& dataset, std::span<StoredField const> fields, Collection& collection)
       : records_(dataset) {
     where = dataset.where();
     description = fmt::format("{}: padded records, {}", dataset.path(), records_.storage().describe());
     files = records_.storage().files();
-    if (is_masked) valid_ = member_for(records_.members(), "valid", where);
-    for (std::string const& field : fields)
-      collection.types.push_back(type_of(fields_.emplace_back(member_for(records_.members(), field, where)).delivery));
+    if (!collection.is_scalar) valid_ = member_for(records_.members(), "valid", where);
+    for (StoredField const& field : fields.first(collection.field_count))
+      collection.types.push_back(
+          type_of(fields_.emplace_back(member_for(records_.members(), field.member, where)).delivery));
     collection.events = records_.rows();
   }
 
@@ -112,26 +113,24 @@ Handle element_type(hdf5::Node const& dataset) {
 /// Reads variable-length datasets. HDF5 alone can follow these into its heap, so only one thread reads at a time.
 class VariableRows : public RowReader {
  public:
-  /// `element` is a number, or a compound of just that.
-  void add(hdf5::Node const& dataset, Handle const& element, NumberType type, Collection& collection) {
-    auto const shape = dataset.shape();
-    if (shape.size() != 1)
-      throw Error(dataset.where(), fmt::format("has {} dimensions, but a column has 1", shape.size()));
-    if (shape.front() > hdf5::Storage::max_size)
-      throw Error(dataset.where(), "declares more than the limit of 2^48 values");
-    if (!columns_.empty() && shape.front() != collection.events) {
-      throw Error(dataset.where(), fmt::format("has {} events, but {} has {}", shape.front(),
-                                               columns_.front().dataset.path(), collection.events));
-    }
-    hdf5::Lock const lock;
-    if (shape.front() > 0 && H5Dget_storage_size(dataset.id()) == 0)
-      throw Error(dataset.where(), "was created but never written");
-    if (columns_.empty()) where = dataset.where();
+  VariableRows(std::span<StoredField const> fields, Collection& collection) {
     description = "variable-length rows, read by HDF5 on one thread";
-    files.push_back(dataset.physical_file());
-    columns_.push_back({dataset, Handle(H5Tvlen_create(element)), type});
-    collection.events = shape.front();
-    collection.types.push_back(type);
+    where = fields.front().dataset.where();
+    hdf5::Lock const lock;
+    for (auto const& [dataset, name] : fields) {
+      if (!name.empty() && is_variable_length(dataset)) {
+        Member const member = member_for(hdf5::members_of(element_type(dataset)), name, dataset.where());
+        Handle const alone(H5Tcreate(H5T_COMPOUND, member.delivery.type.bytes));
+        H5Tinsert(alone, member.name.c_str(), 0, member.delivery.memory_type);
+        add(dataset, alone, type_of(member.delivery), collection);
+      } else if (auto const numbers =
+                     is_variable_length(dataset) ? hdf5::delivery_of(element_type(dataset)) : std::nullopt) {
+        add(dataset, numbers->memory_type, type_of(*numbers), collection);
+      } else {
+        throw Error(dataset.where(), "does not hold variable-length rows of numbers, as the collection needs");
+      }
+    }
+    collection.types.resize(collection.field_count);
   }
 
   void read_sizes(std::int64_t first_event, std::span<std::int64_t> sizes) const override {
@@ -159,6 +158,25 @@ class VariableRows : public RowReader {
     Handle memory_type;
     NumberType type;
   };
+
+  /// `element` is a number, or a compound of just that.
+  void add(hdf5::Node const& dataset, Handle const& element, NumberType type, Collection& collection) {
+    auto const shape = dataset.shape();
+    if (shape.size() != 1)
+      throw Error(dataset.where(), fmt::format("has {} dimensions, but a column has 1", shape.size()));
+    if (shape.front() > hdf5::Storage::max_size)
+      throw Error(dataset.where(), "declares more than the limit of 2^48 values");
+    if (!columns_.empty() && shape.front() != collection.events) {
+      throw Error(dataset.where(), fmt::format("has {} events, but {} has {}", shape.front(),
+                                               columns_.front().dataset.path(), collection.events));
+    }
+    if (shape.front() > 0 && H5Dget_storage_size(dataset.id()) == 0)
+      throw Error(dataset.where(), "was created but never written");
+    files.push_back(dataset.physical_file());
+    columns_.push_back({dataset, Handle(H5Tvlen_create(element)), type});
+    collection.events = shape.front();
+    collection.types.push_back(type);
+  }
 
   static void* allocate(std::size_t bytes, void* arena) noexcept {
     return bytes > 1U << 30 ? nullptr : static_cast<std::pmr::memory_resource*>(arena)->allocate(bytes + 1);
@@ -191,22 +209,6 @@ class VariableRows : public RowReader {
   std::vector<Ragged> columns_;
 };
 
-Collection open_variable_records(hdf5::Node const& dataset, std::vector<std::string> const& fields) {
-  hdf5::Lock const lock;
-  Collection collection{dataset.name()};
-  auto const rows = std::make_shared<VariableRows>();
-  auto const members = hdf5::members_of(element_type(dataset));
-  for (std::string const& field : fields.empty() ? std::vector{members.at(0).name} : fields) {
-    Member const member = member_for(members, field, dataset.where());
-    Handle const alone(H5Tcreate(H5T_COMPOUND, member.delivery.type.bytes));
-    H5Tinsert(alone, member.name.c_str(), 0, member.delivery.memory_type);
-    rows->add(dataset, alone, type_of(member.delivery), collection);
-  }
-  collection.types.resize(fields.size());
-  collection.rows = rows;
-  return collection;
-}
-
 }  // namespace
 
 bool is_variable_length(hdf5::Node const& dataset) {
@@ -222,35 +224,18 @@ std::vector<std::string> fields_of_rows(hdf5::Node const& dataset) {
   return is_padded ? names : std::vector<std::string>();
 }
 
-Collection open_rows(hdf5::Node const& dataset, std::vector<std::string> const& fields) {
-  if (is_variable_length(dataset)) return open_variable_records(dataset, fields);
-  Collection collection{dataset.name()};
-  collection.rows = std::make_shared<PaddedRows>(dataset, fields, true, collection);
-  return collection;
-}
-
-Collection open_variable_length(std::vector<hdf5::Node> const& datasets, std::size_t fields) {
-  Collection collection;
-  auto const rows = std::make_shared<VariableRows>();
-  for (hdf5::Node const& dataset : datasets) {
-    auto const delivery = is_variable_length(dataset) ? hdf5::delivery_of(element_type(dataset)) : std::nullopt;
-    if (!delivery)
-      throw Error(dataset.where(), "does not hold variable-length rows of numbers, as the collection needs");
-    rows->add(dataset, delivery->memory_type, type_of(*delivery), collection);
-  }
-  collection.types.resize(fields);
-  collection.rows = rows;
-  return collection;
-}
-
 std::vector<std::string> scalars_of_records(hdf5::Node const& dataset) {
   return dataset.shape().size() == 1 ? names_of(hdf5::members_of(hdf5::stored_type(dataset)))
                                      : std::vector<std::string>();
 }
 
-Collection open_record_scalar(hdf5::Node const& dataset, std::string const& member) {
-  Collection collection{.name = dataset.name() + "." + member, .is_scalar = true};
-  collection.rows = std::make_shared<PaddedRows>(dataset, std::vector{member}, false, collection);
+Collection open_rows(Selection const& selection, std::span<StoredField const> fields) {
+  Collection collection{selection};
+  if (hdf5::Node const& first = fields.front().dataset; is_variable_length(first)) {
+    collection.rows = std::make_shared<VariableRows>(fields, collection);
+  } else {
+    collection.rows = std::make_shared<PaddedRows>(first, fields, collection);
+  }
   return collection;
 }
 

@@ -12,14 +12,16 @@ bool is_variable_length(hdf5::Node const& dataset);
 /// Lists the members of a padded dataset, or of a variable-length one of records. Any other has none.
 std::vector<std::string> fields_of_rows(hdf5::Node const& dataset);
 
-/// Opens a compound dataset of [events, most objects] with a member `valid`, or a variable-length one of records.
-Collection open_rows(hdf5::Node const& dataset, std::vector<std::string> const& fields);
-
-/// Opens a variable-length dataset of numbers for each field. With no `fields`, the first gives only the sizes.
-Collection open_variable_length(std::vector<hdf5::Node> const& datasets, std::size_t fields);
-
 /// Lists the members of a compound dataset of [events]. Any other has none.
 std::vector<std::string> scalars_of_records(hdf5::Node const& dataset);
-Collection open_record_scalar(hdf5::Node const& dataset, std::string const& member);
+
+/// Names a field: a dataset, or a member of its records.
+struct StoredField {
+  hdf5::Node dataset;
+  std::string member;
+};
+
+/// Opens variable-length datasets, or a compound one of [events] or of [events, most objects] with a member `valid`.
+Collection open_rows(Selection const& selection, std::span<StoredField const> fields);
 
 }  // namespace thresher::io::events

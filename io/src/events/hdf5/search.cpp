@@ -17,18 +17,26 @@ using Requests = std::span<Request const>;
 /// Holds a group that may be the one, with its columns sorted into collections.
 struct SortedGroup {
   /// With `wanted` collections, it need not know any others.
-  explicit SortedGroup(hdf5::Node const& group, Requests wanted = {})
+  SortedGroup(hdf5::Node const& group, Requests wanted)
       : node(group), catalogue(is_awkward_group(group) ? awkward_layout(group) : flat_layout(group, wanted)) {}
 
   bool has(std::string const& stem) const {
     return find_collection(catalogue.contents(), stem, node.where()) != nullptr;
   }
 
-  /// Says whether any of the collections is there in any form, whole or not.
-  bool has_any(Requests requests) const {
-    return std::ranges::any_of(requests, [&](Request const& request) {
+  /// The best groups have a collection that is sought, the next have any, and the last have only scalars of their own.
+  std::optional<int> rank(Search const& search) const {
+    // A collection that is required counts in any form, whole or not.
+    auto const is_there = [&](Request const& request) {
       return has(request.collection) || stray_part_of(request.collection) != nullptr;
-    });
+    };
+    if (!search.only.empty()) return std::ranges::any_of(search.only, is_there) ? std::optional(0) : std::nullopt;
+    auto const& lists = catalogue.contents().collections;
+    auto const is_hinted = [&](auto const& list) {
+      return std::ranges::count(search.hints, stem_of(list.name), stem_of) > 0;
+    };
+    if (!lists.empty()) return std::ranges::any_of(lists, is_hinted) ? 0 : 1;
+    return has_own_scalars() ? std::optional(2) : std::nullopt;
   }
 
   /// Says whether it has scalars beside those of the groups within it.
@@ -71,6 +79,8 @@ struct SortedGroup {
 };
 
 [[noreturn]] void report_no_events(hdf5::Node const& start, Requests requests) {
+  if (requests.empty())
+    throw Error(start.where(), "has no events in a layout that can be read; it holds " + list_names(start.children()));
   std::vector<std::string> wanted;
   for (Request const& request : requests) wanted.push_back(request.collection + "s");
   throw Error(
@@ -102,57 +112,33 @@ SortedGroup only_place(hdf5::Node const& start, std::vector<SortedGroup> const& 
                                          places.front().node.where()));
 }
 
-SortedGroup find_requested(InputName const& input, Requests requests) {
-  hdf5::Node const start = open_group(input);
-  if (!input.inside.empty()) {
-    if (SortedGroup named(start, requests); named.has_any(requests)) return named;
-  }
-  std::vector<SortedGroup> places;
-  bool const complete = start.visit_groups([&](hdf5::Node const& group) {
-    auto const is_parent = [&](SortedGroup const& place) {
-      return place.node.path() == std::filesystem::path(group.path()).parent_path();
-    };
-    if (std::ranges::count(requests, stem_of(group.name()), &Request::collection) > 0 &&
-        std::ranges::any_of(places, is_parent))
-      return false;
-    if (SortedGroup sorted(group, requests); sorted.has_any(requests)) places.push_back(std::move(sorted));
-    return !is_awkward_group(group);
-  });
-  if (complete && places.empty()) report_no_events(start, requests);
-  return only_place(start, places, complete);
-}
-
-SortedGroup find_any_events(InputName const& input, std::span<std::string const> hints) {
-  hdf5::Node const start = open_group(input);
-  // The best groups have a hinted collection, the next have any, and the last have only scalars of their own.
-  std::array<std::vector<SortedGroup>, 3> places;
-  std::set<std::string> members;
-  bool const complete = start.visit_groups([&](hdf5::Node const& group) {
-    if (members.contains(group.path())) return false;
-    SortedGroup const sorted(group);
-    Contents const& contents = sorted.catalogue.contents();
-    auto const is_hinted = [&](Contents::List const& list) {
-      return std::ranges::count(hints, stem_of(list.name), stem_of) > 0;
-    };
-    std::array const fits{std::ranges::any_of(contents.collections, is_hinted), !contents.collections.empty(),
-                          sorted.has_own_scalars()};
-    for (std::size_t i = 0; i < fits.size(); ++i) {
-      if (fits[i]) places[i].push_back(sorted);
-    }
-    for (auto const& list : contents.collections) members.insert(std::filesystem::path(group.path()) / list.name);
-    bool const was_named = !input.inside.empty() && group.path() == start.path() && (fits[1] || fits[2]);
-    return !is_awkward_group(group) && !was_named;
-  });
-  auto const* const best = std::ranges::find(places, false, &std::vector<SortedGroup>::empty);
-  if (complete && best == places.end())
-    throw Error(start.where(), "has no events in a layout that can be read; it holds " + list_names(start.children()));
-  return only_place(start, complete ? *best : places.front(), complete);
-}
-
 }  // namespace
 
 Catalogue find_in_hdf5(InputName const& input, Search const& search) {
-  SortedGroup found = search.only.empty() ? find_any_events(input, search.hints) : find_requested(input, search.only);
+  hdf5::Node const start = open_group(input);
+  std::array<std::vector<SortedGroup>, 3> places;
+  std::set<std::string> members;
+  // A group that holds one of its parent's collections is no place of its own.
+  auto const is_member = [&](hdf5::Node const& group) {
+    std::string const parent = std::filesystem::path(group.path()).parent_path();
+    return members.contains(group.path()) ||
+           (std::ranges::count(search.only, stem_of(group.name()), &Request::collection) > 0 &&
+            std::ranges::any_of(places.front(), [&](SortedGroup const& place) { return place.node.path() == parent; }));
+  };
+  bool const complete = start.visit_groups([&](hdf5::Node const& group) {
+    if (is_member(group)) return false;
+    SortedGroup const sorted(group, search.only);
+    auto const rank = sorted.rank(search);
+    if (!rank) return !is_awkward_group(group);
+    places[*rank].push_back(sorted);
+    for (auto const& list : sorted.catalogue.contents().collections)
+      members.insert(std::filesystem::path(group.path()) / list.name);
+    bool const was_named = !input.inside.empty() && group.path() == start.path();
+    return !is_awkward_group(group) && !was_named;
+  });
+  auto const* const best = std::ranges::find(places, false, &std::vector<SortedGroup>::empty);
+  if (complete && best == places.end()) report_no_events(start, search.only);
+  SortedGroup found = only_place(start, complete ? *best : places.front(), complete);
   found.refuse_stray_parts(search.only);
   return std::move(found.catalogue);
 }

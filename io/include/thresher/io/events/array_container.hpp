@@ -10,8 +10,7 @@ class ArrayContainer : public Container {
  public:
   std::string describe() const override { return "arrays"; }
   Collection open(Selection const& selection) const override;
-  void load(std::span<std::optional<Selection> const> selections, std::int64_t begin, std::int64_t end,
-            EventTable& table) const override;
+  void load(std::int64_t begin, std::int64_t end, EventTable& table) const override;
   std::vector<std::int64_t> counts(std::size_t leaf, std::int64_t first, std::int64_t most) const override = 0;
 
  protected:

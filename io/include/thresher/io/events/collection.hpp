@@ -51,17 +51,27 @@ class RowReader {
   std::vector<std::filesystem::path> files;
 };
 
-/// Holds the columns that meet one Request.
-struct Collection {
+/// Lists the leaves that meet a Request, by their numbers.
+struct Selection {
   /// This is spelled as in the input.
   std::string name;
+  /// Each event has exactly one object.
+  bool is_scalar = false;
+  /// The collection has no objects, and no leaves for its fields.
+  bool is_empty = false;
+  /// There is one for each field that was asked for. If there are no fields, one leaf tells the sizes of the lists.
+  std::vector<std::size_t> leaves{};
+  /// So many of those are fields.
+  std::size_t field_count = 0;
+  /// These are the counts and then the offsets, which must all agree. Only flat leaves need them.
+  std::vector<std::size_t> counters{};
+};
+
+/// Holds the open columns of a Selection.
+struct Collection : Selection {
   std::int64_t events = 0;
   /// The fields are stored as these types, and are in the order that was asked for.
   std::vector<NumberType> types{};
-  /// Each event has exactly one object.
-  bool is_scalar = false;
-  /// The input says that there are no objects, and has no columns for them.
-  bool is_empty = false;
 
   /// The first of these defines the events. Any others must give each event the same number of objects.
   std::vector<Boundaries> boundaries{};
@@ -85,9 +95,6 @@ struct EventTable {
   std::int64_t events = 0;
   /// There is one for each request, which is empty if the input lacks that collection.
   std::vector<std::optional<Collection>> collections{};
-
-  /// Lists every file that the data comes from.
-  std::vector<std::filesystem::path> files() const;
 };
 
 }  // namespace thresher::io::events

@@ -28,20 +28,6 @@ struct Leaf {
   std::int64_t length = 0;
 };
 
-/// Lists the leaves that meet a Request, by their numbers.
-struct Selection {
-  std::string name;
-  bool is_scalar = false;
-  /// The collection has no objects, and no leaves for its fields.
-  bool is_empty = false;
-  /// There is one for each field that was asked for. If there are no fields, one leaf tells the sizes of the lists.
-  std::vector<std::size_t> leaves{};
-  /// So many of those are fields.
-  std::size_t fields = 0;
-  /// These are the counts and then the offsets, which must all agree. Only flat leaves need them.
-  std::vector<std::size_t> counters{};
-};
-
 /// Lists the leaves of one input and opens them. What they are called is left to a Catalogue.
 class Container {
  public:
@@ -62,8 +48,7 @@ class Container {
 
   /// A container that can only read whole stretches of events gives the open collections their columns here. It
   /// narrows the table to a stretch that starts at `begin`, has at least one event, and has none from `end` on.
-  virtual void load(std::span<std::optional<Selection> const> /*selections*/, std::int64_t /*begin*/,
-                    std::int64_t /*end*/, EventTable& /*table*/) const {}
+  virtual void load(std::int64_t /*begin*/, std::int64_t /*end*/, EventTable& /*table*/) const {}
 
   /// Returns up to `most` values of a leaf from `first` on, or the sizes of that many lists. It returns nothing for a
   /// leaf that cannot be read as whole numbers.
