@@ -23,15 +23,13 @@ namespace fs = std::filesystem;
 using profile::Kernel;
 
 /// Holds the options of all its subcommands.
-struct ProfileOptions {
+struct ProfileOptions : profile::NcuOptions {
   std::string input;
   std::string second_input;
   std::string html;
   std::string keep;
   bool json = false;
   bool overwrite = false;
-  profile::ReadOptions read;
-  profile::CollectOptions collect;
   profile::DiffOptions diff;
 };
 using Options = std::shared_ptr<ProfileOptions>;
@@ -71,18 +69,18 @@ void run_and_report(ProfileOptions const& options) {
     progress.callbacks().report(0, 0);
     fmt::print(options.json ? stderr : stdout, "{}\n", line);
   };
-  profile::Collection const collection(options.read.ncu, options.collect, echo);
+  auto const [collected, failure] = profile::collect(options, echo);
   progress.callbacks().report(0, 0);
-  bool const kept = keep && fs::exists(collection.report());
-  if (kept) write_whole(*keep, std::ifstream(collection.report(), std::ios::binary).rdbuf());
-  if (auto const& failure = collection.failure()) {
+  bool const kept = keep && fs::exists(*collected);
+  if (kept) write_whole(*keep, std::ifstream(*collected, std::ios::binary).rdbuf());
+  if (failure) {
     throw std::runtime_error(*failure + (kept ? "; what was collected is in " + options.keep : ""));
   }
-  report(profile::read_profile(collection.report(), options.read),
-         fmt::format("{}", fmt::join(options.collect.command, " ")), html.get(), options.json);
+  report(profile::read_profile(*collected, options), fmt::format("{}", fmt::join(options.command, " ")), html.get(),
+         options.json);
 }
 
-std::vector<Kernel> read_timed(std::string const& path, profile::ReadOptions const& options) {
+std::vector<Kernel> read_timed(std::string const& path, profile::NcuOptions const& options) {
   auto kernels = profile::read_profile(path, options);
   auto const untimed = std::ranges::find(kernels, false, &Kernel::every_launch_timed);
   if (untimed == kernels.end()) return kernels;
@@ -90,8 +88,8 @@ std::vector<Kernel> read_timed(std::string const& path, profile::ReadOptions con
 }
 
 void diff(ProfileOptions const& options) {
-  auto const before = read_timed(options.input, options.read);
-  auto const changes = profile::compare(before, read_timed(options.second_input, options.read), options.diff);
+  auto const before = read_timed(options.input, options);
+  auto const changes = profile::compare(before, read_timed(options.second_input, options), options.diff);
   if (profile::share_in_common(changes) < 0.1) {
     throw std::runtime_error(fmt::format("{} and {} have next to no kernels in common; if one lacks its labels, {}",
                                          options.input, options.second_input, profile::how_to_get_labels));
@@ -114,12 +112,12 @@ void diff(ProfileOptions const& options) {
 
 CLI::App& add_command(CLI::App& parent, char const* name, char const* help, Options const& options) {
   CLI::App& command = *parent.add_subcommand(name, help);
-  command.add_option("--ncu", options->read.ncu, "Nsight Compute's program")->capture_default_str();
+  command.add_option("--ncu", options->ncu, "Nsight Compute's program")->capture_default_str();
   return command;
 }
 
 void add_decimal_option(CLI::App& command, Options const& options) {
-  auto const choose = [options](std::string const& name) { options->read.decimal_mark = name == "point" ? '.' : ','; };
+  auto const choose = [options](std::string const& name) { options->decimal_mark = name == "point" ? '.' : ','; };
   command.add_option_function<std::string>("--decimal", choose, "The decimal mark, where the numbers do not show it")
       ->check(CLI::IsMember({"point", "comma"}));
 }
@@ -138,9 +136,9 @@ void add_profile(Program& program) {
   parent.require_subcommand(1);
 
   CLI::App& run = add_command(parent, "run", "Profile a Kokkos program with ncu, and report", options);
-  run.add_option("command", options->collect.command, "The program and its arguments, after --")->required();
+  run.add_option("command", options->command, "The program and its arguments, after --")->required();
   run.add_option("-o,--output", options->keep, "Keep ncu's report as FILE.ncu-rep")->type_name("FILE");
-  run.add_option("--ncu-option", options->collect.ncu_options, "An argument for ncu: --ncu-option=--launch-count=50")
+  run.add_option("--ncu-option", options->ncu_options, "An argument for ncu: --ncu-option=--launch-count=50")
       ->allow_extra_args(false);
   add_report_options(run, options);
   program.on(run, [options] { run_and_report(*options); });
@@ -151,7 +149,7 @@ void add_profile(Program& program) {
   add_decimal_option(show, options);
   program.on(show, [options] {
     auto const html = open_output(options->html, io::OutputFormat::html, *options);
-    report(profile::read_profile(options->input, options->read), fs::path(options->input).filename(), html.get(),
+    report(profile::read_profile(options->input, *options), fs::path(options->input).filename(), html.get(),
            options->json);
   });
 

@@ -1,7 +1,5 @@
 // This file writes a report as one HTML page.
 
-#include "roofline.hpp"
-
 #include <thresher/profile/report.hpp>
 
 #include <fmt/format.h>
@@ -62,18 +60,6 @@ std::string ranking_table(std::span<Kernel const> kernels) {
   return html + "\n</table>\n";
 }
 
-std::string plots(std::span<Kernel const> kernels) {
-  std::string html;
-  auto const add = [&](Roofline const& roofline, char const* caption) {
-    if (roofline.points.empty()) return;
-    html += fmt::format("<figure>{}<figcaption>{}</figcaption></figure>\n", draw(roofline), caption);
-  };
-  add(flop_roofline(kernels), "Kernels that do floating-point work, by rank.");
-  add(throughput_roofline(kernels), "Kernels by rank, with all their instructions counted as work.");
-  if (html.empty()) return "<p>A roofline needs SM and DRAM throughput, which were not collected.</p>\n";
-  return "<div class=\"plots\">\n" + html + "</div>\n";
-}
-
 std::string details(std::size_t rank, Kernel const& kernel) {
   Diagnosis const diagnosis = diagnose(kernel);
   std::string html = fmt::format("<section id=\"k{0}\"><h3>{0}. {1}</h3>\n<p><b class=\"{2}\">{2}</b>: {3}</p>\n<ul>",
@@ -94,7 +80,7 @@ std::string details(std::size_t rank, Kernel const& kernel) {
 
 std::string html_report(std::span<Kernel const> kernels, std::string const& title) {
   std::string html = head + fmt::format("<title>{0}</title>\n<h1>{0}</h1>\n", escaped(title));
-  html += ranking_table(kernels) + "<h2>Roofline</h2>\n" + plots(kernels) + "<h2>Kernels</h2>\n";
+  html += ranking_table(kernels) + "<h2>Roofline</h2>\n" + rooflines(kernels) + "<h2>Kernels</h2>\n";
   for (std::size_t i = 0; i < kernels.size(); ++i) html += details(i + 1, kernels[i]);
   return html + "</html>\n";
 }

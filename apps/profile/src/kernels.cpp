@@ -6,18 +6,18 @@
 namespace thresher::profile {
 namespace {
 
-using Group = std::vector<Launch const*>;
+using Group = std::vector<Kernel const*>;
 
 std::optional<double> total(Group const& group, Metric metric) {
   std::optional<double> sum;
-  for (Launch const* const launch : group) {
+  for (Kernel const* const launch : group) {
     if (auto const value = launch->values[metric]) sum = sum.value_or(0) + *value;
   }
   return sum;
 }
 
 bool all_have_times(Group const& group) {
-  return std::ranges::all_of(group, [](Launch const* launch) { return launch->values[Metric::seconds].has_value(); });
+  return std::ranges::all_of(group, [](Kernel const* launch) { return launch->values[Metric::seconds].has_value(); });
 }
 
 /// Launches count equally unless all have a time.
@@ -25,7 +25,7 @@ std::optional<double> average(Group const& group, Metric metric) {
   bool const timed = all_have_times(group) && total(group, Metric::seconds) > 0.0;
   double mean = 0;
   double weights = 0;
-  for (Launch const* const launch : group) {
+  for (Kernel const* const launch : group) {
     auto const value = launch->values[metric];
     double const weight = timed ? launch->values[Metric::seconds].value_or(0) : 1;
     if (!value || weight == 0) continue;
@@ -36,7 +36,7 @@ std::optional<double> average(Group const& group, Metric metric) {
 }
 
 Kernel combine(Group const& group) {
-  Launch const& longest = *std::ranges::max(group, {}, [](Launch const* l) { return l->values[Metric::seconds]; });
+  Kernel const& longest = *std::ranges::max(group, {}, [](Kernel const* l) { return l->values[Metric::seconds]; });
   Kernel kernel{longest.name, std::ssize(group), longest.values, longest.mentions_local_memory, all_have_times(group)};
   for (MetricInfo const& info : all_metrics()) {
     if (info.kind == Kind::setting) continue;
@@ -48,10 +48,10 @@ Kernel combine(Group const& group) {
 
 }  // namespace
 
-std::vector<Kernel> rank_kernels(std::span<Launch const> launches) {
+std::vector<Kernel> rank_kernels(std::span<Kernel const> launches) {
   std::vector<Group> groups;
   std::map<std::string_view, std::size_t> places;
-  for (Launch const& launch : launches) {
+  for (Kernel const& launch : launches) {
     auto const [place, is_new] = places.emplace(launch.name, groups.size());
     if (is_new) groups.emplace_back();
     groups[place->second].push_back(&launch);

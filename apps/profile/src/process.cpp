@@ -1,5 +1,8 @@
 #include "process.hpp"
 
+#include <thresher/io/error.hpp>
+
+#include <ext/stdio_filebuf.h>
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -8,6 +11,7 @@
 #include <algorithm>
 #include <array>
 #include <csignal>
+#include <istream>
 #include <system_error>
 
 namespace thresher::profile {
@@ -28,36 +32,40 @@ void add_inherited(std::vector<std::string>& settings) {
   }
 }
 
+int wait_for(pid_t child) {
+  int status = 0;
+  while (::waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
+  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
 }  // namespace
 
-Process::Process(std::vector<std::string> arguments, std::vector<std::string> settings) {
+int run_process(std::vector<std::string> arguments, std::vector<std::string> settings,
+                std::function<void(std::string const&)> const& take) {
   std::array<int, 2> ends{};
-  if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw std::system_error(errno, std::generic_category());
-  pipe_ = std::make_unique<__gnu_cxx::stdio_filebuf<char>>(ends[0], std::ios::in);
-  output_.rdbuf(pipe_.get());
+  if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw CannotStart(io::errno_text());
+  __gnu_cxx::stdio_filebuf<char> pipe(ends[0], std::ios::in);
   add_inherited(settings);
 
+  pid_t child = 0;
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   for (int const stream : {STDOUT_FILENO, STDERR_FILENO}) posix_spawn_file_actions_adddup2(&actions, ends[1], stream);
-  int const error = posix_spawnp(&id_, arguments.front().c_str(), &actions, nullptr, pointers_to(arguments).data(),
+  int const error = posix_spawnp(&child, arguments.front().c_str(), &actions, nullptr, pointers_to(arguments).data(),
                                  pointers_to(settings).data());
   posix_spawn_file_actions_destroy(&actions);
   ::close(ends[1]);
-  if (error != 0) throw std::system_error(error, std::generic_category());
-}
+  if (error != 0) throw CannotStart(std::generic_category().message(error));
 
-Process::~Process() {
-  if (id_ == 0) return;
-  ::kill(id_, SIGKILL);
-  wait();
-}
-
-int Process::wait() {
-  int status = 0;
-  while (::waitpid(id_, &status, 0) < 0 && errno == EINTR) continue;
-  id_ = 0;
-  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+  try {
+    std::istream output(&pipe);
+    for (std::string line; std::getline(output, line);) take(line);
+  } catch (...) {
+    ::kill(child, SIGKILL);
+    wait_for(child);
+    throw;
+  }
+  return wait_for(child);
 }
 
 }  // namespace thresher::profile

@@ -1,4 +1,6 @@
-#include "roofline.hpp"
+// This file draws the rooflines of the HTML page.
+
+#include <thresher/profile/report.hpp>
 
 #include <fmt/format.h>
 
@@ -10,6 +12,27 @@ namespace thresher::profile {
 namespace {
 
 using enum Metric;
+
+/// Plots work against intensity, which is the work for each unit of DRAM traffic. No kernel can lie above a roof, or
+/// above `slope` times its intensity.
+struct Roofline {
+  struct Roof {
+    std::string name;
+    double height;
+  };
+  struct Point {
+    std::size_t kernel;
+    double intensity;
+    double work;
+  };
+
+  std::string intensity_title;
+  std::string work_title;
+  std::string slope_name;
+  double slope = 0;
+  std::vector<Roof> roofs;
+  std::vector<Point> points;
+};
 
 double value_of(Kernel const& kernel, Metric metric) { return kernel.values[metric].value_or(NAN); }
 
@@ -77,8 +100,7 @@ std::string draw_roofs(Roofline const& roofline, LogAxis const& x, LogAxis const
          text("middle", (x1 + x2) / 2 - 10, (y1 + y2) / 2 - 10, roofline.slope_name, angle);
 }
 
-}  // namespace
-
+/// Measures work in floating-point operations. Only the raw page counts them, and a kernel without any has no point.
 Roofline flop_roofline(std::span<Kernel const> kernels) {
   Roofline roofline{"FLOP for each byte of DRAM traffic", "GFLOP/s", {}, 0, {}, {}};
   double single = 0;
@@ -103,6 +125,8 @@ Roofline flop_roofline(std::span<Kernel const> kernels) {
   return roofline;
 }
 
+/// Measures work and traffic in shares of the SMs' and the DRAM's peaks, which every export has, and which cover
+/// integer work too.
 Roofline throughput_roofline(std::span<Kernel const> kernels) {
   Roofline roofline{
       "SM throughput over DRAM throughput", "SM throughput, % of peak", "DRAM peak", 100, {{"SM peak", 100}}, {}};
@@ -114,6 +138,7 @@ Roofline throughput_roofline(std::span<Kernel const> kernels) {
   return roofline;
 }
 
+/// Returns an svg element. It needs points.
 std::string draw(Roofline const& roofline) {
   std::vector<double> intensities;
   std::vector<double> works;
@@ -136,6 +161,20 @@ std::string draw(Roofline const& roofline) {
                        point.kernel + 1, x(point.intensity), y(point.work));
   }
   return svg + "</svg>";
+}
+
+}  // namespace
+
+std::string rooflines(std::span<Kernel const> kernels) {
+  std::string html;
+  auto const add = [&](Roofline const& roofline, char const* caption) {
+    if (roofline.points.empty()) return;
+    html += fmt::format("<figure>{}<figcaption>{}</figcaption></figure>\n", draw(roofline), caption);
+  };
+  add(flop_roofline(kernels), "Kernels that do floating-point work, by rank.");
+  add(throughput_roofline(kernels), "Kernels by rank, with all their instructions counted as work.");
+  if (html.empty()) return "<p>A roofline needs SM and DRAM throughput, which were not collected.</p>\n";
+  return "<div class=\"plots\">\n" + html + "</div>\n";
 }
 
 }  // namespace thresher::profile

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <thresher/profile/exports/launches.hpp>
+#include "exports/launches.hpp"
 
 #include <map>
 

@@ -1,7 +1,7 @@
+#include "exports/launches.hpp"
 #include "exports/text.hpp"
 
 #include <thresher/io/option_name.hpp>
-#include <thresher/profile/exports/launches.hpp>
 
 #include <fmt/format.h>
 
@@ -43,8 +43,7 @@ void LaunchList::begin(std::string_view symbol, bool doubtful) {
     throw std::invalid_argument(fmt::format("more than {} launches; collect fewer with --launch-count", max_launches));
   }
   current_ = drafts_.size();
-  drafts_.emplace_back().symbol = symbol;
-  drafts_.back().doubtful = doubtful;
+  drafts_.push_back({{std::string(symbol)}, doubtful});
 }
 
 void LaunchList::range(std::string_view name) {
@@ -83,22 +82,24 @@ void LaunchList::metric(std::string_view name, std::string_view unit, std::strin
 
 void LaunchList::advice(std::string_view text) {
   if (drafts_.empty()) return;
-  Draft& draft = drafts_[current_];
-  auto const take = [&](Metric metric, std::string_view words) {
-    if (auto const count = count_before(text, words)) draft.from_advice.emplace_back(metric, *count);
+  Kernel& launch = drafts_[current_].launch;
+  auto const add = [&](Metric metric, std::optional<double> count) {
+    if (count) launch.values[metric] = launch.values[metric].value_or(0) + *count;
   };
   auto const excess = count_before(text, " excessive sectors");
   if (auto const total = count_before(text, " sectors)"); excess && total) {
-    draft.from_advice.emplace_back(Metric::sectors, *total);
-    draft.from_advice.emplace_back(Metric::needed_sectors, *total - *excess);
+    add(Metric::sectors, total);
+    add(Metric::needed_sectors, *total - *excess);
   }
-  take(Metric::shared_loads, " shared load requests");
-  take(Metric::shared_stores, " shared store requests");
-  take(Metric::bank_conflicts, " bank conflicts");
-  if (contains(text, "pattern for local ")) draft.mentions_local_memory = true;
+  add(Metric::shared_loads, count_before(text, " shared load requests"));
+  add(Metric::shared_stores, count_before(text, " shared store requests"));
+  add(Metric::bank_conflicts, count_before(text, " bank conflicts"));
+  if (contains(text, "pattern for local ")) launch.mentions_local_memory = true;
 }
 
-std::vector<Launch> LaunchList::finish(char decimal_mark) const {
+std::vector<Kernel> LaunchList::finish(char decimal_mark) && {
+  if (drafts_.empty())
+    throw std::invalid_argument("no kernels in it; export them with `ncu -i REPORT --csv --page raw`");
   if (!any_known_metric_) {
     throw std::invalid_argument(
         "no kernel in it has a metric that a report uses; its lines must be as ncu wrote them, "
@@ -108,12 +109,12 @@ std::vector<Launch> LaunchList::finish(char decimal_mark) const {
   if (decimal_mark == 0 && votes_for_point_ > 10 * votes_for_comma_) decimal_mark = '.';
   if (decimal_mark == 0 && votes_for_comma_ > 10 * votes_for_point_) decimal_mark = ',';
 
-  std::vector<Launch> launches;
-  for (Draft const& draft : drafts_) {
+  std::vector<Kernel> launches;
+  for (; !drafts_.empty(); drafts_.pop_front()) {
+    Draft& draft = drafts_.front();
     if (draft.doubtful) continue;
-    Launch launch{name_of(draft.symbol, draft.range), {}, draft.mentions_local_memory};
-    for (auto const& [metric, count] : draft.from_advice)
-      launch.values[metric] = launch.values[metric].value_or(0) + count;
+    Kernel& launch = launches.emplace_back(std::move(draft.launch));
+    launch.name = name_of(launch.name, draft.range);
     for (auto [metric, numeral] : draft.numerals) {
       if (decimal_mark == 0) numeral = numeral.plausible_as(info_of(metric).kind);
       if (decimal_mark == 0 && numeral.is_ambiguous()) {
@@ -124,7 +125,6 @@ std::vector<Launch> LaunchList::finish(char decimal_mark) const {
       bool const comma = numeral.with_comma && (decimal_mark == ',' || !numeral.with_point);
       launch.values[metric] = comma ? numeral.with_comma : numeral.with_point;
     }
-    launches.push_back(std::move(launch));
   }
   return launches;
 }

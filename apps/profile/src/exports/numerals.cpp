@@ -1,6 +1,5 @@
+#include "exports/numerals.hpp"
 #include "exports/text.hpp"
-
-#include <thresher/profile/exports/numerals.hpp>
 
 #include <charconv>
 #include <cmath>
@@ -10,6 +9,8 @@ namespace thresher::profile {
 namespace {
 
 using namespace std::string_view_literals;
+using Names = std::initializer_list<std::string_view>;
+using Prefixes = std::initializer_list<std::pair<std::string_view, double>>;
 
 constexpr std::size_t longest_numeral = 80;
 
@@ -53,30 +54,22 @@ std::optional<double> read_with(std::string_view text, char decimal_mark, char o
   return whole_text && value < 1e30 ? std::optional(value) : std::nullopt;
 }
 
-/// Returns the factor of a unit that is one of `bases` behind a decimal prefix.
-std::optional<double> prefixed(std::string_view unit, std::initializer_list<std::string_view> bases) {
-  constexpr std::array<std::pair<std::string_view, double>, 10> prefixes{{{"", 1},
-                                                                          {"n", 1e-9},
-                                                                          {"u", 1e-6},
-                                                                          {"\u00B5", 1e-6},
-                                                                          {"\u03BC", 1e-6},
-                                                                          {"m", 1e-3},
-                                                                          {"k", 1e3},
-                                                                          {"m", 1e6},
-                                                                          {"g", 1e9},
-                                                                          {"t", 1e12}}};
-  // Times take the small prefixes and all else the large ones, so letter case does not matter.
-  bool const is_time = *bases.begin() == "s";
+/// Returns the factor of a unit that is one of `bases` behind one of the `prefixes`.
+std::optional<double> prefixed(std::string_view unit, Names bases,
+                               Prefixes prefixes = {{"", 1}, {"k", 1e3}, {"m", 1e6}, {"g", 1e9}, {"t", 1e12}}) {
   for (auto const& [prefix, factor] : prefixes) {
-    if (!unit.starts_with(prefix) || (is_time ? factor > 1 : factor < 1)) continue;
-    if (std::ranges::find(bases, unit.substr(prefix.size())) != bases.end()) return factor;
+    if (unit.starts_with(prefix) && std::ranges::count(bases, unit.substr(prefix.size())) > 0) return factor;
   }
   return std::nullopt;
 }
 
-std::optional<double> in_seconds(std::string_view unit) { return prefixed(unit, {"s", "sec", "second", "seconds"}); }
+/// Times take the small prefixes and all else the large ones, so letter case does not matter.
+std::optional<double> in_seconds(std::string_view unit) {
+  return prefixed(unit, {"s", "sec", "second", "seconds"},
+                  {{"", 1}, {"n", 1e-9}, {"u", 1e-6}, {"\u00B5", 1e-6}, {"\u03BC", 1e-6}, {"m", 1e-3}});
+}
 
-std::optional<double> per_second(std::string_view unit, std::initializer_list<std::string_view> bases) {
+std::optional<double> per_second(std::string_view unit, Names bases) {
   auto const slash = unit.find('/');
   if (slash == std::string_view::npos) return std::nullopt;
   auto const amount = prefixed(unit.substr(0, slash), bases);

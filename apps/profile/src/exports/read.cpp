@@ -24,37 +24,23 @@ bool read_line(std::streambuf& input, std::string& line) {
   return !line.empty();
 }
 
-void read_lines(std::istream& input, std::string const& where, LaunchList& launches) {
+}  // namespace
+
+std::vector<Kernel> read_export(std::istream& input, std::string const& where, char decimal_mark) {
+  LaunchList launches;
   CsvReader csv(launches);
   TextReader text(launches);
-  std::int64_t number = 1;
+  std::int64_t number = 1;  // of the line, or 0 after the last
   try {
     for (std::string line; read_line(*input.rdbuf(), line); ++number) {
       if (line.starts_with("\uFEFF")) line.erase(0, 3);
-      if (csv.take(line)) {
-        text.leave_kernel();
-      } else {
-        text.take(line);
-      }
+      csv.take(line) ? text.leave_kernel() : text.take(line);
     }
     text.take("");
+    number = 0;
+    return std::move(launches).finish(decimal_mark);
   } catch (std::invalid_argument const& fault) {
-    throw io::Error(fmt::format("{}:{}", where, number), fault.what());
-  }
-}
-
-}  // namespace
-
-std::vector<Launch> read_export(std::istream& input, std::string const& where, char decimal_mark) {
-  LaunchList list;
-  read_lines(input, where, list);
-  if (list.size() == 0) {
-    throw io::Error(where, "no kernels in it; export them with `ncu -i REPORT --csv --page raw`");
-  }
-  try {
-    return list.finish(decimal_mark);
-  } catch (std::invalid_argument const& fault) {
-    throw io::Error(where, fault.what());
+    throw io::Error(number == 0 ? where : fmt::format("{}:{}", where, number), fault.what());
   }
 }
 

@@ -78,16 +78,12 @@ inline MetricInfo const& info_of(Metric metric) { return all_metrics()[static_ca
 /// Finds the metric that goes by this whole name, in any letter case. `unit` tells twins on the details page apart.
 std::optional<Metric> find_metric(std::string_view name, std::string_view unit);
 
-/// Holds a value for each metric.
-template <class T>
-struct PerMetric {
-  std::array<T, metric_count> entries{};
-
-  T& operator[](Metric metric) { return entries[static_cast<std::size_t>(metric)]; }
-  T const& operator[](Metric metric) const { return entries[static_cast<std::size_t>(metric)]; }
-};
-
 /// Holds the metrics in base units. What was not collected is empty, never 0.
-using Values = PerMetric<std::optional<double>>;
+struct Values {
+  std::array<std::optional<double>, metric_count> entries{};
+
+  auto& operator[](Metric metric) { return entries[static_cast<std::size_t>(metric)]; }
+  auto const& operator[](Metric metric) const { return entries[static_cast<std::size_t>(metric)]; }
+};
 
 }  // namespace thresher::profile

@@ -11,6 +11,8 @@ std::vector<std::string> text_report(std::span<Kernel const> kernels);
 std::string json_report(std::span<Kernel const> kernels);
 /// Returns one page that needs no other file and no script.
 std::string html_report(std::span<Kernel const> kernels, std::string const& title);
+/// Returns that page's plots, where each point shows its kernel's rank and links to "#kRANK".
+std::string rooflines(std::span<Kernel const> kernels);
 
 /// Returns the value with its unit, or "-" if it is missing.
 std::string format_value(std::optional<double> value, Kind kind);

@@ -1,21 +1,12 @@
 #pragma once
 
-#include <thresher/profile/exports/numerals.hpp>
+#include "exports/numerals.hpp"
 
-#include <cstdint>
-#include <string>
-#include <vector>
+#include <thresher/profile/kernels.hpp>
+
+#include <deque>
 
 namespace thresher::profile {
-
-/// Holds the metrics of one launch of a kernel.
-struct Launch {
-  /// This is the Kokkos label where there is one, and else the kernel's symbol.
-  std::string name;
-  Values values;
-  /// The details page has no count of local-memory accesses, but its advice can mention them.
-  bool mentions_local_memory = false;
-};
 
 /// Gathers what the reader of any form of export finds. Faults throw std::invalid_argument.
 class LaunchList {
@@ -37,21 +28,20 @@ class LaunchList {
   void advice(std::string_view text);
 
   /// `decimal_mark` is '.', ',' or, to take it from the numbers themselves, 0.
-  std::vector<Launch> finish(char decimal_mark) const;
+  std::vector<Kernel> finish(char decimal_mark) &&;
 
  private:
   struct Draft {
-    std::string symbol;
-    std::string range;
-    std::vector<std::pair<Metric, Numeral>> numerals;
-    std::vector<std::pair<Metric, double>> from_advice;
-    bool mentions_local_memory = false;
+    /// Its name is still the symbol, and its values are only those from advice.
+    Kernel launch;
     bool doubtful = false;
+    std::string range{};
+    std::vector<std::pair<Metric, Numeral>> numerals{};
   };
 
   void note_locale(Numeral const& numeral, std::string_view text);
 
-  std::vector<Draft> drafts_;
+  std::deque<Draft> drafts_;
   std::size_t current_ = 0;
   std::int64_t votes_for_point_ = 0;
   std::int64_t votes_for_comma_ = 0;
