@@ -1,7 +1,7 @@
 // These steps time the ADL queries and analysis files, from columns on the device to histograms and columns there.
 
 #include "device_step.hpp"
-#include "events/setup.hpp"
+#include "events/job.hpp"
 
 #include <thresher/events/analyser.hpp>
 #include <thresher/events/dilepton.hpp>
@@ -14,13 +14,12 @@ using events::Block;
 /// Holds all events of the file as one block on the device.
 template <class Exec>
 struct Load {
-  Load(Settings const& settings, std::string const& name)
-      : setup({.inputs = {settings.events_file}, .analysis = name}) {
-    auto const& requests = setup.compiled.requests;
+  Load(Settings const& settings, std::string const& name) : job({.inputs = {settings.events_file}, .analysis = name}) {
+    auto const& requests = job.compiled().requests;
     block.parts.resize(requests.size(), Block::Part{});
     // Each part has its offsets, and then its fields.
     std::vector<std::vector<std::vector<char>>> columns(requests.size());
-    auto const next = setup.dataset.blocks(requests, 0, setup.range.end, jobs::EventsOptions::max_batch_bytes, true);
+    auto const next = job.dataset().blocks(requests, 0, job.work().end, jobs::EventsOptions::max_batch_bytes, true);
     std::vector<char> bytes;
     while (auto const planned = next()) {
       bytes.resize(planned->block.bytes);
@@ -48,10 +47,10 @@ struct Load {
     Block::Part const& own = more.parts[r].value();
     columns.resize(1 + own.fields.size());
     auto const add = [&](std::size_t c, char const* first, std::size_t size) {
-      columns[c].reserve(16 * setup.range.end);
+      columns[c].reserve(16 * job.work().end);
       columns[c].insert(columns[c].end(), first, first + size);
     };
-    if (!setup.compiled.requests[r].is_scalar()) {
+    if (!job.compiled().requests[r].is_scalar()) {
       std::span const all(reinterpret_cast<Index*>(bytes + own.offsets), more.events + 1);
       for (Index& offset : all) offset += part(r).objects;
       auto const fresh = all.subspan(block.events > 0 ? 1 : 0);
@@ -67,7 +66,7 @@ struct Load {
   Block::Part& part(std::size_t r) { return block.parts[r].value(); }
   std::byte const* data() const { return reinterpret_cast<std::byte const*>(storage.data()); }
 
-  jobs::EventsSetup setup;
+  jobs::EventsJob job;
   Block block;
   Vector<char, Exec> storage;
 };
@@ -76,7 +75,7 @@ struct Load {
 template <class Exec>
 Prepared analysed(Settings const& settings, std::string const& name, unsigned queries) {
   auto const load = std::make_shared<Load<Exec>>(settings, queries == 0 ? "docs/examples/" + name + ".toml" : name);
-  events::Recipe& recipe = load->setup.compiled.recipe;
+  events::Recipe recipe = load->job.compiled().recipe;
   if (queries != 0) std::get<events::Recipe::Adl>(recipe.kernels).queries = queries;
   std::shared_ptr<events::Analyser<Exec>> const analyser = events::Analyser<Exec>::of(Exec(), recipe);
   return {0, timed<Exec>([analyser, load](Exec const& exec) { analyser->submit(exec, 0, load->block, load->data()); }),

@@ -1,5 +1,5 @@
 #include "device_step.hpp"
-#include "events/setup.hpp"
+#include "events/job.hpp"
 
 #include <thresher/events/dilepton.hpp>
 

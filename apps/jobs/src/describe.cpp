@@ -1,6 +1,6 @@
 // These functions say what a file holds and how each job would read it, and what this build can do.
 
-#include "events/setup.hpp"
+#include "events/job.hpp"
 #include "sht/map_reader.hpp"
 
 #include <thresher/engine/runtime.hpp>

@@ -24,16 +24,6 @@ void add_dilepton_options(CLI::App& command, EventsOptions& options) {
       ->default_str("0 200");
 }
 
-void add_event_reading_options(CLI::App& command, EventsOptions& options) {
-  add_count(command, "--first-event", options.first_event, 0, max_index,
-            "Start at this event, counted across the inputs from 0");
-  add_count(command, "--max-events", options.max_events, 0, max_index, "Stop after this many events");
-  add_count(command, "--batch-bytes", options.batch_bytes, 1, EventsOptions::max_batch_bytes,
-            "Size of a batch in memory");
-  add_count(command, "--readers", options.readers, 1, EventsOptions::max_readers,
-            "Threads that read; by default, most of the cores");
-}
-
 }  // namespace
 
 void add_events_options(CLI::App& command, EventsOptions& options) {
@@ -44,7 +34,13 @@ void add_events_options(CLI::App& command, EventsOptions& options) {
   command.option_defaults()->group(dilepton_group);
   add_dilepton_options(command, options);
   command.option_defaults()->group(usual_group);
-  add_event_reading_options(command, options);
+  add_count(command, "--first-event", options.first_event, 0, max_index,
+            "Start at this event, counted across the inputs from 0");
+  add_count(command, "--max-events", options.max_events, 0, max_index, "Stop after this many events");
+  add_count(command, "--batch-bytes", options.batch_bytes, 1, EventsOptions::max_batch_bytes,
+            "Size of a batch in memory");
+  add_count(command, "--readers", options.readers, 1, EventsOptions::max_readers,
+            "Threads that read; by default, most of the cores");
   add_execution_options(command, options.execution);
 }
 

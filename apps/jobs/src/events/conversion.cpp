@@ -1,6 +1,6 @@
 // A conversion is a skim of all events. This file finds the columns that its patterns mean.
 
-#include "events/setup.hpp"
+#include "events/job.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

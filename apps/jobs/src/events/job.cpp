@@ -44,12 +44,12 @@ Difference compare_tallies(jagged::Tally const& first, jagged::Tally const& seco
 }  // namespace
 
 void EventsJob::run(Range part, Pass const& pass, Emit const& emit) {
-  emit({.totals{.notices = compiled().notices}});
+  emit({.totals{.notices = compiled_.notices}});
   auto const blocks =
-      setup_.dataset.blocks(compiled().requests, part.begin, part.end,
-                            pass.batch_size(static_cast<std::int64_t>(options_.batch_bytes)), part.end == work().end);
+      dataset_.blocks(compiled_.requests, part.begin, part.end,
+                      pass.batch_size(static_cast<std::int64_t>(options_.batch_bytes)), part.end == work().end);
   auto const progress = [&](std::int64_t done) { pass.progress(done, part.size()); };
-  engine::get().events().analyse(compiled().recipe, {pass.backend, blocks, progress, options_.readers, pass.timings},
+  engine::get().events().analyse(compiled_.recipe, {pass.backend, blocks, progress, options_.readers, pass.timings},
                                  emit);
 }
 
@@ -66,7 +66,7 @@ Tolerance EventsJob::tolerance(std::string const& name) const {
 
 Difference EventsJob::compare_sums(std::string const& name, std::span<std::int64_t const> first,
                                    std::span<std::int64_t const> second) const {
-  for (auto const& histogram : compiled().recipe.histograms) {
+  for (auto const& histogram : compiled_.recipe.histograms) {
     if (engine::Events::histogram + histogram.name != name) continue;
     jagged::Tally one(histogram.options);
     jagged::Tally other = one;

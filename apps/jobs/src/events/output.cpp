@@ -11,24 +11,24 @@ namespace {
 
 using engine::Events;
 
-std::vector<std::filesystem::path> files_read_by(EventsSetup const& setup) {
-  std::vector<std::filesystem::path> files = setup.compiled.files;
-  files.insert(files.end(), setup.dataset.files().begin(), setup.dataset.files().end());
+std::vector<std::filesystem::path> files_read_by(EventsJob const& job) {
+  std::vector<std::filesystem::path> files = job.compiled().files;
+  files.insert(files.end(), job.dataset().files().begin(), job.dataset().files().end());
   return files;
 }
 
 /// Writes an analysis's tables, histograms and cut flow, with the inputs that they come from.
 class EventsFile : public Sink {
  public:
-  EventsFile(EventsOptions const& options, EventsSetup const& setup)
-      : compiled_(setup.compiled),
+  EventsFile(EventsOptions const& options, EventsJob const& job)
+      : compiled_(job.compiled()),
         has_cut_flow_(!options.is_dilepton()),
-        file_(options.output, name_of(options.execution.backend), files_read_by(setup)) {
+        file_(options.output, name_of(options.execution.backend), files_read_by(job)) {
     io::hdf5::Writer& writer = file_.writer();
     writer.texts("/sources/name", options.inputs);
-    writer.dataset("/sources/offsets", setup.dataset.starts());
-    writer.attribute("/sources", "first_event", setup.range.begin);
-    writer.attribute("/sources", "events", setup.range.size());
+    writer.dataset("/sources/offsets", job.dataset().starts());
+    writer.attribute("/sources", "first_event", job.work().begin);
+    writer.attribute("/sources", "events", job.work().size());
     for (auto const& [name, type, has_sizes] : compiled_.recipe.outputs) {
       if (has_sizes) sizes_.insert(name);
       if (!name.empty()) append(name, Array{.type = type});
@@ -109,6 +109,6 @@ EventsReport report_of(analysis::Compiled const& compiled, Totals const& totals)
   return result;
 }
 
-std::unique_ptr<Sink> EventsJob::open_sink() { return std::make_unique<EventsFile>(options_, setup_); }
+std::unique_ptr<Sink> EventsJob::open_sink() { return std::make_unique<EventsFile>(options_, *this); }
 
 }  // namespace thresher::jobs

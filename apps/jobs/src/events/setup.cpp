@@ -1,4 +1,6 @@
-#include "events/setup.hpp"
+// This file chooses the analysis that the options ask for, and compiles it for the inputs.
+
+#include "events/job.hpp"
 
 #include <thresher/io/input_file.hpp>
 #include <thresher/io/option_name.hpp>
@@ -19,23 +21,25 @@ analysis::Definition define_analysis(EventsOptions const& options) {
   return analysis::parse(options.analysis, read(options.analysis, analysis::max_file_bytes + 1), read);
 }
 
-EventsSetup::EventsSetup(EventsOptions const& options, analysis::Definition const& definition)
-    : dataset(options.inputs, options.opened, {definition.hints, definition.fixed_requests}) {
+EventsJob::EventsJob(EventsOptions const& options)
+    : options_(options),
+      definition_(define_analysis(options)),
+      dataset_(options.inputs, options.opened, {definition_.hints, definition_.fixed_requests}) {
   require(!options.inputs.empty(), "events: there are no inputs");
   require(options.first_event >= 0, "events: first_event is ", options.first_event);
   require(options.max_events >= 0, "events: max_events is ", options.max_events);
   require(options.batch_bytes <= EventsOptions::max_batch_bytes, "events: batch_bytes is ", options.batch_bytes);
   require(options.readers >= 0 && options.readers <= EventsOptions::max_readers, "events: readers is ",
           options.readers);
-  compiled = definition.compile(dataset.schema());
+  compiled_ = definition_.compile(dataset_.schema());
   // A later input may need a wider type than the first one showed.
-  if (definition.fixed_requests.empty() && dataset.check(compiled.requests))
-    compiled = definition.compile(dataset.schema());
-  std::int64_t const total = dataset.starts().back();
-  range.begin = std::min(options.first_event, total);
-  range.end = range.begin + std::min(options.max_events, total - range.begin);
+  if (definition_.fixed_requests.empty() && dataset_.check(compiled_.requests))
+    compiled_ = definition_.compile(dataset_.schema());
+  std::int64_t const total = dataset_.starts().back();
+  range_.begin = std::min(options.first_event, total);
+  range_.end = range_.begin + std::min(options.max_events, total - range_.begin);
   if (options.first_event > 0 && options.first_event >= total)
-    compiled.notices.insert(compiled.notices.begin(), message("the input ends before event ", options.first_event));
+    compiled_.notices.insert(compiled_.notices.begin(), message("the input ends before event ", options.first_event));
 }
 
 }  // namespace thresher::jobs

@@ -6,7 +6,6 @@
 #include <thresher/jobs/job.hpp>
 
 #include <array>
-#include <optional>
 #include <vector>
 
 namespace thresher::jobs {
@@ -30,12 +29,10 @@ struct VectorResult {
   engine::VectorRun::Measured measured;
   /// These are by kernel.
   std::array<double, engine::VectorRun::formulas.size()> largest_errors{};
-  /// From a second run on OpenMP. Anything but 0 has failed the job.
-  std::optional<double> largest_difference{};
   std::vector<Timings::Entry> timings{};
 };
 
-/// Needs a Runtime. Throws if a check fails.
+/// Needs a Runtime. Throws if a check fails, or if a run that verifies gives any other value.
 VectorResult run_vector(VectorOptions const& options, Callbacks const& callbacks = {});
 
 }  // namespace thresher::jobs
