@@ -166,7 +166,10 @@ void Compiler::add_table(Document::Table const& table) {
   Value const where = table.where ? single(evaluate(*table.where)) : Value{Kind::boolean, {graph_.constant(1)}};
   if (table.where || planner_.rows() == Program::none) enter_where(test(where));
   compiled_.tables.push_back({{table.name.value, planner_.rows()}, {}, table.is_skim});
-  if (table.is_skim) return compiled_.tables.back().attributes.push_back({"form", add_skim(table)});
+  if (table.is_skim) {
+    compiled_.tables.back().attributes.emplace_back("form", add_skim(table));
+    return;
+  }
   for (auto const& [name, expression] : table.columns) {
     std::string const path = fmt::format("/{}/{}", table.name.value, name.value);
     Value const value = single(evaluate(expression));
