@@ -59,9 +59,10 @@ KOKKOS_FORCEINLINE_FUNCTION std::uint32_t sample_bits(char const* frame, int i) 
 }
 
 template <SampleType Type>
-inline constexpr std::uint32_t all_ones = 0xFFFFFFFF;
-template <>
-inline constexpr std::uint32_t all_ones<SampleType::uint16> = 0xFFFF;
+using SampleBits = std::conditional_t<Type == SampleType::uint16, std::uint16_t, std::uint32_t>;
+
+template <SampleType Type>
+inline constexpr std::uint32_t all_ones = std::numeric_limits<SampleBits<Type>>::max();
 
 /// Returns the sample with those bits, less `origin`.
 template <SampleType Type, class Real>

@@ -69,9 +69,9 @@ class TeamRegion {
     return static_cast<Place>(top_ + cell.row) << 16 | (left_ + cell.col);
   }
 
-  /// Only a GPU may ask these two.
-  KOKKOS_FORCEINLINE_FUNCTION bool in_frame(Cell const& cell) const { return (flags_ >> cell.k & 1) != 0; }
-  KOKKOS_FORCEINLINE_FUNCTION bool in_tile(Cell const& cell) const { return (flags_ >> (strip + cell.k) & 1) != 0; }
+  /// Only a GPU may ask these two. They return 0 for no.
+  KOKKOS_FORCEINLINE_FUNCTION unsigned in_frame(Cell const& cell) const { return flags_ & 1U << cell.k; }
+  KOKKOS_FORCEINLINE_FUNCTION unsigned in_tile(Cell const& cell) const { return flags_ & 1U << (strip + cell.k); }
 
   /// Says whether this thread has cells in `part`. One such test around several steps saves a GPU those within.
   KOKKOS_FORCEINLINE_FUNCTION bool works_in(Part const& part) const {
@@ -120,16 +120,6 @@ class TeamRegion {
   template <bool Simd = true, class Visit>
   KOKKOS_FORCEINLINE_FUNCTION void each_pixel(Part const& part, Visit const& visit) const {
     each_flagged<Simd>(part, halo_, 0, visit);
-  }
-
-  /// Says whether `test` holds for any of this thread's cells. A CPU asks only about those in the frame.
-  template <class Test>
-  KOKKOS_FORCEINLINE_FUNCTION bool any_cell(Part const& part, Test const& test) const {
-    std::uint16_t found = 0;
-    auto const ask = [&](Cell const& cell) { found |= test(cell) ? 1 : 0; };
-    if constexpr (is_gpu<Exec>) each_cell(part, ask);
-    if constexpr (!is_gpu<Exec>) each_pixel<false>(part, ask);
-    return found != 0;
   }
 
   /// Visits only the tile's own pixels, and none of its halo.

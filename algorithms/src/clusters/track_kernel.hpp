@@ -37,14 +37,12 @@ struct TrackKernel : TrackSteps<Exec, Real, Size, Kind> {
     load_state(region, region.around(margin + reach), my);
     for (int f = 0, place = this->place; f < this->frames; ++f) {
       Frame const frame(shared, f);
-      Real* const values = Steps::values_of(f);
       region.sweep(margin, [&](Part const& outer, Part const& inner) {
         if (region.works_in(outer)) {
           load_frame(region, outer, f, my);
           Steps::after_loading(region, outer, f, my);
-          subtract(region, outer, place == 0, my, frame);
-          if (this->stages != nullptr) calibrate_switched(region, outer, my, frame);
-          Steps::store_values(region, outer, frame, values);
+          subtract(region, outer, f, place == 0, my, frame);
+          if (this->stages != nullptr) calibrate_switched(region, outer, f, my, frame);
         }
         frame.sum_rows(team, region, outer);
         decide(region, inner, f, my, frame);
@@ -89,24 +87,17 @@ struct TrackKernel : TrackSteps<Exec, Real, Size, Kind> {
   KOKKOS_FORCEINLINE_FUNCTION void load_frame(Region const& region, Part const& part, int f, Locals& my) const {
     with_sample_type(this->source.type, [&](auto type) {
       using Type = decltype(type);
-      char const* const frame = this->source.frame(f);
-      auto const bits = [&](Cell const& c) { return Steps::template bits_of<Type::value>(region, frame, c, my); };
-      auto const convert = [&](Cell const& c) { my.x[c] = sample_value<Type::value>(bits(c), origin(c, my)); };
-      Steps::template each_sample<Type::value>(region, part, frame, convert);
+      auto const convert = [&](Cell const& c, std::uint32_t bits) {
+        my.x[c] = sample_value<Type::value>(bits, origin(c, my));
+      };
+      Steps::template each_sample<Type::value>(region, part, f, my, convert);
       // A float with every bit set is a NaN, and so absent already.
-      if constexpr (Type::value != SampleType::float32) {
-        auto const is_all_ones = [&](Cell const& c) { return bits(c) == all_ones<Type::value>; };
-        if (!region.any_cell(part, is_all_ones)) return;
-        region.template each_pixel<false>(part, [&](Cell const& c) {
-          if (is_all_ones(c) && this->source.template is_padding<Type::value>(f, region.pixel(c), this->cols))
-            my.x[c] = absent<Real>;
-        });
-      }
+      if constexpr (Type::value != SampleType::float32) Steps::template hide_padding<Type::value>(region, part, f, my);
     });
   }
 
   /// Sets v = x - m, which is 0 for an absent sample or pedestal.
-  KOKKOS_FORCEINLINE_FUNCTION void subtract(Region const& region, Part const& part, bool refresh, Locals& my,
+  KOKKOS_FORCEINLINE_FUNCTION void subtract(Region const& region, Part const& part, int f, bool refresh, Locals& my,
                                             Frame const& frame) const {
     Averaging<Real> const& average = this->average;
     if (held && refresh) {
@@ -119,13 +110,13 @@ struct TrackKernel : TrackSteps<Exec, Real, Size, Kind> {
     region.each_cell(part, [&](Cell const& c) {
       if constexpr (!held) my.mean[c] = average.mean(my.sum[c]);
       Real const value = my.x[c] - my.mean[c];
-      frame.v(c) = is_present(value) ? value : 0;
+      Steps::set_v(region, c, f, frame, is_present(value) ? value : 0);
     });
-    if constexpr (!held) Steps::load_fixed_noise(region, part, my);
+    if constexpr (!held) Steps::prepare_variances(region, part, my);
   }
 
   /// Replaces the v of each JUNGFRAU pixel that has switched its gain. Such a pixel cannot be quiet.
-  KOKKOS_FORCEINLINE_FUNCTION void calibrate_switched(Region const& region, Part const& part, Locals& my,
+  KOKKOS_FORCEINLINE_FUNCTION void calibrate_switched(Region const& region, Part const& part, int f, Locals& my,
                                                       Frame const& frame) const {
     my.switched = 0;
     region.template each_pixel<false>(part, [&](Cell const& c) {
@@ -139,7 +130,7 @@ struct TrackKernel : TrackSteps<Exec, Real, Size, Kind> {
         signal = static_cast<Real>((value - stages.pedestal[stage / 2]) * stages.scale[stage / 2]);
       }
       my.x[c] = my.mean[c] + signal;
-      frame.v(c) = my.x[c] - my.mean[c];
+      Steps::set_v(region, c, f, frame, my.x[c] - my.mean[c]);
       Steps::mark_switched(c, my);
     });
   }
@@ -156,7 +147,7 @@ struct TrackKernel : TrackSteps<Exec, Real, Size, Kind> {
         Real const x = my.x[c];
         Real const sum = my.sum[c];
         Real const squares = my.squares[c];
-        Real const limit = this->sigma_squared * variance_of(region, c, my);
+        Real const limit = this->sigma_squared * (held ? my.variance[c] : Steps::fresh_variance(region, c, my));
         bool const high = signed_square(windows.largest[k]) > limit;
         bool const spread = signed_square(windows.sum[k]) > Size * Size * limit;
         bool const low = !(signed_square(own) >= -limit);
@@ -193,11 +184,6 @@ struct TrackKernel : TrackSteps<Exec, Real, Size, Kind> {
 
   KOKKOS_FORCEINLINE_FUNCTION static Real origin(Cell const& c, Locals& my) {
     return sizeof(Real) == 4 ? my.origin[c] : 0;
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION Real variance_of(Region const& region, Cell const& c, Locals& my) const {
-    if constexpr (held) return my.variance[c];
-    return Steps::fixed_or(this->average.variance(my.mean[c], my.squares[c]), region, c, my);
   }
 };
 

@@ -53,36 +53,49 @@ struct TrackStepsOnGpu : TrackLaunch<Real> {
     });
   }
 
-  /// Returns where the v of frame `f` go.
-  KOKKOS_FORCEINLINE_FUNCTION Real* values_of(int f) const { return this->values + Index{f} * this->rows * this->cols; }
-
-  template <SampleType Type>
-  KOKKOS_FORCEINLINE_FUNCTION static std::uint32_t bits_of(Region const& /*region*/, char const* /*frame*/,
-                                                           Cell const& c, Locals& my) {
-    return my.next[c];
+  /// Calls `visit` with each cell and the bits of its sample in frame `f`.
+  template <SampleType Type, class Visit>
+  KOKKOS_FORCEINLINE_FUNCTION static void each_sample(Region const& region, Part const& part, int /*f*/, Locals& my,
+                                                      Visit const& visit) {
+    region.each_cell(part, [&](Cell const& c) { visit(c, my.next[c]); });
   }
 
-  template <SampleType Type, class Visit>
-  KOKKOS_FORCEINLINE_FUNCTION static void each_sample(Region const& region, Part const& part, char const* /*frame*/,
-                                                      Visit const& visit) {
-    region.each_cell(part, visit);
+  /// Padding is rare, so the search for it is one short loop that the usual frame jumps over.
+  template <SampleType Type>
+  KOKKOS_FORCEINLINE_FUNCTION void hide_padding(Region const& region, Part const& part, int f, Locals& my) const {
+    std::uint32_t highest = 0;
+    region.each_cell(part, [&](Cell const& c) { highest = max(highest, my.next[c]); });
+    if (__builtin_expect(highest != all_ones<Type>, 1)) return;
+    unsigned padded = 0;
+    THRESHER_KEEP_LOOP
+    for (Cell c{}; c.k < Region::strip; ++c.k) {
+      if (region.in_frame(c) && this->source.template is_padding<Type>(f, region.pixel(c), this->cols))
+        padded |= 1U << c.k;
+    }
+    region.each_cell(part, [&](Cell const& c) { my.x[c] = (padded & 1U << c.k) != 0 ? absent<Real> : my.x[c]; });
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void after_loading(Region const& region, Part const& part, int f, Locals& my) const {
     if constexpr (!Frame::in_place) load_ahead(region, part, f + 1, my);
   }
 
-  /// There are no registers to spare for a fixed noise beside a fresh mean, so `fixed_or` reads it from memory.
-  KOKKOS_FORCEINLINE_FUNCTION static void load_fixed_noise(Region const& /*region*/, Part const& /*part*/,
-                                                           Locals& /*my*/) {}
+  /// Beside a fresh mean, only a small window leaves registers for the variances. One test then serves a whole strip.
+  KOKKOS_FORCEINLINE_FUNCTION void prepare_variances(Region const& region, Part const& part, Locals& my) const {
+    if constexpr (Frame::separable) return;
+    region.each_cell(part, [&](Cell const& c) { my.variance[c] = this->average.variance(my.mean[c], my.squares[c]); });
+    if (!this->fixed_noise) return;
+    region.each_pixel(part, [&](Cell const& c) { my.variance[c] = this->in.variance[region.pixel(c)]; });
+  }
 
-  KOKKOS_FORCEINLINE_FUNCTION Real fixed_or(Real fresh, Region const& region, Cell const& c, Locals& /*my*/) const {
+  KOKKOS_FORCEINLINE_FUNCTION Real fresh_variance(Region const& region, Cell const& c, Locals& my) const {
+    if constexpr (!Frame::separable) return my.variance[c];
+    Real const fresh = this->average.variance(my.mean[c], my.squares[c]);
     return this->fixed_noise && region.in_frame(c) ? this->in.variance[region.pixel(c)] : fresh;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION static void mark_switched(Cell const& c, Locals& my) { my.switched |= 1U << c.k; }
   KOKKOS_FORCEINLINE_FUNCTION static bool may_be_quiet(Cell const& c, Real /*x*/, Locals& my) {
-    return (my.switched >> c.k & 1) == 0;
+    return (my.switched & 1U << c.k) == 0;
   }
 
   /// For an absent sample this gives NaN instead of 0, which decides the same.
@@ -90,11 +103,9 @@ struct TrackStepsOnGpu : TrackLaunch<Real> {
     return my.x[c] - my.mean[c];
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION static void store_values(Region const& region, Part const& part, Frame const& frame,
-                                                       Real* values) {
-    typename Region::template Local<Real> v;
-    region.each_cell(part, [&](Cell const& c) { v[c] = frame.v(c); });
-    region.each_cell(part, [&](Cell const& c) { store_if(region.in_tile(c), region.element(values, c), v[c]); });
+  KOKKOS_FORCEINLINE_FUNCTION void set_v(Region const& region, Cell const& c, int f, Frame const& frame, Real v) const {
+    frame.v(c) = v;
+    store_if(region.in_tile(c), region.element(this->values + Index{f} * (this->rows * this->cols), c), v);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void after_deciding(Region const& region, Part const& outer, Part const& /*inner*/, int f,
@@ -131,10 +142,10 @@ struct TrackStepsOnGpu : TrackLaunch<Real> {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void load_ahead(Region const& region, Part const& part, int f, Locals& my) const {
-    bool const more = f < this->frames;
+    unsigned const more = f < this->frames ? ~0U : 0;
     auto const load = [&](auto const* samples) {
       region.each_cell(
-          part, [&](Cell const& c) { load_if(more && region.in_frame(c), region.element(samples, c), my.next[c]); });
+          part, [&](Cell const& c) { load_if(more & region.in_frame(c), region.element(samples, c), my.next[c]); });
     };
     char const* const frame = this->source.frame(f);
     if (this->source.type == SampleType::uint16) return load(reinterpret_cast<std::uint16_t const*>(frame));
@@ -153,31 +164,39 @@ struct TrackStepsOnCpu : TrackLaunch<Real> {
   KOKKOS_FORCEINLINE_FUNCTION static void clear(Locals& /*my*/) {}
   KOKKOS_FORCEINLINE_FUNCTION static void begin_launch(Region const& /*region*/, Part const& /*part*/, Locals& /*my*/) {
   }
-  KOKKOS_FORCEINLINE_FUNCTION static Real* values_of(int /*f*/) { return nullptr; }
-
-  template <SampleType Type>
-  KOKKOS_FORCEINLINE_FUNCTION static std::uint32_t bits_of(Region const& region, char const* frame, Cell const& c,
-                                                           Locals& /*my*/) {
-    return sample_bits<Type>(frame, region.pixel(c));
-  }
 
   template <SampleType Type, class Visit>
-  KOKKOS_FORCEINLINE_FUNCTION static void each_sample(Region const& region, Part const& part, char const* frame,
-                                                      Visit const& visit) {
-    using Stored = std::conditional_t<Type == SampleType::uint16, std::uint16_t, std::uint32_t>;
-    region.prefetch_row(part, reinterpret_cast<Stored const*>(frame));
-    region.each_pixel(part, visit);
+  KOKKOS_FORCEINLINE_FUNCTION void each_sample(Region const& region, Part const& part, int f, Locals& /*my*/,
+                                               Visit const& visit) const {
+    auto const* const samples = reinterpret_cast<SampleBits<Type> const*>(this->source.frame(f));
+    region.prefetch_row(part, samples);
+    region.each_pixel(part,
+                      [&](Cell const& c) { visit(c, sample_bits<Type>(this->source.frame(f), region.pixel(c))); });
+  }
+
+  template <SampleType Type>
+  KOKKOS_FORCEINLINE_FUNCTION void hide_padding(Region const& region, Part const& part, int f, Locals& my) const {
+    auto const* const samples = reinterpret_cast<SampleBits<Type> const*>(this->source.frame(f));
+    SampleBits<Type> highest = 0;
+    region.template each_pixel<false>(part, [&](Cell const& c) { highest = max(highest, samples[region.pixel(c)]); });
+    if (highest != all_ones<Type>) return;
+    region.template each_pixel<false>(part, [&](Cell const& c) {
+      int const p = region.pixel(c);
+      if (samples[p] == all_ones<Type> && this->source.template is_padding<Type>(f, p, this->cols))
+        my.x[c] = absent<Real>;
+    });
   }
 
   KOKKOS_FORCEINLINE_FUNCTION static void after_loading(Region const& /*region*/, Part const& /*part*/, int /*f*/,
                                                         Locals& /*my*/) {}
 
-  KOKKOS_FORCEINLINE_FUNCTION void load_fixed_noise(Region const& region, Part const& part, Locals& my) const {
+  KOKKOS_FORCEINLINE_FUNCTION void prepare_variances(Region const& region, Part const& part, Locals& my) const {
     if (!this->fixed_noise) return;
     region.each_pixel(part, [&](Cell const& c) { my.variance[c] = this->in.variance[region.pixel(c)]; });
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION static Real fixed_or(Real fresh, Region const& /*region*/, Cell const& c, Locals& my) {
+  KOKKOS_FORCEINLINE_FUNCTION Real fresh_variance(Region const& /*region*/, Cell const& c, Locals& my) const {
+    Real const fresh = this->average.variance(my.mean[c], my.squares[c]);
     Real const fixed = my.variance[c];
     return is_present(fixed) ? fixed : fresh;
   }
@@ -189,8 +208,10 @@ struct TrackStepsOnCpu : TrackLaunch<Real> {
   KOKKOS_FORCEINLINE_FUNCTION static Real own_v(Cell const& c, Locals& /*my*/, Frame const& frame) {
     return frame.v(c);
   }
-  KOKKOS_FORCEINLINE_FUNCTION static void store_values(Region const& /*region*/, Part const& /*part*/,
-                                                       Frame const& /*frame*/, Real* /*values*/) {}
+  KOKKOS_FORCEINLINE_FUNCTION static void set_v(Region const& /*region*/, Cell const& c, int /*f*/, Frame const& frame,
+                                                Real v) {
+    frame.v(c) = v;
+  }
 
   /// Lists the windows of the centres in the row that has just been decided.
   KOKKOS_FORCEINLINE_FUNCTION void after_deciding(Region const& region, Part const& /*outer*/, Part const& part, int f,

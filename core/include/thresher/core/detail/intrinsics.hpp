@@ -157,40 +157,41 @@ KOKKOS_FORCEINLINE_FUNCTION void set_atomically(std::uint32_t& word, std::uint32
 #endif
 }
 
-// An `if` would have a GPU's compiler work out each address afresh behind a branch. Both are for global memory.
+// An `if` would have a GPU's compiler work out each address afresh behind a branch. Both are for global memory, and
+// act if `wanted` is not 0. Testing a word's bit takes one instruction, and three if it is first made a bool.
 
 template <class T>
-KOKKOS_FORCEINLINE_FUNCTION void load_if(bool wanted, T const* address, std::uint32_t& value) {
+KOKKOS_FORCEINLINE_FUNCTION void load_if(unsigned wanted, T const* address, std::uint32_t& value) {
   static_assert(sizeof(T) == 2 || sizeof(T) == 4);
 #ifdef __CUDA_ARCH__
   auto const global = __cvta_generic_to_global(address);
   if constexpr (sizeof(T) == 2) {
     asm volatile("{.reg .pred p; setp.ne.u32 p, %2, 0; @p ld.global.u16 %0, [%1];}"
                  : "+r"(value)
-                 : "l"(global), "r"(+wanted));
+                 : "l"(global), "r"(wanted));
   } else {
     asm volatile("{.reg .pred p; setp.ne.u32 p, %2, 0; @p ld.global.u32 %0, [%1];}"
                  : "+r"(value)
-                 : "l"(global), "r"(+wanted));
+                 : "l"(global), "r"(wanted));
   }
 #else
-  if (wanted) value = *address;
+  if (wanted != 0) value = *address;
 #endif
 }
 
 template <class Real>
-KOKKOS_FORCEINLINE_FUNCTION void store_if(bool wanted, Real* address, Real value) {
+KOKKOS_FORCEINLINE_FUNCTION void store_if(unsigned wanted, Real* address, Real value) {
 #ifdef __CUDA_ARCH__
   auto const global = __cvta_generic_to_global(address);
   if constexpr (sizeof(Real) == 4) {
     asm volatile("{.reg .pred p; setp.ne.u32 p, %2, 0; @p st.global.f32 [%1], %0;}" ::"f"(value), "l"(global),
-                 "r"(+wanted));
+                 "r"(wanted));
   } else {
     asm volatile("{.reg .pred p; setp.ne.u32 p, %2, 0; @p st.global.f64 [%1], %0;}" ::"d"(value), "l"(global),
-                 "r"(+wanted));
+                 "r"(wanted));
   }
 #else
-  if (wanted) *address = value;
+  if (wanted != 0) *address = value;
 #endif
 }
 
