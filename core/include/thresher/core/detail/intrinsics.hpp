@@ -109,6 +109,15 @@ KOKKOS_FORCEINLINE_FUNCTION void store_relaxed(std::uint64_t& word, std::uint64_
 #endif
 }
 
+/// Sets a flag to 1 that other teams may be setting too.
+KOKKOS_FORCEINLINE_FUNCTION void raise_flag(int& flag) {
+#ifdef __CUDA_ARCH__
+  static_cast<int volatile&>(flag) = 1;
+#else
+  std::atomic_ref(flag).store(1, std::memory_order_relaxed);
+#endif
+}
+
 /// Called while waiting for another team, whose thread may need this core.
 KOKKOS_FORCEINLINE_FUNCTION void back_off() {
 #ifndef __CUDA_ARCH__
