@@ -20,10 +20,13 @@ dependencies:
   - libcurl=8.20.0
   - libdeflate=1.26
   - liblzf=3.6
+  - liblzma-devel=5.8.3
   - lz4-c=1.10.0
   - nlohmann_json=3.12.0
   - tomlplusplus=3.3.0
+  - xxhash=0.8.3
   - zlib=1.3.2
+  - zstd=1.5.7
   - benchmark=1.9.5
   - gmock=1.17.0
   - openmpi=5.0.11

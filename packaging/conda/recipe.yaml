@@ -46,6 +46,7 @@ requirements:
     - libdeflate
     - libgomp
     - liblzf
+    - liblzma-devel
     - lz4-c
     - nanobind >=2.7
     - nlohmann_json
@@ -53,7 +54,9 @@ requirements:
     - python
     - scikit-build-core >=0.11
     - tomlplusplus
+    - xxhash
     - zlib
+    - zstd
   run:
     - h5py >=3.10
     - liblzf
