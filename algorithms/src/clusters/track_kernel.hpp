@@ -90,9 +90,9 @@ struct TrackKernel : TrackSteps<Exec, Real, Size, Kind> {
       auto const convert = [&](Cell const& c, std::uint32_t bits) {
         my.x[c] = sample_value<Type::value>(bits, origin(c, my));
       };
-      Steps::template each_sample<Type::value>(region, part, f, my, convert);
+      this->template each_sample<Type::value>(region, part, f, my, convert);
       // A float with every bit set is a NaN, and so absent already.
-      if constexpr (Type::value != SampleType::float32) Steps::template hide_padding<Type::value>(region, part, f, my);
+      if constexpr (Type::value != SampleType::float32) this->template hide_padding<Type::value>(region, part, f, my);
     });
   }
 
