@@ -1,6 +1,7 @@
 """The program chooses among the engines that its folder lists."""
 
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -108,3 +109,25 @@ def test_a_cuda_engine_is_held_against_the_gpu_and_its_driver(gpu, version, says
     assert all(words in info for words in says), info
     if "backends  openmp" in says:
         assert says[1] in succeed(*VECTOR, **machine)
+
+
+@needs_an_engine_without_cuda
+@pytest.mark.parametrize(
+    ("data", "job"),
+    [
+        (["events", "-n", 1000], ["events", "in.h5"]),
+        (["frames", "--rows", 20, "--cols", 20], ["clusters", "in.h5", "--dark", "in.h5"]),
+        (["sky", "--nside", 8], ["sht", "anafast", "in.h5"]),
+        (None, VECTOR),
+    ],
+)
+def test_a_second_engine_verifies_the_first(data, job, driver):
+    """A copy of the engine stands in for that of the GPU, and has a Kokkos of its own as that would."""
+    program = installed_with(["cuda native 90 copy.so", FOR_CPU])
+    shutil.copy(GOOD, next(Path().rglob("engines")).with_name("copy.so"))
+    if data:
+        succeed("simulate", *data, "-o", "in.h5")
+    machine = {"executable": program, "env": driver(90)}
+    summary = succeed(*job, "-o", "out.h5", "--verify", **machine)
+    assert "on cuda" in summary
+    assert "verified on openmp" in summary
