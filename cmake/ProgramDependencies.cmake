@@ -33,7 +33,7 @@ if(THRESHER_ENABLE_MPI)
 endif()
 
 # Not cached, since build/venv may be made after the first configuring. -DTHRESHER_PYTHON names another.
-find_program(THRESHER_PYTHON python3 HINTS "${PROJECT_SOURCE_DIR}/build/venv/bin" NO_CACHE)
+find_program(THRESHER_PYTHON python3 HINTS "${PROJECT_SOURCE_DIR}/build/venv/bin" NO_CMAKE_PATH NO_CMAKE_ENVIRONMENT_PATH NO_CACHE)
 if(THRESHER_BUILD_PYTHON)
   if(NOT SKBUILD)
     set(Python_EXECUTABLE "${THRESHER_PYTHON}")

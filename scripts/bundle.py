@@ -51,7 +51,9 @@ def add_licences(root: Path, environment: Path) -> None:
         if not texts:
             raise SystemExit(f"{source} has no text of its licence")
         shutil.copytree(texts[0], folder / package["name"])
-        lines.append(f"{package['name']} {package['version']} {package['build']}: {package['license']}\n")
+        # The C++ runtime inside is the compiler's own. This package of a later one only gives the licence.
+        version = "of GCC" if package["name"] == "libstdcxx" else package["version"]
+        lines.append(f"{package['name']} {version}: {package['license']}\n")
     (folder / "conda-forge.txt").write_text("".join(lines))
 
 
