@@ -1,3 +1,5 @@
+#include "hdf5/virtual_mappings.hpp"
+
 #include <thresher/core/letter_case.hpp>
 #include <thresher/io/hdf5/node.hpp>
 
@@ -129,7 +131,11 @@ bool Node::is_dataset() const {
 std::vector<std::int64_t> Node::shape() const {
   Lock const lock;
   if (!is_dataset()) throw Error(where(), "is not a dataset");
-  Handle const space(check(H5Dget_space(handle_), where(), unreadable));
+  Handle space(H5Dget_space(handle_));
+  if (!space.valid()) {
+    auto const held = live_sources(*this);
+    space = Handle(check(H5Dget_space(handle_), where(), unreadable));
+  }
   std::vector<hsize_t> extents(check(H5Sget_simple_extent_ndims(space), where(), unreadable));
   check(H5Sget_simple_extent_dims(space, extents.data(), nullptr), where(), unreadable);
   return {extents.begin(), extents.end()};
@@ -184,6 +190,13 @@ Node Node::child(std::string const& path) const {
   std::string const place = file_ + ":" + path_of(path);
   H5L_info_t link{};
   if (H5Lget_info(handle_, path.c_str(), &link, H5P_DEFAULT) < 0) throw Error(place, "is missing");
+  if (link.type == H5L_TYPE_EXTERNAL) {  // HDF5 2 does not name the file.
+    std::string value(link.u.val_size, '\0');
+    char const* target = "";
+    if (H5Lget_val(handle_, path.c_str(), value.data(), value.size(), H5P_DEFAULT) >= 0)
+      H5Lunpack_elink_val(value.data(), value.size(), nullptr, &target, nullptr);
+    throw Error(place, fmt::format("is a link that leads nowhere in {}: {}", target, cause));
+  }
   throw Error(place, (link.type == H5L_TYPE_HARD ? "is damaged: " : "is a link that leads nowhere: ") + cause);
 }
 

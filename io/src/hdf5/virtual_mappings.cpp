@@ -149,4 +149,23 @@ Mappings::Mappings(Node const& dataset, hid_t creation_properties) {
   if (!live.empty()) read_all();  // The dataset may be longer, now that those are open.
 }
 
+std::vector<Node> live_sources(Node const& dataset) {
+  Lock const lock;
+  Handle const creation(H5Dget_create_plist(dataset.id()));
+  std::size_t count = 0;
+  if (H5Pget_virtual_count(creation, &count) < 0) return {};
+  std::vector<Node> live;
+  for (std::size_t i = 0; i < count; ++i) {
+    std::string const name = get_name(dataset.where(), [&](char* text, std::size_t size) {
+      return H5Pget_virtual_filename(creation, i, text, size);
+    });
+    for (std::int64_t k = 0; k == 0 || member_of_series(name, k) != member_of_series(name, 0); ++k) {
+      auto const file = locate(dataset.physical_file(), member_of_series(name, k));
+      if (!file) break;
+      if (Node root = Node::open({*file, ""}); root.is_live()) live.push_back(std::move(root));
+    }
+  }
+  return live;
+}
+
 }  // namespace thresher::io::hdf5

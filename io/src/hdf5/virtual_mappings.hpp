@@ -29,4 +29,8 @@ struct Mappings {
   std::vector<Node> live;
 };
 
+/// Opens those source files of a virtual dataset that are being written. Unless they are open, HDF5 2 fails to give the
+/// shape of an unlimited dataset.
+std::vector<Node> live_sources(Node const& dataset);
+
 }  // namespace thresher::io::hdf5

@@ -35,7 +35,10 @@ T Writer::checked(T result) const {
 
 Writer::Writer(OutputFile const& output) : name_(output.path()) {
   Lock const lock;
-  file_ = Handle(checked(H5Fcreate(output.temporary().c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT)));
+  // With this buffer, a write could fail as its dataset closes. HDF5 2 then crashes on closing the next one.
+  Handle const access(H5Pcreate(H5P_FILE_ACCESS));
+  H5Pset_sieve_buf_size(access, 0);
+  file_ = Handle(checked(H5Fcreate(output.temporary().c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access)));
   make_parents_ = Handle(H5Pcreate(H5P_LINK_CREATE));
   H5Pset_create_intermediate_group(make_parents_, 1);
 }

@@ -8,6 +8,7 @@ import pytest
 from profiles import report
 from program import BUILD, PROGRAM, backends, fail, run, succeed
 
+SPY = BUILD / "lib" / "libthresher_nvtx_spy.so"
 TOOL = next(BUILD.glob("lib*/libthresher_nvtx.so"), None)
 pytestmark = pytest.mark.skipif(TOOL is None, reason="built without NVTX")
 
@@ -30,8 +31,9 @@ def write_ncu(body):
     return os.environ | {"PATH": str(Path.cwd())}
 
 
+@pytest.mark.skipif(not SPY.exists(), reason="only a build with the tests has the spy")
 def test_the_tool_gives_nvtx_each_kernel_inside_its_phase(backend):
-    spy = {"NVTX_INJECTION64_PATH": str(BUILD / "lib" / "libthresher_nvtx_spy.so")}
+    spy = {"NVTX_INJECTION64_PATH": str(SPY)}
     command = ("vector", "-n", 1000, "--backend", backend, "--timings")
     assert "nvtx" not in succeed(*command, env=os.environ | spy)
     tool = dict.fromkeys(["KOKKOS_TOOLS_LIBS", "KOKKOS_PROFILE_LIBRARY"], str(TOOL))

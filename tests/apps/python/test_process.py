@@ -25,6 +25,7 @@ def endless():
 
 def python(*arguments):
     environment = os.environ | {"PYTHONPATH": str(BUILD / "python"), "PATH": f"{BUILD}/bin:{os.environ['PATH']}"}
+    environment["PYTHONWARNINGS"] = "ignore:thresher computes on OpenMP"  # A wheel says that without a GPU.
     result = subprocess.run([sys.executable, *arguments], capture_output=True, text=True, timeout=120, env=environment)
     assert (result.returncode, result.stderr) == (0, "")
     return result.stdout
