@@ -1,4 +1,4 @@
-"""These hold for a wheel of `make wheel`, once it is installed. `make check-wheel` runs them."""
+"""These hold for a wheel of `make wheel`, once it is installed with its extra `cuda`. `make check-wheel` runs them."""
 
 import os
 import subprocess
@@ -14,10 +14,12 @@ pytestmark = pytest.mark.skipif(not LIBRARIES.exists(), reason="THRESHER_BUILD_D
 
 
 def test_it_takes_only_the_c_library_from_the_system():
-    binaries = [BUILD / "bin/thresher", *BUILD.rglob("*.so")]
-    lines = subprocess.check_output(["ldd", *binaries], text=True).splitlines()
-    outside = {line.split(".so")[0].strip() for line in lines if "=>" in line and str(BUILD.parent) not in line}
-    assert outside <= {"libc", "libm", "libdl", "librt", "libpthread", "libresolv", "libgcc_s", "libz"}
+    allowed = {"libc", "libm", "libdl", "librt", "libpthread", "libresolv", "libgcc_s", "libz"}
+    for binary in (BUILD / "bin/thresher", *BUILD.rglob("*.so")):
+        lines = subprocess.check_output(["ldd", binary], text=True).splitlines()
+        outside = {line.split(".so")[0].strip() for line in lines if "=>" in line and str(BUILD.parent) not in line}
+        # NVIDIA's cuFFT links the system's C++ runtime.
+        assert outside - allowed <= ({"libstdc++"} if binary.name.startswith("cuda-") else set()), binary
 
 
 def test_the_manual_lists_all_that_is_bundled():

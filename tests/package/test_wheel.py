@@ -24,6 +24,10 @@ def build_options():
     lines = (BUILD / "CMakeCache.txt").read_text().splitlines()
     settings = [line for line in lines if line.startswith(wanted)]
     defines = [f"{line.split(':')[0]}={line.split('=', 1)[1]}" for line in settings]
+    # Without tests, a build would make a second Kokkos, from PyPI.
+    cache = Path(next(line for line in lines if line.startswith("THRESHER_CACHE_DIR:")).split("=", 1)[1])
+    defines = [each for each in defines if not each.endswith("=")]
+    defines += [f"THRESHER_TRILINOS_ARCHIVE={archive}" for archive in cache.glob("trilinos_*.tar.gz")]
     defines += [f"PREBUILT={BUILD}", f"CMAKE_PROJECT_thresher_INCLUDE={ROOT}/tests/package/prebuilt.cmake"]
     settings = [f"cmake.define.{define}" for define in defines]
     return [
