@@ -79,7 +79,7 @@ void print_summary(jobs::EventsOptions const& options, jobs::EventsReport const&
 void add_events(Program& program) {
   auto const options = std::make_shared<jobs::EventsOptions>();
   CLI::App& command = *program.app.add_subcommand("events", "Analyse collider events");
-  command.add_option("inputs", options->inputs, "HDF5 files, each FILE or FILE:/path/inside")->required();
+  command.add_option("inputs", options->inputs, "HDF5 or ROOT files, each FILE or FILE:/path/inside")->required();
   program.add_output(command, options->output);
   add_events_options(command, *options);
 

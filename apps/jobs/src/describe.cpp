@@ -8,6 +8,7 @@
 #include <thresher/io/frames/frame_source.hpp>
 #include <thresher/io/hdf5/types.hpp>
 #include <thresher/io/option_name.hpp>
+#include <thresher/io/root/trees.hpp>
 #include <thresher/io/sky/format.hpp>
 #include <thresher/jobs/describe.hpp>
 #include <thresher/version.hpp>
@@ -104,10 +105,47 @@ Lines describe_fits(io::InputName const& input) {
   return lines;
 }
 
+/// Lists the collections and scalars of a tree as an analysis names them, and then what cannot be read.
+void describe_tree(io::events::Catalogue const& catalogue, Lines& lines) {
+  io::events::Container const& tree = catalogue.container();
+  lines.push_back(fmt::format("{} is {} of {} events", tree.where(), tree.describe(), tree.open({}).events));
+  std::map<std::string, Lines> fields;
+  Lines refused;
+  for (std::size_t i = 0; i < tree.leaves().size(); ++i) {
+    io::events::Leaf const& leaf = tree.leaves()[i];
+    auto const& entry = catalogue.entries()[i];
+    if (!leaf.refused_type.empty()) {
+      refused.push_back(fmt::format("{} ({})", leaf.name, leaf.refused_type));
+    } else if (!entry.field.empty()) {
+      fields[entry.collection].push_back(entry.field == events::plain_field ? "plain numbers" : entry.field);
+    }
+  }
+  for (auto const& [collection, names] : fields)
+    lines.push_back(
+        fmt::format("  {:<24} {}", collection.empty() ? "one an event" : collection, events::list_names(names)));
+  if (!refused.empty()) lines.push_back(fmt::format("  {:<24} {}", "cannot be read", events::list_names(refused)));
+}
+
+Lines describe_root(io::InputName const& input) {
+  constexpr std::size_t most = 20;
+  Lines const trees = io::root::list_trees(input);
+  Lines lines;
+  for (std::string const& tree : std::span(trees).first(std::min(most, trees.size())))
+    describe_tree(io::events::Catalogue::find({input.file, tree}, {}), lines);
+  if (trees.size() > most) lines.push_back(fmt::format("and {} more trees", trees.size() - most));
+  try {
+    describe_events(input, lines);
+  } catch (io::Error const& refusal) {
+    lines.push_back(fmt::format("thresher events cannot run the dilepton analysis on it: {}", refusal.what()));
+  }
+  return lines;
+}
+
 }  // namespace
 
 Lines describe_file(std::string const& input) {
-  auto const name = io::InputName::parse(input);
+  auto const name = io::root::parse_input(input);
+  if (io::root::is_root_file(name.file)) return describe_root(name);
   Lines lines;
   if (io::frames::FrameSource::is_raw(name.file)) {
     describe_frames(name, lines);

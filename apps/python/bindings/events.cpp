@@ -5,6 +5,7 @@
 
 #include <thresher/io/events/array_container.hpp>
 #include <thresher/io/events/catalogue.hpp>
+#include <thresher/io/root/trees.hpp>
 #include <thresher/options/events.hpp>
 
 #include <nanobind/ndarray.h>
@@ -93,6 +94,10 @@ std::vector<nb::bytes> run_events(Where const& where, nb::dict const& keywords,
 }  // namespace
 
 void bind_events(nb::module_& module) {
+  nb::exception<io::root::Unsupported> const unsupported(module, "Unsupported", PyExc_OSError);
+  module.def("is_root_input", [](std::filesystem::path const& name) {
+    return io::root::is_root_file(io::root::parse_input(name).file);
+  });
   module.def("run_events", run_events, nb::arg("where"), nb::arg("keywords"), nb::arg("inputs"),
              nb::arg("keep").none());
 }

@@ -2,6 +2,7 @@
 #include "events/splitter.hpp"
 
 #include <thresher/io/events/catalogue.hpp>
+#include <thresher/io/root/trees.hpp>
 
 #include <fmt/format.h>
 
@@ -50,7 +51,9 @@ void choose_types(Request const& request, std::string const& where, Collection& 
 
 }  // namespace
 
-Catalogue Catalogue::find(InputName const& input, Search const& search) { return find_in_hdf5(input, search); }
+Catalogue Catalogue::find(InputName const& input, Search const& search) {
+  return root::is_root_file(input.file) ? Catalogue(root::open_tree(input)) : find_in_hdf5(input, search);
+}
 
 Catalogue::Catalogue(std::shared_ptr<Container const> container)
     : container_(std::move(container)), entries_(container_->leaves().size()) {
@@ -133,7 +136,8 @@ std::optional<Selection> Catalogue::select(Request const& request) const {
   if (selection.leaves.empty()) {
     // The field with the fewest words is the least likely to belong to another collection.
     auto const doubt = [&](Entry const& entry) {
-      return std::pair(entry.collection != list->name, std::ranges::count(entry.field, '_'));
+      return std::tuple(entry.collection != list->name, !leaves[&entry - entries_.data()].refused_type.empty(),
+                        std::ranges::count(entry.field, '_'));
     };
     selection.leaves.push_back(std::ranges::min_element(entries_, {}, doubt) - entries_.begin());
   }

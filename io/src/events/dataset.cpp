@@ -1,7 +1,9 @@
 #include "events/batcher.hpp"
 
 #include <thresher/io/events/dataset.hpp>
+#include <thresher/io/root/trees.hpp>
 
+#include <future>
 #include <utility>
 
 namespace thresher::io::events {
@@ -47,20 +49,57 @@ void merge_contents(Contents const& contents, Contents& all) {
   }
 }
 
+/// Makes something of each input in turn, and meanwhile starts on the next few inputs that allow it.
+template <class Made>
+class Lookahead {
+ public:
+  Lookahead(std::vector<bool> allowed, std::function<Made(std::size_t)> make)
+      : allowed_(std::move(allowed)), make_(std::move(make)) {}
+
+  /// Starts on the inputs that follow this one. Returns what was made of it, if it was started itself.
+  std::optional<Made> take(std::size_t input) {
+    std::size_t const end = std::min(input + 1 + Dataset::max_files_ahead, allowed_.size());
+    for (next_ = std::max(next_, input + 1); next_ < end; ++next_) {
+      if (allowed_[next_]) started_[next_] = std::async(std::launch::async, make_, next_);
+    }
+    auto own = started_.extract(input);
+    return own ? std::optional(own.mapped().get()) : std::nullopt;
+  }
+
+ private:
+  std::vector<bool> allowed_;
+  std::function<Made(std::size_t)> make_;
+  std::size_t next_ = 0;
+  std::map<std::size_t, std::future<Made>> started_;
+};
+
 }  // namespace
 
 Dataset::Dataset(std::vector<std::string> const& names, std::map<std::size_t, std::shared_ptr<Catalogue const>> opened,
                  Search search)
     : search_(std::move(search)), opened_(std::move(opened)), schema_{{}, std::bind_front(&Dataset::type_of, this)} {
-  std::size_t const most_opened = opened_.size() + max_open_files;
   for (std::size_t i = 0; i < names.size(); ++i) {
-    InputName& place = places_.emplace_back(InputName::parse(names[i]));
+    InputName const& place = places_.emplace_back(root::parse_input(names[i]));
     files_.insert(place.file);
-    auto const own = catalogue(i);
-    if (!opened_.contains(i)) place.inside = own->where().substr(place.file.native().size() + 1);
-    if (opened_.size() < most_opened) opened_.emplace(i, own);
+    opens_ahead_.push_back(!opened_.contains(i) && root::is_root_file(place.file));
+  }
+  decltype(opened_) kept;
+  visit([&](std::size_t i, auto const& own) {
+    if (!opened_.contains(i)) {
+      places_[i].inside = own->where().substr(places_[i].file.native().size() + 1);
+      if (kept.size() < max_open_files) kept.emplace(i, own);
+    }
     add_contents(names[i], *own);
     if (!search_.only.empty()) check_input(*own, search_.only);
+  });
+  opened_.merge(kept);
+}
+
+void Dataset::visit(std::function<void(std::size_t, std::shared_ptr<Catalogue const> const&)> const& use) const {
+  Lookahead<std::shared_ptr<Catalogue const>> ahead(opens_ahead_, std::bind_front(&Dataset::catalogue, this));
+  for (std::size_t i = 0; i < places_.size(); ++i) {
+    auto const own = ahead.take(i);
+    use(i, own ? *own : catalogue(i));
   }
 }
 
@@ -99,7 +138,7 @@ NumberType Dataset::type_of(ColumnKey const& key) {
 bool Dataset::check(std::span<Request const> requests) {
   starts_ = {0};
   bool has_widened = false;
-  for (std::size_t i = 0; i < places_.size(); ++i) has_widened = check_input(*catalogue(i), requests) || has_widened;
+  visit([&](std::size_t /*input*/, auto const& own) { has_widened = check_input(*own, requests) || has_widened; });
   return has_widened;
 }
 
@@ -121,7 +160,7 @@ bool Dataset::check_input(Catalogue const& catalogue, std::span<Request const> r
   return has_widened;
 }
 
-/// Walks a range of events, with one table open at a time.
+/// Walks a range of events, with one table in use at a time.
 struct Dataset::Planner {
   std::optional<PlannedBlock> next() {
     do {
@@ -141,17 +180,32 @@ struct Dataset::Planner {
     auto const& starts = dataset.starts_;
     while (input + 1 < starts.size() && is_passed_over(starts[input], starts[input + 1])) ++input;
     if (input + 1 == starts.size()) return false;
-    std::int64_t const start = starts[input];
-    std::int64_t const stop = starts[input + 1];
-    auto const catalogue = dataset.catalogue(input);
-    EventTable table = catalogue->open(requests, begin - start, std::min(stop, end) - start);
+    auto early = ahead.take(input);
+    EventTable table = early ? std::move(*early) : table_of(input, begin);
+    std::int64_t const first = std::exchange(begin, std::min(table.first_event + table.events, end));
+    if (begin == starts[input + 1]) ++input;
+    batcher.emplace(std::move(table), first, begin, block_bytes);
+    return true;
+  }
+
+  /// Opens an input for its events from `from` on. Any thread may call this.
+  EventTable table_of(std::size_t which, std::int64_t from) const {
+    std::int64_t const start = dataset.starts_[which];
+    std::int64_t const stop = dataset.starts_[which + 1];
+    auto const catalogue = dataset.catalogue(which);
+    EventTable table = catalogue->open(requests, from - start, std::min(stop, end) - start);
     if (!table.is_stretch && table.events != stop - start)
       throw Error(catalogue->where(), "changed while it was being read");
     table.first_event += start;
-    std::int64_t const first = std::exchange(begin, std::min(table.first_event + table.events, end));
-    if (begin == stop) ++input;
-    batcher.emplace(std::move(table), first, begin, block_bytes);
-    return true;
+    return table;
+  }
+
+  /// Says which inputs may be opened ahead, and have events that are needed.
+  std::vector<bool> needed_ahead() const {
+    std::vector<bool> needed = dataset.opens_ahead_;
+    for (std::size_t i = 0; i < needed.size(); ++i)
+      needed[i] = needed[i] && dataset.starts_[i] < std::min(dataset.starts_[i + 1], end);
+    return needed;
   }
 
   Dataset const& dataset;
@@ -163,6 +217,8 @@ struct Dataset::Planner {
   bool checks_rest;
   std::size_t input = 0;
   std::optional<Batcher> batcher{};
+  Lookahead<EventTable> ahead{needed_ahead(),
+                              [this](std::size_t which) { return table_of(which, dataset.starts_[which]); }};
 };
 
 std::function<std::optional<PlannedBlock>()> Dataset::blocks(std::span<Request const> requests, std::int64_t begin,

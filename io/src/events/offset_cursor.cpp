@@ -39,7 +39,7 @@ OffsetCursor::OffsetCursor(Collection const& collection) : collection_(&collecti
 }
 
 std::span<std::int64_t const> OffsetCursor::peek(std::int64_t events) {
-  constexpr std::int64_t min_load = 1 << 15;
+  std::int64_t const min_load = collection_->rows ? collection_->rows->least_sizes : least_counts;
   if (std::int64_t const missing = next_ + events + 1 - std::ssize(offsets_); missing > 0) {
     offsets_.erase(offsets_.begin(), offsets_.begin() + next_);
     next_ = 0;

@@ -25,9 +25,12 @@ std::vector<Keepable> keepable_columns(EventsOptions const& options) {
     return is_new ? columns.emplace_back(Keepable{name, {name}}) : columns[position->second];
   };
   std::set<std::string> collections;
-  for (auto const& [place, catalogue] : options.opened) {
-    for (std::string const& name : catalogue->container().unreadable()) column(name).is_usable = false;
-    for (std::size_t i = 0; i < catalogue->entries().size(); ++i) {
+  std::map<std::string, std::size_t> inputs_with_scalar;
+  io::events::Dataset(options.inputs, options.opened, {}).visit([&](std::size_t /*input*/, auto const& catalogue) {
+    auto const& leaves = catalogue->container().leaves();
+    std::set unreadable(catalogue->container().unreadable().begin(), catalogue->container().unreadable().end());
+    for (std::string const& name : catalogue->contents().scalars) ++inputs_with_scalar[name];
+    for (std::size_t i = 0; i < leaves.size(); ++i) {
       auto const& [collection, field, counters] = catalogue->entries()[i];
       if (field.empty()) continue;
       if (!collection.empty()) collections.insert(collection);
@@ -35,20 +38,17 @@ std::vector<Keepable> keepable_columns(EventsOptions const& options) {
                                : field == events::plain_field ? collection
                                                               : fmt::format("{}.{}", collection, field);
       Keepable& own = column(name);
-      own.spellings = {name, events::without_dots(name), name.substr(0, name.find('.')),
-                       catalogue->container().leaves()[i].name};
-      own.is_usable = own.is_usable && analysis::is_column_name(name);
+      own.spellings = {name, events::without_dots(name), name.substr(0, name.find('.')), leaves[i].name};
+      own.is_usable = unreadable.erase(leaves[i].name) == 0 && own.is_usable && analysis::is_column_name(name);
     }
-  }
+    for (std::string const& name : unreadable) column(name).is_usable = false;
+  });
   // A collection brings its counter along. If only some inputs have that, it is dropped, as the lists tell as much.
   for (std::string const& collection : collections) {
     std::string const counter = "n" + collection;
     if (!positions.contains(counter)) continue;
-    auto const has_it = [&](auto const& input) {
-      return std::ranges::count(input.second->contents().scalars, counter) > 0;
-    };
     auto& spellings = column(counter).spellings;
-    std::ranges::all_of(options.opened, has_it) ? spellings.push_back(collection) : spellings.clear();
+    inputs_with_scalar[counter] >= options.inputs.size() ? spellings.push_back(collection) : spellings.clear();
   }
   return columns;
 }

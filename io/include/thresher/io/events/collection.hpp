@@ -8,6 +8,9 @@
 
 namespace thresher::io::events {
 
+/// Counts and offsets are read for at least this many events at a time.
+inline constexpr std::int64_t least_counts = 1 << 15;
+
 /// Says where each event's objects are.
 struct Boundaries {
   enum class Kind : std::uint8_t {
@@ -49,6 +52,8 @@ class RowReader {
   std::string where;
   std::string description;
   std::vector<std::filesystem::path> files;
+  /// The sizes of at least this many events are read at a time.
+  std::int64_t least_sizes = least_counts;
 };
 
 /// Lists the leaves that meet a Request, by their numbers.

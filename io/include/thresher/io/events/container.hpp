@@ -26,6 +26,8 @@ struct Leaf {
   std::string counter{};
   /// Only a flat leaf has a length.
   std::int64_t length = 0;
+  /// The container may know that it cannot open the leaf, and then names its type here.
+  std::string refused_type{};
 };
 
 /// Lists the leaves of one input and opens them. What they are called is left to a Catalogue.
@@ -38,7 +40,7 @@ class Container {
   /// Names the file and the place within it, for messages.
   std::string const& where() const { return where_; }
   std::vector<Leaf> const& leaves() const { return leaves_; }
-  /// Names what it holds but has left out of its leaves, as it cannot read that.
+  /// Names what it holds that is neither numbers nor lists of them. Such a column need not be among its leaves.
   std::vector<std::string> const& unreadable() const { return unreadable_; }
   /// Says how the events are stored.
   virtual std::string describe() const = 0;
@@ -46,7 +48,7 @@ class Container {
   /// Reads no data. It throws if a leaf is in a form that cannot be read.
   virtual Collection open(Selection const& selection) const = 0;
 
-  /// A container that can only read whole stretches of events gives the open collections their columns here. It
+  /// A container that must know which events will be read gives the open collections their columns here. It
   /// narrows the table to a stretch that starts at `begin`, has at least one event, and has none from `end` on.
   virtual void load(std::int64_t /*begin*/, std::int64_t /*end*/, EventTable& /*table*/) const {}
 

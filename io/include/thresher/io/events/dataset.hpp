@@ -13,6 +13,8 @@ class Dataset {
  public:
   /// So many files stay open. The others are opened again when they are needed, so there may be thousands.
   static constexpr std::size_t max_open_files = 16;
+  /// Beside those, so many ROOT files are being opened ahead of their turn.
+  static constexpr std::size_t max_files_ahead = 8;
 
   /// Each name is FILE or FILE:/path. An input that the caller has opened already comes in `opened`, under its place
   /// among the names. If the search has `only` some requests, each input is checked against those.
@@ -22,6 +24,8 @@ class Dataset {
   Dataset& operator=(Dataset const&) = delete;
 
   Schema const& schema() const { return schema_; }
+  /// Calls `use` with each input's place and catalogue, in order.
+  void visit(std::function<void(std::size_t, std::shared_ptr<Catalogue const> const&)> const& use) const;
 
   /// Checks that each input can meet the requests. Returns whether a later input has a wider type for some column than
   /// the schema has told so far.
@@ -51,6 +55,8 @@ class Dataset {
   std::map<std::size_t, std::shared_ptr<Catalogue const>> opened_;
   /// These lead straight to each input's events.
   std::vector<InputName> places_;
+  /// These inputs are opened before their turn, on other threads. HDF5 would only open them one at a time.
+  std::vector<bool> opens_ahead_;
   Schema schema_;
   std::map<ColumnKey, NumberType> types_;
   std::vector<std::int64_t> starts_{0};

@@ -49,7 +49,7 @@ struct EventsOptions {
   int readers = 0;
   /// An input that the caller has opened, such as an array, comes here under its place among `inputs`.
   std::map<std::size_t, std::shared_ptr<io::events::Catalogue const>> opened{};
-  /// With these patterns, the job runs no analysis, but skims the columns of the opened inputs that match them.
+  /// With these patterns, the job runs no analysis, but skims the columns that match them.
   std::optional<std::vector<std::string>> keep{};
 
   bool is_dilepton() const { return analysis == "dilepton" && !keep; }
