@@ -21,10 +21,11 @@ Target awkward_forms();
 Target chunks();
 Target ncu_exports();
 Target raw_masters();
+Target root_files();
 Target spectra();
 
 inline std::vector<Target> targets() {
-  return {analyses(), awkward_forms(), chunks(), ncu_exports(), raw_masters(), spectra()};
+  return {analyses(), awkward_forms(), chunks(), ncu_exports(), raw_masters(), root_files(), spectra()};
 }
 
 inline void expect(bool holds, char const* otherwise) {

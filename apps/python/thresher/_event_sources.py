@@ -1,4 +1,4 @@
-"""Reads Awkward arrays for the analyses, and ROOT files through uproot.
+"""Reads Awkward arrays for the analyses, and through uproot those ROOT files that the library cannot read itself.
 
 A source only lists and reads its leaves. The library sorts those into collections, as it does for HDF5 files.
 """

@@ -4,9 +4,9 @@ import os
 import re
 import tempfile
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
@@ -37,14 +37,20 @@ class Dilepton(NamedTuple):
     range: tuple[float, float] = (0, 200)
 
 
-def _input_of(source: Any, tree: str | None, number: int, decoders: Executor) -> _Input:
+def _input_of(source: Any, tree: str | None, number: int, decoders: Executor, through_uproot: bool) -> _Input:
     if is_instance(source, "awkward", "Array"):
         return f"array {number}", ArraySource(source, f"array {number}")
-    name = os.fsdecode(source)
+    name = file = os.fsdecode(source)
     if tree is not None:
-        return f"{name}:{tree}", RootSource(f"{name}:{tree}", name, tree, decoders)
-    root = re.fullmatch(r"(.*\.root(?:\.\d+)?)(?::(.*))?", name, re.IGNORECASE)
-    return name, RootSource(name, root[1], root[2], decoders) if root else None
+        name = f"{file}:{tree}"
+    elif root := re.fullmatch(r"(.*\.root(?:\.\d+)?)(?::(.*))?", name, re.IGNORECASE):
+        file, tree = root[1], root[2]
+    else:
+        return name, None
+    if through_uproot or "://" in file or file.startswith("~"):
+        return name, RootSource(name, file, tree, decoders)
+    os.stat(file)  # This raises FileNotFoundError, as uproot does.
+    return name, None
 
 
 def _listed(sources: Any) -> list[tuple[Any, str | None]]:
@@ -54,23 +60,35 @@ def _listed(sources: Any) -> list[tuple[Any, str | None]]:
     return list(sources.items()) if isinstance(sources, Mapping) else [one for each in sources for one in _listed(each)]
 
 
-@contextmanager
-def _opened(sources: Any, output: _File | None, overwrite: bool) -> Iterator[list[_Input]]:
-    if output is not None and not overwrite and os.path.isfile(output):
-        raise FileExistsError(f"{output}: exists; pass overwrite=True to replace it")
+def _run_once(
+    sources: list[tuple[Any, str | None]], keywords: Mapping[str, Any], keep: list[str] | None, through_uproot: bool
+) -> list[bytes]:
+    """Runs the job, and returns its notices."""
     with ExitStack() as stack:
         decoders = stack.enter_context(ThreadPoolExecutor(len(os.sched_getaffinity(0))))
-        inputs = [_input_of(source, tree, i, decoders) for i, (source, tree) in enumerate(_listed(sources))]
+        inputs = [_input_of(source, tree, i, decoders, through_uproot) for i, (source, tree) in enumerate(sources)]
         for _, source in inputs:
             if isinstance(source, RootSource):
                 stack.enter_context(closing(source))
-                if output is not None and source.is_in(output):
-                    raise OSError(f"{output}: is an input, so it cannot be the output")
-        yield inputs
+                if source.is_in(keywords["output"]):
+                    raise OSError(f"{keywords['output']}: is an input, so it cannot be the output")
+        if keep is not None and not (inputs and all(source or _core.is_root_input(name) for name, source in inputs)):
+            raise ValueError("convert takes ROOT files and Awkward arrays; a [skim] joins and trims HDF5 files")
+        return _core.run_events(Call().where, as_text(keywords), inputs, keep)
 
 
-def _run(inputs: list[_Input], keywords: Mapping[str, Any], keep: list[str] | None = None) -> None:
-    for notice in _core.run_events(Call().where, as_text(keywords), inputs, keep):
+def _run(sources: Any, keywords: Mapping[str, Any], keep: list[str] | None = None) -> None:
+    if not keywords["overwrite"] and os.path.isfile(keywords["output"]):
+        raise FileExistsError(f"{keywords['output']}: exists; pass overwrite=True to replace it")
+    listed = _listed(sources)
+    try:
+        notices = _run_once(listed, keywords, keep, through_uproot=False)
+    except _core.Unsupported as refusal:
+        try:
+            notices = _run_once(listed, keywords, keep, through_uproot=True)
+        except (ImportError, OSError, ValueError) as error:
+            raise OSError(f"{refusal}; and through uproot: {error}") from error
+    for notice in notices:
         warnings.warn(os.fsdecode(notice), stacklevel=3)
 
 
@@ -97,7 +115,7 @@ def run(
         first_event, max_events: A stretch of the events, counted across the sources.
         btag: The jets' field for `"adl"`.
     """
-    with _opened(sources, output, overwrite) as inputs, tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "result.h5") if output is None else output
         keywords: dict[str, Any]
         if isinstance(analysis, Dilepton):
@@ -109,16 +127,13 @@ def run(
         for name, count in ("first_event", first_event), ("max_events", max_events):
             # The options take no more than 2^53, and no input has as many events.
             keywords[name] = None if count is None else min(whole(count, name), 2**53)
-        _run(inputs, keywords)
+        _run(sources, keywords)
         return Result(file)._read_all() if output is None else Result(file)
 
 
 def convert(sources: Any, output: _File, keep: str | Iterable[str] = "*", *, overwrite: bool = False) -> None:
-    """Writes ROOT files or Awkward arrays as one HDF5 file, which analyses read many times faster.
+    """Writes ROOT files or Awkward arrays as one HDF5 file, which analyses read without decompressing it.
 
     `keep` names branches or whole collections, with `*` and `?`. Every source must have those that match in any.
     """
-    with _opened(sources, output, overwrite) as inputs:
-        if not inputs or not all(source for _, source in inputs):
-            raise ValueError("convert takes ROOT files and Awkward arrays; a [skim] joins and trims HDF5 files")
-        _run(inputs, {"output": output, "overwrite": bool(overwrite)}, [keep] if isinstance(keep, str) else [*keep])
+    _run(sources, {"output": output, "overwrite": bool(overwrite)}, [keep] if isinstance(keep, str) else [*keep])

@@ -88,11 +88,9 @@ class ScalarColumn : public Column {
     auto const count = static_cast<std::int64_t>(out.size() / type_.bytes);
     Target target{type_, out.data()};
     if (!sizes_) return take_values(*values_, reading_->begin() + first, count, target);
-    std::vector<std::int64_t> sizes(count);
+    std::span const sizes(reinterpret_cast<std::int64_t*>(out.data()), count);
     sizes_->read(reading_->begin() + first, sizes);
-    if (std::ranges::min(sizes) < 0 || std::ranges::max(sizes) > UINT32_MAX)
-      throw Error(where(), "is damaged: the ends of its lists are out of order");
-    for (std::int64_t i = 0; i < count; ++i) std::memcpy(&out[i * type_.bytes], &sizes[i], type_.bytes);
+    if (std::ranges::min(sizes) < 0) throw Error(where(), "is damaged: the ends of its lists are out of order");
   }
 
   std::shared_ptr<Reading> reading_;

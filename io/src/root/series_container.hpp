@@ -8,7 +8,7 @@ namespace thresher::io::root {
 /// Says which series hold a leaf, by their numbers.
 struct LeafSeries {
   NumberType type{};
-  /// A scalar that only gives the sizes of the lists of `ends` has none.
+  /// A scalar that only gives the sizes of the lists of `ends`, as std::int64_t, has none.
   std::optional<std::size_t> values{};
   /// This has the ends of its lists, unless they have a fixed size. In a TTree it is the same series as the values.
   std::optional<std::size_t> ends{};

@@ -19,7 +19,7 @@ class TreeSearch {
       auto const found = members.find(step);
       if (found == members.end()) throw Error(where(), "has no '" + step.string() + "'; it holds " + names_in(key));
       key = found->second;
-      start += "/" + step.string();
+      start.append("/").append(step.native());
     }
     add(start, key, 0);
     if (key && !key->is_directory() && trees.empty())

@@ -14,6 +14,7 @@ from analyses import EXAMPLES, rich_events
 from event_files import flat_columns, write_awkward, write_columns
 from frame_files import DARK, DARKS, make_frames, write_stack
 from program import HAS_MPI, PROGRAM, fail, succeed
+from root_files import write_root
 from sky_files import random_maps, write_map
 
 needs_mpi = pytest.mark.skipif(not HAS_MPI, reason="built without MPI")
@@ -93,6 +94,13 @@ def test_events(ranks, analysis, backend):
     Path("a.toml").write_text(ANALYSIS)
     options = ["--analysis", analysis, "--batch-bytes", 9000, "--first-event", 7, "--verify", "--backend", backend]
     check_same(ranks, "events", *write_events(300, 5, 0, 411), *options)
+
+
+@needs_mpi
+def test_root_files():
+    Path("a.toml").write_text(ANALYSIS)
+    inputs = [write_root(rich_events(200), step=120), write_root(rich_events(200, 2), "b.root", ntuple=True)]
+    check_same(3, "events", *inputs, "--analysis", "a.toml", "--batch-bytes", 3000, "--verify")
 
 
 @needs_mpi

@@ -7,8 +7,9 @@ import pytest
 import thresher
 import uproot
 from analyses import rich_events
-from event_files import awkward_pairs, flat_columns, write_awkward
+from event_files import awkward_pairs, write_awkward
 from program import succeed
+from root_files import write_root
 from thresher import events
 
 EVENTS = rich_events()
@@ -35,22 +36,14 @@ def short_stretches(monkeypatch):
     Path("a.toml").write_text(ANALYSIS)
 
 
-def write_root(array, name="in.root", tree="Events", ntuple=False):
-    lists = [field for field in array.fields if array[field].ndim == 2]
-    branches = {field: array[field] for field in lists}
-    branches |= flat_columns(array[[field for field in array.fields if field not in lists]])
-    with uproot.update(name) if Path(name).exists() else uproot.recreate(name) as file:
-        if ntuple:
-            file.mkrntuple(tree, array)
-        else:
-            file.mktree(tree, {key: ak.Array(values).type.content for key, values in branches.items()}).extend(branches)
-    return name
-
-
 def summary(result):
     histograms = {name: (each.values().tolist(), each.flow) for name, each in result.histograms.items()}
     columns = {name: {key: values.tolist() for key, values in table.items()} for name, table in result.columns.items()}
     return histograms, result.cutflow, columns, ak.to_list(result.skim)
+
+
+def url_of(name):
+    return Path(name).absolute().as_uri()
 
 
 SOURCES = {
@@ -61,6 +54,7 @@ SOURCES = {
     "tree": lambda: write_root(EVENTS),
     "mapping": lambda: {write_root(EVENTS, write_root(EVENTS[:5], "in.dat"), "Other"): "Other"},
     "rntuple": lambda: write_root(EVENTS, "IN.ROOT", ntuple=True),
+    "urls": lambda: [url_of(write_root(EVENTS[:300])), url_of(write_root(EVENTS[300:], "b.root", ntuple=True))],
     "mixed": lambda: [
         write_root(EVENTS[:300]) + ":Events",
         EVENTS[:0],
@@ -126,11 +120,33 @@ def test_branches_with_a_count_each():
         assert summary(events.run("in.root")) == summary(events.run(EVENTS[["Muon"]]))
 
 
-def test_only_the_branches_in_use_are_read(monkeypatch):
+def test_uproot_reads_only_urls_and_only_the_branches_in_use(monkeypatch):
     read, original = set(), uproot.TBranch.array
     monkeypatch.setattr(uproot.TBranch, "array", lambda self, **how: read.add(self.name) or original(self, **how))
     events.run(write_root(EVENTS))
+    assert not read
+    events.run(url_of("in.root"))
     assert read == {f"{flavour}_{field}" for flavour in ("Electron", "Muon") for field in ("pt", "eta", "phi")}
+
+
+def test_uproot_reads_the_numbers_that_the_library_cannot(data):
+    path = data / "root" / "written" / "tree-zstd.root"
+    Path("a.toml").write_text('columns.t = { packed = "packed", d = "d" }')
+    found = events.run(path, "a.toml").columns["t"]
+    np.testing.assert_array_equal(found["packed"], found["d"])
+    with pytest.warns(UserWarning, match="left out.*: text$"):
+        events.convert(path, "out.h5", ["packed", "text"])
+    assert events.Result("out.h5").skim.packed.tolist() == found["d"].tolist()
+
+
+def test_a_branch_that_nothing_can_read_is_named():
+    name = write_root(ak.Array({"x": [1.0], "label": ["a"], "grid": np.ones((1, 2, 2))}))
+    with pytest.warns(UserWarning, match="left out.*: grid, label$"):
+        events.convert(name, "out.h5")
+    assert events.Result("out.h5").skim.to_list() == [{"x": 1}]
+    Path("a.toml").write_text('columns.t.x = "label"')
+    with pytest.raises(OSError, match=r"in.root:/Events/label: is of type char\*"):
+        events.run(name, "a.toml")
 
 
 def test_conversion_keeps_every_value():
@@ -191,9 +207,10 @@ def with_a_damaged_basket(name):
         (lambda: "absent.h5", OSError, "absent.h5"),
         (lambda: b"\xff.h5", OSError, r"\\xff.h5"),
         (lambda: cut_short(write_root(EVENTS)), OSError, "in.root"),
-        (lambda: write_root(EVENTS, write_root(EVENTS, tree="a"), "b"), OSError, "the trees a, b"),
-        (lambda: with_a_damaged_basket(write_root(EVENTS)), OSError, "in.root: cannot be read"),
-        (lambda: write_root(EVENTS) + ":Nope", OSError, "in.root:Nope"),
+        (lambda: write_root(EVENTS, write_root(EVENTS, tree="a"), "b"), OSError, "the trees /a, /b"),
+        (lambda: with_a_damaged_basket(write_root(EVENTS)), OSError, "in.root:/Events/Muon_pt: is damaged"),
+        (lambda: url_of(with_a_damaged_basket(write_root(EVENTS))), OSError, "in.root: cannot be read"),
+        (lambda: write_root(EVENTS) + ":Nope", OSError, "in.root: has no 'Nope'"),
         (lambda: ak.with_field(EVENTS, 2 * EVENTS.Muon.pt, "Muon_pt"), OSError, "'Muon.pt' and 'Muon_pt'"),
         (lambda: EVENTS.Muon, TypeError, "one record an event"),
         (lambda: ak.mask(EVENTS, np.arange(700) != 600), ValueError, "missing values"),

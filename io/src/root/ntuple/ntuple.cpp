@@ -13,8 +13,7 @@ class NtupleContainer : public SeriesContainer {
     events_ = header_.entries;
     for (std::size_t const field : header_.top_fields) {
       NtupleField const& own = header_.fields[field];
-      // ROOT's importer hides the arrays of a TTree in such collections, and shows them under their old names.
-      if (own.name.empty() || (own.name.starts_with("_collection") && own.type.empty())) continue;
+      if (own.name.empty()) continue;
       list_field(field, {{own.name, events::Leaf::Kind::scalar}, {}, own.type});
     }
   }
@@ -65,15 +64,30 @@ class NtupleContainer : public SeriesContainer {
     return common;
   }
 
+  /// Adds the members of a record and of its base classes, each with the type of the direct base that it comes from.
+  void gather(NtupleField const& record, std::string_view base, int depth,
+              std::vector<std::pair<std::size_t, std::string_view>>& members) const {
+    verify(depth < max_nesting, "its fields nest without end");
+    for (std::size_t const child : record.children) {
+      NtupleField const& member = header_.fields[child];
+      member.name.starts_with(':') ? gather(member, base.empty() ? std::string_view(member.type) : base, depth + 1, members)
+                                   : void(members.emplace_back(child, base));
+    }
+  }
+
   void list_members(NtupleField const& field, Way way) {
     if (way.leaf.kind == events::Leaf::Kind::list && way.leaf.owner.empty()) way.leaf.owner = way.leaf.name;
-    for (std::size_t const child : field.children) {
-      NtupleField const& member = header_.fields[child];
+    std::vector<std::pair<std::size_t, std::string_view>> members;
+    gather(field, "", 0, members);
+    std::map<std::string_view, int> uses;
+    for (auto const& [number, base] : members) ++uses[header_.fields[number].name];
+    for (auto const& [number, base] : members) {
+      NtupleField const& member = header_.fields[number];
       Way own = way;
       own.type = member.type;
-      // The members of a base class count as the record's own.
-      if (!member.name.starts_with(':')) own.leaf.name += "." + member.name;
-      list_field(child, std::move(own));
+      own.leaf.name += uses[member.name] > 1 && !base.empty() ? message(".", base, "::") : ".";
+      own.leaf.name += member.name;
+      list_field(number, std::move(own));
     }
   }
 
@@ -97,8 +111,7 @@ class NtupleContainer : public SeriesContainer {
     // An enum or an atomic wraps its number as a list does.
     if (field.children.size() == 1) return list_field(field.children.front(), std::move(way));
     if (field.type.starts_with("ROOT::RNTupleCardinality<") && !is_in_list && !is_list && has_index(field)) {
-      NumberType const type{NumberType::Kind::unsigned_integer, field.type.ends_with("32_t>") ? 4U : 8U};
-      return add(way.leaf, {type, {}, series_of(field, way, 1)});
+      return add(way.leaf, {NumberType::of<std::int64_t>(), {}, series_of(field, way, 1)});
     }
     auto const type = type_of(field);
     if (!type) return refuse(std::move(way.leaf), way.type, false);

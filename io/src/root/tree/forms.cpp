@@ -105,7 +105,7 @@ LeafForm form_of_element(Branch const& branch, std::function<MemberTypes const&(
   if (!type) {
     std::string_view const name = member_types().find(class_name, checksum, version, member);
     if (role == 0 && (code == 300 || code == 500)) return form_of_class(name);
-    return {{}, is_in_list, code == 15 ? "TObject's bits" : std::string(name)};
+    return {{}, is_in_list, code == 15 ? "TObject's bits" : message(name, is_in_list ? "[]" : "")};
   }
   if (is_in_list && shape == 0) return {EntryForm{EntryKind::counted, *type}, true};
   std::int64_t const length = branch.leaves.front().length;

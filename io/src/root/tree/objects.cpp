@@ -41,7 +41,9 @@ Object read_object(Record const& record, Cursor& in) {
   auto const tag = own.big<std::uint32_t>();
   if (tag == new_class) return {read_class_name(own), own};
   Cursor first_use = follow(record, tag & ~class_flag);
-  verify((tag & class_flag) != 0 && first_use.big<std::uint32_t>() == new_class, "an object has no class");
+  // Some writers other than ROOT count these positions differently.
+  if ((tag & class_flag) == 0 || first_use.big<std::uint32_t>() != new_class)
+    throw Fault("is damaged, or refers to its classes in another way than ROOT does", true);
   return {read_class_name(first_use), own};
 }
 
@@ -108,6 +110,7 @@ std::string_view MemberTypes::find(std::string_view type, std::uint32_t checksum
   auto members = read_array(record_, array);
   if (member < 0 || member >= std::ssize(members)) return {};
   Members derived = Members::next(members[member].bytes);
+  if (members[member].type == "TStreamerBase") return "base class";
   if (members[member].type == "TStreamerSTLstring") return "string";
   Members element = Members::next(derived);
   Named const named(element);

@@ -27,7 +27,7 @@ class TreeContainer : public SeriesContainer {
     }
     for (std::size_t number = 0; number < all_.size(); ++number) {
       TreeSeries const& series = all_[number];
-      if (!series.branch->has_branches)
+      if (series.is_listed)
         list_leaf(number, series.fixed_size() > 0 && sizes.at(first_word(series.name)) < 0);
     }
   }
@@ -44,22 +44,29 @@ class TreeContainer : public SeriesContainer {
     /// This is null if it stands for a whole branch that cannot be read.
     BranchLeaf const* leaf;
     LeafForm form;
+    /// The others can only serve as counters.
+    bool is_listed;
   };
 
   void find_series() {
     std::unordered_map<std::string_view, int> uses;
-    for (Branch const& branch : header_.branches) uses[branch.name] += branch.has_branches ? 0 : 1;
+    // Of branches with the same path, ROOT too finds only the first.
+    std::unordered_map<std::string_view, Branch const*> by_path;
+    for (Branch const& branch : header_.branches) {
+      if (by_path.emplace(branch.path, &branch).second && !branch.has_branches) ++uses[branch.name];
+    }
     std::optional<MemberTypes> types;
     auto const member_types = [&]() -> MemberTypes const& { return types ? *types : types.emplace(*file_); };
     for (Branch const& branch : header_.branches) {
       std::string name = uses[branch.name] > 1 ? branch.path : std::string(branch.name);
       while (name.ends_with(']') && name.rfind('[') + 1 > 1) name.erase(name.rfind('['));
+      bool const is_listed = !branch.has_branches && !name.empty() && by_path.at(branch.path) == &branch;
       auto forms = forms_of(branch, member_types);
       for (std::size_t i = 0; i < forms.size(); ++i) {
         BranchLeaf const* const leaf = forms[i].entries ? &branch.leaves[i] : nullptr;
         if (leaf != nullptr) by_identity_.emplace(leaf->identity, all_.size());
         std::string own = forms.size() > 1 ? name + "." + std::string(branch.leaves[i].named.name) : name;
-        all_.push_back({std::move(own), &branch, leaf, std::move(forms[i])});
+        all_.push_back({std::move(own), &branch, leaf, std::move(forms[i]), is_listed});
       }
     }
   }
@@ -76,7 +83,6 @@ class TreeContainer : public SeriesContainer {
   void list_leaf(std::size_t number, bool stands_alone) {
     TreeSeries const& series = all_[number];
     LeafForm const& form = series.form;
-    if (series.name.empty()) return;
     events::Leaf leaf{series.name, form.is_list ? events::Leaf::Kind::list : events::Leaf::Kind::scalar};
     if (!form.entries) return refuse(std::move(leaf), form.type, form.has_numbers);
     if (stands_alone) leaf.owner = leaf.name;

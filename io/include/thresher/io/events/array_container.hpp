@@ -5,7 +5,7 @@
 namespace thresher::io::events {
 
 /// Holds events that its maker supplies as arrays in memory, one stretch at a time. The Python package so reads Awkward
-/// arrays and ROOT files.
+/// arrays, and what only uproot can read.
 class ArrayContainer : public Container {
  public:
   std::string describe() const override { return "arrays"; }

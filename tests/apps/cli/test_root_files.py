@@ -1,0 +1,196 @@
+"""The command reads ROOT files as it does the same events in HDF5, and refuses damaged ones."""
+
+import json
+import resource
+from importlib.metadata import distribution
+from pathlib import Path
+
+import awkward as ak
+import numpy as np
+import pytest
+import uproot
+from analyses import analyse, read, read_skim, rich_events
+from event_files import check_reads, contents_of, random_events, write_awkward
+from program import fail, succeed
+from root_files import write_root
+
+EVENTS = random_events(300)
+BOTH_FORMATS = pytest.mark.parametrize("ntuple", [False, True], ids=["ttree", "rntuple"])
+CODECS = {"zlib": uproot.ZLIB(1), "lzma": uproot.LZMA(1), "lz4": uproot.LZ4(1), "zstd": uproot.ZSTD(1), "none": None}
+
+
+def sample(name):
+    return distribution("scikit-hep-testdata").locate_file(f"skhep_testdata/data/uproot-{name}.root")
+
+
+def skim_of(names, *inputs):
+    analyse(f"skim.keep = {json.dumps(list(names))}", *inputs)
+    return read_skim()
+
+
+def refused(*inputs, says):
+    fail("events", *inputs, "-o", "none.h5", says=says)
+
+
+def flip_a_bit(name, position):
+    content = bytearray(Path(name).read_bytes())
+    content[position] ^= 1
+    Path(name).write_bytes(content)
+
+
+def baskets_of(name, branch):
+    with uproot.open(name) as file:
+        own = file["Events"][branch]
+        return list(zip(own.member("fBasketSeek").tolist(), own.member("fBasketBytes").tolist(), strict=True))
+
+
+@BOTH_FORMATS
+def test_a_result_is_that_of_the_same_events_in_hdf5(ntuple):
+    events = rich_events(400)
+    text = 'histograms.jets = { fill = "count(Jet)", bins = [9, 0, 9] }\nskim.keep = ["Muon", "MET", "event", "HLT_mu"]'
+    stretch = ["--first-event", 70, "--max-events", 290, "--readers", 4]
+    analyse(text, write_awkward(events), *stretch)
+    expected = contents_of("out.h5")
+    analyse(text, write_root(events, ntuple=ntuple, step=150), *stretch)
+    assert contents_of("out.h5") == expected
+
+
+@pytest.mark.parametrize("codec", CODECS)
+def test_each_compression(codec):
+    check_reads(EVENTS, write_root(EVENTS, compression=CODECS[codec]))
+
+
+def test_more_files_than_may_be_open():
+    names = [write_root(EVENTS[:100], "a.root"), write_root(EVENTS[:0], "b.root"), write_awkward(EVENTS[100:200])]
+    names.append(write_root(EVENTS[200:], "c.dat", ntuple=True))
+    few_files = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (60, 60))}
+    check_reads(EVENTS[np.tile(np.arange(300), 25)], *names * 25, "--readers", 2, **few_files)
+
+
+def test_the_tree_is_found_by_name_directory_and_cycle():
+    with uproot.recreate("in.root") as file:
+        for value, name in enumerate(["a/b/t", "a/b/t", "c/t", "c/Events"]):
+            file.mktree(name, {"x": "i4"}).extend({"x": np.array([value], "i4")})
+        file["note"] = "text"
+    inputs = ["in.root:a/b/t;1", "in.root:/a/b/t", "in.root:a", "in.root:c/t", "in.root:/c"]
+    assert skim_of(["x"], *inputs).x.tolist() == [0, 1, 1, 2, 3]
+    refused("in.root", says=["has the trees /a/b/t, /c/Events, /c/t; name one, as in in.root:/a/b/t"])
+    refused("in.root:c/x", says=["in.root:/c: has no 'x'; it holds Events, t"])
+    refused("in.root:note", says=["in.root:/note: is a TObjString"])
+
+
+def test_a_branch_of_another_kind_matters_only_when_used():
+    events = ak.with_field(EVENTS, np.ones((300, 2, 3)), "grid")
+    check_reads(EVENTS, write_root(events))
+    Path("a.toml").write_text('columns.t.x = "sum(grid)"')
+    refused("in.root", "--analysis", "a.toml", says=["in.root:/Events/grid: is of type float64[2][3]"])
+    text = " ".join(succeed("info", "in.root").split())
+    for part in ["is a TTree of 300 events", "Muon pt, eta, phi, charge", "cannot be read grid (float64[2][3])"]:
+        assert part in text
+    assert "thresher events reads 300 events from in.root:/Events" in text
+
+
+def test_fixed_arrays_are_one_collection_only_if_their_sizes_agree():
+    two, three = np.arange(8.0).reshape(4, 2), np.arange(12).reshape(4, 3)
+    name = write_root(ak.Array({"jet_pt": two, "jet_eta": -two, "PV_xy": two, "PV_cov": three}))
+    expected = {"jet": ak.zip({"pt": two, "eta": -two}), "PV_xy": two, "PV_cov": three}
+    assert skim_of(expected, name).tolist() == ak.Array(expected).tolist()
+
+
+@BOTH_FORMATS
+def test_fields_must_agree_on_the_sizes(ntuple):
+    lists = ak.Array([[1.0], [2.0], [], [3.0]])
+    columns = ak.Array({"Muon_pt": lists, "Muon_phi": lists, "Muon_eta": lists[::-1]})
+    says = ["in.root:/Events/Muon_eta: disagrees with", "in event 1"]
+    refused(write_root(columns, ntuple=ntuple), says=says)
+
+
+@pytest.mark.parametrize("codec", ["zlib", "lzma", "lz4"])
+def test_a_damaged_basket_matters_only_when_needed(codec):
+    name = write_root(EVENTS, step=150, compression=CODECS[codec])
+    for branch, basket in ("Muon_charge", 0), ("Muon_pt", 1):
+        position, size = baskets_of(name, branch)[basket]
+        flip_a_bit(name, position + size - 50)
+    check_reads(EVENTS[:150], name, "--max-events", 150)
+    refused(name, says=["in.root:/Events/Muon_pt: is damaged", "checksum"])
+
+
+def test_cut_unfinished_and_foreign_files():
+    whole = Path(write_root(EVENTS)).read_bytes()
+    with uproot.open("in.root") as file:
+        keys = file.fSeekKeys.to_bytes(4)
+    for content, says in [
+        (whole[:-1], "truncated"),
+        (whole[:30], "is damaged"),
+        (whole[:100] + whole[100:].replace(keys, bytes(4), 1), "has not closed it"),
+        (b"<html>", "is not a ROOT file"),
+    ]:
+        Path("bad.root").write_bytes(content)
+        refused("in.root", "bad.root", says=["bad.root: ", says])
+
+
+@pytest.mark.parametrize(
+    ("name", "tree", "branches"),
+    [
+        ("sample-5.23.02-zlib", "sample", ["b", "ab", "Ab", "i1", "Au1", "ai2", "Ai4", "u8", "Af4", "af8"]),
+        ("sample-6.20.04-lz4", "sample", ["n", "Ai1", "u2", "au4", "Ai8", "f4", "Af8"]),
+        ("small-evnt-tree-fullsplit", "tree", ["I16", "P3.Py", "ArrayF32[10]", "SliceU64", "StlVecF64", "StlVecI16"]),
+        ("mc10events", "Delphes", ["Jet.PT", "Jet.BTag", "Muon.Charge", "Jet_size"]),
+        ("small-dy-nooffsets", "tree", ["Jet_pt", "Jet_jetId", "MET_pt"]),
+        ("from-geant4", "Details", ["numgood", "totalunfolded"]),
+    ],
+)
+def test_trees_that_others_wrote(name, tree, branches):
+    names = [branch.split("[")[0] for branch in branches]
+    skim = skim_of(names, f"{sample(name)}:{tree}")
+    with uproot.open(sample(name.replace("nooffsets", "withoffsets"))) as file:
+        for own, branch in zip(names, branches, strict=True):
+            found = skim[own] if own in skim.fields else skim[tuple(own.replace("_", ".").split("."))]
+            assert found.tolist() == file[tree][branch].array().tolist(), own
+
+
+# The files in root/written hold these values, under every name that they have.
+VALUES = (7 * np.arange(1000)[:, None] + 3 * np.arange(3)) % 100 - 50
+LISTS = ak.from_regular(VALUES)[ak.local_index(ak.from_regular(VALUES)) < np.arange(1000) % 4]
+COMMON = {"d": VALUES[:, 0], "s": VALUES[:, 0] + 50, "fixed": VALUES}
+
+
+def check_written(path, expected):
+    assert ak.array_equal(skim_of(expected, path), ak.Array(expected), dtype_exact=False, check_regular=False)
+
+
+@pytest.mark.parametrize("name", ["zlib", "lzma", "lz4", "zstd", "plain", "embedded", "memory", "cycles", "features"])
+def test_trees_that_root_wrote(name, data):
+    counted = ak.zip({"pt": LISTS, "b": LISTS % 2 == 1, "l": LISTS, "c": LISTS})
+    vectors = ak.zip({"f": LISTS, "b": LISTS % 2 == 1, "s": LISTS, "r": LISTS})
+    path = data / "root" / "written" / f"tree-{name}.root"
+    check_written(path, COMMON | {"A": counted, "V": vectors})
+    if name == "embedded":
+        analyse('columns.t = { x = "r.x", y = "r.y", z = "r.z[1]" }', path)
+        assert [read(f"t/{each}").tolist() for each in "xyz"] == VALUES.T[[0, 0, 1]].tolist()
+
+
+@pytest.mark.parametrize("name", ["zlib", "lzma", "lz4", "zstd", "plain"])
+def test_rntuples_that_root_wrote(name, data):
+    folder, is_late = data / "root" / "written", np.arange(1000) >= 450
+    quantised = np.loadtxt(folder / "quantised.txt")
+    expected = COMMON | dict.fromkeys(["half", "cut", "c"], VALUES[:, 0])
+    expected |= {"quantised": quantised[:, 0], "quantised64": quantised[:, 1], "late": VALUES[:, 0] * is_late}
+    expected["lates"] = LISTS[ak.broadcast_arrays(is_late, LISTS)[0]]
+    expected["V"] = ak.zip({"f": LISTS, "s": LISTS, "b": LISTS % 2 == 1, "l": LISTS})
+    check_written(folder / f"ntuple-{name}.root", expected)
+
+
+def test_every_part_of_an_rntuple_has_a_checksum(data):
+    path = data / "root" / "written" / "ntuple-plain.root"
+    with uproot.open(path) as file:
+        ntuple = file["Events"]
+        anchor = file.key("Events").data_cursor.index + 8
+        pages = ntuple.footer.cluster_group_records[0].page_list_link.locator.offset
+        page = ntuple.page_link_list[0][0].pages[0].locator.offset
+        places = [anchor, ntuple.member("fSeekHeader") + 30, ntuple.member("fSeekFooter") + 30, pages + 30, page]
+    Path("a.toml").write_text('columns.t.x = "half"')
+    for place in places:
+        Path("bad.root").write_bytes(path.read_bytes())
+        flip_a_bit("bad.root", place)
+        refused("bad.root", "--analysis", "a.toml", says=["bad.root:/Events", "a checksum does not match"])
