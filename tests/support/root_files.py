@@ -12,12 +12,13 @@ ZLIB = uproot.ZLIB(1)
 def write_root(array, name="in.root", tree="Events", ntuple=False, step=None, compression=ZLIB):
     """Adds a tree to a file, with a basket or a cluster for each `step` events."""
     lists = [field for field in array.fields if array[field].ndim > 1]
+    plain = [field for field in array.fields if field not in lists]
     with (uproot.update if Path(name).exists() else uproot.recreate)(name) as file:
         file.compression = compression
         for first in range(0, len(array) or 1, step or len(array) or 1):
             part = array[first:][:step]
             branches = {field: part[field] for field in lists}
-            branches |= flat_columns(part[[field for field in part.fields if field not in lists]])
+            branches |= flat_columns(part[plain]) if plain else {}
             if first == 0 and ntuple:
                 written = file.mkrntuple(tree, part.layout.form)
             elif first == 0:

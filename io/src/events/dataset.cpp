@@ -129,8 +129,12 @@ NumberType Dataset::type_of(ColumnKey const& key) {
                                                : list != nullptr && find_field(*list, key.field, where) != nullptr;
     if (!has_it) continue;
     Request const request{key.collection, {{key.field}}};
-    auto const found = catalogue(i)->open({&request, 1}).collections.front();
-    if (found && !found->is_empty) types_[key] = working_type(found->types.front());
+    try {
+      auto const found = catalogue(i)->open({&request, 1}).collections.front();
+      if (found && !found->is_empty) types_[key] = working_type(found->types.front());
+    } catch (root::Unsupported const&) {
+      continue;  // `check` throws this again, and then no compiler turns it into an error of another type.
+    }
   }
   return types_.try_emplace(key, NumberType::of<float>()).first->second;
 }

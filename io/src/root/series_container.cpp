@@ -158,7 +158,7 @@ class ListRows : public events::RowReader {
       };
       std::int64_t any = 0;
       for (std::int64_t e = 0; e < count; ++e) any |= difference(e);
-      for (std::int64_t e = 0; any != 0; ++e) {
+      for (std::int64_t e = 0; any != 0 && e < count; ++e) {
         if (difference(e) != 0) throw disagreement(field, event + e);
       }
       event += count;

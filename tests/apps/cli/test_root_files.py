@@ -14,7 +14,8 @@ from event_files import check_reads, contents_of, random_events, write_awkward
 from program import fail, succeed
 from root_files import write_root
 
-EVENTS = random_events(300)
+# Widening leaves zeros in the values, without which some baskets would be stored uncompressed.
+EVENTS = ak.values_astype(random_events(300), "f8")
 BOTH_FORMATS = pytest.mark.parametrize("ntuple", [False, True], ids=["ttree", "rntuple"])
 CODECS = {"zlib": uproot.ZLIB(1), "lzma": uproot.LZMA(1), "lz4": uproot.LZ4(1), "zstd": uproot.ZSTD(1), "none": None}
 
@@ -132,12 +133,13 @@ def test_cut_unfinished_and_foreign_files():
 @pytest.mark.parametrize(
     ("name", "tree", "branches"),
     [
-        ("sample-5.23.02-zlib", "sample", ["b", "ab", "Ab", "i1", "Au1", "ai2", "Ai4", "u8", "Af4", "af8"]),
-        ("sample-6.20.04-lz4", "sample", ["n", "Ai1", "u2", "au4", "Ai8", "f4", "Af8"]),
+        ("sample-5.23.02-zlib", "sample", ["b", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f4", "f8"]),
+        ("small-flat-tree", "tree", ["ArrayInt64", "SliceFloat32"]),
         ("small-evnt-tree-fullsplit", "tree", ["I16", "P3.Py", "ArrayF32[10]", "SliceU64", "StlVecF64", "StlVecI16"]),
-        ("mc10events", "Delphes", ["Jet.PT", "Jet.BTag", "Muon.Charge", "Jet_size"]),
+        ("mc10events", "Events", ["Muon.pt", "Muon.q", "GenParticle.pdgId", "nPU"]),
         ("small-dy-nooffsets", "tree", ["Jet_pt", "Jet_jetId", "MET_pt"]),
-        ("from-geant4", "Details", ["numgood", "totalunfolded"]),
+        ("issue513", "Delphes", ["Jet.PT", "Jet.BTag", "Jet_size"]),
+        ("from-geant4", "HitStrips", ["Laystrip", "Energy"]),
     ],
 )
 def test_trees_that_others_wrote(name, tree, branches):
@@ -156,7 +158,9 @@ COMMON = {"d": VALUES[:, 0], "s": VALUES[:, 0] + 50, "fixed": VALUES}
 
 
 def check_written(path, expected):
-    assert ak.array_equal(skim_of(expected, path), ak.Array(expected), dtype_exact=False, check_regular=False)
+    skim = skim_of(expected, path)
+    for name, values in expected.items():
+        assert skim[name].tolist() == values.tolist(), name
 
 
 @pytest.mark.parametrize("name", ["zlib", "lzma", "lz4", "zstd", "plain", "embedded", "memory", "cycles", "features"])

@@ -54,7 +54,6 @@ SOURCES = {
     "tree": lambda: write_root(EVENTS),
     "mapping": lambda: {write_root(EVENTS, write_root(EVENTS[:5], "in.dat"), "Other"): "Other"},
     "rntuple": lambda: write_root(EVENTS, "IN.ROOT", ntuple=True),
-    "urls": lambda: [url_of(write_root(EVENTS[:300])), url_of(write_root(EVENTS[300:], "b.root", ntuple=True))],
     "mixed": lambda: [
         write_root(EVENTS[:300]) + ":Events",
         EVENTS[:0],
@@ -127,6 +126,11 @@ def test_uproot_reads_only_urls_and_only_the_branches_in_use(monkeypatch):
     assert not read
     events.run(url_of("in.root"))
     assert read == {f"{flavour}_{field}" for flavour in ("Electron", "Muon") for field in ("pt", "eta", "phi")}
+
+
+def test_urls_give_what_local_files_do():
+    names = [write_root(EVENTS[:100]), write_root(EVENTS[100:160], "b.root", ntuple=True)]
+    assert summary(events.run(map(url_of, names), "a.toml")) == summary(events.run(names, "a.toml"))
 
 
 def test_uproot_reads_the_numbers_that_the_library_cannot(data):
