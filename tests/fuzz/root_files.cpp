@@ -49,7 +49,7 @@ Text file_of(Text const& data, Text const& type, Text const& object) {
   Text const own = record(data_start + data.size(), type, object);
   std::size_t const position = data_start + data.size() + own.size();
   Text const keys = record(position, "TFile", big(4, {1}) + own.substr(0, own.size() - object.size()));
-  Text start = "root" + big(4, {1'063'000, 57}) + big(8, {position + keys.size()}) + zeros(33);
+  Text start = "root" + big(4, {1'063'000, 53}) + big(8, {position + keys.size()}) + zeros(33);
   start += big(2, {1005}) + big(4, {0, 0, keys.size(), 0}) + big(8, {0, 0, position});
   return start + zeros(data_start - start.size()) + data + own + keys;
 }
@@ -134,6 +134,7 @@ bool read_root_leaf(io::events::Container const& tree, std::size_t leaf) try {
 
 bool read_root_file(std::string const& bytes) try {
   static ScratchDir const folder;
+  std::filesystem::remove(folder / "in.root");  // Replacing its contents would wait for the disk.
   std::ofstream(folder / "in.root") << bytes;
   auto const catalogue = io::events::Catalogue::find({folder / "in.root", ""}, {});
   bool is_sound = !catalogue.entries().empty();
