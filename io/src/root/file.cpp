@@ -4,7 +4,6 @@
 namespace thresher::io::root {
 
 Key::Key(Cursor& in) {
-  // NOLINTBEGIN(cppcoreguidelines-prefer-member-initializer): the file sets the order.
   stored_bytes = in.big<std::int32_t>();
   bool const is_wide = in.big<std::int16_t>() > 1000;
   object_bytes = in.big<std::int32_t>();
@@ -16,7 +15,6 @@ Key::Key(Cursor& in) {
   type = in.string();
   name = in.string();
   in.string();  // the title
-  // NOLINTEND(cppcoreguidelines-prefer-member-initializer)
 }
 
 File::File(std::filesystem::path const& path) : path_(path), file_(path), size_(file_.size()) {

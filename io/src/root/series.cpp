@@ -58,9 +58,9 @@ void Series::take(std::int64_t first, std::int64_t count, Use const& use) {
     Slot& slot = await(piece);
     // Damaged offsets could lead two blocks to the same items. Then one must not drop them under the other.
     std::int64_t const all = users_ * (end - start);
-    if ((slot.claimed += here) > all) throw Error(pieces_.where, "is damaged: its lists overlap");
+    if (slot.claimed.fetch_add(here) + here > all) throw Error(pieces_.where, "is damaged: its lists overlap");
     use(piece, *slot.decoded, first - start, here);
-    if ((slot.taken += here) == all) slot.decoded.reset();
+    if (slot.taken.fetch_add(here) + here == all) slot.decoded.reset();
     first += here;
     count -= here;
   }

@@ -212,20 +212,21 @@ void SeriesContainer::load(std::int64_t begin, std::int64_t end, events::EventTa
   table.is_stretch = true;
   table.first_event = begin;
   table.events = end - begin;
-  for (auto& collection : table.collections) {
-    if (!collection) continue;
-    collection->events = table.events;
-    std::size_t const first = collection->leaves.front();
+  for (auto& slot : table.collections) {
+    if (!slot) continue;
+    events::Collection& collection = *slot;
+    collection.events = table.events;
+    std::size_t const first = collection.leaves.front();
     events::Leaf const& leaf = leaves_[first];
-    if (collection->is_scalar) {
-      collection->fields = {{std::make_shared<ScalarColumn>(reading, series_[first], where(), leaf.name)}};
+    if (collection.is_scalar) {
+      collection.fields = {{std::make_shared<ScalarColumn>(reading, series_[first], where(), leaf.name)}};
       continue;
     }
     auto const rows = std::make_shared<ListRows>(reading, series_[first]);
     rows->description = series_[first].counts ? leaf.counter : leaf.name;
     rows->where = where() + "/" + rows->description;
-    for (std::size_t f = 0; f < collection->field_count; ++f) rows->add_field(series_[collection->leaves[f]]);
-    collection->rows = rows;
+    for (std::size_t f = 0; f < collection.field_count; ++f) rows->add_field(series_[collection.leaves[f]]);
+    collection.rows = rows;
   }
   reading->help_planner();
 }
