@@ -28,7 +28,7 @@ Text big(int width, std::initializer_list<std::size_t> values) {
   return bytes;
 }
 
-Text zeros(std::size_t count) { return Text(count, '\0'); }
+Text zeros(std::size_t count) { return Text().append(count, '\0'); }
 Text tstring(Text const& text) { return big(1, {text.size()}) + text; }
 Text sized(Text const& bytes) { return big(4, {bytes.size() | 0x4000'0000}) + bytes; }
 Text versioned(std::size_t version, Text const& members) { return sized(big(2, {version}) + members); }
