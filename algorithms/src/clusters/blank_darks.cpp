@@ -32,7 +32,7 @@ struct CensusKernel {
         std::uint32_t const bits = sample_bits<Type::value>(mine, i);
         bool const is_finite = Type::value != SampleType::float32 || is_present(sample_value<Type::value>(bits, 0.0F));
         zeros += bits == 0 ? 1 : 0;
-        others += bits != 0 && bits != all_ones<Type::value> && is_finite ? 1 : 0;
+        others += bits != 0 && bits != std::numeric_limits<SampleBits<Type::value>>::max() && is_finite ? 1 : 0;
       }
     });
     zeros = team.warp_sum(zeros);

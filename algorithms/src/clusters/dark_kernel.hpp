@@ -42,7 +42,7 @@ struct DarkKernel {
   KOKKOS_FORCEINLINE_FUNCTION void add(int f, int p) const {
     std::uint32_t const bits = sample_bits<Type>(source.frame(f), p);
     Real x = sample_value<Type>(bits, source.origin_of(p));
-    if (!is_present(x) || (bits == all_ones<Type> && source.template is_padding<Type>(f, p, cols))) {
+    if (!is_present(x) || (bits == source.all_ones() && source.is_padding(f, p, cols))) {
       if (absences != nullptr) ++absences[p];
       return;
     }

@@ -61,9 +61,6 @@ KOKKOS_FORCEINLINE_FUNCTION std::uint32_t sample_bits(char const* frame, int i) 
 template <SampleType Type>
 using SampleBits = std::conditional_t<Type == SampleType::uint16, std::uint16_t, std::uint32_t>;
 
-template <SampleType Type>
-inline constexpr std::uint32_t all_ones = std::numeric_limits<SampleBits<Type>>::max();
-
 /// Returns the sample with those bits, less `origin`.
 template <SampleType Type, class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real sample_value(std::uint32_t bits, Real origin) {
@@ -108,16 +105,25 @@ struct SampleStack {
   KOKKOS_FORCEINLINE_FUNCTION char const* frame(int f) const { return frames + f * frame_bytes; }
   KOKKOS_FORCEINLINE_FUNCTION Real origin_of(int pixel) const { return sizeof(Real) == 4 ? origin[pixel] : 0; }
 
-  /// Says whether a pixel of frame `f` lies in a stretch of padding. This is slow, so it is asked only about a sample
+  /// Returns the sample that has every bit set.
+  KOKKOS_FORCEINLINE_FUNCTION std::uint32_t all_ones() const {
+    return type == SampleType::uint16 ? 0xFFFF : 0xFFFFFFFF;
+  }
+
+  /// Says whether a pixel of frame `f` lies in a stretch of padding. This is slow, so it is asked only near a sample
   /// that has every bit set.
-  template <SampleType Type>
   KOKKOS_FORCEINLINE_FUNCTION bool is_padding(int f, int pixel, int cols) const {
+    auto const is_set = [&](int i) {
+      return all_ones() == (type == SampleType::uint16 ? sample_bits<SampleType::uint16>(frame(f), i)
+                                                       : sample_bits<SampleType::uint32>(frame(f), i));
+    };
+    if (!is_set(pixel)) return false;
     int const least = min(least_padding, cols);
     int const col = pixel % cols;
     int run = 0;
     THRESHER_KEEP_LOOP
     for (int i = max(1 - least, -col); i < min(least, cols - col) && run < least; ++i) {
-      run = sample_bits<Type>(frame(f), pixel + i) == all_ones<Type> ? run + 1 : 0;
+      run = is_set(pixel + i) ? run + 1 : 0;
     }
     return run == least;
   }

@@ -52,7 +52,7 @@ class TeamRegion {
   using Passing = Local<T, reach + 1>;
 
   KOKKOS_FUNCTION TeamRegion(Team<Exec, threads> const& team, Tiling const& tiling, int rows, int cols)
-      : rank_(team.rank()), rows_(rows), cols_(cols), halo_(tiling.halo) {
+      : rank_(kept_in_register(team.rank())), rows_(rows), cols_(cols), halo_(tiling.halo) {
     auto const tile = static_cast<int>(team.index());
     top_ = tile / tiling.across * tiling.height - halo_;
     left_ = tile % tiling.across * tiling.width - halo_;
@@ -120,6 +120,19 @@ class TeamRegion {
   template <bool Simd = true, class Visit>
   KOKKOS_FORCEINLINE_FUNCTION void each_pixel(Part const& part, Visit const& visit) const {
     each_flagged<Simd>(part, halo_, 0, visit);
+  }
+
+  /// Visits those of them that pass a slow `test`, which a GPU's code then holds only once.
+  template <class Test, class Visit>
+  KOKKOS_FORCEINLINE_FUNCTION void each_pixel_if(Part const& part, Test const& test, Visit const& visit) const {
+    unsigned passed = 0;
+    THRESHER_KEEP_LOOP
+    for (int k = 0; is_gpu<Exec> && k < strip; ++k) {
+      if (Cell const cell = below(my_strip(), k); in_frame(cell) && test(cell)) passed |= 1U << k;
+    }
+    each_pixel<false>(part, [&](Cell const& cell) {
+      if (is_gpu<Exec> ? (passed & 1U << cell.k) != 0 : test(cell)) visit(cell);
+    });
   }
 
   /// Visits only the tile's own pixels, and none of its halo.

@@ -39,10 +39,15 @@ struct TrackKernel : TrackSteps<Exec, Real, Size, Kind> {
       Frame const frame(shared, f);
       region.sweep(margin, [&](Part const& outer, Part const& inner) {
         if (region.works_in(outer)) {
-          load_frame(region, outer, f, my);
+          std::uint32_t const highest = load_frame(region, outer, f, my);
           Steps::after_loading(region, outer, f, my);
           subtract(region, outer, f, place == 0, my, frame);
-          if (this->stages != nullptr) calibrate_switched(region, outer, f, my, frame);
+          Steps::forget_switches(my);
+          // One test lets the usual frame pass both of the rare steps.
+          if (highest >= this->lowest_unusual) {
+            if (highest == this->source.all_ones()) hide_padding(region, outer, f, my, frame);
+            if (this->stages != nullptr) calibrate_switched(region, outer, f, my, frame);
+          }
         }
         frame.sum_rows(team, region, outer);
         decide(region, inner, f, my, frame);
@@ -83,17 +88,20 @@ struct TrackKernel : TrackSteps<Exec, Real, Size, Kind> {
     Steps::begin_launch(region, part, my);
   }
 
-  /// Sets x to the samples of frame `f`, and makes padding absent.
-  KOKKOS_FORCEINLINE_FUNCTION void load_frame(Region const& region, Part const& part, int f, Locals& my) const {
+  /// Sets x to the samples of frame `f`, and returns the highest of them. It returns 0 for floats, whose padding is NaN
+  /// and so absent already.
+  KOKKOS_FORCEINLINE_FUNCTION std::uint32_t load_frame(Region const& region, Part const& part, int f,
+                                                       Locals& my) const {
+    std::uint32_t highest = 0;
     with_sample_type(this->source.type, [&](auto type) {
       using Type = decltype(type);
       auto const convert = [&](Cell const& c, std::uint32_t bits) {
-        my.x[c] = sample_value<Type::value>(bits, origin(c, my));
+        my.x[c] = sample_value<Type::value>(bits, this->origin(c, my));
       };
-      this->template each_sample<Type::value>(region, part, f, my, convert);
-      // A float with every bit set is a NaN, and so absent already.
-      if constexpr (Type::value != SampleType::float32) this->template hide_padding<Type::value>(region, part, f, my);
+      std::uint32_t const own = this->template each_sample<Type::value>(region, part, f, my, convert);
+      highest = Type::value == SampleType::float32 ? 0 : own;
     });
+    return highest;
   }
 
   /// Sets v = x - m, which is 0 for an absent sample or pedestal.
@@ -115,10 +123,19 @@ struct TrackKernel : TrackSteps<Exec, Real, Size, Kind> {
     if constexpr (!held) Steps::prepare_variances(region, part, my);
   }
 
+  /// Makes a receiver's padding absent.
+  KOKKOS_FORCEINLINE_FUNCTION void hide_padding(Region const& region, Part const& part, int f, Locals& my,
+                                                Frame const& frame) const {
+    auto const is_padding = [&](Cell const& c) { return this->source.is_padding(f, region.pixel(c), this->cols); };
+    region.each_pixel_if(part, is_padding, [&](Cell const& c) {
+      my.x[c] = absent<Real>;
+      Steps::set_v(region, c, f, frame, 0);
+    });
+  }
+
   /// Replaces the v of each JUNGFRAU pixel that has switched its gain. Such a pixel cannot be quiet.
   KOKKOS_FORCEINLINE_FUNCTION void calibrate_switched(Region const& region, Part const& part, int f, Locals& my,
                                                       Frame const& frame) const {
-    my.switched = 0;
     region.template each_pixel<false>(part, [&](Cell const& c) {
       Real const sample = my.x[c] + origin(c, my);
       if (!(sample >= 1 << stage_shift) || !is_present(my.sum[c])) return;

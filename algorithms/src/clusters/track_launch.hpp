@@ -20,6 +20,7 @@ template <class Real>
 struct TrackLaunch {
   SampleStack<Real> source;
   SwitchedStages const* stages;  // or null
+  std::uint32_t lowest_unusual;  // A lower sample is no padding, and has not switched its gain.
   int frames;
   int frames_in_memory;  // these, and some of the next launch
   int rows;

@@ -25,7 +25,10 @@ struct TrackLocals {
   Local<typename FrameMarks<Exec, Real, Kind>::Word> marks;
   Passing x;
   Local<std::uint32_t, false> next;  // a GPU loads a frame ahead
-  unsigned switched;                 // a bit for each cell of a GPU's strip; a CPU makes `x` absent instead
+  // A GPU notes which cells have switched their gain, and a CPU makes `x` absent instead. Flags are quickest, but a
+  // kernel that is short of registers does better with a bit for each.
+  Local<bool, false> switched;
+  unsigned switched_bits;
 };
 
 /// A GPU keeps its cells in registers, loads each frame ahead of its use, and stores v for every pixel.
@@ -53,26 +56,16 @@ struct TrackStepsOnGpu : TrackLaunch<Real> {
     });
   }
 
-  /// Calls `visit` with each cell and the bits of its sample in frame `f`.
+  /// Calls `visit` with each cell and the bits of its sample in frame `f`. Returns the highest of those.
   template <SampleType Type, class Visit>
-  KOKKOS_FORCEINLINE_FUNCTION static void each_sample(Region const& region, Part const& part, int /*f*/, Locals& my,
-                                                      Visit const& visit) {
-    region.each_cell(part, [&](Cell const& c) { visit(c, my.next[c]); });
-  }
-
-  /// Padding is rare, so the search for it is one short loop that the usual frame jumps over.
-  template <SampleType Type>
-  KOKKOS_FORCEINLINE_FUNCTION void hide_padding(Region const& region, Part const& part, int f, Locals& my) const {
+  KOKKOS_FORCEINLINE_FUNCTION static std::uint32_t each_sample(Region const& region, Part const& part, int /*f*/,
+                                                               Locals& my, Visit const& visit) {
     std::uint32_t highest = 0;
-    region.each_cell(part, [&](Cell const& c) { highest = max(highest, my.next[c]); });
-    if (__builtin_expect(highest != all_ones<Type>, 1)) return;
-    unsigned padded = 0;
-    THRESHER_KEEP_LOOP
-    for (Cell c{}; c.k < Region::strip; ++c.k) {
-      if (region.in_frame(c) && this->source.template is_padding<Type>(f, region.pixel(c), this->cols))
-        padded |= 1U << c.k;
-    }
-    region.each_cell(part, [&](Cell const& c) { my.x[c] = (padded & 1U << c.k) != 0 ? absent<Real> : my.x[c]; });
+    region.each_cell(part, [&](Cell const& c) {
+      visit(c, my.next[c]);
+      highest = max(highest, my.next[c]);
+    });
+    return highest;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void after_loading(Region const& region, Part const& part, int f, Locals& my) const {
@@ -93,9 +86,16 @@ struct TrackStepsOnGpu : TrackLaunch<Real> {
     return this->fixed_noise && region.in_frame(c) ? this->in.variance[region.pixel(c)] : fresh;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION static void mark_switched(Cell const& c, Locals& my) { my.switched |= 1U << c.k; }
+  KOKKOS_FORCEINLINE_FUNCTION static void forget_switches(Locals& my) {
+    my.switched = {};
+    my.switched_bits = 0;
+  }
+  KOKKOS_FORCEINLINE_FUNCTION static void mark_switched(Cell const& c, Locals& my) {
+    my.switched[c] = true;
+    my.switched_bits |= 1U << c.k;
+  }
   KOKKOS_FORCEINLINE_FUNCTION static bool may_be_quiet(Cell const& c, Real /*x*/, Locals& my) {
-    return (my.switched & 1U << c.k) == 0;
+    return Frame::in_place ? (my.switched_bits & 1U << c.k) == 0 : !my.switched[c];
   }
 
   /// For an absent sample this gives NaN instead of 0, which decides the same.
@@ -166,25 +166,15 @@ struct TrackStepsOnCpu : TrackLaunch<Real> {
   }
 
   template <SampleType Type, class Visit>
-  KOKKOS_FORCEINLINE_FUNCTION void each_sample(Region const& region, Part const& part, int f, Locals& /*my*/,
-                                               Visit const& visit) const {
+  KOKKOS_FORCEINLINE_FUNCTION std::uint32_t each_sample(Region const& region, Part const& part, int f, Locals& /*my*/,
+                                                        Visit const& visit) const {
     auto const* const samples = reinterpret_cast<SampleBits<Type> const*>(this->source.frame(f));
     region.prefetch_row(part, samples);
     region.each_pixel(part,
                       [&](Cell const& c) { visit(c, sample_bits<Type>(this->source.frame(f), region.pixel(c))); });
-  }
-
-  template <SampleType Type>
-  KOKKOS_FORCEINLINE_FUNCTION void hide_padding(Region const& region, Part const& part, int f, Locals& my) const {
-    auto const* const samples = reinterpret_cast<SampleBits<Type> const*>(this->source.frame(f));
     SampleBits<Type> highest = 0;
     region.template each_pixel<false>(part, [&](Cell const& c) { highest = max(highest, samples[region.pixel(c)]); });
-    if (highest != all_ones<Type>) return;
-    region.template each_pixel<false>(part, [&](Cell const& c) {
-      int const p = region.pixel(c);
-      if (samples[p] == all_ones<Type> && this->source.template is_padding<Type>(f, p, this->cols))
-        my.x[c] = absent<Real>;
-    });
+    return highest;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION static void after_loading(Region const& /*region*/, Part const& /*part*/, int /*f*/,
@@ -201,6 +191,7 @@ struct TrackStepsOnCpu : TrackLaunch<Real> {
     return is_present(fixed) ? fixed : fresh;
   }
 
+  KOKKOS_FORCEINLINE_FUNCTION static void forget_switches(Locals& /*my*/) {}
   KOKKOS_FORCEINLINE_FUNCTION static void mark_switched(Cell const& c, Locals& my) { my.x[c] = absent<Real>; }
   KOKKOS_FORCEINLINE_FUNCTION static bool may_be_quiet(Cell const& /*c*/, Real x, Locals& /*my*/) {
     return is_present(x);

@@ -134,8 +134,10 @@ class TrackerOf : public Tracker<Exec> {
   }
 
   TrackLaunch<Real> launch_of(RawFrames const& frames, Index first, TrackOutput const& output) const {
-    return {.source = source_of(frames),
+    SampleStack<Real> const source = source_of(frames);
+    return {.source = source,
             .stages = stages_.size() > 0 ? reinterpret_cast<SwitchedStages const*>(stages_.data()) : nullptr,
+            .lowest_unusual = stages_.size() > 0 ? 1U << stage_shift : source.all_ones(),
             .frames = static_cast<int>(frames.count),
             .frames_in_memory = static_cast<int>(frames.count),
             .rows = options_.rows,

@@ -125,14 +125,19 @@ KOKKOS_FORCEINLINE_FUNCTION void back_off() {
 #endif
 }
 
+/// Keeps a GPU's compiler from working `value` out afresh at each use.
+KOKKOS_FORCEINLINE_FUNCTION unsigned kept_in_register(unsigned value) {
+#ifdef __CUDA_ARCH__
+  asm volatile("" : "+r"(value));
+#endif
+  return value;
+}
+
 /// Lets the compiler use the instructions for team scratch, which are faster than those for any address.
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION T& in_scratch(void* address) {
 #ifdef __CUDA_ARCH__
-  // The empty statement keeps the compiler from working the address out afresh at each use.
-  auto offset = static_cast<unsigned>(__cvta_generic_to_shared(address));
-  asm volatile("" : "+r"(offset));
-  address = __cvta_shared_to_generic(offset);
+  address = __cvta_shared_to_generic(kept_in_register(static_cast<unsigned>(__cvta_generic_to_shared(address))));
 #endif
   return *static_cast<T*>(address);
 }
