@@ -46,6 +46,16 @@ void OutputFile::check_target() const {
   if (!overwrite_) throw Error(path_, "exists; pass " + option_name("overwrite") + " to replace it");
 }
 
+void OutputFile::write(std::int64_t position, std::span<std::byte const> bytes) const {
+  while (!bytes.empty()) {
+    ssize_t const put = ::pwrite(descriptor_, bytes.data(), bytes.size(), position);
+    if (put < 0 && errno == EINTR) continue;
+    if (put < 0) throw Error(path_, "cannot be written: " + errno_text());
+    position += put;
+    bytes = bytes.subspan(put);
+  }
+}
+
 void OutputFile::commit() {
   if (::fsync(descriptor_) != 0) throw Error(path_, "cannot be written: " + errno_text());
   check_target();

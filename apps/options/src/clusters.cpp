@@ -59,7 +59,7 @@ void add_frame_file_options(CLI::App& command, ClustersOptions& options) {
   command.add_flag("--keep-incomplete,!--no-keep-incomplete", options.keep_incomplete,
                    "Search what arrived of frames that lost packets");
   add_count(command, "--batch-frames", options.batch_frames, 1, ClustersOptions::max_batch_frames,
-            "Frames in a batch; by default 5 MiB");
+            "Frames in a batch; by default 8 MiB");
   add_count(command, "--readers", options.readers, 1, ClustersOptions::max_readers,
             "Threads that read; by default, the spare cores");
 }
@@ -70,6 +70,9 @@ void add_clusters_options(CLI::App& command, ClustersOptions& options) {
   command.add_option("inputs", options.inputs, "Acquisitions: HDF5 as FILE or FILE:/path, or slsDetector masters")
       ->required();
   add_output_options(command, options.output).description("HDF5, or aare's format if it ends in .clust");
+  add_count(command, "--split", options.split, 1, ClustersOptions::max_split,
+            "Write the payloads to this many files beside the output, which is faster")
+      ->default_str("");
   add_finder_options(command, options);
   add_frame_file_options(command, options);
   add_execution_options(command, options.execution);

@@ -94,9 +94,10 @@ std::int64_t Writer::values_in(Inner const& inner) {
   return std::reduce(inner.begin(), inner.end(), std::int64_t{1}, std::multiplies{});
 }
 
-void Writer::reserve(std::string const& path, NumberType type, std::int64_t size, Inner const& inner) {
+void Writer::reserve(std::string const& path, NumberType type, std::int64_t size, Inner const& inner,
+                     hid_t properties) {
   Lock const lock;
-  create(path, datatype(type), space_of(dimensions(size, inner)), H5P_DEFAULT);
+  create(path, datatype(type), space_of(dimensions(size, inner)), properties);
 }
 
 void Writer::write_bytes(std::string const& path, NumberType type, std::int64_t first,

@@ -43,6 +43,9 @@ void check_usage(ClustersOptions const& options) {
           options.batch_frames);
   require(options.readers >= 0 && options.readers <= ClustersOptions::max_readers, "readers is ", options.readers);
   spectrum_of(options);  // This throws unless the edges increase.
+  require(options.split >= 0 && options.split <= ClustersOptions::max_split, "split is ", options.split);
+  require(options.split == 0 || (options.payload && !writes_clust(options)), io::option_name("split"),
+          " needs an HDF5 output with payloads");
   if (!writes_clust(options)) return;
   require(options.inputs.size() == 1, "a .clust file holds one acquisition; write HDF5 for several");
   require(options.payload == NumberType::of<std::int32_t>(),

@@ -4,6 +4,7 @@
 #include "clusters/sinks.hpp"
 
 #include <thresher/io/frames/clust_writer.hpp>
+#include <thresher/io/hdf5/part_files.hpp>
 #include <thresher/io/output_format.hpp>
 #include <thresher/jobs/result_file.hpp>
 
@@ -58,16 +59,23 @@ class ClustSink : public Sink {
 class Hdf5ClusterSink : public Sink {
  public:
   Hdf5ClusterSink(ClustersOptions const& options, ClusterSetup const& setup)
-      : options_(options), setup_(setup), file_(options.output, name_of(options.execution.backend), setup.files) {}
+      : options_(options), setup_(setup), file_(options.output, name_of(options.execution.backend), setup.files) {
+    if (options.split == 0) return;
+    parts_ = std::make_unique<io::hdf5::PartFiles>(options.output.path, options.split,
+                                                   options.payload.value_or(NumberType{}),
+                                                   Array::Shape{setup.finder.size, setup.finder.size});
+  }
 
   void take(Columns const& columns) override {
     std::string const group = group_of_input(input_, options_.inputs.size()) + '/';
     if (holds_clusters(columns)) {
       file_.append_offsets(group + "clusters/offsets", columns.at("sizes"));
-      for (char const* const name : {"frame_number", "x", "y", "data"})
+      for (char const* const name : {"frame_number", "x", "y"})
         file_.append(group + "clusters/" + name, columns.at(name));
+      parts_ ? parts_->append(columns.at("data").values()) : file_.append(group + "clusters/data", columns.at("data"));
       return;
     }
+    if (parts_) parts_->end_dataset(file_.writer(), group + "clusters/data");
     file_.writer().finish_appending();
     for (auto const& [name, map] : columns) write_map(group + name, map);
     ++input_;
@@ -75,10 +83,19 @@ class Hdf5ClusterSink : public Sink {
 
   void finish(Totals const& totals) override {
     for (std::size_t input = 0; input < options_.inputs.size(); ++input) describe_input(input, totals);
+    if (parts_) parts_->close(file_.writer());
     file_.close();
   }
 
-  void commit() override { file_.commit(); }
+  /// The parts of an output that this one replaces go with it.
+  void commit() override {
+    auto const replaced = io::hdf5::PartFiles::of(options_.output.path);
+    if (parts_) parts_->commit();
+    file_.commit();
+    if (parts_) parts_->keep();
+    std::error_code ignored;
+    for (auto const& part : replaced) std::filesystem::remove(part, ignored);
+  }
 
  private:
   void write_map(std::string const& path, Array const& map) {
@@ -106,6 +123,7 @@ class Hdf5ClusterSink : public Sink {
   ClustersOptions const& options_;
   ClusterSetup const& setup_;
   ResultFile file_;
+  std::unique_ptr<io::hdf5::PartFiles> parts_;
   std::size_t input_ = 0;
 };
 

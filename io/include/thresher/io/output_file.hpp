@@ -22,6 +22,10 @@ class OutputFile {
   std::filesystem::path const& path() const { return path_; }
   std::filesystem::path const& temporary() const { return temporary_; }
 
+  /// Writes at any position, from any thread.
+  void write(std::int64_t position, std::span<std::byte const> bytes) const;
+
+  bool is_committed() const { return committed_; }
   /// Puts the contents on disk, and then gives them the name.
   void commit();
 

@@ -27,8 +27,9 @@ class Writer {
   /// Lists the dimensions after the first. The sizes and positions below count along the first.
   using Inner = std::vector<std::int64_t>;
 
-  /// Makes a contiguous dataset for `write` to fill.
-  void reserve(std::string const& path, NumberType type, std::int64_t size, Inner const& inner = {});
+  /// Makes a contiguous dataset for `write` to fill, unless its creation `properties` say otherwise.
+  void reserve(std::string const& path, NumberType type, std::int64_t size, Inner const& inner = {},
+               hid_t properties = H5P_DEFAULT);
 
   template <class T>
   void write(std::string const& path, std::int64_t first, std::span<T const> values) {

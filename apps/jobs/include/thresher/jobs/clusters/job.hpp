@@ -26,6 +26,7 @@ struct MapFiles {
 /// Holds the options of the command, which docs/clusters.md describes.
 struct ClustersOptions {
   static constexpr int max_readers = 32;
+  static constexpr int max_split = 64;
   static constexpr std::int64_t max_batch_frames = 4096;
   static constexpr std::int64_t all = std::numeric_limits<std::int64_t>::max();
 
@@ -36,6 +37,8 @@ struct ClustersOptions {
   std::string pedestal{};
   /// The output is HDF5, or aare's format if its name ends in .clust.
   Output output;
+  /// Unless this is 0, the payloads go to so many files beside the output, which are written at once.
+  int split = 0;
   Execution execution{};
   /// The finder's shape and maps stay unset here, since they come from the files.
   ClusterOptions finder{};
