@@ -8,7 +8,7 @@ include_directories(. ../algorithms/src ../io/src ../apps/jobs/src ../apps/profi
 file(GLOB_RECURSE _kernel_tests CONFIGURE_DEPENDS core/*.cpp algorithms/*.cpp)
 list(FILTER _kernel_tests EXCLUDE REGEX /legendre_test.cpp$)
 add_library(thresher_kernel_tests OBJECT ${_kernel_tests})
-target_link_libraries(thresher_kernel_tests PRIVATE thresher GTest::gtest)
+target_link_libraries(thresher_kernel_tests PRIVATE thresher GTest::gtest PkgConfig::codecs)
 thresher_precompile(thresher_kernel_tests Kokkos_Core.hpp gtest/gtest.h)
 if(KokkosKernels_FOUND)
   target_sources(thresher_kernel_tests PRIVATE algorithms/sht/legendre_test.cpp)

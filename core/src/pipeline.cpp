@@ -9,6 +9,7 @@
 #include <array>
 #include <deque>
 #include <map>
+#include <set>
 
 namespace thresher {
 namespace {
@@ -51,11 +52,9 @@ struct Pipeline<Exec>::Buffers {
     Marker<Exec> drained;
   };
 
-  explicit Buffers(int slot_count) : slots(slot_count) {}
-
   Queue<Exec> upload;
   Queue<Exec> download;
-  std::vector<Slot> slots;
+  std::deque<Slot> slots;
   std::array<Lane, lanes> device;
 };
 
@@ -73,18 +72,34 @@ class Pipeline<Exec>::Run {
   }
 
   void operator()(Batches const& source) {
-    for (Slot& slot : buffers_.slots) free_.push(&slot);
+    for (int i = 0; i < options_.readers + spare_slots; ++i) free_.push(&buffers_.slots[i]);
     crew_.start([&] { plan(source); });
     for (int i = 0; i < options_.readers; ++i) crew_.start([&] { read(); });
     crew_.start([&] { write(); });
     crew_.run([&] { drive(); });
+    finish();
+  }
+
+  void operator()(std::unique_ptr<Batch<Exec>> batch) {
+    upload_ = download_ = &exec_;  // One queue need not wait for another.
     crew_.run([&] {
-      for (Exec const* queue : {&buffers_.upload.exec(), &exec_, &buffers_.download.exec()}) {
-        fence(*queue, "thresher::pipeline::end");
+      Slot& slot = buffers_.slots.front();
+      slot.number = 0;
+      slot.batch = std::move(batch);
+      slot.input_bytes = slot.batch->input_bytes();
+      if (slot.batch->pinned_input() == nullptr) {
+        if (slot.input.size() < slot.input_bytes) grow(slot.input, "thresher::pipeline::host_input", slot.input_bytes);
+        fill(slot);
       }
+      ready_[0] = &slot;
+      submit();
+      lane_of(slot).computed.wait();
+      collect();
+      slot.downloaded.wait();
+      Stopwatch const watch(options_.timings, "write");
+      slot.batch->write(slot.outputs);
     });
-    crew_.finish();
-    for (auto* timer : {&upload_timer_, &kernel_timer_, &download_timer_}) timer->finish();
+    finish();
   }
 
  private:
@@ -96,6 +111,14 @@ class Pipeline<Exec>::Run {
     enum Kind : std::uint8_t { too_small, read, written, source_ended } kind;
     Slot* slot;
   };
+
+  void finish() {
+    crew_.run([&] {
+      for (Exec const* queue : std::set{upload_, &exec_, download_}) fence(*queue, "thresher::pipeline::end");
+    });
+    crew_.finish();
+    for (auto* timer : {&upload_timer_, &kernel_timer_, &download_timer_}) timer->finish();
+  }
 
   void plan(Batches const& source) {
     for (Index number = 0; auto const taken = free_.pop(); ++number) {
@@ -115,12 +138,15 @@ class Pipeline<Exec>::Run {
     }
   }
 
+  void fill(Slot& slot) const {
+    Stopwatch const watch(options_.timings, "read");
+    slot.batch->read({reinterpret_cast<std::byte*>(slot.input.data()), slot.input_bytes});
+  }
+
   void read() {
     while (auto const taken = to_read_.pop()) {
-      Slot& slot = **taken;
-      Stopwatch const watch(options_.timings, "read");
-      slot.batch->read({reinterpret_cast<std::byte*>(slot.input.data()), slot.input_bytes});
-      inbox_.push({Message::read, &slot});
+      fill(**taken);
+      inbox_.push({Message::read, *taken});
     }
   }
 
@@ -186,18 +212,17 @@ class Pipeline<Exec>::Run {
 
   char const* upload(Slot const& slot, Lane& lane) {
     auto const* const own = reinterpret_cast<char const*>(slot.batch->pinned_input());
-    PinnedVector<char const, Exec> const input(own != nullptr ? own : slot.input.data(), slot.input_bytes);
+    PinnedVector<char const, Exec> const input(own != nullptr ? own : slot.input.data(), slot.batch->bytes_read());
     if constexpr (!is_gpu<Exec>) return input.data();
-    Exec const& queue = buffers_.upload.exec();
+    Exec const& queue = *upload_;
     if (lane.input.size() < slot.input_bytes) {
       Stopwatch const watch(options_.timings, "allocate");
       lane.input = {};
       lane.input = allocate<char>(queue, "thresher::pipeline::device_input", with_room(slot.input_bytes));
     }
-    auto const bytes = static_cast<Index>(slot.input_bytes);
     lane.drained.precede(queue);  // An output may lie in the input.
     upload_timer_.begin(queue, "upload");
-    copy_bytes(queue, slice(lane.input, 0, bytes), input);
+    copy_bytes(queue, slice(lane.input, 0, length(input)), input);
     upload_timer_.end(queue);
     barrier(queue);
     lane.uploaded.record(queue);
@@ -210,7 +235,7 @@ class Pipeline<Exec>::Run {
     Lane& lane = lane_of(slot);
     auto const* const input = reinterpret_cast<std::byte const*>(upload(slot, lane));
     kernel_timer_.begin(exec_, "kernels");
-    slot.batch->submit(exec_, lane_number(slot), {input, slot.input_bytes});
+    slot.batch->submit(exec_, lane_number(slot), {input, slot.batch->bytes_read()});
     kernel_timer_.end(exec_);
     barrier(exec_);
     lane.computed.record(exec_);
@@ -225,7 +250,7 @@ class Pipeline<Exec>::Run {
     for (Bytes const output : slot.outputs) bytes += aligned(output.size());
     if (slot.output.size() < bytes) grow(slot.output, "thresher::pipeline::host_output", bytes);
 
-    Exec const& queue = buffers_.download.exec();
+    Exec const& queue = *download_;
     download_timer_.begin(queue, "download");
     char* place = slot.output.data();
     for (Bytes& output : slot.outputs) {
@@ -251,6 +276,8 @@ class Pipeline<Exec>::Run {
   PipelineOptions options_;
   detail::Handicaps handicaps_;
   int lanes_ = handicaps_.overlap ? lanes : 1;
+  Exec const* upload_ = &buffers_.upload.exec();
+  Exec const* download_ = &buffers_.download.exec();
 
   detail::Channel<Slot*> free_;
   detail::Channel<Slot*> to_read_;
@@ -277,9 +304,22 @@ class Pipeline<Exec>::Run {
 
 template <class Exec>
 Pipeline<Exec>::Pipeline(PipelineOptions const& options, detail::Handicaps handicaps)
-    : options_(options), handicaps_(handicaps) {
+    : handicaps_(handicaps), buffers_(std::make_unique<Buffers>()) {
+  set_options(options);
+}
+
+template <class Exec>
+void Pipeline<Exec>::set_options(PipelineOptions const& options) {
   require(options.readers >= 1, "a pipeline needs a reader, but readers is ", options.readers);
-  buffers_ = std::make_unique<Buffers>(options.readers + spare_slots);
+  options_ = options;
+  while (std::ssize(buffers_->slots) < options.readers + spare_slots) buffers_->slots.emplace_back();
+}
+
+template <class Exec>
+std::size_t Pipeline<Exec>::host_bytes() const {
+  std::size_t bytes = 0;
+  for (auto const& slot : buffers_->slots) bytes += slot.input.size() + slot.output.size();
+  return bytes;
 }
 
 template <class Exec>
@@ -293,6 +333,11 @@ template <class Exec>
 void Pipeline<Exec>::run(Exec const& exec, Batches const& source) {
   ProfiledRegion const region("thresher::pipeline::run");
   Run(exec, *buffers_, options_, handicaps_)(source);
+}
+
+template <class Exec>
+void Pipeline<Exec>::run_one(Exec const& exec, std::unique_ptr<Batch<Exec>> batch) {
+  Run(exec, *buffers_, options_, handicaps_)(std::move(batch));
 }
 
 #define THRESHER_INSTANTIATE(Exec) template class Pipeline<Exec>;

@@ -1,3 +1,4 @@
+#include <thresher/core/half.hpp>
 #include <thresher/io/numbers.hpp>
 
 #include <algorithm>
@@ -18,13 +19,7 @@ struct Half {
   std::uint16_t bits;
 };
 
-float widen(Half half) {
-  std::uint32_t const magnitude = half.bits & 0x7FFFU;
-  // Moved into a float's fields, a finite value is too small by the difference of the exponents' biases.
-  float const value = magnitude < 0x7C00U ? std::bit_cast<float>(magnitude << 13) * 0x1p112F
-                                          : std::bit_cast<float>(magnitude << 13 | 0x7F800000U);
-  return half.bits == magnitude ? value : -value;
-}
+float widen(Half half) { return float_from_half(half.bits); }
 
 template <class T>
 T widen(T value) {

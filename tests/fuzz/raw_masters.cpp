@@ -4,7 +4,7 @@
 #include "support/scratch_dir.hpp"
 
 #include <thresher/io/error.hpp>
-#include <thresher/io/frames/prepare.hpp>
+#include <thresher/io/frames/sieve.hpp>
 
 #include <fstream>
 
@@ -45,8 +45,8 @@ bool read_master(std::string const& text) {
     expect(file->rows > 0 && file->cols > 0 && file->frames >= 0, "the shape is not positive");
     if (file->frames == 0) return true;
     expect(file->frame_bytes() <= 2 * 272, "a frame is larger than its files");
-    std::vector<std::byte> frames(file->frames * file->rows * file->cols * 4);
-    auto const read = io::frames::read_prepared(
+    std::vector<std::byte> frames(io::frames::room_to_sift(*file, file->frames));
+    auto const read = io::frames::read_sifted(
         *file, {.region = {0, file->cols, 0, file->rows}, .keep_incomplete = true, .keep_flagged = true}, 0,
         file->frames, frames);
     expect(std::ssize(read.numbers) + read.unwritten == file->frames, "a frame is neither kept nor counted");

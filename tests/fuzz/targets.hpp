@@ -20,12 +20,13 @@ Target analyses();
 Target awkward_forms();
 Target chunks();
 Target ncu_exports();
+Target packed_blocks();
 Target raw_masters();
 Target root_files();
 Target spectra();
 
 inline std::vector<Target> targets() {
-  return {analyses(), awkward_forms(), chunks(), ncu_exports(), raw_masters(), root_files(), spectra()};
+  return {analyses(), awkward_forms(), chunks(), ncu_exports(), packed_blocks(), raw_masters(), root_files(), spectra()};
 }
 
 inline void expect(bool holds, char const* otherwise) {

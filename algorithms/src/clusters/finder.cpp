@@ -264,15 +264,6 @@ Clusters<Exec, Payload> ClusterFinder<Exec>::find_joined(Array const& frames, An
 }
 
 template <class Exec>
-ClusterArrays ClusterFinder<Exec>::find(Array const& frames, AnyClusterBatch<Exec>& batch) {
-  PayloadType const payload = batch.collector_->payload();
-  require(payload != PayloadType::none, "clusters: find needs a batch with a payload");
-  if (payload == PayloadType::int16) return detail::arrays_of(find_joined<std::int16_t>(frames, batch));
-  if (payload == PayloadType::int32) return detail::arrays_of(find_joined<std::int32_t>(frames, batch));
-  return detail::arrays_of(find_joined<float>(frames, batch));
-}
-
-template <class Exec>
 Pedestal ClusterFinder<Exec>::pedestal() const {
   state_->require_pedestal();
   return state_->tracker->save();

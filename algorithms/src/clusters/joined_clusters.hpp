@@ -69,15 +69,4 @@ class JoinedClusters {
   Clusters<Exec, Payload> all_;
 };
 
-/// Returns Arrays that share the ownership of the Views.
-template <class Exec, class Payload>
-ClusterArrays arrays_of(Clusters<Exec, Payload> const& clusters) {
-  auto const array = []<class View>(View const& view) {
-    Array::Shape shape(View::traits::rank);
-    for (std::size_t d = 0; d < shape.size(); ++d) shape[d] = static_cast<Index>(view.extent(d));
-    return Array{view.data(), NumberType::of<typename View::value_type>(), shape, std::make_shared<View>(view)};
-  };
-  return {array(clusters.offsets), array(clusters.x), array(clusters.y), array(clusters.data)};
-}
-
 }  // namespace thresher::detail

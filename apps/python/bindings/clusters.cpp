@@ -87,15 +87,39 @@ std::shared_ptr<Finder> make_finder(Where const& where, ClusterOptions const& op
   return keep(engine::get(where.backend).frames().make_finder(where, options, {type}));
 }
 
-/// Returns the bytes of the offsets, x, y and data, and the notices.
+constexpr char const* darks_name = "the stack of darks";
+constexpr char const* frames_name = "the stack of frames";
+
+// The next functions take a stack, or a part of one that follows `before` frames, and also return the notices.
+
+std::vector<std::string> add_host_darks(Finder& finder, Where const& where, Array const& darks) {
+  jobs::ArrayFeed const array(where, darks, darks_name);
+  call_for(where, [&] { finder.add_darks(where, array.feed, [](engine::Result const& /*batch*/) {}); });
+  return array.notices;
+}
+
+std::vector<std::string> add_device_darks(Finder& finder, Where const& where, Array const& darks, std::int64_t before) {
+  jobs::ArrayFeed const array(where, darks, darks_name, before);
+  call_for(where, [&] { finder.add_device_darks(where, array.feed); });
+  return array.notices;
+}
+
+/// Returns the bytes of the offsets, x, y and data.
 auto find_on_host(Finder& finder, Where const& where, Array const& frames) {
-  auto const found = call_for(where, [&] { return jobs::find_clusters_in(finder, where, frames); });
-  std::vector<NumpyRow<std::uint8_t>> arrays;
+  jobs::ArrayFeed const array(where, frames, frames_name);
+  auto const found = call_for(where, [&] { return jobs::find_clusters_in(finder, where, array.feed); });
+  std::vector<NumpyRow<std::uint8_t>> columns;
   for (char const* const name : {"offsets", "x", "y", "data"}) {
-    Array const& array = found.columns.at(name);
-    arrays.push_back(row_of(static_cast<std::uint8_t*>(array.data), array.bytes(), array.owner));
+    Array const& column = found.at(name);
+    columns.push_back(row_of(static_cast<std::uint8_t*>(column.data), column.bytes(), column.owner));
   }
-  return std::pair(std::move(arrays), found.totals.notices);
+  return std::pair(std::move(columns), array.notices);
+}
+
+/// Returns the number of clusters.
+auto search_on_device(Finder& finder, Where const& where, Array const& frames, std::int64_t before) {
+  jobs::ArrayFeed const array(where, frames, frames_name, before);
+  return std::pair(call_for(where, [&] { return finder.search_on_device(where, array.feed); }), array.notices);
 }
 
 /// Returns the fields of the package's Acquisition, less its name.
@@ -145,14 +169,11 @@ void bind_clusters(nb::module_& module) {
   module.def("run_clusters", run_clusters);
   nb::class_<Finder>(module, "Finder")
       .def_static("make", handed_over(make_finder))
-      .def_static("takes", [](Array const& frames) { return jobs::is_searched_as_it_is(frames.type); })
-      .def("add_darks",
-           [](Finder& self, Where const& where, Array const& darks) {
-             return call_for(where, [&] { return jobs::add_darks_from(self, where, darks); });
-           })
+      .def("add_darks", add_host_darks)
       .def("find", find_on_host)
-      .def("add_device_darks", handed_over(&Finder::add_device_darks))
-      .def("search_on_device", handed_over(&Finder::search_on_device))
+      .def_prop_ro("device_batch", &Finder::device_batch)
+      .def("add_device_darks", add_device_darks)
+      .def("search_on_device", search_on_device)
       .def("copy_found", handed_over(&Finder::copy_found))
       .def("pedestal", handed_over(&Finder::pedestal))
       .def("restore", handed_over(&Finder::restore))

@@ -48,6 +48,9 @@ class Numpy:
     def stack(self, rows: list[Array]) -> Array:
         return np.stack(rows)
 
+    def concatenate(self, parts: list[Array]) -> Array:
+        return np.concatenate(parts)
+
     def to_numpy(self, array: Array) -> NDArray[Any]:
         return np.asarray(array)
 
@@ -101,6 +104,10 @@ class Cupy(Numpy):
     def stack(self, rows: list[Array]) -> Array:
         with self.device:
             return self.cupy.stack(rows)
+
+    def concatenate(self, parts: list[Array]) -> Array:
+        with self.device:
+            return self.cupy.concatenate(parts)
 
     def to_numpy(self, array: Array) -> NDArray[Any]:
         return np.asarray(array.get())
@@ -158,6 +165,9 @@ class Torch(Numpy):
 
     def stack(self, rows: list[Array]) -> Array:
         return self.torch.stack(rows)
+
+    def concatenate(self, parts: list[Array]) -> Array:
+        return self.torch.cat(parts)
 
     def to_numpy(self, array: Array) -> NDArray[Any]:
         return np.asarray(array.cpu())

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -14,7 +14,7 @@ from . import _core
 from ._call import Call, whole
 from ._histogram import Flow, Histogram
 from ._keywords import as_text
-from ._libraries import NUMPY, Array, to_numpy
+from ._libraries import Array, to_numpy
 
 __all__ = ["Acquisition", "ClusterFinder", "Clusters", "Pedestal", "Result", "run"]
 
@@ -116,7 +116,7 @@ class ClusterFinder:
 
     Frames are [frame, row, column], or one [row, column], of any integers or reals. They are converted as the command
     converts files, and a receiver's padding and samples that are not finite take no part in the same way. Frames on a
-    GPU stay there if they are of uint16, uint32 or float32; others are converted on the host.
+    GPU stay there.
 
     Args:
         shape: The rows and columns of a frame.
@@ -187,10 +187,11 @@ class ClusterFinder:
             raise ValueError(f"the frames have the shape {tuple(stack.shape)}, but must be [frame, row, column]")
         return call, stack if stack.ndim == 3 else stack[None]
 
-    @staticmethod
-    def _on_device(call: Call, stack: Array) -> _core.Array | None:
-        """Lends the stack if it can go straight to the finder."""
-        return lent if call.on_gpu and _core.Finder.takes(lent := call.library.lend(stack)) else None
+    def _device_batches(self, call: Call, stack: Array) -> Iterator[tuple[_core.Array, int]]:
+        """Lends each part of a stack on the GPU, with the number of frames before it."""
+        step = self._finder.device_batch
+        for first in range(0, max(len(stack), 1), step):
+            yield call.library.lend(stack if len(stack) <= step else stack[first : first + step]), first
 
     def add_darks(self, darks: Array) -> None:
         """The first `pedestal_frames` make the pedestal. Later ones count as frames without photons.
@@ -199,26 +200,39 @@ class ClusterFinder:
         """
         call, stack = self._stack(darks)
         with self._lock:
-            if (lent := self._on_device(call, stack)) is not None:
-                self._finder.add_device_darks(call.where, lent)
+            if call.on_gpu:
+                for batch, first in self._device_batches(call, stack):
+                    self.notices.update(self._finder.add_device_darks(call.where, batch, first))
             else:
-                self.notices.update(self._finder.add_darks(self._host.where, NUMPY.lend(call.library.to_numpy(stack))))
+                self.notices.update(self._finder.add_darks(self._host.where, call.library.lend(stack)))
 
     def find(self, frames: Array) -> Clusters:
         """Searches the next frames. If that fails or is interrupted, the pedestal has taken some of them."""
         call, stack = self._stack(frames)
-        library, window = call.library, (self._size, self._size)
         with self._lock:
-            if (lent := self._on_device(call, stack)) is not None:
-                count = self._finder.search_on_device(call.where, lent)
-                x, y = library.empty((count,), np.uint16), library.empty((count,), np.uint16)
-                offsets, data = library.empty((len(stack) + 1,), np.int64), library.empty((count, *window), self._dtype)
-                self._finder.copy_found(call.where, [*map(library.address, (offsets, x, y, data))])
-                return Clusters(offsets, x, y, data)
-            (offsets, x, y, data), notices = self._finder.find(self._host.where, NUMPY.lend(library.to_numpy(stack)))
+            return self._find_on_device(call, stack) if call.on_gpu else self._find_on_host(call, stack)
+
+    def _find_on_host(self, call: Call, stack: Array) -> Clusters:
+        (offsets, x, y, data), notices = self._finder.find(self._host.where, call.library.lend(stack))
+        self.notices.update(notices)
+        data = data.view(self._dtype).reshape(-1, self._size, self._size)
+        return Clusters(*map(call.library.array, (offsets.view(np.int64), x.view(np.uint16), y.view(np.uint16), data)))
+
+    def _find_on_device(self, call: Call, stack: Array) -> Clusters:
+        """The array library makes room for the results, since its pool is far quicker than the driver."""
+        library, before, pieces = call.library, 0, []
+        offsets = library.empty((len(stack) + 1,), np.int64)
+        for batch, first in self._device_batches(call, stack):
+            count, notices = self._finder.search_on_device(call.where, batch, first)
             self.notices.update(notices)
-        data = data.view(self._dtype).reshape(-1, *window)
-        return Clusters(*map(library.array, (offsets.view(np.int64), x.view(np.uint16), y.view(np.uint16), data)))
+            x, y = library.empty((count,), np.uint16), library.empty((count,), np.uint16)
+            piece = (x, y, library.empty((count, self._size, self._size), self._dtype))
+            addresses = [library.address(offsets) + 8 * first, *map(library.address, piece)]
+            self._finder.copy_found(call.where, before, addresses)
+            pieces.append(piece)
+            before += count
+        joined = pieces[0] if len(pieces) == 1 else [library.concatenate(list(p)) for p in zip(*pieces, strict=True)]
+        return Clusters(offsets, *joined)
 
     def pedestal(self) -> Pedestal:
         """Returns the pedestal as it is now. Its `mean` and `noise` are NaN for a pixel without one."""

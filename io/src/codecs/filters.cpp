@@ -12,6 +12,7 @@ extern "C" {
 #include <limits>
 #include <memory>
 #include <stdexcept>
+#include <utility>
 
 namespace thresher::io::codecs {
 namespace {
@@ -119,21 +120,9 @@ std::size_t inflate(In in, Out out) {
   return size;
 }
 
-void lz4_block(In in, Out out) {
-  expect(in.size() <= LZ4_MAX_INPUT_SIZE && out.size() <= LZ4_MAX_INPUT_SIZE &&
-             LZ4_decompress_safe(reinterpret_cast<char const*>(in.data()), reinterpret_cast<char*>(out.data()),
-                                 static_cast<int>(in.size()), static_cast<int>(out.size())) == std::ssize(out),
-         "an LZ4 block is invalid");
-}
-
-/// Both LZ4 filters start with the decoded size, to which this cuts `out`, and the size of a block, which it returns.
-std::size_t take_lz4_header(In& in, Out& out) {
-  out = room_for(take_big_endian(in, 8), out);
-  return take_big_endian(in, 4);
-}
-
 std::size_t unlz4(In in, Out out) {
-  std::size_t const block_bytes = take_lz4_header(in, out);
+  out = room_for(take_big_endian(in, 8), out);
+  std::size_t const block_bytes = take_big_endian(in, 4);
   std::size_t const size = out.size();
   expect(block_bytes > 0, "its header gives a block size of 0");
   while (!out.empty()) {
@@ -189,33 +178,40 @@ void merge_bit_rows(std::byte const* __restrict rows, std::size_t row_bytes, std
   }
 }
 
-std::size_t unbitshuffle(In in, BitshuffleSettings const& settings, Out out) {
-  std::size_t const width = settings.element_bytes;
-  expect(width > 0, "its element size is wrong");
-  bool const compressed = settings.compression == BitshuffleSettings::lz4;
-  if (!compressed) out = room_for(in.size(), out);
-  std::size_t block = compressed ? take_lz4_header(in, out) / width : settings.block_elements;
-  std::size_t const size = out.size();
+/// Cuts `size` bytes into blocks of `block` numbers, or of the usual size if that is 0.
+std::vector<BitshuffleBlock> blocks_of(In in, std::size_t width, std::size_t block, std::size_t size, bool compressed) {
   expect(size % width == 0, "its element size is wrong");
   if (block == 0) block = std::max<std::size_t>(8192 / width / 8 * 8, 128);
   expect(block % 8 == 0, "its block size is not a multiple of 8");
-
-  std::vector<std::byte> rows(std::min(block * width, out.size()));
-  std::vector<std::byte> planes(rows.size());
-  while (std::size_t const count = std::min(block, out.size() / width / 8 * 8)) {
-    std::size_t const bytes = count * width;
-    if (compressed) {
-      std::size_t const stored = take_big_endian(in, 4);
-      lz4_block(take(in, stored), Out(rows).first(bytes));
-    } else {
-      copy_all(take(in, bytes), Out(rows).first(bytes));
-    }
-    for (std::size_t b = 0; b < width; ++b) merge_bit_rows(&rows[b * count], count / 8, &planes[b * count]);
-    unshuffle(In(planes).first(bytes), width, out.first(bytes));
-    out = out.subspan(bytes);
+  std::vector<BitshuffleBlock> blocks;
+  while (size / width >= 8) {
+    std::size_t const bytes = std::min(block, size / width / 8 * 8) * width;
+    size -= bytes;
+    std::size_t const stored = compressed ? take_big_endian(in, 4) : bytes;
+    blocks.push_back({take(in, stored), bytes, compressed});
   }
-  copy_all(take(in, out.size()), out);  // the last few elements are stored as they are
-  return size;
+  if (size > 0) blocks.push_back({take(in, size), size, false});
+  return blocks;
+}
+
+std::size_t unbitshuffle(In in, BitshuffleSettings const& settings, Out out) {
+  std::size_t const width = settings.element_bytes;
+  expect(width > 0, "its element size is wrong");
+  auto const blocks = settings.compression == BitshuffleSettings::lz4
+                          ? bitshuffle_blocks(in, width, out.size())
+                          : blocks_of(in, width, settings.block_elements, room_for(in.size(), out).size(), false);
+  std::vector<std::byte> rows(blocks.empty() ? 0 : blocks.front().bytes);
+  std::vector<std::byte> planes(rows.size());
+  std::size_t done = 0;
+  for (BitshuffleBlock const& block : blocks) {
+    Out const numbers = out.subspan(std::exchange(done, done + block.bytes), block.bytes);
+    std::size_t const count = block.bytes / width;
+    (block.is_compressed ? lz4_block : copy_all)(block.stored, count < 8 ? numbers : Out(rows).first(block.bytes));
+    if (count < 8) break;
+    for (std::size_t b = 0; b < width; ++b) merge_bit_rows(&rows[b * count], count / 8, &planes[b * count]);
+    unshuffle(In(planes).first(block.bytes), width, numbers);
+  }
+  return done;
 }
 
 std::size_t unlzf(In in, Out out) {
@@ -248,6 +244,26 @@ std::string Filter::remedy() const {
     return fmt::format("install Debian's {}, or point HDF5_PLUGIN_PATH at the plugin", known->debian_package);
   }
   return "point HDF5_PLUGIN_PATH at its plugin; PyPI's hdf5plugin has the common ones";
+}
+
+void lz4_block(In in, Out out) {
+  expect(in.size() <= LZ4_MAX_INPUT_SIZE && out.size() <= LZ4_MAX_INPUT_SIZE &&
+             LZ4_decompress_safe(reinterpret_cast<char const*>(in.data()), reinterpret_cast<char*>(out.data()),
+                                 static_cast<int>(in.size()), static_cast<int>(out.size())) == std::ssize(out),
+         "an LZ4 block is invalid");
+}
+
+std::vector<BitshuffleBlock> bitshuffle_blocks(In in, std::size_t width, std::size_t room) {
+  std::uint64_t const size = take_big_endian(in, 8);
+  expect(size <= room, "its size is wrong");
+  std::size_t const block = take_big_endian(in, 4) / width;
+  return blocks_of(in, width, block, size, true);
+}
+
+bool is_bitshuffle_with_lz4(std::span<Filter const> filters, std::size_t width) {
+  if (filters.size() != 1 || filters.front().id != bitshuffle_id) return false;
+  BitshuffleSettings const settings(filters.front());
+  return settings.compression == BitshuffleSettings::lz4 && settings.element_bytes == width;
 }
 
 bool can_decode(std::span<Filter const> filters) { return std::ranges::all_of(filters, is_decoded_here); }

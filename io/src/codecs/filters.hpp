@@ -34,6 +34,24 @@ bool can_decode(std::span<Filter const> filters);
 /// No sound chain of filters makes more than this of `bytes`, at its end or on the way.
 constexpr std::size_t most_encoded(std::size_t bytes) { return 2 * bytes + 4096; }
 
+/// Says whether the chain is just that, for numbers of `width` bytes.
+bool is_bitshuffle_with_lz4(std::span<Filter const> filters, std::size_t width);
+
+/// Points to one block of a bitshuffled chunk. The last few numbers, if they are fewer than eight, are stored as they
+/// are.
+struct BitshuffleBlock {
+  std::span<std::byte const> stored;
+  std::size_t bytes;
+  bool is_compressed;
+};
+
+// These two throw std::runtime_error if the data is damaged.
+
+/// Lists the blocks of a chunk from bitshuffle with LZ4, which may unpack to at most `room`.
+std::vector<BitshuffleBlock> bitshuffle_blocks(std::span<std::byte const> in, std::size_t width, std::size_t room);
+/// Fills `out` exactly.
+void lz4_block(std::span<std::byte const> in, std::span<std::byte> out);
+
 /// Undoes one filter, and returns how much of `out` that filled. Throws std::runtime_error if the data is damaged, or
 /// does not fit.
 std::size_t undo(Filter const& filter, std::span<std::byte const> in, std::span<std::byte> out);

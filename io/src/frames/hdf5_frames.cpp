@@ -68,6 +68,16 @@ class Hdf5Frames : public FrameSource {
     }
   }
 
+  bool read_packed(std::int64_t first, BlockPacker& packer, std::span<std::int64_t> numbers) const override {
+    std::int64_t const count = std::ssize(numbers);
+    if (ports_ != 1 || !stack_.pack(first, count, packer)) return false;
+    auto const all = headers(first, count);
+    for (std::int64_t f = 0; f < count; ++f) numbers[f] = all[f].number.value_or(first + f);
+    return std::ranges::all_of(all, [&](PortHeader const& header) {
+      return header.is_written && header.is_good && (!header.packets || check_.is_whole(*header.packets));
+    });
+  }
+
  private:
   /// Returns the headers of those stored frames, port by port.
   std::vector<PortHeader> headers(std::int64_t first, std::int64_t count) const {

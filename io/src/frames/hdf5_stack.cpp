@@ -53,6 +53,18 @@ void Hdf5Stack::read(std::int64_t first, std::span<std::byte> out, std::span<Fra
   }
 }
 
+bool Hdf5Stack::pack(std::int64_t first, std::int64_t count, BlockPacker& packer) const {
+  if (modules_.size() > 1) return false;
+  std::int64_t const samples = file_.rows * file_.cols;
+  for (std::int64_t const end = first + count; first < end;) {
+    std::size_t const part = std::ranges::upper_bound(starts_, first) - starts_.begin() - 1;
+    Stretch const own{first - starts_[part], std::min(end, starts_[part + 1]) - starts_[part]};
+    if (!storage_of(part)->pack({own.begin * samples, own.end * samples}, samples, packer)) return false;
+    first += own.size();
+  }
+  return true;
+}
+
 /// HDF5 does not record what was written within a chunk or a contiguous dataset. A module that stopped early then has
 /// every bit set, or it is all 0 beside modules that are mostly not.
 void Hdf5Stack::note_blank_modules(std::span<std::byte const> frame, FrameTag& tag) const {

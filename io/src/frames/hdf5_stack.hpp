@@ -22,6 +22,8 @@ class Hdf5Stack {
 
   /// Fills `out` from frame `first` on, and adds what was never written to `tags`.
   void read(std::int64_t first, std::span<std::byte> out, std::span<FrameTag> tags) const;
+  /// Returns false unless `packer` takes all those frames.
+  bool pack(std::int64_t first, std::int64_t count, BlockPacker& packer) const;
 
  private:
   std::shared_ptr<hdf5::Storage const> storage_of(std::size_t part) const;

@@ -90,13 +90,24 @@ std::int64_t PacketCheck::packets_due() const {
   return is_partial ? most_caught_ : std::max(most_caught_, mask_end_);
 }
 
+bool PacketCheck::has_usable_mask(Packets const& packets) const {
+  return mask_end_ > 0 && packets.caught < mask_bits && bits_in(packets) <= packets.caught;
+}
+
+/// A packet that comes twice is counted twice, but has one bit.
+std::int64_t PacketCheck::distinct(Packets const& packets) const {
+  return packets.caught > max_packets ? 0 : has_usable_mask(packets) ? bits_in(packets) : packets.caught;
+}
+
+bool PacketCheck::is_whole(Packets const& packets) const {
+  return distinct(packets) >= std::max({all_packets(), packets_due(), most_caught_});
+}
+
 void PacketCheck::judge(Packets const& packets, PortArea const& area, std::span<std::byte const> frame,
                         FrameTag& tag) const {
-  std::int64_t const bits = bits_in(packets);
-  bool const has_mask = mask_end_ > 0 && packets.caught < mask_bits && bits <= packets.caught;
-  // A packet that comes twice is counted twice, but has one bit.
-  std::int64_t const caught = packets.caught > max_packets ? 0 : has_mask ? bits : packets.caught;
-  if (caught >= std::max({all_packets(), packets_due(), most_caught_})) return;
+  if (is_whole(packets)) return;
+  bool const has_mask = has_usable_mask(packets);
+  std::int64_t const caught = distinct(packets);
 
   if (has_mask && all_packets() > 0) {
     std::int64_t const samples = readout_.port_samples / all_packets();

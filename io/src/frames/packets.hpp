@@ -57,6 +57,7 @@ class PacketCheck {
 
   /// This must be called for a sample of the frames before `judge` is.
   void observe(Packets const& packets);
+  bool is_whole(Packets const& packets) const;
   /// Adds what did not arrive to `tag`. `frame` holds what was stored.
   void judge(Packets const& packets, PortArea const& area, std::span<std::byte const> frame, FrameTag& tag) const;
 
@@ -64,6 +65,8 @@ class PacketCheck {
   /// Counts the packets of a part with all rows. Returns 0 if the design is unknown or the frames contradict it.
   std::int64_t all_packets() const { return most_caught_ <= by_design_ && mask_end_ <= by_design_ ? by_design_ : 0; }
   std::int64_t packets_due() const;
+  bool has_usable_mask(Packets const& packets) const;
+  std::int64_t distinct(Packets const& packets) const;
 
   Readout readout_;
   std::int64_t module_rows_ = 0;

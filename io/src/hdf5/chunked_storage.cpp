@@ -1,3 +1,4 @@
+#include "hdf5/chunk_index.hpp"
 #include "hdf5/layouts.hpp"
 #include "hdf5/lent_decoders.hpp"
 
@@ -25,16 +26,7 @@ std::vector<codecs::Filter> filters_of(hid_t creation, std::string const& where)
   return filters;
 }
 
-herr_t read_stored(hid_t dataset, hsize_t const* position, std::uint32_t& skipped, std::span<std::byte> out) {
-#if H5_VERSION_GE(2, 0, 0)
-  std::size_t size = out.size();
-  return H5Dread_chunk2(dataset, H5P_DEFAULT, position, &skipped, out.data(), &size);
-#else
-  return H5Dread_chunk(dataset, H5P_DEFAULT, position, &skipped, out.data());
-#endif
-}
-
-/// Fetches stored chunks under HDF5's lock, and decodes them outside it where `can_decode` allows. A slab is the chunks
+/// Fetches stored chunks, and decodes them outside HDF5's lock where `can_decode` allows. A slab is the chunks
 /// that lie side by side, and so make up one stretch of the dataset between them.
 class ChunkedStorage : public Storage {
  public:
@@ -55,6 +47,7 @@ class ChunkedStorage : public Storage {
       throw Error(where, "has chunks that span more than the limit of 2^32 values; store it with smaller ones");
     }
     slab_size_ = chunk_[axis_] * elements_from(axis_ + 1);
+    index_ = std::make_unique<ChunkIndex>(dataset, chunk_, descriptor_of(dataset));
     filters_ = filters_of(creation_properties, where);
     decoded_here_ =
         delivery.as_stored && codecs::can_decode(filters_) && (options & H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS) == 0;
@@ -70,7 +63,25 @@ class ChunkedStorage : public Storage {
     std::string text = fmt::format("chunks of {}", fmt::join(chunk_, " x "));
     for (codecs::Filter const& filter : filters_) text += ", " + filter.name();
     if (!decoded_here_) return text + ", decoded by HDF5 on one thread";
-    return text + (filters_.empty() ? ", read on one thread" : ", decoded on all threads");
+    return text + (filters_.empty() ? ", read on all threads" : ", decoded on all threads");
+  }
+
+  bool pack(Stretch elements, std::int64_t frame, BlockPacker& packer) const override {
+    if (!decoded_here_ || !codecs::is_bitshuffle_with_lz4(filters_, element_bytes()) || frame != grain() ||
+        chunk_size_ != frame || slab_size_ != frame || !is_one_chunk() || elements.begin % frame != 0 ||
+        elements.end % frame != 0) {
+      return false;
+    }
+    for (std::int64_t first = elements.begin; first < elements.end; first += frame) {
+      auto const corner = coordinates_of(first);
+      ChunkIndex::Chunk chunk = index_->find(corner);
+      auto const room = packer.room(chunk.bytes);
+      if (room.empty() || index_->read(corner, chunk, room) || chunk.skipped != 0 ||
+          !packer.add(room.size(), element_bytes(), frame * element_bytes())) {
+        return false;
+      }
+    }
+    return true;
   }
 
  private:
@@ -81,6 +92,12 @@ class ChunkedStorage : public Storage {
     Holes holes;
     std::int64_t taken = 0;  // guarded by `shared_mutex_`
   };
+
+  /// Says whether a slab is a single chunk.
+  bool is_one_chunk() const {
+    auto const inner = static_cast<std::ptrdiff_t>(axis_ + 1);
+    return std::equal(chunk_.begin() + inner, chunk_.end(), shape().begin() + inner);
+  }
 
   Stretch slab_at(std::int64_t position) const {
     std::int64_t const whole = elements_from(axis_);
@@ -115,13 +132,11 @@ class ChunkedStorage : public Storage {
 
   /// `out` has room for a whole slab, even where the dataset ends within this one.
   void read_slab(Stretch slab, std::span<std::byte> out, Holes& holes) const {
-    auto const inner = static_cast<std::ptrdiff_t>(axis_ + 1);
-    bool const is_one_chunk = std::equal(chunk_.begin() + inner, chunk_.end(), shape().begin() + inner);
-    std::vector<std::byte> spare(is_one_chunk || !decoded_here_ ? 0 : chunk_size_ * element_bytes());
+    std::vector<std::byte> spare(is_one_chunk() || !decoded_here_ ? 0 : chunk_size_ * element_bytes());
     Stretches unwritten_rows;
     auto corner = coordinates_of(slab.begin);
     for (std::size_t moved = chunk_.size(); moved > axis_;) {
-      if (!read_chunk(corner, slab, is_one_chunk ? out : spare)) {
+      if (!read_chunk(corner, slab, is_one_chunk() ? out : spare)) {
         each_row(corner, [&](std::int64_t /*from*/, Stretch to) { unwritten_rows.push_back(to); }, axis_);
       } else if (!spare.empty()) {
         auto const copy = [&](std::int64_t from, Stretch to) {
@@ -149,25 +164,15 @@ class ChunkedStorage : public Storage {
   /// Returns false if it was never written.
   bool read_chunk(std::vector<hsize_t> const& corner, Stretch slab, std::span<std::byte> out) const {
     auto const fault = [&](std::string const& cause) { return Error(dataset().where(), name_of(slab) + cause); };
-    std::unique_ptr<std::byte[]> stored;
-    hsize_t stored_bytes = 0;
-    std::uint32_t skipped = 0;
-    {
-      Lock const lock;
-      // HDF5 reports a chunk that does not exist as an error, or as one of no size, depending on the index.
-      if (H5Dget_chunk_storage_size(dataset().id(), corner.data(), &stored_bytes) < 0 || stored_bytes == 0)
-        return false;
-      if (!decoded_here_) return true;
-      if (filters_.empty() ? stored_bytes != out.size() : stored_bytes > codecs::most_encoded(out.size())) {
-        throw fault(" is damaged: its size is wrong");
-      }
-      if (!filters_.empty()) stored = std::make_unique_for_overwrite<std::byte[]>(stored_bytes);
-      if (read_stored(dataset().id(), corner.data(), skipped, {stored ? stored.get() : out.data(), stored_bytes}) < 0) {
-        throw fault(" cannot be read: " + last_error());
-      }
-    }
+    ChunkIndex::Chunk chunk = index_->find(corner);
+    if (chunk.bytes == 0 || !decoded_here_) return chunk.bytes > 0;
+    if (filters_.empty() ? chunk.bytes != out.size() : chunk.bytes > codecs::most_encoded(out.size()))
+      throw fault(" is damaged: its size is wrong");
+    auto const spare = std::make_unique_for_overwrite<std::byte[]>(filters_.empty() ? 0 : chunk.bytes);
+    std::span const stored(filters_.empty() ? out.data() : spare.get(), chunk.bytes);
+    if (auto const cause = index_->read(corner, chunk, stored)) throw fault(" cannot be read: " + *cause);
     try {
-      if (stored) codecs::decode(filters_, skipped, {stored.get(), stored_bytes}, out);
+      if (!filters_.empty()) codecs::decode(filters_, chunk.skipped, stored, out);
     } catch (std::runtime_error const& damage) {
       throw fault(std::string(" is damaged: ") + damage.what());
     }
@@ -212,6 +217,7 @@ class ChunkedStorage : public Storage {
   std::size_t axis_ = 0;             // along which slabs follow each other
   std::int64_t chunk_size_ = 1;
   std::int64_t slab_size_ = 0;
+  std::unique_ptr<ChunkIndex> index_;
   std::vector<codecs::Filter> filters_;
   bool decoded_here_ = false;
   bool has_fill_value_;

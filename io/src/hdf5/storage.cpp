@@ -81,7 +81,8 @@ std::vector<std::filesystem::path> external_files(Node const& dataset, hid_t cre
   return files;
 }
 
-/// Returns the descriptor of the dataset's file, or -1 if that is not a plain file.
+}  // namespace
+
 int descriptor_of(Node const& dataset) {
   Handle const file(check(H5Iget_file_id(dataset.id()), dataset.where(), unreadable));
   Handle const access(check(H5Fget_access_plist(file), dataset.where(), unreadable));
@@ -90,8 +91,6 @@ int descriptor_of(Node const& dataset) {
   check(H5Fget_vfd_handle(file, access, &descriptor), dataset.where(), unreadable);
   return *static_cast<int*>(descriptor);
 }
-
-}  // namespace
 
 std::int64_t count_elements(std::vector<std::int64_t> const& shape, std::string const& where) {
   // A dimension of 0 must not hide the others, whose product is used too.

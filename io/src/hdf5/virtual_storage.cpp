@@ -54,6 +54,25 @@ class VirtualStorage : public Storage {
   Stretches gaps() const override { return gaps_; }
   bool has_gaps_in_sources() const override { return has_gaps_in_sources_; }
 
+  bool pack(Stretch elements, std::int64_t frame, BlockPacker& packer) const override {
+    for (std::int64_t first = elements.begin; first < elements.end; first += frame) {
+      // A later mapping wins, so the last that touches the frame must have all of it, in one run of its source.
+      auto const all = mappings_in({first, first + frame});
+      auto const last = std::ranges::find_if(all.rbegin(), all.rend(), [&](std::size_t m) {
+        Selection const& here = mappings_.all[m].here;
+        return here.count_before(first) < here.count_before(first + frame);
+      });
+      if (last == all.rend()) return false;
+      Mapping const& mapping = mappings_.all[*last];
+      std::int64_t const k = mapping.here.count_before(first);
+      if (mapping.here.count_before(first + frame) != k + frame || k + frame > mapping.count) return false;
+      Stretch const there = mapping.there.run_at(k);
+      if (there.size() < frame || !source(mapping.source)->pack({there.begin, there.begin + frame}, frame, packer))
+        return false;
+    }
+    return true;
+  }
+
  private:
   /// Holds the positions between a mapping's first element and its last.
   struct Reach {

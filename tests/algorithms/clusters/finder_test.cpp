@@ -1,4 +1,5 @@
 #include "algorithms/clusters/reference.hpp"
+#include "clusters/joined_clusters.hpp"
 #include "support/backends.hpp"
 #include "support/tool_log.hpp"
 
@@ -241,15 +242,18 @@ TYPED_TEST(ClusterFinding, AreJoinedFromArraysHoweverWrongTheGuessOfTheirNumber)
     Found const expected = fresh.with_darks(dark).find(lit);
     harness.finder.reset();
     auto const frames = harness.with_darks(dark).upload(lit);
-    auto const [offsets, x, y, data] = harness.finder.find(
-        {const_cast<std::uint16_t*>(frames.data()), NumberType::of<std::uint16_t>(), {21, 20, 30}}, batch);
-    auto const on_host = [&]<class T>(T /*type*/, Array const& array) {
-      return this->to_host(view_of<T>(this->exec(), array));
-    };
-    EXPECT_EQ(on_host(Index{}, offsets), expected.offsets);
-    EXPECT_TRUE(std::ranges::equal(on_host(std::uint16_t{}, x), expected.x));
-    EXPECT_TRUE(std::ranges::equal(on_host(std::uint16_t{}, y), expected.y));
-    EXPECT_TRUE(std::ranges::equal(on_host(std::int16_t{}, data), expected.data));
+    detail::JoinedClusters<TypeParam, std::int16_t> joined(this->exec(), 3, 21, 2 * std::ssize(lit));
+    for (Index first = 0; first < 21; first += 3) {
+      auto* const start = const_cast<std::uint16_t*>(frames.data()) + first * 20 * 30;
+      harness.finder.submit({start, NumberType::of<std::uint16_t>(), {3, 20, 30}}, batch);
+      joined.append(harness.finder.collect(batch));
+    }
+    auto const [offsets, x, y, data] = joined.finish();
+    EXPECT_EQ(this->to_host(offsets), expected.offsets);
+    EXPECT_TRUE(std::ranges::equal(this->to_host(x), expected.x));
+    EXPECT_TRUE(std::ranges::equal(this->to_host(y), expected.y));
+    EXPECT_TRUE(
+        std::ranges::equal(this->to_host(Vector<std::int16_t, TypeParam>(data.data(), data.size())), expected.data));
     EXPECT_EQ(harness.finder.hit_map(), fresh.finder.hit_map());
     EXPECT_EQ(harness.finder.frames_since_quiet(), fresh.finder.frames_since_quiet());
     EXPECT_EQ(harness.finder.spectrum().counts, fresh.finder.spectrum().counts);

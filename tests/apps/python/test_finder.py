@@ -62,7 +62,7 @@ def test_the_way_of_a_gpus_arrays_gives_what_the_pipeline_does(kind, dtype, monk
     expected = [listed(finder.find(stack)) for stack in stacks]
     assert {len(found["x"]) % 2 for found in expected} == {0, 1}
     if finder._host.backend == "openmp":  # Its kernels reach the host's arrays.
-        monkeypatch.setattr(ClusterFinder, "_on_device", lambda _, call, stack: call.library.lend(stack))
+        monkeypatch.setattr(ClusterFinder, "_find_on_host", ClusterFinder._find_on_device)
     finder = finder_after_darks(kind.make, dtype=dtype)
     assert [listed(finder.find(kind.make(stack)), kind.back) for stack in stacks] == expected
 
@@ -119,3 +119,15 @@ def test_errors_leave_the_finder_usable(kind):
     with pytest.raises(OverflowError):
         finder.find(kind.make(LIT[0] + 60000))
     assert listed(finder.find(kind.make(LIT)), kind.back) == listed(finder_after_darks().find(LIT))
+
+
+def test_a_long_stack_gives_the_clusters_of_its_parts():
+    # Its payloads outgrow the first block of memory that is reserved for them.
+    shape = (200, 200)
+    finders = [ClusterFinder(shape, 9, pedestal_frames=DARKS) for _ in range(2)]
+    for finder in finders:
+        finder.add_darks(make_frames(DARKS, lit=False, shape=shape))
+    frames = make_frames(40, shape=shape)
+    whole = finders[0].find(np.tile(frames, (22, 1, 1)))
+    assert whole.data.nbytes > 65 << 20
+    np.testing.assert_array_equal(whole.data, np.concatenate([finders[1].find(frames).data for _ in range(22)]))

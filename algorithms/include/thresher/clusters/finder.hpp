@@ -120,11 +120,8 @@ class ClusterFinder {
   /// Waits for that batch, and adds it to the spectrum. The results stay valid until it is submitted again or
   /// destroyed. Throws std::overflow_error if a value does not fit an integer payload.
   ClusterArrays collect(AnyClusterBatch<Exec>& batch);
-  /// Takes any number of frames through `batch`, which needs a payload. Waits, and returns Arrays that own their
-  /// values.
-  ClusterArrays find(Array const& frames, AnyClusterBatch<Exec>& batch);
 
-  // The next four do the same with Views.
+  // The next three do the same with Views.
 
   template <class View>
   void add_darks(View const& darks) {
@@ -146,7 +143,8 @@ class ClusterFinder {
             Data(static_cast<Payload*>(data.data), data.shape[0], data.shape[1], data.shape[2])};
   }
 
-  /// Makes a batch for this call alone, and returns Views of their own.
+  /// Takes any number of frames through a batch that it makes for this call alone. Waits, and returns Views of their
+  /// own.
   template <class Payload = std::int32_t, class View>
   Clusters<Exec, Payload> find(View const& frames) {
     Array const array = array_of(frames);

@@ -41,7 +41,7 @@ class ClusterSearch {
     Totals counts = add_darks(darks);
     if (counts.count("searched") < setup_.finder.pedestal_frames && counts.count("incomplete") > 0 &&
         options_.keep_incomplete) {
-      darks.preparation.keep_incomplete = true;
+      darks.sieve.keep_incomplete = true;
       to_read_ += darks.size();
       finder_->reset(where_);
       std::int64_t const read_in_vain = counts.count("bytes");
@@ -88,11 +88,13 @@ class ClusterSearch {
 
  private:
   std::int64_t batch_frames(FrameRange const& range) const {
-    return pass_.batch_size(options_.batch_frames > 0 ? options_.batch_frames : range.usual_batch());
+    return pass_.batch_size(options_.batch_frames > 0 ? options_.batch_frames
+                                                      : usual_batch(range.source->frame_bytes()));
   }
 
   engine::FrameFeed feed_of(FrameRange const& range) {
-    engine::FrameFeed feed = range.feed();
+    // A CPU does better with liblz4 on the readers' threads. A check takes the other way than the run did.
+    engine::FrameFeed feed = range.feed((options_.execution.backend == Backend::cuda) != pass_.is_check);
     feed.batch_frames = batch_frames(range);
     feed.progress = [this](std::int64_t count) { pass_.progress(done_ += count, to_read_); };
     return feed;

@@ -66,7 +66,7 @@ ClusterSetup::ClusterSetup(ClustersOptions const& options) : finder(options.find
 
   auto const count_in = [&](FrameRange const& range) {
     files.insert(files.end(), range.source->files.begin(), range.source->files.end());
-    std::ranges::copy(range.notices(), std::back_inserter(notices));
+    std::ranges::copy(conversion_notices(range.source->type, range.source->where), std::back_inserter(notices));
     return range.size();
   };
   for (std::size_t i = 0; i < options.inputs.size(); ++i) input_frames_.push_back(count_in(open_input(i)));
@@ -139,7 +139,7 @@ FrameRange ClusterSetup::checked(std::shared_ptr<FrameSource const> const& file,
     throw io::Error(file->where, "has EIGER's rows in another order than " + first_->where +
                                      ", since only raw files are flipped; give all as raw files, or all as HDF5");
   }
-  bool const has_words = io::frames::working_type(file->type) == NumberType::of<std::uint16_t>();
+  bool const has_words = working_type(file->type) == NumberType::of<std::uint16_t>();
   bool const calibrated = !options_.maps.gain_stages.empty();
   if (calibrated && !has_words) {
     throw io::Error(file->where,
@@ -148,8 +148,8 @@ FrameRange ClusterSetup::checked(std::shared_ptr<FrameSource const> const& file,
   return {file,
           {.region = mapped ? own : roi,
            .keep_incomplete = options_.keep_incomplete && !darks,
-           .keep_flagged = options_.keep_incomplete && !darks,
-           .refuse_switched = file->detector == io::frames::Detector::jungfrau && has_words && !calibrated}};
+           .keep_flagged = options_.keep_incomplete && !darks},
+          file->detector == io::frames::Detector::jungfrau && has_words && !calibrated};
 }
 
 std::vector<std::uint8_t> ClusterSetup::mask_for_reader(std::vector<std::uint8_t> const& mask) const {
@@ -167,7 +167,7 @@ std::int64_t ClusterSetup::frames_in(Range inputs) const {
 
 FrameRange ClusterSetup::darks() const {
   FrameRange range = checked(darks_, true);
-  range.preparation.mask = mask_for_reader(finder.mask);
+  range.sieve.mask = mask_for_reader(finder.mask);
   range.end = std::min(range.source->frames, options_.max_darks);
   return range;
 }
@@ -179,8 +179,8 @@ FrameRange ClusterSetup::input(std::size_t i, Pedestal const& start) const {
   for (std::size_t pixel = 0; pixel < mask.size(); ++pixel) {
     if (std::isnan(start.sum[pixel])) mask[pixel] = 1;
   }
-  range.preparation.mask = mask_for_reader(mask);
-  range.preparation.skip_zeros = start.is_far_from_zero();
+  range.sieve.mask = mask_for_reader(mask);
+  range.sieve.skip_zeros = start.is_far_from_zero();
   return range;
 }
 

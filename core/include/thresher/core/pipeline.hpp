@@ -45,6 +45,9 @@ class Batch {
   /// Fills the input, on one of the reader threads.
   virtual void read(std::span<std::byte> input) = 0;
 
+  /// Says how much of the input `read` has used. Only that goes to the device.
+  virtual std::size_t bytes_read() const { return input_bytes(); }
+
   /// Enqueues the kernels on `exec`. `input` is on the device, and stays there until they end. No two batches
   /// between `submit` and the end of their download share a `lane`, so a workload keeps one workspace for each.
   virtual void submit(Exec const& exec, int lane, Bytes input) = 0;
@@ -92,6 +95,13 @@ class Pipeline {
   /// Returns when every batch is written. An exception in any stage stops the others, and is thrown from here once
   /// the threads have ended and the device is idle.
   void run(Exec const& exec, Batches const& batches);
+  /// Takes a single batch through all steps on this thread, since starting the others would take longer.
+  void run_one(Exec const& exec, std::unique_ptr<Batch<Exec>> batch);
+
+  /// Changes how later runs go. The buffers stay.
+  void set_options(PipelineOptions const& options);
+  /// Counts the bytes of its pinned buffers.
+  std::size_t host_bytes() const;
 
  private:
   struct Buffers;

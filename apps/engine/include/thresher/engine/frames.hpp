@@ -3,6 +3,8 @@
 // This is the cluster finder of <thresher/clusters/finder.hpp>, with a pipeline that brings it frames from the host.
 
 #include <thresher/clusters/options.hpp>
+#include <thresher/clusters/stored_form.hpp>
+#include <thresher/core/stored_batch.hpp>
 #include <thresher/core/timings.hpp>
 #include <thresher/engine/engine.hpp>
 #include <thresher/engine/result.hpp>
@@ -13,21 +15,27 @@ namespace thresher::engine {
 
 /// Supplies a finder with the frames from `begin` to `end` - 1 of a file or an array.
 struct FrameFeed {
-  /// Says how many frames a read has left for the finder. The finder adds their clusters to `result`.
+  /// Describes the batch that a read has left for the finder, which adds its clusters to `result`.
   struct Read {
-    std::int64_t frames = 0;
+    StoredBatch batch{};
+    /// These are its frames' places in the input. For an array there is only the first.
+    std::vector<std::int64_t> places{};
     Result result{};
   };
 
-  /// This has the type and the shape [row, column] of the frames that `read` gives. If it has data too, then all frames
-  /// from 0 on lie there ready, and a backend that reaches the host's memory does not call `read`.
-  Array frame;
+  StoredForm form;
   Padding padding = Padding::stretches;
   std::int64_t begin = 0;
   std::int64_t end = 0;
   std::int64_t batch_frames = 1;
-  /// Puts those of `count` frames that are to be searched at the start of `out`. Many threads call it at once.
+  /// Points to frame 0 of an array. Without one, the next two functions supply the frames.
+  std::byte const* frames = nullptr;
+  /// Returns the size of the buffer that `read` needs.
+  std::function<std::int64_t(std::int64_t count)> room{};
+  /// Puts those of `count` frames that are to be searched into `out`. Many threads call it at once.
   std::function<Read(std::int64_t first, std::int64_t count, std::span<std::byte> out)> read{};
+  /// Throws the error for a fault in a batch.
+  std::function<void(Read const& batch, FrameFault fault)> refuse{};
   /// Is told the `count` of each batch, on the finder's thread. It may throw to stop the work.
   std::function<void(std::int64_t count)> progress{};
 };
@@ -38,11 +46,11 @@ struct FinderSettings {
   std::optional<NumberType> payload{};
   /// With 0, the spare cores read, up to `useful_readers` of them.
   int readers = 0;
-  std::int64_t useful_readers = 8;
+  std::int64_t useful_readers = 16;
   Timings* timings = nullptr;
 };
 
-/// Keeps one ClusterFinder and one pipeline, whose buffers serve all its calls.
+/// Keeps one ClusterFinder. The finders of a process share a pipeline, whose buffers serve all their calls.
 class Finder : public Interface {
  public:
   // These two emit one Result for each batch, and at least one.
@@ -52,13 +60,15 @@ class Finder : public Interface {
   /// which counts each frame's clusters.
   virtual void search(Where const& where, FrameFeed const& frames, Emit const& emit) = 0;
 
-  // These three take stacks that are in the backend's memory already.
+  // These take an array that is in the backend's memory already, of at most `device_batch` frames.
 
-  virtual void add_device_darks(Where const& where, Array const& darks) = 0;
+  virtual std::int64_t device_batch() const = 0;
+  virtual void add_device_darks(Where const& where, FrameFeed const& darks) = 0;
   /// Returns the number of clusters, for which the caller then makes room.
-  virtual std::int64_t search_on_device(Where const& where, Array const& frames) = 0;
-  /// Enqueues the copy of those clusters to the addresses of their offsets, x, y and data.
-  virtual void copy_found(Where const& where, std::array<std::uintptr_t, 4> const& to) = 0;
+  virtual std::int64_t search_on_device(Where const& where, FrameFeed const& frames) = 0;
+  /// Enqueues the copy of those clusters to the addresses of their offsets, x, y and data. It adds `before` to the
+  /// offsets.
+  virtual void copy_found(Where const& where, std::int64_t before, std::array<std::uintptr_t, 4> const& to) = 0;
 
   // The rest are ClusterFinder's own.
 

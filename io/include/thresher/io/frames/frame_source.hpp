@@ -1,5 +1,6 @@
 #pragma once
 
+#include <thresher/io/block_packer.hpp>
 #include <thresher/io/frames/rectangle.hpp>
 #include <thresher/io/input_name.hpp>
 #include <thresher/io/numbers.hpp>
@@ -34,16 +35,13 @@ struct FrameTag {
 /// The readers know something about these detectors.
 enum class Detector : std::uint8_t { other, eiger, jungfrau, moench };
 
-/// Gives one acquisition's frames as they are stored, in files or in the caller's memory. Many threads may read at
-/// once.
+/// Gives one acquisition's frames as they are stored. Many threads may read at once.
 class FrameSource {
  public:
   static constexpr std::int64_t max_samples = 1 << 28;
 
   /// Opens an slsDetector master, or HDF5. With `darks`, a group named "dark" comes first in the search.
   static std::unique_ptr<FrameSource> open(InputName const& input, bool darks = false);
-  /// Borrows a stack [frame, row, column] of any integers or reals on the host. Errors call it `name`.
-  static std::unique_ptr<FrameSource> of(Array const& stack, std::string name);
   /// Says whether `open` takes it for a file of slsDetector's raw format.
   static bool is_raw(std::filesystem::path const& path);
 
@@ -54,6 +52,11 @@ class FrameSource {
 
   /// Fills `out` and the empty `tags` from frame `first` on. Samples that a tag lists are left with any value.
   virtual void read(std::int64_t first, std::span<std::byte> out, std::span<FrameTag> tags) const = 0;
+  /// Gives `packer` a frame for each of the `numbers`, from `first` on, and fills those. Returns false unless they all
+  /// are stored so, and have arrived whole.
+  virtual bool read_packed(std::int64_t /*first*/, BlockPacker& /*packer*/, std::span<std::int64_t> /*numbers*/) const {
+    return false;
+  }
 
   std::int64_t frame_bytes() const { return rows * cols * static_cast<std::int64_t>(type.bytes); }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <thresher/io/block_packer.hpp>
 #include <thresher/io/hdf5/types.hpp>
 #include <thresher/io/stretches.hpp>
 
@@ -57,6 +58,9 @@ class Storage {
   void read(std::int64_t first, std::span<std::byte> out) const { read_with_holes(first, out); }
   /// Does the same, and says which of them were never written.
   Holes read_with_holes(std::int64_t first, std::span<std::byte> out) const;
+  /// Gives `packer` the chunks of those elements as they are stored. Returns false unless each is one `frame` of so
+  /// many elements, and is taken.
+  virtual bool pack(Stretch /*elements*/, std::int64_t /*frame*/, BlockPacker& /*packer*/) const { return false; }
   /// A grain is one step along the first dimension, or one frame of a dataset with more than three.
   virtual std::int64_t grain() const { return elements_from(slice_axis() + 1); }
   std::int64_t size() const { return elements_from(0); }
