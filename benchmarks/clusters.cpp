@@ -1,9 +1,6 @@
 #include "frame_load.hpp"
 
 #include <thresher/core/pipeline.hpp>
-#include <thresher/jobs/clusters/job.hpp>
-
-#include <unistd.h>
 
 #include <cstring>
 
@@ -154,36 +151,6 @@ Prepared upload_frames(Settings const& settings) {
           timed<Exec>([=](Exec const& exec) { Kokkos::deep_copy(exec, to, frames.bytes); })};
 }
 
-/// Runs the whole job at 3 x 3, darks included, with its buffers made afresh and its output synced to disk.
-Prepared from_file(Settings const& settings, std::optional<NumberType> payload) {
-  jobs::ClustersOptions const options{
-      .inputs = {settings.frames_file},
-      .dark = settings.darks_file.empty() ? settings.frames_file : settings.darks_file,
-      .output = {std::filesystem::temp_directory_path() / message("thresher-benchmark-", ::getpid(), ".h5")},
-      .execution = {jobs::Backend::cuda},
-      .payload = payload};
-  auto const file = io::frames::FrameSource::open({settings.frames_file, ""});
-  auto const clusters = std::make_shared<Index>();
-  auto const run = [=] {
-    auto const result = jobs::run_clusters(options);
-    std::filesystem::remove(options.output.path);
-    *clusters = result.acquisitions.front().clusters;
-    return result.seconds;
-  };
-  return {static_cast<double>(file->frames * file->frame_bytes()), run, [=] { return static_cast<double>(*clusters); }};
-}
-
-/// The campaign gives each step its own kind of file.
-void add_file_steps(Steps& steps) {
-  auto const add = [&](char const* work, std::optional<NumberType> payload) {
-    steps.push_back(
-        {message("clusters_", work, "/cuda/thresher"), [=](Settings const& s) { return from_file(s, payload); }});
-  };
-  add("file_written", int32_payload);
-  for (char const* const work : {"file_spectrum", "raw_spectrum", "chunks_plain", "chunks_lz4"})
-    add(work, std::nullopt);
-}
-
 template <class Exec>
 void add_size(Steps& steps, int size) {
   auto const add = [&](std::string const& work, auto const& prepare) {
@@ -215,7 +182,6 @@ void add_cluster_steps(Steps& steps) {
     for (int const size : {3, 9}) add_size<Exec>(steps, size);
     if (!is_gpu<Exec>) return;
     steps.push_back({step_name<Exec>("clusters_upload", "ceiling"), upload_frames<Exec>});
-    add_file_steps(steps);
   });
 }
 

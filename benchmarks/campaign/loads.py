@@ -12,9 +12,18 @@ import h5py
 import numpy as np
 
 from benchmarks.campaign import ROOT
-from benchmarks.campaign.steps import Step, counts_events, counts_frames, counts_pixels, is_python, is_query
+from benchmarks.campaign.steps import (
+    Step,
+    counts_events,
+    counts_frames,
+    counts_pixels,
+    is_python,
+    is_query,
+    reads_frame_files,
+)
 
 DISTINCT_FRAMES = 100  # Few, since the peak memory of a step is never reported as less than that of this process.
+MODULE = (512, 1024)
 
 
 def repeated(source: Path, frames: int, **storage: object) -> list[bytes]:
@@ -50,6 +59,28 @@ def write_raw(source: Path, path: Path, frames: int) -> None:
         for f, frame in enumerate(repeated(source, frames)):
             file.writelines([struct.pack("<QII96x", f, 0, 40), frame])
     path.write_text(json.dumps(master | {"Frames in File": frames, "Max Frames Per File": 0}))
+
+
+def write_modules(source: Path, path: Path, frames: int) -> None:
+    """A JUNGFRAU 4M: eight modules in files of their own, whose brightest samples have switched to the other gains."""
+    rows, cols = MODULE
+    with h5py.File(source) as original, h5py.File(path, "w") as file:
+        lit, darks = original["entry/data/data"][:], original["entry/dark/data"][:100]
+        lit[(lit - darks[0].astype("i4") > 1150) & (lit % 2 == 0)] |= 1 << 14
+        lit[(lit - darks[0].astype("i4") > 1150) & (lit % 2 == 1)] |= 3 << 14
+        for kind, distinct, count in (("data", lit, frames), ("dark", darks, len(darks))):
+            layout = h5py.VirtualLayout((count, 4 * rows, 2 * cols), "u2")
+            for down, across in np.ndindex(4, 2):
+                with h5py.File(path.with_name(f"{kind}{down}{across}.h5"), "w") as module:
+                    stack = module.create_dataset("data", (count, *MODULE), "u2", chunks=(1, *MODULE))
+                    for f in range(count):
+                        stack.id.write_direct_chunk((f, 0, 0), distinct[(f + down + 4 * across) % len(distinct)])
+                    area = np.s_[:, down * rows : (down + 1) * rows, across * cols : (across + 1) * cols]
+                    layout[area] = h5py.VirtualSource(stack)
+            file.create_virtual_dataset(f"entry/{kind}/data", layout)
+        stages = np.ones((3, 4 * rows, 2 * cols), "f4")
+        file["calibration/pedestal"] = 14000 * stages
+        file["calibration/gain"] = np.array([40, -1.5, -0.1], "f4")[:, None, None] * stages
 
 
 def write_collisions(path: Path, events: int) -> None:
@@ -117,6 +148,8 @@ class Loads:
                 old.unlink()
             if kind == "file":
                 write_contiguous(self.frames(DISTINCT_FRAMES), path, size)
+            elif kind == "modules":
+                write_modules(self.frames(DISTINCT_FRAMES // 5, *MODULE), path, size)
             elif kind == "raw":
                 write_raw(self.frames(DISTINCT_FRAMES), path, size)
             else:
@@ -142,7 +175,9 @@ class Loads:
         if not counts_frames(step.work):
             return ["--elements", str(step.size)]
         _, kind, *rest = step.work.split("_")
-        if kind in ("file", "raw", "chunks"):
+        if kind == "modules":
+            return ["--frames-file", str(self.long_run(kind, step.size))]
+        if reads_frame_files(step.work):
             path = self.long_run(rest[0] if kind == "chunks" else kind, step.size)
             return ["--frames-file", str(path), "--darks-file", str(self.frames(DISTINCT_FRAMES))]
-        return ["--frames-file", str(self.frames(step.size, 512, 1024) if "large" in rest else self.frames(step.size))]
+        return ["--frames-file", str(self.frames(step.size, *MODULE) if "large" in rest else self.frames(step.size))]

@@ -16,7 +16,7 @@ from benchmarks.campaign import ROOT, commands
 from benchmarks.campaign.loads import Loads
 from benchmarks.campaign.machine import Build
 from benchmarks.campaign.results import Sample
-from benchmarks.campaign.steps import Step, chooses_threads, is_command, is_python, uses_ranks
+from benchmarks.campaign.steps import OURS, Step, chooses_threads, is_command, uses_package, uses_ranks
 from benchmarks.peers import STEPS as PEERS
 
 SECONDS_IN = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0}
@@ -92,7 +92,7 @@ class Runner:
             raise StepError(f"no figures: {fault!r}") from fault
 
     def settings_of(self, step: Step) -> dict[str, str]:
-        if is_python(step.work):
+        if uses_package(step.work):
             return {"PYTHONPATH": f"{self.build.python}:{os.environ.get('PYTHONPATH', ROOT)}"}
         if step.threads is None or chooses_threads(step.work):
             return {}
@@ -114,7 +114,7 @@ class Runner:
         run = execute(self.command_of(step), self.settings_of(step), self.timeout)
         warm = [entry for entry in json.loads(run.output)["benchmarks"] if entry["run_type"] == "iteration"]
         first = warm[0]
-        if step.name in PEERS:
+        if step.name in PEERS and step.implementation != OURS:
             self.peer_versions[step.implementation] = first["label"]
         timed = [(first["cold_seconds"], first["cold_faults"])]
         timed += [(entry["real_time"] * SECONDS_IN[entry["time_unit"]], entry["faults"]) for entry in warm]

@@ -27,6 +27,10 @@ def counts_frames(work: str) -> bool:
     return work.startswith(("clusters", "ladder"))
 
 
+def reads_frame_files(work: str) -> bool:
+    return work.startswith(("clusters_file", "clusters_raw", "clusters_chunks", "clusters_modules"))
+
+
 def counts_pixels(work: str) -> bool:
     return work.startswith(("sht", "sweep"))
 
@@ -43,9 +47,13 @@ def is_python(work: str) -> bool:
     return work.startswith("python")
 
 
+def uses_package(work: str) -> bool:
+    return is_python(work) or work.startswith("clusters_numpy")
+
+
 def chooses_threads(work: str) -> bool:
     """Whether it shares all cores out between readers and kernels itself."""
-    return is_command(work) or is_python(work) or work == "dilepton_file"
+    return is_command(work) or uses_package(work) or work == "dilepton_file"
 
 
 def is_bound_by_memory(work: str) -> bool:
@@ -106,7 +114,8 @@ class Choice:
             return [size if backend == "cuda" else -(-size // 50) for size in self.collisions]
         if counts_frames(work):
             # Long enough to hide the start of a job from a file, and short enough for one core.
-            factor = {"file": 25, "raw": 25, "chunks": 50}.get(work.split("_")[1], 1 if backend == "cuda" else 0.1)
+            factor = 25 if reads_frame_files(work) else 1 if backend == "cuda" else 0.1
+            factor = 1 if "modules" in work else factor  # Each of those frames is 26 times as large.
             return [max(round(factor * frames), 1) for frames in self.frames]
         return self.events if counts_events(work) else self.elements
 
@@ -131,7 +140,7 @@ def available(build: Build, ranks_build: Build) -> list[str]:
     names += [f"{job}_command/{backend}/{OURS}" for job in ("dilepton", *JOBS) for backend in backends]
     if ranks_build.has_mpi():
         names += [f"{job}_ranks/openmp/{OURS}" for job in JOBS if job != "vector"]
-    peers = [peer for peer in PEERS if build.python.exists() or not is_python(peer)]
+    peers = [peer for peer in PEERS if build.python.exists() or not uses_package(peer)]
     return names + [peer for peer in peers if peer.split("/")[1] in backends]
 
 

@@ -24,6 +24,7 @@ from benchmarks.campaign.steps import (
     is_bound_by_memory,
     is_python,
     is_query,
+    reads_frame_files,
     uses_ranks,
 )
 
@@ -103,7 +104,7 @@ def frames(steps: list[Step], summary: Summary) -> str:
     rows = [["work", *columns, "CUDA, GB/s of frames", "peak memory"]]
     for work in dict.fromkeys(step.work for step in steps):
         gpu = summary.get(placed[work, "CUDA"]) if (work, "CUDA") in placed else None
-        from_file = gpu and work.split("_")[1] in ("file", "raw", "chunks")
+        from_file = gpu and reads_frame_files(work)
         rows.append([work, *(per_frame(placed.get((work, column)), summary) for column in columns)])
         rows[-1] += [
             f"{1e-9 * gpu.rate:.1f}" if gpu else "",

@@ -12,6 +12,8 @@ STEPS: dict[str, Callable[[str], Prepared]] = {
     "clusters_3x3/openmp/aare": partial(clusters.with_aare, 3),
     "clusters_3x3_large/openmp/aare": partial(clusters.with_aare, 3),
     "clusters_9x9/openmp/aare": partial(clusters.with_aare, 9),
+    "clusters_numpy_stack/cuda/thresher": partial(package.finding, False),
+    "clusters_numpy_frame/cuda/thresher": partial(package.finding, True),
     "dilepton_f64/openmp/awkward": dilepton.with_awkward,
     "dilepton_f64/cuda/cupy": dilepton.with_cupy,
     **{

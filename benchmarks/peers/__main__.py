@@ -33,7 +33,7 @@ def main() -> None:
     package = arguments.step.rsplit("/", 1)[1]
     shared = {
         "run_type": "iteration",
-        "label": version(packages_distributions().get(package, [package])[0]),
+        "label": "" if package == "thresher" else version(packages_distributions().get(package, [package])[0]),
         "time_unit": "s",
         "bytes": prepared.bytes,
         "cold_seconds": cold_seconds,

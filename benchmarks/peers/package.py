@@ -42,6 +42,23 @@ def small_calls(function: str, backend: str, count: str) -> Prepared:
     return Prepared(0, run, lambda: float(count))
 
 
+def finding(one_frame_a_call: bool, frames_file: str) -> Prepared:
+    """Goes from NumPy's frames to NumPy's 3 x 3 clusters, through the GPU."""
+    import h5py
+    import thresher
+
+    with h5py.File(frames_file) as file, thresher.backend("cuda"):
+        frames = file["entry/data/data"][:]
+        finder = thresher.clusters.ClusterFinder(frames.shape[1:])
+        finder.add_darks(file["entry/dark/data"][:])
+    counts = []
+
+    def run() -> None:
+        counts.append(sum(len(finder.find(each).x) for each in (frames if one_frame_a_call else [frames])))
+
+    return Prepared(frames.nbytes, run, lambda: float(counts[0]))
+
+
 def as_root(flat: Path) -> Path:
     """The muons as a TTree with zlib, under NanoAOD's names."""
     import awkward as ak
