@@ -56,6 +56,7 @@ struct ClusterFinder<Exec>::State {
         frames_per_launch(launch_limit),
         least_samples(options.pixel_map.empty() ? 0 : std::ranges::max(options.pixel_map) + 1),
         gain(to_device(exec, "thresher::clusters::gain", detail::payload_gain(options))),
+        stages(to_device(exec, "thresher::clusters::stages", detail::switched_stages(options.gain_stages))),
         hits(allocate<Index>(exec, "thresher::clusters::hits", Index{options.rows} * options.cols)),
         last_quiet(allocate<Index>(exec, "thresher::clusters::last_quiet", length(hits))),
         spectrum(empty_spectrum(exec, options.spectrum)) {
@@ -71,16 +72,16 @@ struct ClusterFinder<Exec>::State {
   }
 
   void forget_darks() {
-    // The first darks are summed in double, as the origin of a float state is known only after them.
-    start_from(detail::empty_pedestal(options), Precision::float64);
+    tracker.reset();
     absences = to_device(exec, "thresher::clusters::absences", std::vector<int>(hits.size()));
     summed_darks = 0;
   }
 
-  void start_from(Pedestal const& pedestal, Precision precision) {
-    Pedestal const start = detail::adapted(pedestal, options, precision);
-    tracker = precision == Precision::float64 ? detail::make_tracker<double>(exec, options, start, frames_per_launch)
-                                              : detail::make_tracker<float>(exec, options, start, frames_per_launch);
+  void start_from(Pedestal pedestal, Precision precision) {
+    Pedestal const start = detail::adapted(std::move(pedestal), options, precision);
+    tracker = precision == Precision::float64
+                  ? detail::make_tracker<double>(exec, options, start, stages, frames_per_launch)
+                  : detail::make_tracker<float>(exec, options, start, stages, frames_per_launch);
   }
 
   RawFrames checked_frames(Array const& array, Padding padding) const {
@@ -129,13 +130,15 @@ struct ClusterFinder<Exec>::State {
   }
 
   void sum_darks(RawFrames const& darks) {
+    // The first darks are summed in double, as the origin of a float state is known only after them.
+    if (!tracker) start_from(detail::empty_pedestal(options), Precision::float64);
     Index const initial = std::min(darks.count, options.pedestal_frames - summed_darks);
     tracker->add_darks(darks.part(0, initial), absences.data());
     summed_darks += initial;
     if (initial > 0 && summed_darks == options.pedestal_frames) {
       Pedestal pedestal = tracker->save();
       detail::make_up_for_absences(pedestal, to_host(exec, absences));
-      start_from(pedestal, options.state);
+      start_from(std::move(pedestal), options.state);
     }
     tracker->add_darks(darks.part(initial, darks.count - initial), nullptr);
   }
@@ -150,10 +153,11 @@ struct ClusterFinder<Exec>::State {
   int frames_per_launch;
   Index least_samples;  // that the pixel map needs in a frame
   Vector<double, Exec> gain;
+  Vector<double, Exec> stages;
   Vector<Index, Exec> hits;
   Vector<Index, Exec> last_quiet;
   jagged::Histogram<Exec> spectrum;
-  std::unique_ptr<detail::Tracker<Exec>> tracker;
+  std::unique_ptr<detail::Tracker<Exec>> tracker;  // or null, before the first darks
   Vector<int, Exec> absences;
   /// The first dark that is not all 0 shows whether those that are all 0 are lost ones.
   std::optional<bool> zeros_are_lost;
@@ -299,6 +303,7 @@ std::vector<Index> ClusterFinder<Exec>::hit_map() const {
 template <class Exec>
 std::vector<Index> ClusterFinder<Exec>::frames_since_quiet() const {
   auto frames = to_host(state_->exec, state_->last_quiet);
+  if (state_->searched == 0) return frames;
   auto const sums = state_->tracker->save().sum;
   for (std::size_t p = 0; p < frames.size(); ++p) frames[p] = std::isnan(sums[p]) ? 0 : state_->searched - frames[p];
   return frames;

@@ -94,6 +94,17 @@ std::vector<double> payload_gain(ClusterOptions const& options) {
   return gain;
 }
 
+std::vector<double> switched_stages(GainStages const& stages) {
+  std::size_t const pixels = stages.gain.size() / 3;
+  std::vector<double> values;
+  values.reserve(4 * pixels);
+  for (std::size_t p = 0; p < pixels; ++p) {
+    for (std::size_t const g : {1, 2}) values.push_back(stages.pedestal[g * pixels + p]);
+    for (std::size_t const g : {1, 2}) values.push_back(stages.gain[p] / stages.gain[g * pixels + p]);
+  }
+  return values;
+}
+
 Pedestal empty_pedestal(ClusterOptions const& options) {
   std::vector<double> const zeros(pixels_of(options));
   return {options.rows, options.cols, options.pedestal_frames, options.pedestal_interval, 0, zeros, zeros, zeros,

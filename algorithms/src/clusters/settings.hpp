@@ -8,6 +8,9 @@ namespace thresher::detail {
 
 /// Returns what divides the payloads, which is 1 for a masked pixel. Without a gain it is empty.
 std::vector<double> payload_gain(ClusterOptions const& options);
+/// Returns each pixel's SwitchedStages as four doubles, since Kokkos 3.4 would launch a kernel to destroy a View of
+/// structs.
+std::vector<double> switched_stages(GainStages const& stages);
 
 /// Returns the pedestal before the first dark.
 Pedestal empty_pedestal(ClusterOptions const& options);

@@ -38,9 +38,10 @@ class Tracker {
   virtual Pedestal save() const = 0;
 };
 
-/// Waits. `start` has the options' shape, and is about the origin that `Real` needs.
+/// Waits. `start` has the options' shape, and is about the origin that `Real` needs. `stages` is from
+/// `switched_stages`.
 template <class Real, class Exec>
 std::unique_ptr<Tracker<Exec>> make_tracker(Exec const& exec, ClusterOptions const& options, Pedestal const& start,
-                                            int frames_per_launch);
+                                            Vector<double, Exec> const& stages, int frames_per_launch);
 
 }  // namespace thresher::detail

@@ -2,8 +2,9 @@
 
 namespace thresher::detail {
 
-#define THRESHER_INSTANTIATE(Exec) \
-  template std::unique_ptr<Tracker<Exec>> make_tracker<float>(Exec const&, ClusterOptions const&, Pedestal const&, int);
+#define THRESHER_INSTANTIATE(Exec)                                                                                 \
+  template std::unique_ptr<Tracker<Exec>> make_tracker<float>(Exec const&, ClusterOptions const&, Pedestal const&, \
+                                                              Vector<double, Exec> const&, int);
 THRESHER_FOR_EACH_BACKEND(THRESHER_INSTANTIATE)
 #undef THRESHER_INSTANTIATE
 

@@ -4,7 +4,7 @@ namespace thresher::detail {
 
 #define THRESHER_INSTANTIATE(Exec)                                                                                  \
   template std::unique_ptr<Tracker<Exec>> make_tracker<double>(Exec const&, ClusterOptions const&, Pedestal const&, \
-                                                               int);
+                                                               Vector<double, Exec> const&, int);
 THRESHER_FOR_EACH_BACKEND(THRESHER_INSTANTIATE)
 #undef THRESHER_INSTANTIATE
 

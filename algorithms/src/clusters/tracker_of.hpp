@@ -16,24 +16,13 @@
 
 namespace thresher::detail {
 
-inline std::vector<SwitchedStages> switched_stages(GainStages const& stages) {
-  std::size_t const pixels = stages.gain.size() / 3;
-  std::vector<SwitchedStages> result(pixels);
-  for (std::size_t p = 0; p < pixels; ++p) {
-    for (std::size_t g = 0; g < 2; ++g) {
-      result[p].pedestal[g] = stages.pedestal[(g + 1) * pixels + p];
-      result[p].scale[g] = stages.gain[p] / stages.gain[(g + 1) * pixels + p];
-    }
-  }
-  return result;
-}
-
 /// Keeps the pedestal as `Real`, and launches the kernels for that type.
 template <class Exec, class Real>
 class TrackerOf : public Tracker<Exec> {
  public:
   /// Keeps a reference to `options`.
-  TrackerOf(Exec const& exec, ClusterOptions const& options, Pedestal const& start, int frames_per_launch)
+  TrackerOf(Exec const& exec, ClusterOptions const& options, Pedestal const& start, Vector<double, Exec> stages,
+            int frames_per_launch)
       : exec_(exec),
         options_(options),
         pixels_(options.rows * options.cols),
@@ -43,8 +32,9 @@ class TrackerOf : public Tracker<Exec> {
         origin_(
             to_device(exec, "thresher::clusters::origin", std::vector<Real>(start.origin.begin(), start.origin.end()))),
         unscramble_(exec, options, max_frames_per_launch),
-        stages_(to_device(exec, "thresher::clusters::stages", as_doubles(switched_stages(options.gain_stages)))) {
+        stages_(std::move(stages)) {
     std::vector<Real> all;
+    all.reserve(4 * start.sum.size());
     for (auto const* part : {&start.sum, &start.squares, &start.held_mean, &start.held_variance}) {
       all.insert(all.end(), part->begin(), part->end());
     }
@@ -114,12 +104,6 @@ class TrackerOf : public Tracker<Exec> {
   }
 
  private:
-  /// Kokkos 3.4 would launch a kernel to destroy a View of structs.
-  static std::vector<double> as_doubles(std::vector<SwitchedStages> const& stages) {
-    auto const* const first = reinterpret_cast<double const*>(stages.data());
-    return {first, reinterpret_cast<double const*>(stages.data() + stages.size())};
-  }
-
   PixelArrays<Real> arrays(int which) const {
     Real* const first = states_[which].data();
     return {first, first + pixels_, first + 2 * Index{pixels_}, first + 3 * Index{pixels_}};
@@ -176,8 +160,8 @@ class TrackerOf : public Tracker<Exec> {
 
 template <class Real, class Exec>
 std::unique_ptr<Tracker<Exec>> make_tracker(Exec const& exec, ClusterOptions const& options, Pedestal const& start,
-                                            int frames_per_launch) {
-  return std::make_unique<TrackerOf<Exec, Real>>(exec, options, start, frames_per_launch);
+                                            Vector<double, Exec> const& stages, int frames_per_launch) {
+  return std::make_unique<TrackerOf<Exec, Real>>(exec, options, start, stages, frames_per_launch);
 }
 
 }  // namespace thresher::detail
