@@ -131,7 +131,7 @@ def run_campaign(arguments: argparse.Namespace) -> int:
     started = datetime.now(UTC)
     folder = arguments.output or ROOT / "build" / "campaigns" / f"{started:%Y%m%d-%H%M%S}"
     manifest = open_folder(folder, environment, arguments.append)
-    settings = {"repetitions": arguments.repetitions, "ranks_start_cuda": "CUDA" in ranks_build.info()}
+    settings = {"repetitions": arguments.repetitions, "ranks_start_cuda": ranks_build.has_cuda()}
     manifest["runs"].append({"started": f"{started:%FT%TZ}"} | settings | asdict(choice))
     with tempfile.TemporaryDirectory(prefix="thresher-campaign-") as scratch:
         limits = (arguments.repetitions, arguments.timeout)

@@ -52,6 +52,9 @@ class Build:
     def has_mpi(self) -> bool:
         return self.info()["MPI"] == "yes"
 
+    def has_cuda(self) -> bool:
+        return "cuda" in self.info()["backends"]
+
     def stamp(self) -> dict[str, Any]:
         path = self.folder / "stamp.json"
         if not path.exists():
@@ -96,7 +99,7 @@ def describe(build: Build, uses_gpu: bool) -> dict[str, Any]:
         "compiler": info["compiler"],
         "kokkos": info["Kokkos"],
         "hdf5": info["HDF5"],
-        "cuda": info.get("CUDA"),
+        "cuda": info["CUDA"] if build.has_cuda() else None,
         "cpu": cpu_name(),
         "cores": cores(),
         "gpu": gpu,
