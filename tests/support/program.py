@@ -10,6 +10,7 @@ ROOT = Path(__file__).parents[2]
 BUILD = Path(os.environ.get("THRESHER_BUILD_DIR", ROOT / "build" / "openmp")).resolve()
 DATA = Path(os.environ.get("THRESHER_DATA_DIR", ROOT.parent / "shared" / "data")).resolve()
 sys.path.insert(0, str(BUILD / "python"))
+PYTHONPATH = os.pathsep.join(filter(None, [str(BUILD / "python"), os.environ.get("PYTHONPATH")]))
 PROGRAM = BUILD / "bin" / "thresher"
 (ENGINE_LIST,) = BUILD.glob("lib*/thresher/engines")
 ENGINES = {line.split()[0]: ENGINE_LIST.with_name(line.split()[-1]) for line in ENGINE_LIST.read_text().splitlines()}

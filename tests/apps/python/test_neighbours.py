@@ -7,7 +7,7 @@ import sys
 
 import pytest
 import thresher
-from program import BUILD
+from program import PYTHONPATH
 
 NEIGHBOURS = [name for name in ("h5py", "healpy", "torch", "cupy") if importlib.util.find_spec(name)]
 
@@ -51,7 +51,7 @@ if "cupy" in sys.modules and has_gpu:
 @pytest.mark.parametrize("order", ["neighbours thresher", "thresher neighbours", "thresher use neighbours"])
 def test_all_work_in_one_process(order):
     code = "\n".join(STEPS[step] for step in order.split()) + WORK
-    environment = os.environ | {"PYTHONPATH": str(BUILD / "python"), "OMP_NUM_THREADS": "3"}
+    environment = os.environ | {"PYTHONPATH": PYTHONPATH, "OMP_NUM_THREADS": "3"}
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=300, env=environment)
     assert result.returncode == 0, result.stderr
     assert all(os.path.exists(f"{backend}.h5") for backend in thresher.backends())

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import thresher
-from program import BUILD, ROOT, succeed
+from program import BUILD, PYTHONPATH, ROOT, succeed
 from sky_files import random_alm
 
 PRELUDE = """
@@ -24,7 +24,7 @@ def endless():
 
 
 def python(*arguments):
-    environment = os.environ | {"PYTHONPATH": str(BUILD / "python"), "PATH": f"{BUILD}/bin:{os.environ['PATH']}"}
+    environment = os.environ | {"PYTHONPATH": PYTHONPATH, "PATH": f"{BUILD}/bin:{os.environ['PATH']}"}
     environment["PYTHONWARNINGS"] = "ignore:thresher computes on OpenMP"  # A wheel says that without a GPU.
     result = subprocess.run([sys.executable, *arguments], capture_output=True, text=True, timeout=120, env=environment)
     assert (result.returncode, result.stderr) == (0, "")
