@@ -29,4 +29,5 @@ dependencies:
   - zstd=1.5.7
   - benchmark=1.9.5
   - gmock=1.17.0
-  - openmpi=5.0.11
+  # The tests of ranks give mpirun options that its release 5 has dropped.
+  - openmpi=4.1.6
