@@ -23,8 +23,19 @@ File::File(std::filesystem::path const& path) : path_(path), file_(path), size_(
   Cursor in(header.span());
   bool const is_wide = in.big<std::int32_t>() >= 1'000'000;
   std::int64_t const begin = in.big<std::int32_t>();
-  if (std::int64_t const end = in.wide_if(is_wide); end > size_)
-    throw Error(path, message("the file is truncated: it has ", size_, " of its ", end, " bytes"));
+  std::int64_t const end = in.wide_if(is_wide);
+  if (end > size_) throw Error(path, message("the file is truncated: it has ", size_, " of its ", end, " bytes"));
+  // A record begins with its size, which is negative once it is deleted, and has its own position 18 bytes later.
+  if (constexpr int key_start = 26; size_ - end >= key_start) {
+    Buffer const beyond = read(end, key_start);
+    Cursor key(beyond.span());
+    bool const is_live = key.big<std::int32_t>() > 0;
+    bool const has_wide_positions = key.big<std::int16_t>() > 1000;
+    key.take(12);
+    if (is_live && key.wide_if(has_wide_positions) == end)
+      throw Error(path,
+                  "goes on beyond its last checkpoint, as its writer has not closed it; hadd can copy what was saved");
+  }
   in.take(is_wide ? 16 : 12);  // the list of free segments
   top_directory_ = begin + in.big<std::int32_t>();
   in.take(5);  // the width of pointers, and the compression
