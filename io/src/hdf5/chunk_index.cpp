@@ -19,7 +19,7 @@ bool each_chunk(hid_t dataset, [[maybe_unused]] hid_t space, Visit visit) {
   return H5Dchunk_iter(dataset, H5P_DEFAULT, call, &visit) >= 0;
 #else
   // An older HDF5 walks all earlier chunks to find each one.
-  constexpr hsize_t most = 4096;
+  constexpr hsize_t most = 256;
   hsize_t stored = 0;
   if (H5Dget_num_chunks(dataset, space, &stored) < 0 || stored > most) return false;
   std::array<hsize_t, H5S_MAX_RANK> corner{};

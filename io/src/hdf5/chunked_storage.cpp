@@ -63,7 +63,7 @@ class ChunkedStorage : public Storage {
     std::string text = fmt::format("chunks of {}", fmt::join(chunk_, " x "));
     for (codecs::Filter const& filter : filters_) text += ", " + filter.name();
     if (!decoded_here_) return text + ", decoded by HDF5 on one thread";
-    return text + (filters_.empty() ? ", read on all threads" : ", decoded on all threads");
+    return filters_.empty() ? text : text + ", decoded on all threads";
   }
 
   bool pack(Stretch elements, std::int64_t frame, BlockPacker& packer) const override {
