@@ -6,7 +6,7 @@
 #include <thresher/engine/runtime.hpp>
 #include <thresher/io/fits/file.hpp>
 #include <thresher/io/frames/frame_source.hpp>
-#include <thresher/io/hdf5/types.hpp>
+#include <thresher/io/hdf5/storage.hpp>
 #include <thresher/io/option_name.hpp>
 #include <thresher/io/root/trees.hpp>
 #include <thresher/io/sky/format.hpp>
@@ -39,6 +39,14 @@ void list_datasets(Node const& start, Lines& lines) {
   });
   if (found > most) lines.push_back(fmt::format("  and {} more", found - most));
   if (!complete) lines.emplace_back("  and more, beyond the limits of the search");
+}
+
+/// HDF5 would read zeros in place of a part that is missing, but our own reader refuses that.
+void require_parts(Node const& output) {
+  output.visit_groups([](Node const& group) {
+    if (auto const data = group.try_child("clusters/data")) io::hdf5::Storage::open(*data, io::hdf5::numbers_of(*data));
+    return true;
+  });
 }
 
 std::string describe_column(std::string const& role, io::Column const& column) {
@@ -157,6 +165,7 @@ Lines describe_file(std::string const& input) {
   lines.push_back(start.where() + " holds");
   list_datasets(start, lines);
   if (Node const root = start.child("/"); root.has_attribute("thresher_format")) {
+    if (root.has_attribute("parts")) require_parts(root);
     lines.push_back(fmt::format("written by thresher {} in format {}, on backend {}",
                                 root.text_attribute("thresher_version"), root.integer_attribute("thresher_format"),
                                 root.text_attribute("backend")));

@@ -22,14 +22,22 @@ constexpr std::int64_t stripe_bytes = 128 << 10;
 constexpr std::int64_t rows_at = 32 << 10;
 constexpr char const* unwritable = "cannot be written";
 
+std::string ending_of_parts(std::int64_t token) { return fmt::format("-{:08x}.h5", token); }
+
 /// The parts lie beside the file that a link leads to. Their names must not get too long.
-std::string prefix_of_parts(fs::path const& main) {
+fs::path name_of_part(fs::path const& main, int number, std::int64_t token) {
   fs::path const target = fs::weakly_canonical(main);
-  return target.parent_path() / (target.stem().string().substr(0, 200) + ".part");
+  return target.parent_path() /
+         fmt::format("{}.part{}{}", target.stem().string().substr(0, 200), number, ending_of_parts(token));
 }
 
-std::string name_of_part(fs::path const& main, std::int64_t number, std::int64_t token) {
-  return fmt::format("{}{}-{:08x}.h5", prefix_of_parts(main), number, token);
+/// Returns nothing unless the file is an output with parts.
+std::optional<std::int64_t> token_of(fs::path const& file) try {
+  if (!fs::is_regular_file(file)) return std::nullopt;
+  Node const root = Node::open({file, ""});
+  return root.has_attribute("parts_token") ? std::optional(root.integer_attribute("parts_token")) : std::nullopt;
+} catch (Error const&) {
+  return std::nullopt;
 }
 
 std::vector<hsize_t> with_first(std::int64_t first, Writer::Inner const& rest) {
@@ -57,14 +65,18 @@ PartFiles::Part::Part(fs::path const& path) : file(path, OutputFormat::hdf5, fal
   hdf5 = Handle(check(H5Fcreate(file.temporary().c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access), path, unwritable));
 }
 
-PartFiles::PartFiles(fs::path const& main, int count, NumberType type, Writer::Inner inner)
+PartFiles::PartFiles(OutputFile const& main, int count, NumberType type, Writer::Inner inner)
     : type_(type),
       inner_(std::move(inner)),
       row_bytes_(std::reduce(inner_.begin(), inner_.end(), static_cast<std::int64_t>(type.bytes), std::multiplies{})),
       stripe_rows_((stripe_bytes + row_bytes_ - 1) / row_bytes_),
       token_(std::random_device{}()),
       workers_(count) {
-  for (int number = 0; number < count; ++number) parts_.emplace_back(name_of_part(main, number, token_));
+  std::error_code ignored;
+  for (int number = 0; number < count; ++number) {
+    Part const& part = parts_.emplace_back(name_of_part(main.path(), number, token_));
+    fs::permissions(part.file.temporary(), fs::status(main.temporary()).permissions(), ignored);
+  }
 }
 
 PartFiles::~PartFiles() {
@@ -74,18 +86,21 @@ PartFiles::~PartFiles() {
   }
 }
 
-std::vector<fs::path> PartFiles::of(fs::path const& main) try {
-  if (!fs::is_regular_file(main)) return {};
-  Node const root = Node::open({main, ""});
-  if (!root.has_attribute("parts")) return {};
-  // A copy under another name has no parts of its own, and must not take those of the original with it.
-  constexpr std::int64_t max_count = 1024;
+std::vector<fs::path> PartFiles::only_of(fs::path const& main) {
+  auto const token = token_of(main);
+  if (!token) return {};
+  fs::path const target = fs::weakly_canonical(main);
   std::vector<fs::path> parts;
-  for (std::int64_t number = 0; number < std::min(root.integer_attribute("parts"), max_count); ++number)
-    parts.emplace_back(name_of_part(main, number, root.integer_attribute("parts_token")));
+  std::error_code unlisted;
+  for (fs::directory_entry const& entry : fs::directory_iterator(target.parent_path(), unlisted)) {
+    std::string const name = entry.path().filename();
+    if (name.find(".part") != std::string::npos && name.ends_with(ending_of_parts(*token))) {
+      parts.push_back(entry);
+    } else if (entry.path() != target && !entry.is_symlink() && token_of(entry) == token) {
+      return {};  // A copy of the output needs them too.
+    }
+  }
   return parts;
-} catch (Error const&) {
-  return {};  // It is no output of ours.
 }
 
 void PartFiles::append(std::span<std::byte const> rows) {

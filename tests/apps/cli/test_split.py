@@ -65,19 +65,32 @@ def test_any_name_leads_to_its_parts():
     assert payloads("link.h5").tolist() == payloads("far/100%b é.h5").tolist() == expected
 
 
-def test_an_output_takes_only_its_own_parts_with_it():
-    expected = find(write_stack(LIT), "--split", 3)
-    first = parts()
-    shutil.copy("out.h5", "copy.h5")
-    succeed(*["copy.h5" if word == "out.h5" else word for word in arguments("in.h5", "--overwrite")])
-    assert parts() == first
-    assert find("in.h5", "--split", 2) == expected
-    assert len(parts()) == 2
-    Path("out.h5").rename("kept.h5")
-    find("in.h5", "--split", 1, "--max-frames", 9)
-    find("in.h5")
-    assert len(parts()) == 2
-    assert payloads("kept.h5").tolist() == expected["data"]
+def replace(name, *more):
+    succeed(*[name if word == "out.h5" else word for word in arguments("in.h5", "--overwrite", *more)])
+
+
+@pytest.mark.parametrize("copy", ["copy.h5", "out.hdf5"])
+@pytest.mark.parametrize("copy_goes_first", [False, True])
+def test_the_parts_go_with_the_last_output_that_needs_them(copy, copy_goes_first):
+    expected = find(write_stack(LIT), "--split", 3)["data"]
+    shutil.copy("out.h5", copy)
+    first, last = (copy, "out.h5") if copy_goes_first else ("out.h5", copy)
+    replace(first, "--split", 2, "--max-frames", 9)
+    assert payloads(last).tolist() == expected
+    replace(last)
+    assert len(list(Path().glob("*.part*"))) == 2
+    assert 0 < len(payloads(first)) < len(expected)
+    assert payloads(first).tolist() == expected[: len(payloads(first))]
+
+
+def test_the_parts_are_as_private_as_the_output_and_info_misses_one(busy):
+    Path("out.h5").touch(0o600)
+    succeed(*busy, "--split", 2, "--overwrite")
+    assert [part.stat().st_mode & 0o777 for part in parts()] == [0o600, 0o600]
+    succeed("info", "out.h5")
+    missing = parts()[1]
+    missing.unlink()
+    fail("info", "out.h5", says=[missing.name])
 
 
 def test_a_part_that_cannot_be_written_leaves_the_earlier_output_whole(busy):

@@ -61,9 +61,9 @@ class Hdf5ClusterSink : public Sink {
   Hdf5ClusterSink(ClustersOptions const& options, ClusterSetup const& setup)
       : options_(options), setup_(setup), file_(options.output, name_of(options.execution.backend), setup.files) {
     if (options.split == 0) return;
-    parts_ = std::make_unique<io::hdf5::PartFiles>(options.output.path, options.split,
-                                                   options.payload.value_or(NumberType{}),
-                                                   Array::Shape{setup.finder.size, setup.finder.size});
+    parts_ =
+        std::make_unique<io::hdf5::PartFiles>(file_.output(), options.split, options.payload.value_or(NumberType{}),
+                                              Array::Shape{setup.finder.size, setup.finder.size});
   }
 
   void take(Columns const& columns) override {
@@ -89,7 +89,7 @@ class Hdf5ClusterSink : public Sink {
 
   /// The parts of an output that this one replaces go with it.
   void commit() override {
-    auto const replaced = io::hdf5::PartFiles::of(options_.output.path);
+    auto const replaced = io::hdf5::PartFiles::only_of(options_.output.path);
     if (parts_) parts_->commit();
     file_.commit();
     if (parts_) parts_->keep();

@@ -21,6 +21,7 @@ class ResultFile {
  public:
   ResultFile(Output const& output, std::string backend, std::span<std::filesystem::path const> inputs = {});
 
+  io::OutputFile const& output() const { return file_; }
   io::hdf5::Writer& writer() { return writer_; }
 
   /// Continues the dataset at `path`, or starts it.

@@ -15,13 +15,13 @@ namespace thresher::io::hdf5 {
 class PartFiles {
  public:
   /// Each row is an array of `type` with the shape `inner`.
-  PartFiles(std::filesystem::path const& main, int count, NumberType type, Writer::Inner inner);
+  PartFiles(OutputFile const& main, int count, NumberType type, Writer::Inner inner);
   PartFiles(PartFiles const&) = delete;
   PartFiles& operator=(PartFiles const&) = delete;
   ~PartFiles();
 
-  /// Lists the parts that belong to the output which now has the name `main`, if there is one.
-  static std::vector<std::filesystem::path> of(std::filesystem::path const& main);
+  /// Lists the parts that belong to the output which now has the name `main`, unless a copy beside it needs them.
+  static std::vector<std::filesystem::path> only_of(std::filesystem::path const& main);
 
   void append(std::span<std::byte const> rows);
   /// Shows the rows since the last such call as the dataset `path` of the main file.
