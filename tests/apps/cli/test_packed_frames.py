@@ -9,6 +9,7 @@ import pytest
 from frame_files import DARKS, LIT, SHAPE, arguments, clean_result, find, make_frames, read_output, write_stack
 from program import BUILD, fail, run
 
+SPY = BUILD / "lib" / "libthresher_nvtx_spy.so"
 TOOL = next(BUILD.glob("lib*/libthresher_nvtx.so"), None)
 
 
@@ -39,9 +40,9 @@ def test_any_type_and_block_gives_the_clusters_of_plain_frames(backend, dtype, s
     assert find(write_packed(lit, block=block), *checked(backend, "--roi", 1, 19, 2, 11), dark=dark_file) == expected
 
 
-@pytest.mark.skipif(TOOL is None, reason="built without NVTX")
+@pytest.mark.skipif(not SPY.exists(), reason="built without NVTX or the tests")
 def test_either_the_run_or_its_check_unpacks_with_kernels(backend):
-    spy = {"NVTX_INJECTION64_PATH": str(BUILD / "lib" / "libthresher_nvtx_spy.so")}
+    spy = {"NVTX_INJECTION64_PATH": str(SPY)}
     tool = dict.fromkeys(["KOKKOS_TOOLS_LIBS", "KOKKOS_PROFILE_LIBRARY"], str(TOOL))
     words = arguments(write_packed(LIT), "--backend", backend, "--overwrite")
     launches = [
