@@ -59,7 +59,6 @@ requirements:
     - zstd
   run:
     - h5py >=3.10
-    - liblzf
     - numpy >=1.26
     - python
 
