@@ -7,8 +7,9 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdio>
+#include <cstdlib>
 #include <deque>
-#include <iostream>
 #include <map>
 #include <thread>
 #include <utility>
@@ -169,7 +170,8 @@ void stop_kernel_thread() {
   if (KernelThread::instance == nullptr) return;
   if (KernelThread::instance->is_ours()) return KernelThread::instance->stop();
   // A forked child cannot finalise its parent's Kokkos, whose static destructors would report that as an error.
-  std::cerr.setstate(std::ios::failbit);
+  // This handler is the last to be registered, and so runs just before them.
+  std::atexit([] { [[maybe_unused]] auto const* const quiet = std::freopen("/dev/null", "w", stderr); });
 }
 
 bool is_cancelled() { return KernelThread::instance->current->cancelled_; }
