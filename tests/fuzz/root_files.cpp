@@ -40,7 +40,8 @@ Text array(std::size_t count, Text const& items) { return versioned(3, zeros(11)
 Text record(std::size_t position, Text const& type, Text const& object, Text const& more = "") {
   Text const end = big(2, {1}) + big(8, {position, 0}) + tstring(type) + tstring("Events") + tstring("") + more;
   std::size_t const header = 16 + end.size();
-  return big(4, {header + object.size()}) + big(2, {1004}) + big(4, {object.size(), 0}) + big(2, {header}) + end + object;
+  return big(4, {header + object.size()}) + big(2, {1004}) + big(4, {object.size(), 0}) + big(2, {header}) + end +
+         object;
 }
 
 constexpr std::size_t data_start = 100;
@@ -73,12 +74,17 @@ Text ttree() {
   branches += pointer("TBranchElement", versioned(10, branch("hits", "TLeafElement", lists, 18) +
                                                           tstring("vector<int>") + zeros(8) + big(4, {~0U, 0, ~0U})));
   Text const styles = versioned(1, "") + versioned(1, "") + versioned(1, "");
-  return file_of(baskets, "TTree", versioned(16, tnamed("Events") + styles + big(8, {2}) + zeros(84) + array(2, branches)));
+  return file_of(baskets, "TTree",
+                 versioned(16, tnamed("Events") + styles + big(8, {2}) + zeros(84) + array(2, branches)));
 }
 
-Text hash(Text const& bytes, bool is_big = false) { return (is_big ? big : little)(8, {XXH3_64bits(bytes.data(), bytes.size())}); }
+Text hash(Text const& bytes, bool is_big = false) {
+  return (is_big ? big : little)(8, {XXH3_64bits(bytes.data(), bytes.size())});
+}
 Text frame(Text const& bytes) { return little(8, {bytes.size() + 8}) + bytes; }
-Text list(std::size_t count, Text const& items) { return little(8, {-(items.size() + 12)}) + little(4, {count}) + items; }
+Text list(std::size_t count, Text const& items) {
+  return little(8, {-(items.size() + 12)}) + little(4, {count}) + items;
+}
 Text envelope(std::size_t type, Text const& contents) {
   Text const bytes = little(8, {(contents.size() + 16) << 16 | type}) + contents;
   return bytes + hash(bytes);
@@ -91,7 +97,8 @@ Text rntuple() {
     return frame(little(4, {0, 0, 0, role, name.size()}) + name + zeros(12));
   };
   Text const columns = frame(little(2, {0x0E, 32, 0, 0, 0, 0})) + frame(little(2, {0x11, 16, 1, 0, 0, 0}));
-  Text const header = envelope(1, zeros(20) + list(2, field(1, "hits") + field(0, "_0")) + list(2, columns) + list(0, ""));
+  Text const header =
+      envelope(1, zeros(20) + list(2, field(1, "hits") + field(0, "_0")) + list(2, columns) + list(0, ""));
   Text const checksum = header.substr(header.size() - 8);
   Text const pages = list(1, little(4, {2, 8, data_start, 0})) + list(1, little(4, {3, 6, data_start + 8, 0}));
   Text const clusters = envelope(3, checksum + list(1, frame(little(8, {0, 2}))) + list(1, list(2, pages)));
@@ -114,7 +121,8 @@ namespace {
 /// Reads the start of a leaf, and returns whether it can be read.
 bool read_root_leaf(io::events::Container const& tree, std::size_t leaf) try {
   bool const is_scalar = tree.leaves()[leaf].kind == io::events::Leaf::Kind::scalar;
-  io::events::Collection collection = tree.open({.name = "", .is_scalar = is_scalar, .leaves = {leaf}, .field_count = 1});
+  io::events::Collection collection =
+      tree.open({.name = "", .is_scalar = is_scalar, .leaves = {leaf}, .field_count = 1});
   collection.wanted_types = {NumberType::of<double>()};
   std::int64_t const end = std::min<std::int64_t>(collection.events, 2000);
   if (end == 0) return true;

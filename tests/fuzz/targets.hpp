@@ -26,7 +26,8 @@ Target root_files();
 Target spectra();
 
 inline std::vector<Target> targets() {
-  return {analyses(), awkward_forms(), chunks(), ncu_exports(), packed_blocks(), raw_masters(), root_files(), spectra()};
+  return {analyses(),      awkward_forms(), chunks(),     ncu_exports(),
+          packed_blocks(), raw_masters(),   root_files(), spectra()};
 }
 
 inline void expect(bool holds, char const* otherwise) {

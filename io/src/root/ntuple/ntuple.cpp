@@ -70,8 +70,9 @@ class NtupleContainer : public SeriesContainer {
     verify(depth < max_nesting, "its fields nest without end");
     for (std::size_t const child : record.children) {
       NtupleField const& member = header_.fields[child];
-      member.name.starts_with(':') ? gather(member, base.empty() ? std::string_view(member.type) : base, depth + 1, members)
-                                   : void(members.emplace_back(child, base));
+      member.name.starts_with(':')
+          ? gather(member, base.empty() ? std::string_view(member.type) : base, depth + 1, members)
+          : void(members.emplace_back(child, base));
     }
   }
 

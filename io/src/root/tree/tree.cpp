@@ -27,8 +27,7 @@ class TreeContainer : public SeriesContainer {
     }
     for (std::size_t number = 0; number < all_.size(); ++number) {
       TreeSeries const& series = all_[number];
-      if (series.is_listed)
-        list_leaf(number, series.fixed_size() > 0 && sizes.at(first_word(series.name)) < 0);
+      if (series.is_listed) list_leaf(number, series.fixed_size() > 0 && sizes.at(first_word(series.name)) < 0);
     }
   }
 
