@@ -32,9 +32,10 @@ void add_seed_option(CLI::App& command, std::uint64_t& seed) {
 }
 
 void add_execution_options(CLI::App& command, jobs::Execution& execution) {
-  // CLI11 calls this for every command, but only the one that runs may start the GPU's driver.
+  // CLI11 calls this for every command, even before showing help, but only one that runs may start the GPU's driver.
   auto const choose = [&](std::string const& name) {
-    if (!command.parsed()) return;
+    CLI::Option const* const help = command.get_help_ptr();
+    if (!command.parsed() || (help != nullptr && help->count() > 0)) return;
     execution.backend = name == "cuda" ? jobs::Backend::cuda : jobs::Backend::openmp;
     if (name == "auto") execution.backend = engine::default_backend();
   };
