@@ -25,6 +25,14 @@ def data():
     return program.DATA
 
 
+@pytest.fixture
+def written_by_root(data):
+    folder = data / "root" / "written"
+    if not folder.exists():
+        pytest.skip(f"{folder} is absent")
+    return folder
+
+
 @pytest.fixture(params=array_kinds.NAMES)
 def kind(request, monkeypatch):
     with array_kinds.kind_named(request.param, monkeypatch) as chosen:

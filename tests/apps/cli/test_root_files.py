@@ -165,10 +165,10 @@ def check_written(path, expected):
 
 
 @pytest.mark.parametrize("name", ["zlib", "lzma", "lz4", "zstd", "plain", "embedded", "memory", "cycles", "features"])
-def test_trees_that_root_wrote(name, data):
+def test_trees_that_root_wrote(name, written_by_root):
     counted = ak.zip({"pt": LISTS, "b": LISTS % 2 == 1, "l": LISTS, "c": LISTS})
     vectors = ak.zip({"f": LISTS, "b": LISTS % 2 == 1, "s": LISTS, "r": LISTS})
-    path = data / "root" / "written" / f"tree-{name}.root"
+    path = written_by_root / f"tree-{name}.root"
     check_written(path, COMMON | {"A": counted, "V": vectors})
     if name == "embedded":
         analyse('columns.t = { x = "r.x", y = "r.y", z = "r.z[1]" }', path)
@@ -176,8 +176,8 @@ def test_trees_that_root_wrote(name, data):
 
 
 @pytest.mark.parametrize("name", ["zlib", "lzma", "lz4", "zstd", "plain"])
-def test_rntuples_that_root_wrote(name, data):
-    folder, is_late = data / "root" / "written", np.arange(1000) >= 450
+def test_rntuples_that_root_wrote(name, written_by_root):
+    folder, is_late = written_by_root, np.arange(1000) >= 450
     quantised = np.loadtxt(folder / "quantised.txt")
     expected = COMMON | dict.fromkeys(["half", "cut", "c"], VALUES[:, 0])
     expected |= {"quantised": quantised[:, 0], "quantised64": quantised[:, 1], "late": VALUES[:, 0] * is_late}
@@ -186,8 +186,8 @@ def test_rntuples_that_root_wrote(name, data):
     check_written(folder / f"ntuple-{name}.root", expected)
 
 
-def test_every_part_of_an_rntuple_has_a_checksum(data):
-    path = data / "root" / "written" / "ntuple-plain.root"
+def test_every_part_of_an_rntuple_has_a_checksum(written_by_root):
+    path = written_by_root / "ntuple-plain.root"
     with uproot.open(path) as file:
         ntuple = file["Events"]
         anchor = file.key("Events").data_cursor.index + 8

@@ -133,8 +133,8 @@ def test_urls_give_what_local_files_do():
     assert summary(events.run(map(url_of, names), "a.toml")) == summary(events.run(names, "a.toml"))
 
 
-def test_uproot_reads_the_numbers_that_the_library_cannot(data):
-    path = data / "root" / "written" / "tree-zstd.root"
+def test_uproot_reads_the_numbers_that_the_library_cannot(written_by_root):
+    path = written_by_root / "tree-zstd.root"
     Path("a.toml").write_text('columns.t = { packed = "packed", d = "d" }')
     found = events.run(path, "a.toml").columns["t"]
     np.testing.assert_array_equal(found["packed"], found["d"])
