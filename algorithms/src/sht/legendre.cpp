@@ -2,6 +2,7 @@
 #include "sht/series_cpu.hpp"
 #include "sht/series_gpu.hpp"
 #include "sht/series_table.hpp"
+#include "sht/series_tensor.hpp"
 #include "sht/term_kernels.hpp"
 
 #include <optional>
@@ -27,6 +28,24 @@ struct Layouts {
   std::optional<SeriesLayout> polar;
 };
 
+template <class Exec>
+inline constexpr bool has_tensor_cores = is_gpu<Exec> && has_double_tensor_cores();
+
+/// Tensor cores need start values for each stretch. They go unused where those would take over an eighth of the GPU's
+/// memory, so that the largest skies still fit.
+template <class Exec>
+int stretches_for([[maybe_unused]] SeriesLayout const& layout) {
+#ifdef KOKKOS_ENABLE_CUDA
+  if constexpr (has_tensor_cores<Exec>) {
+    std::size_t free = 0;
+    std::size_t total = 0;
+    check_cuda(cudaMemGetInfo(&free, &total));
+    if (layout.bytes(stretches) - layout.bytes() <= static_cast<Index>(total / 8)) return stretches;
+  }
+#endif
+  return 1;
+}
+
 }  // namespace
 
 template <class Exec>
@@ -38,15 +57,19 @@ struct Legendre<Exec>::State {
         band(layouts.band),
         wide(layouts.wide),
         degrees(exec, "degrees", Degree::table(wide.lmax)),
-        scalar(exec, layouts.scalar),
+        on_tensor_cores(stretches_for<Exec>(layouts.scalar) > 1),
+        scalar(exec, layouts.scalar, widest_tile<Exec>, on_tensor_cores ? stretches : 1),
         terms(exec, "terms", ways * layouts.terms()),
         widened(exec, "widened", layouts.widened()) {
     if (layouts.polar) polar.emplace(exec, *layouts.polar);
+    if constexpr (has_tensor_cores<Exec>) {
+      if (on_tensor_cores) fill_stretches(exec, scalar_pass({}, Spin::zero));
+    }
   }
 
   SeriesPass scalar_pass(Modes const& modes, Spin spin) const {
     int const points = scalar.series().points - (spin == Spin::two ? polar.value().series().points / 2 : 0);
-    return {scalar.series(), points, spin == Spin::two, modes, terms.data(), terms.size() / ways};
+    return {scalar.series(), points, spin == Spin::two, modes, terms.data(), on_tensor_cores ? 0 : terms.size() / ways};
   }
   SeriesPass polar_pass(Modes const& modes) const {
     return {polar.value().series(), polar.value().series().points, false, modes, terms.data(), terms.size() / ways};
@@ -54,18 +77,27 @@ struct Legendre<Exec>::State {
   Coefficients given(Matrix const& alm) const { return {alm, band, degrees.data()}; }
   Coefficients of_sin_squared() const { return {{widened.data(), false, 2, wide.size(), 2}, wide, degrees.data()}; }
 
-  void sum(SeriesPass const& pass, bool two_rows) const {
-    two_rows ? sum_series<8, points_a_lane<Exec>(8)>(exec, pass) : sum_series<4, points_a_lane<Exec>(4)>(exec, pass);
+  // A single row takes the tensor cores too, so that its bits are the same alone and in any batch.
+
+  void sum(SeriesPass const& pass, int rows) const {
+    if constexpr (has_tensor_cores<Exec>) {
+      if (on_tensor_cores && pass.series.spin == Spin::zero) return sum_on_tensor_cores(exec, pass, rows);
+    }
+    rows == 2 ? sum_series<8, points_a_lane<Exec>(8)>(exec, pass) : sum_series<4, points_a_lane<Exec>(4)>(exec, pass);
   }
-  void project(SeriesPass const& pass, bool two_rows) const {
-    two_rows ? project_series<8, points_a_lane<Exec>(8)>(exec, pass)
-             : project_series<4, points_a_lane<Exec>(4)>(exec, pass);
+  void project(SeriesPass const& pass, int rows) const {
+    if constexpr (has_tensor_cores<Exec>) {
+      if (on_tensor_cores && pass.series.spin == Spin::zero) return project_on_tensor_cores(exec, pass, rows);
+    }
+    rows == 2 ? project_series<8, points_a_lane<Exec>(8)>(exec, pass)
+              : project_series<4, points_a_lane<Exec>(4)>(exec, pass);
   }
 
   Exec exec;
   sht::Band band;
   sht::Band wide;
   Buffer<Degree, Exec> degrees;
+  bool on_tensor_cores;
   SeriesTable<Exec> scalar;
   std::optional<SeriesTable<Exec>> polar;
   Buffer<double, Exec> terms;
@@ -82,8 +114,13 @@ Legendre<Exec>::~Legendre() = default;
 template <class Exec>
 Index Legendre<Exec>::bytes(sht::Grid const& grid, sht::Band band, bool polarised) {
   Layouts const layouts(grid, band, polarised);
-  return layouts.scalar.bytes() + (polarised ? layouts.polar.value().bytes() : 0) + 8 * State::ways * layouts.terms() +
-         16 * layouts.widened();
+  return layouts.scalar.bytes(stretches_for<Exec>(layouts.scalar)) + (polarised ? layouts.polar.value().bytes() : 0) +
+         8 * State::ways * layouts.terms() + 16 * layouts.widened();
+}
+
+template <class Exec>
+int Legendre<Exec>::most_rows(sht::Grid const& grid, sht::Band band, bool polarised) {
+  return has_tensor_cores<Exec> && stretches_for<Exec>(Layouts(grid, band, polarised).scalar) > 1 ? 4 : 2;
 }
 
 template <class Exec>
@@ -95,11 +132,11 @@ void Legendre<Exec>::synthesis(Matrix const& alm, Modes const& modes, Spin spin)
   SeriesPass const pass = s.scalar_pass(modes, spin);
   each_row(s.exec, "thresher::sht::spread", orders,
            SpreadScalar<State::ways>{{pass, spin == Spin::two ? s.of_sin_squared() : s.given(alm)}});
-  s.sum(pass, alm.count == 2);
+  s.sum(pass, static_cast<int>(alm.count));
   if (spin == Spin::zero) return;
   SeriesPass const polar = s.polar_pass(modes);
   each_row(s.exec, "thresher::sht::spread_polar", polar.series.orders, SpreadPolar<State::ways>{{polar, s.given(alm)}});
-  s.sum(polar, false);
+  s.sum(polar, 1);
   each_row(s.exec, "thresher::sht::join_spins", polar.points, JoinSpins{polar, s.band.mmax});
 }
 
@@ -108,13 +145,13 @@ void Legendre<Exec>::transpose(Modes const& modes, Matrix const& alm, Spin spin)
   State const& s = *state_;
   int const orders = s.band.mmax + 1;
   SeriesPass const pass = s.scalar_pass(modes, spin);
-  s.project(pass, alm.count == 2);
+  s.project(pass, static_cast<int>(alm.count));
   each_row(s.exec, "thresher::sht::collect", orders,
            CollectScalar<State::ways>{{pass, spin == Spin::two ? s.of_sin_squared() : s.given(alm)}});
   if (spin == Spin::zero) return;
   each_row(s.exec, "thresher::sht::narrow", orders, Widen<true>{s.of_sin_squared(), s.given(alm)});
   SeriesPass const polar = s.polar_pass(modes);
-  s.project(polar, false);
+  s.project(polar, 1);
   each_row(s.exec, "thresher::sht::collect_polar", polar.series.orders,
            CollectPolar<State::ways>{{polar, s.given(alm)}});
 }

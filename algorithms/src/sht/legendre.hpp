@@ -6,7 +6,7 @@
 
 namespace thresher::detail {
 
-/// This stage goes between a_lm and the rings' modes, for one or two rows of spin 0, or for the two of spin 2.
+/// This stage goes between a_lm and the rings' modes, for a few rows of spin 0, or for the two of spin 2.
 template <class Exec>
 class Legendre {
  public:
@@ -17,6 +17,8 @@ class Legendre {
   ~Legendre();
 
   static Index bytes(sht::Grid const& grid, sht::Band band, bool polarised);
+  /// Says how many rows of spin 0 one call can take, which is at least two.
+  static int most_rows(sht::Grid const& grid, sht::Band band, bool polarised);
 
   void synthesis(Matrix const& alm, Modes const& modes, Spin spin) const;
   void transpose(Modes const& modes, Matrix const& alm, Spin spin) const;

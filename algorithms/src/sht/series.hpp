@@ -52,7 +52,7 @@ struct Series {
   Factors* factors;
   double* scales;       // h_k, where h_k P_k is the orthonormal function
   int* first_steps;     // [order, tile]
-  StartValues* starts;  // [order, point]
+  StartValues* starts;  // [stretch, order, point]
 
   KOKKOS_FORCEINLINE_FUNCTION int tiles() const { return (points + tile - 1) / tile; }
   KOKKOS_FORCEINLINE_FUNCTION int steps(int m) const { return static_cast<int>(offsets[m + 1] - offsets[m]); }
@@ -119,7 +119,13 @@ struct SeriesPass {
   bool over_sin_squared;
   Modes modes;
   double* terms;
-  Index way_stride;  // A GPU projects into two copies of the terms, which are added later.
+  Index way_stride;  // Unless this is 0, a GPU projects into two copies of the terms, which are added later.
+
+  KOKKOS_FORCEINLINE_FUNCTION SeriesPass from_row(int row) const {
+    SeriesPass later = *this;
+    later.modes.data += row * modes.row_stride;
+    return later;
+  }
 
   /// A tile is cut into pieces of `capacity` points.
   KOKKOS_FORCEINLINE_FUNCTION int pieces_a_tile(int capacity) const { return (series.tile + capacity - 1) / capacity; }

@@ -41,9 +41,10 @@ struct SeriesLayout {
 
   Index steps() const { return offsets.back(); }
 
-  Index bytes() const {
+  Index bytes(int stretches = 1) const {
     Index const starts = orders * std::ssize(points);
-    return steps() * Index{sizeof(Factors) + sizeof(double)} + starts * Index{sizeof(StartValues)} + starts / 2;
+    return steps() * Index{sizeof(Factors) + sizeof(double)} + stretches * starts * Index{sizeof(StartValues)} +
+           starts / 2;
   }
 
   /// Returns the constant factor of each order's first function: for spin 0, of lambda_{m+1,m} / cos(theta).
@@ -74,12 +75,13 @@ template <class Exec>
 class SeriesTable {
  public:
   /// Waits. A tile shares its first step, at which its most polar point may still underflow; it is then halved.
-  SeriesTable(Exec const& exec, SeriesLayout const& layout, int tile = widest_tile<Exec>)
+  /// There is room for the start values of so many `stretches`, of which this fills the first.
+  SeriesTable(Exec const& exec, SeriesLayout const& layout, int tile = widest_tile<Exec>, int stretches = 1)
       : offsets_(exec, "offsets", layout.offsets),
         points_(exec, "points", layout.points),
         factors_(exec, "factors", layout.steps()),
         scales_(exec, "scales", layout.steps()),
-        starts_(exec, "starts", layout.orders * std::ssize(layout.points)),
+        starts_(exec, "starts", std::ssize(layout.points) * layout.orders * stretches),
         series_{layout.spin,    layout.lmax,     layout.orders,  static_cast<int>(layout.points.size()),
                 tile,           offsets_.data(), points_.data(), factors_.data(),
                 scales_.data(), nullptr,         starts_.data()} {

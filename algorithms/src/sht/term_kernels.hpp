@@ -29,7 +29,7 @@ struct Degree {
   }
 };
 
-/// Reads and writes one or two rows of a_lm.
+/// Reads and writes a few rows of a_lm.
 struct Coefficients {
   Matrix rows;
   sht::Band band;
@@ -59,7 +59,7 @@ struct TermsOf {
   /// The term is multiplied by its scale.
   KOKKOS_FORCEINLINE_FUNCTION Complex projected(Index step, int rows, int row, int part) const {
     Complex const* const term = terms(step, rows, row) + part;
-    return (Ways == 1 ? *term : *term + term[pass.way_stride / 2]) * pass.series.scales[step];
+    return (Ways == 1 || pass.way_stride == 0 ? *term : *term + term[pass.way_stride / 2]) * pass.series.scales[step];
   }
 };
 
