@@ -39,11 +39,8 @@ Prepared scan(Settings const& settings) {
           [=] { return element_of(offsets, size - 1); }};
 }
 
-struct Selection {
-  float const* in;
-  float* out;
-  KOKKOS_FUNCTION bool operator()(Index i) const { return in[i] < 4; }
-  KOKKOS_FUNCTION void operator()(Index i, Index k) const { out[k] = in[i]; }
+struct IsBelowFour {
+  KOKKOS_FUNCTION bool operator()(float value) const { return value < 4; }
 };
 
 /// Keeps a quarter.
@@ -55,8 +52,8 @@ Prepared compact(Settings const& settings) {
   auto const count = scrambled<Index, Exec>(1);
   auto const storage = std::make_shared<detail::ChainStorage<Exec>>(Exec(), "thresher::benchmark::chain", size);
   return {5.0 * static_cast<double>(size), timed<Exec>([=](Exec const& exec) {
-            Selection const selection{in.data(), out.data()};
-            detail::compact(exec, "thresher::benchmark::compact", *storage, size, selection, selection, count.data());
+            detail::compact(exec, "thresher::benchmark::compact", *storage, in.data(), size, IsBelowFour{}, out.data(),
+                            count.data());
           }),
           [=] { return static_cast<double>(element_of(count, 0)); }};
 }

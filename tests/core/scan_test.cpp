@@ -49,12 +49,10 @@ TYPED_TEST(Scan, RefusesWrongSizes) {
   EXPECT_TRUE(throws<std::invalid_argument>([&] { scan(4, 5); }, {"4 elements", "made for 3"}));
 }
 
+/// Looks only at the last two digits, so that the rest can tell a value's place.
 struct Below {
-  int const* values;
   int limit;
-  Index* kept;
-  KOKKOS_FUNCTION bool operator()(Index i) const { return values[i] < limit; }
-  KOKKOS_FUNCTION void operator()(Index i, Index k) const { kept[k] = i; }
+  KOKKOS_FUNCTION bool operator()(int value) const { return value % 100 < limit; }
 };
 
 THRESHER_SUITE(Compact);
@@ -62,17 +60,15 @@ THRESHER_SUITE(Compact);
 TYPED_TEST(Compact, KeepsTheOrderWhetherNoneSomeOrAllPass) {
   detail::ChainStorage<TypeParam> storage(this->exec(), "test", many_tiles);
   for (Index const size : sizes()) {
-    auto const values = random_values<int>(size, 0, 99);
+    auto values = random_values<int>(size, 0, 99);
+    for (int i = 0; i < size; ++i) values[i] += 100 * i;
     auto const input = this->to_device(values);
     for (int const limit : {0, 1, 50, 100}) {
-      std::vector<Index> expected;
-      for (Index i = 0; i < size; ++i) {
-        if (values[i] < limit) expected.push_back(i);
-      }
-      auto const kept = this->to_device(std::vector<Index>(size + 1, -1));
+      std::vector<int> expected;
+      std::ranges::copy_if(values, std::back_inserter(expected), Below{limit});
+      auto const kept = this->to_device(std::vector<int>(size + 1, -1));
       auto const count = this->to_device(std::vector<Index>{-1});
-      Below const below{input.data(), limit, kept.data()};
-      detail::compact(this->exec(), "test", storage, size, below, below, count.data());
+      detail::compact(this->exec(), "test", storage, input.data(), size, Below{limit}, kept.data(), count.data());
       ASSERT_EQ(this->to_host(count).front(), std::ssize(expected));
       expected.resize(size + 1, -1);
       ASSERT_TRUE(this->to_host(kept) == expected) << "size " << size << ", limit " << limit;
