@@ -20,7 +20,7 @@ namespace {
 
 /// Waking a thread costs more than a small kernel does, so each side looks for a while before it sleeps.
 void spin_until(std::atomic<bool> const& flag) {
-  auto const end = std::chrono::steady_clock::now() + std::chrono::microseconds(100);
+  auto const end = std::chrono::steady_clock::now() + std::chrono::microseconds(300);
   while (!flag && std::chrono::steady_clock::now() < end) std::this_thread::yield();
 }
 

@@ -1,6 +1,7 @@
 #include <thresher/core/check.hpp>
 #include <thresher/core/detail/channel.hpp>
 #include <thresher/core/detail/crew.hpp>
+#include <thresher/core/detail/host_buffer.hpp>
 #include <thresher/core/device_timer.hpp>
 #include <thresher/core/pipeline.hpp>
 #include <thresher/core/queue.hpp>
@@ -8,6 +9,7 @@
 #include <algorithm>
 #include <array>
 #include <deque>
+#include <future>
 #include <map>
 #include <set>
 
@@ -36,8 +38,8 @@ template <class Exec>
 struct Pipeline<Exec>::Buffers {
   /// A batch's place on the host. It belongs to whichever thread last took it from a channel.
   struct Slot {
-    PinnedVector<char, Exec> input;
-    PinnedVector<char, Exec> output;
+    detail::HostBuffer<Exec> input;
+    detail::HostBuffer<Exec> output;
     Marker<Exec> downloaded;
     std::unique_ptr<Batch<Exec>> batch;
     Index number = 0;
@@ -68,6 +70,9 @@ class Pipeline<Exec>::Run {
   Run& operator=(Run const&) = delete;
 
   ~Run() {
+    std::future<void> const owners_gone = owners_->get_future();
+    owners_.reset();
+    owners_gone.wait();
     for (Slot& slot : buffers_.slots) slot.batch.reset();
   }
 
@@ -88,7 +93,7 @@ class Pipeline<Exec>::Run {
       slot.batch = std::move(batch);
       slot.input_bytes = slot.batch->input_bytes();
       if (slot.batch->pinned_input() == nullptr) {
-        if (slot.input.size() < slot.input_bytes) grow(slot.input, "thresher::pipeline::host_input", slot.input_bytes);
+        if (slot.input.size() < slot.input_bytes) slot.input.resize(with_room(slot.input_bytes));
         fill(slot);
       }
       ready_[0] = &slot;
@@ -154,10 +159,13 @@ class Pipeline<Exec>::Run {
     while (auto const taken = to_write_.pop()) {
       Slot& slot = **taken;
       Stopwatch const watch(options_.timings, "write");
+      std::shared_ptr<void> const owner(&slot, [this, owners = owners_](Slot* written) {
+        written->batch.reset();
+        free_.push(written);
+        inbox_.push({Message::written, nullptr});
+      });
+      slot.batch->outputs_owner = owner;
       slot.batch->write(slot.outputs);
-      slot.batch.reset();
-      free_.push(&slot);
-      inbox_.push({Message::written, nullptr});
     }
   }
 
@@ -183,7 +191,7 @@ class Pipeline<Exec>::Run {
   void receive(Message const& message) {
     switch (message.kind) {
       case Message::too_small:
-        grow(message.slot->input, "thresher::pipeline::host_input", message.slot->input_bytes);
+        message.slot->input.resize(with_room(message.slot->input_bytes));
         return to_read_.push(message.slot);
       case Message::read:
         ready_[message.slot->number] = message.slot;
@@ -197,10 +205,10 @@ class Pipeline<Exec>::Run {
     }
   }
 
-  void grow(PinnedVector<char, Exec>& buffer, char const* label, std::size_t bytes) {
+  void pin(detail::HostBuffer<Exec>& buffer) {
+    if (!buffer.needs_pinning()) return;
     Stopwatch const watch(options_.timings, "allocate");
-    buffer = {};
-    buffer = allocate_pinned<char, Exec>(label, with_room(bytes));
+    buffer.pin();
   }
 
   void barrier(Exec const& queue) const {
@@ -210,10 +218,11 @@ class Pipeline<Exec>::Run {
   int lane_number(Slot const& slot) const { return static_cast<int>(slot.number % lanes_); }
   Lane& lane_of(Slot const& slot) { return buffers_.device[lane_number(slot)]; }
 
-  char const* upload(Slot const& slot, Lane& lane) {
+  char const* upload(Slot& slot, Lane& lane) {
     auto const* const own = reinterpret_cast<char const*>(slot.batch->pinned_input());
     PinnedVector<char const, Exec> const input(own != nullptr ? own : slot.input.data(), slot.batch->bytes_read());
     if constexpr (!is_gpu<Exec>) return input.data();
+    pin(slot.input);
     Exec const& queue = *upload_;
     if (lane.input.size() < slot.input_bytes) {
       Stopwatch const watch(options_.timings, "allocate");
@@ -248,7 +257,8 @@ class Pipeline<Exec>::Run {
     slot.outputs = slot.batch->collect(exec_, lane_number(slot));
     std::size_t bytes = 0;
     for (Bytes const output : slot.outputs) bytes += aligned(output.size());
-    if (slot.output.size() < bytes) grow(slot.output, "thresher::pipeline::host_output", bytes);
+    if (slot.output.size() < bytes) slot.output.resize(with_room(bytes));
+    pin(slot.output);
 
     Exec const& queue = *download_;
     download_timer_.begin(queue, "download");
@@ -283,6 +293,8 @@ class Pipeline<Exec>::Run {
   detail::Channel<Slot*> to_read_;
   detail::Channel<Slot*> to_write_;
   detail::Channel<Message> inbox_;
+  /// Each owner of a batch's outputs shares this, whose end therefore tells that the last of them has gone.
+  std::shared_ptr<std::promise<void>> owners_ = std::make_shared<std::promise<void>>();
 
   std::map<Index, Slot*> ready_;
   std::deque<Slot*> computing_;

@@ -3,6 +3,7 @@
 #include <thresher/core/detail/transform.hpp>
 #include <thresher/core/device_timer.hpp>
 #include <thresher/core/pipeline.hpp>
+#include <thresher/core/workers.hpp>
 
 #include <atomic>
 #include <map>
@@ -40,6 +41,8 @@ class Doubling {
   }
 
   std::string failing_stage;
+  /// With this, the outputs are stored there after `write` has returned.
+  Workers* later = nullptr;
   Index total = 0;
   std::vector<Index> written;
   std::atomic<int> alive = 0;
@@ -87,7 +90,12 @@ class Doubling {
 
     void write(std::span<Bytes const> outputs) override {
       job_.enter("write", number_);
-      for (Bytes const part : outputs) std::ranges::copy(values_in<Index>(part), std::back_inserter(job_.written));
+      auto const store = [&job = job_, parts = std::vector(outputs.begin(), outputs.end()),
+                          owner = this->outputs_owner.lock()] {
+        if (job.later != nullptr) std::this_thread::sleep_for(std::chrono::microseconds(200));
+        for (Bytes const part : parts) std::ranges::copy(values_in<Index>(part), std::back_inserter(job.written));
+      };
+      job_.later != nullptr ? job_.later->post(store) : store();
     }
 
    private:
@@ -135,6 +143,20 @@ TYPED_TEST(Pipelining, StopsAtAnErrorInAnyStageAndRunsAgain) {
     next.run(this->exec(), pipeline);
     EXPECT_EQ(std::ssize(next.written), next.total);
     EXPECT_TRUE(counts_in_twos(next.written));
+  }
+}
+
+TYPED_TEST(Pipelining, KeepsOutputsUntilTheirOwnerGoesAlsoAfterAnError) {
+  Pipeline<TypeParam> pipeline({.readers = 3});
+  Workers one_thread(1);
+  for (std::string const stage : {"", "submit", "write"}) {
+    Doubling<TypeParam> job(this->exec());
+    job.failing_stage = stage;
+    job.later = &one_thread;
+    EXPECT_EQ(static_cast<bool>(throws([&] { job.run(this->exec(), pipeline); }, {"failed"})), !stage.empty());
+    EXPECT_EQ(job.alive, 0);
+    EXPECT_EQ(std::ssize(job.written) == job.total, stage.empty());
+    EXPECT_TRUE(counts_in_twos(job.written));
   }
 }
 

@@ -65,8 +65,9 @@ class FrameBatch : public Batch<Exec> {
       columns["x"] = Array::borrowing(values_in<std::uint16_t>(outputs[1]));
       columns["y"] = Array::borrowing(values_in<std::uint16_t>(outputs[2]));
       columns["data"] = Array::borrowing(data_.type, outputs[3], data_.row_shape());
+      for (char const* const name : {"x", "y", "data"}) columns[name].owner = this->outputs_owner.lock();
     }
-    run_.emit(read_.result);
+    run_.emit(std::exchange(read_.result, {}));  // The batch must not keep the owner of its own outputs.
   }
 
  private:

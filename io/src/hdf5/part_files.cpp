@@ -16,7 +16,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A batch must span several stripes for the parts to be written at once.
 constexpr std::int64_t stripe_bytes = 128 << 10;
 /// HDF5 is told to put whatever is larger than this at a multiple of it. Only the rows are, so they start here.
 constexpr std::int64_t rows_at = 32 << 10;
@@ -103,23 +102,27 @@ std::vector<fs::path> PartFiles::only_of(fs::path const& main) {
   return parts;
 }
 
-void PartFiles::append(std::span<std::byte const> rows) {
+void PartFiles::append(Array const& rows) {
   std::int64_t const stripe = stripe_rows_ * row_bytes_;
   std::int64_t const count = std::ssize(parts_);
   std::int64_t const begin = rows_ * row_bytes_;
-  std::int64_t const end = begin + std::ssize(rows);
+  std::int64_t const end = begin + rows.bytes();
   std::int64_t const first = begin / stripe;
-  workers_.each(std::min((end + stripe - 1) / stripe - first, count), [&](std::int64_t share) {
-    for (std::int64_t s = first + share; s * stripe < end; s += count) {
-      std::int64_t const from = std::max(s * stripe, begin);
-      parts_[s % count].file.write(rows_at + (rounds_ + s / count) * stripe + from % stripe,
-                                   rows.subspan(from - begin, std::min((s + 1) * stripe, end) - from));
-    }
-  });
-  rows_ += std::ssize(rows) / row_bytes_;
+  for (std::int64_t own = first; own < first + count && own * stripe < end; ++own) {
+    workers_.post([=, &file = parts_[own % count].file, start = rows_at + rounds_ * stripe] {
+      for (std::int64_t s = own; s * stripe < end; s += count) {
+        std::int64_t const from = std::max(s * stripe, begin);
+        file.write(start + s / count * stripe + from % stripe,
+                   rows.values().subspan(from - begin, std::min((s + 1) * stripe, end) - from));
+      }
+    });
+  }
+  rows_ += rows.bytes() / row_bytes_;
+  if (!rows.owner) workers_.wait();
 }
 
 void PartFiles::end_dataset(Writer& main, std::string const& path) {
+  workers_.wait();
   Lock const lock;
   std::int64_t const round = stripe_rows_ * std::ssize(parts_);
   std::int64_t const all_rounds = rounds_ + (rows_ + round - 1) / round;
@@ -166,7 +169,8 @@ void PartFiles::close(Writer& main) {
 }
 
 void PartFiles::commit() {
-  workers_.each(std::ssize(parts_), [&](std::int64_t number) { parts_[number].file.commit(); });
+  for (Part& part : parts_) workers_.post([&part] { part.file.commit(); });
+  workers_.wait();
 }
 
 }  // namespace thresher::io::hdf5

@@ -72,7 +72,7 @@ class Hdf5ClusterSink : public Sink {
       file_.append_offsets(group + "clusters/offsets", columns.at("sizes"));
       for (char const* const name : {"frame_number", "x", "y"})
         file_.append(group + "clusters/" + name, columns.at(name));
-      parts_ ? parts_->append(columns.at("data").values()) : file_.append(group + "clusters/data", columns.at("data"));
+      parts_ ? parts_->append(columns.at("data")) : file_.append(group + "clusters/data", columns.at("data"));
       return;
     }
     if (parts_) parts_->end_dataset(file_.writer(), group + "clusters/data");

@@ -57,6 +57,10 @@ class Batch {
 
   /// Takes host copies of what `collect` returned, on the writer thread.
   virtual void write(std::span<Bytes const> outputs) = 0;
+
+  /// What `write` locks of this keeps the outputs in place after the call, so that other threads can store them. The
+  /// pipeline waits for that to be dropped. If there is nothing to lock, the outputs last only as long as the call.
+  std::weak_ptr<void> outputs_owner;
 };
 
 /// Says how a pipeline runs.

@@ -2,70 +2,66 @@
 
 #include <thresher/core/detail/channel.hpp>
 
-#include <algorithm>
-#include <atomic>
+#include <exception>
 #include <functional>
-#include <latch>
-#include <memory>
 #include <thread>
 #include <vector>
 
 namespace thresher {
 
-/// Shares short pieces of work between threads that sleep in between. A writer uses this, as it may not launch kernels,
-/// and starting threads for each batch would take longer than the batch.
+/// Does short pieces of work on threads that sleep in between. A writer uses this, as it may not launch kernels, and
+/// starting threads for each batch would take longer than the batch.
 class Workers {
  public:
-  /// Counts the caller among the `threads`. The others start when they are first needed.
+  /// The threads start when they are first needed.
   explicit Workers(int threads) : most_(threads) {}
   Workers(Workers const&) = delete;
   Workers& operator=(Workers const&) = delete;
-  ~Workers() { rounds_.close(); }
+  /// Drops the work that has not begun, and waits for the rest.
+  ~Workers() { queue_.close(); }
 
-  /// Calls `work` with each number from 0 to `count` - 1, and waits. Throws one of the exceptions, if there are any.
-  void each(std::int64_t count, std::function<void(std::int64_t)> const& work) {
-    if (count == 1) return work(0);
-    auto const round = std::make_shared<Round>(count, work);
-    for (std::int64_t other = 0; other < std::min<std::int64_t>(count, most_) - 1; ++other) {
-      if (other == std::ssize(threads_)) threads_.emplace_back([this] { serve(); });
-    }
-    for (std::int64_t other = 0; other < std::min(count - 1, std::ssize(threads_)); ++other) rounds_.push(round);
-    round->take_part();
-    round->left.wait();
-    if (round->error) std::rethrow_exception(round->error);
+  /// Returns at once, unless earlier work has failed: then it does what `wait` does. `work` is destroyed as it ends.
+  void post(std::function<void()> work) {
+    std::unique_lock lock(mutex_);
+    if (error_) return await(lock);
+    if (unfinished_ >= std::ssize(threads_) && std::ssize(threads_) < most_) threads_.emplace_back([this] { serve(); });
+    queue_.push(std::move(work));
+    ++unfinished_;
+  }
+
+  /// Waits for all that was posted, and throws the first exception, if there was one.
+  void wait() {
+    std::unique_lock lock(mutex_);
+    await(lock);
   }
 
  private:
-  /// Is one call of `each`. A thread that comes to it too late finds no number left.
-  struct Round {
-    Round(std::int64_t pieces, std::function<void(std::int64_t)> const& body)
-        : count(pieces), work(body), left(pieces) {}
-
-    void take_part() {
-      for (std::int64_t number = next++; number < count; number = next++) {
-        try {
-          work(number);
-        } catch (...) {
-          if (!failed.exchange(true)) error = std::current_exception();
-        }
-        left.count_down();
-      }
-    }
-
-    std::int64_t count;
-    std::function<void(std::int64_t)> const& work;
-    std::latch left;
-    std::atomic<std::int64_t> next = 0;
-    std::atomic<bool> failed = false;
-    std::exception_ptr error;
-  };
+  void await(std::unique_lock<std::mutex>& lock) {
+    idle_.wait(lock, [&] { return unfinished_ == 0; });
+    if (error_) std::rethrow_exception(error_);
+  }
 
   void serve() {
-    while (auto const round = rounds_.pop()) (*round)->take_part();
+    while (auto work = queue_.pop()) {
+      std::exception_ptr error;
+      try {
+        (*work)();
+      } catch (...) {
+        error = std::current_exception();
+      }
+      work.reset();
+      std::scoped_lock const lock(mutex_);
+      if (!error_) error_ = error;
+      if (--unfinished_ == 0) idle_.notify_all();
+    }
   }
 
   int most_;
-  detail::Channel<std::shared_ptr<Round>> rounds_;
+  detail::Channel<std::function<void()>> queue_;
+  std::mutex mutex_;
+  std::condition_variable idle_;
+  int unfinished_ = 0;
+  std::exception_ptr error_;
   std::vector<std::jthread> threads_;
 };
 

@@ -23,7 +23,8 @@ class PartFiles {
   /// Lists the parts that belong to the output which now has the name `main`, unless a copy beside it needs them.
   static std::vector<std::filesystem::path> only_of(std::filesystem::path const& main);
 
-  void append(std::span<std::byte const> rows);
+  /// If the rows have an owner, this returns before they are written, and a later call reports any failure.
+  void append(Array const& rows);
   /// Shows the rows since the last such call as the dataset `path` of the main file.
   void end_dataset(Writer& main, std::string const& path);
   /// Completes the parts under their temporary names, and notes in the main file what they will be called.
