@@ -207,8 +207,8 @@ ClusterOptions const& ClusterFinder<Exec>::options() const {
 
 template <class Exec>
 Index ClusterFinder<Exec>::usual_batch() const {
-  constexpr int whole_launches = detail::tuned<Exec>(96, 8);
-  Index const frames = std::clamp<Index>(detail::tuned<Exec>(48 << 20, 3 << 20) / length(state_->hits), 8, 4096);
+  constexpr int whole_launches = detail::tuned<Exec>(96, 24);
+  Index const frames = std::clamp<Index>(detail::tuned<Exec>(48 << 20, 4 << 20) / length(state_->hits), 8, 4096);
   return frames < whole_launches ? frames : frames / whole_launches * whole_launches;
 }
 
@@ -304,7 +304,7 @@ template <class Exec>
 std::vector<Index> ClusterFinder<Exec>::frames_since_quiet() const {
   auto frames = to_host(state_->exec, state_->last_quiet);
   if (state_->searched == 0) return frames;
-  auto const sums = state_->tracker->save().sum;
+  auto const sums = state_->tracker->sums();
   for (std::size_t p = 0; p < frames.size(); ++p) frames[p] = std::isnan(sums[p]) ? 0 : state_->searched - frames[p];
   return frames;
 }

@@ -7,27 +7,36 @@
 
 namespace thresher {
 
+namespace {
+
+double mean_at(Pedestal const& pedestal, std::size_t p) {
+  return pedestal.origin.at(p) + pedestal.sum[p] / pedestal.frames;
+}
+
+double noise_at(Pedestal const& pedestal, std::size_t p) {
+  double const m = pedestal.sum[p] / pedestal.frames;
+  return std::sqrt(std::max(std::fma(-m, m, pedestal.squares.at(p) / pedestal.frames), 0.0));
+}
+
+}  // namespace
+
 std::vector<double> Pedestal::mean() const {
   std::vector<double> result(sum.size());
-  for (std::size_t p = 0; p < result.size(); ++p) result[p] = origin.at(p) + sum[p] / frames;
+  for (std::size_t p = 0; p < result.size(); ++p) result[p] = mean_at(*this, p);
   return result;
 }
 
 std::vector<double> Pedestal::noise() const {
   std::vector<double> result(sum.size());
-  for (std::size_t p = 0; p < result.size(); ++p) {
-    double const m = sum[p] / frames;
-    result[p] = std::sqrt(std::max(std::fma(-m, m, squares.at(p) / frames), 0.0));
-  }
+  for (std::size_t p = 0; p < result.size(); ++p) result[p] = noise_at(*this, p);
   return result;
 }
 
 bool Pedestal::is_far_from_zero() const {
-  auto const means = mean();
-  auto const noises = noise();
   std::int64_t votes = 0;
-  for (std::size_t p = 0; p < means.size(); ++p) {
-    if (!std::isnan(means[p])) votes += std::abs(means[p]) + noises[p] > 1 ? 1 : -1;
+  for (std::size_t p = 0; p < sum.size(); ++p) {
+    double const size = std::abs(mean_at(*this, p));
+    if (!std::isnan(size)) votes += size + noise_at(*this, p) > 1 ? 1 : -1;
   }
   return votes > 0;
 }
@@ -47,7 +56,7 @@ void check_calibration(ClusterOptions const& options, char const* name, std::vec
                        std::size_t first = 0) {
   std::size_t const pixels = pixels_of(options);
   for (std::size_t i = first; i < values.size(); ++i) {
-    if (is_masked(options, i % pixels) || (std::isfinite(values[i]) && (!divides || values[i] != 0))) continue;
+    if ((std::isfinite(values[i]) && (!divides || values[i] != 0)) || is_masked(options, i % pixels)) continue;
     throw BadCalibration(message("clusters: ", name, " is ", values[i], " at row ", i % pixels / options.cols,
                                  ", column ", i % options.cols, "; mask that pixel"));
   }
@@ -88,9 +97,9 @@ void move_origin(Pedestal& pedestal, std::size_t p, double origin) {
 }  // namespace
 
 std::vector<double> payload_gain(ClusterOptions const& options) {
-  std::vector<double> gain = options.gain.empty() ? options.gain_stages.gain : options.gain;
-  gain.resize(std::min(gain.size(), pixels_of(options)));
-  for (std::size_t p = 0; p < gain.size(); ++p) gain[p] = is_masked(options, p) ? 1 : gain[p];
+  std::vector<double> const& given = options.gain.empty() ? options.gain_stages.gain : options.gain;
+  std::vector<double> gain(std::min(given.size(), pixels_of(options)));
+  for (std::size_t p = 0; p < gain.size(); ++p) gain[p] = is_masked(options, p) ? 1 : given[p];
   return gain;
 }
 

@@ -26,7 +26,7 @@ struct RegionShape {
 /// region fits a core's L2 cache, and the rows in work its L1.
 template <class Exec>
 constexpr RegionShape region_shape(int size, Mean mean) {
-  if (!is_gpu<Exec>) return {224, 116, 8, 1, 1};
+  if (!is_gpu<Exec>) return size == 3 ? RegionShape{224, 124, 12, 1, 1} : RegionShape{224, 116, 8, 1, 1};
   if (mean == Mean::fresh) return size < 8 ? RegionShape{52, 44, 6, 4, 1} : RegionShape{56, 48, 8, 4, 1};
   return size < 5 ? RegionShape{42, 18, 4, 3, 2} : RegionShape{48, 24, 4, 4, 2};
 }

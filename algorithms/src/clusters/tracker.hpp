@@ -36,6 +36,8 @@ class Tracker {
   virtual void track(RawFrames const& frames, TrackOutput const& output) = 0;
   /// Waits.
   virtual Pedestal save() const = 0;
+  /// Waits, and returns only the pedestal's sums.
+  virtual std::vector<double> sums() const = 0;
 };
 
 /// Waits. `start` has the options' shape, and is about the origin that `Real` needs. `stages` is from

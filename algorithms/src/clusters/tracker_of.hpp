@@ -29,16 +29,16 @@ class TrackerOf : public Tracker<Exec> {
         frames_per_launch_(frames_per_launch),
         place_(start.place),
         kind_(options.pedestal_interval == 1 ? Mean::fresh : Mean::held),
-        origin_(
-            to_device(exec, "thresher::clusters::origin", std::vector<Real>(start.origin.begin(), start.origin.end()))),
+        origin_(allocate<Real>(exec, "thresher::clusters::origin", pixels_)),
         unscramble_(exec, options, max_frames_per_launch),
         stages_(std::move(stages)) {
-    std::vector<Real> all;
-    all.reserve(4 * start.sum.size());
-    for (auto const* part : {&start.sum, &start.squares, &start.held_mean, &start.held_variance}) {
-      all.insert(all.end(), part->begin(), part->end());
-    }
-    for (auto& state : states_) state = to_device(exec, "thresher::clusters::pedestal", all);
+    upload(start.origin, origin_.data());
+    for (auto& state : states_) state = allocate<Real>(exec, "thresher::clusters::pedestal", 4 * Index{pixels_});
+    upload(start.sum, arrays(0).sum);
+    upload(start.squares, arrays(0).squares);
+    upload(start.held_mean, arrays(0).mean);
+    upload(start.held_variance, arrays(0).variance);
+    Kokkos::deep_copy(exec, states_[1], states_[0]);
 
     RegionShape const shape = region_shape<Exec>(options.size, kind_);
     int const reach = options.size / 2;
@@ -80,30 +80,52 @@ class TrackerOf : public Tracker<Exec> {
   }
 
   Pedestal save() const override {
-    auto all = to_host(exec_, states_[0]);
-    auto const origin = to_host(exec_, origin_);
+    Pedestal saved{options_.rows,
+                   options_.cols,
+                   options_.pedestal_frames,
+                   options_.pedestal_interval,
+                   place_,
+                   download(origin_.data()),
+                   sums(),
+                   download(arrays(0).squares),
+                   download(arrays(0).mean),
+                   download(arrays(0).variance)};
     // Before a refresh the kernel does not store what it held.
     Averaging<Real> const average(options_.pedestal_frames);
     for (Index p = 0; place_ == 0 && p < pixels_; ++p) {
-      Real const mean = all[2 * Index{pixels_} + p] = average.mean(all[p]);
-      if (!options_.fixed_noise) all[3 * Index{pixels_} + p] = average.variance(mean, all[pixels_ + p]);
+      Real const mean = average.mean(static_cast<Real>(saved.sum[p]));
+      saved.held_mean[p] = mean;
+      if (!options_.fixed_noise) saved.held_variance[p] = average.variance(mean, static_cast<Real>(saved.squares[p]));
     }
-    auto const part = [&](Index i) {
-      return std::vector<double>(all.begin() + i * pixels_, all.begin() + (i + 1) * pixels_);
-    };
-    return {options_.rows,
-            options_.cols,
-            options_.pedestal_frames,
-            options_.pedestal_interval,
-            place_,
-            {origin.begin(), origin.end()},
-            part(0),
-            part(1),
-            part(2),
-            part(3)};
+    return saved;
   }
 
+  std::vector<double> sums() const override { return download(arrays(0).sum); }
+
  private:
+  // A large detector's maps take longer to copy on the host than across the bus, so doubles go as they are.
+
+  void upload(std::vector<double> const& map, Real* to) const {
+    auto const copy = [&](std::vector<Real> const& values) {
+      Kokkos::deep_copy(exec_, Vector<Real, Exec>(to, pixels_), HostVector<Real const>(values.data(), pixels_));
+      fence(exec_, "thresher::clusters::upload");
+    };
+    if constexpr (sizeof(Real) == 8) {
+      copy(map);
+    } else {
+      copy({map.begin(), map.end()});
+    }
+  }
+
+  std::vector<double> download(Real const* map) const {
+    auto values = to_host(exec_, Vector<Real const, Exec>(map, pixels_));
+    if constexpr (sizeof(Real) == 8) {
+      return values;
+    } else {
+      return {values.begin(), values.end()};
+    }
+  }
+
   PixelArrays<Real> arrays(int which) const {
     Real* const first = states_[which].data();
     return {first, first + pixels_, first + 2 * Index{pixels_}, first + 3 * Index{pixels_}};

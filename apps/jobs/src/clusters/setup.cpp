@@ -93,11 +93,11 @@ ClusterSetup::ClusterSetup(ClustersOptions const& options) : finder(options.find
 std::vector<double> ClusterSetup::read_map(std::string const& name, char const* usual_name, std::int64_t planes) {
   if (name.empty()) return {};
   files.push_back(InputName::parse(name).file);
-  SmallArray const array = SmallArray::read(InputName::parse(name), usual_name);
+  SmallArray array = SmallArray::read(InputName::parse(name), usual_name);
   auto const shape_of = [&](Rectangle const& area) {
     return planes == 1 ? std::vector{area.rows(), area.cols()} : std::vector{planes, area.rows(), area.cols()};
   };
-  if (array.shape == shape_of(roi)) return array.values;
+  if (array.shape == shape_of(roi)) return std::move(array.values);
   if (array.shape == shape_of(whole)) return cut_out(array, whole, roi);
   throw io::Error(array.where, fmt::format("has the shape [{}], but the {} needs [{}]", fmt::join(array.shape, ", "),
                                            usual_name, fmt::join(shape_of(whole), ", ")));
