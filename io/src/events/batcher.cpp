@@ -21,15 +21,13 @@ struct PartReader {
     std::iota(of_scalar.begin(), of_scalar.end(), 0);
     auto const own =
         collection->is_scalar ? std::span(of_scalar) : array_at<std::int64_t>(block, part.offsets, events + 1);
-    std::int64_t const first_object = offsets.front();
-    if (!collection->is_scalar)
-      std::ranges::transform(offsets, own.begin(), [=](std::int64_t offset) { return offset - first_object; });
+    if (!collection->is_scalar) copy_offsets(pages, first_event, own);
     if (collection->rows) {
       std::vector<RowReader::Target> targets(part.fields.size());
       for (std::size_t f = 0; f < targets.size(); ++f) targets[f] = {part.types[f], block.data() + part.fields[f]};
       return collection->rows->read(first_event, own, targets);
     }
-    check_other_boundaries();
+    check_other_boundaries(own);
     for (std::size_t f = 0; f < part.fields.size() && part.objects > 0; ++f) {
       Field const& field = collection->fields[f];
       with_type(part.types[f], [&]<class T>(T /*type*/) {
@@ -38,14 +36,14 @@ struct PartReader {
     }
   }
 
-  void check_other_boundaries() const {
+  void check_other_boundaries(std::span<std::int64_t const> offsets) const {
     auto const& all = collection->boundaries;
     std::vector<std::int64_t> ends(all.size() > 1 ? events : 0);
     for (std::size_t b = 1; b < all.size(); ++b) {
       bool const has_counts = all[b].kind == Boundaries::Kind::counts;
       all[b].column->read(first_event + (has_counts ? 0 : 1), std::span(ends));
       for (std::int64_t e = 0; e < events; ++e) {
-        if (ends[e] == offsets[e + 1] + (has_counts ? -offsets[e] : origins[b])) continue;
+        if (ends[e] == offsets[e + 1] + (has_counts ? -offsets[e] : origins[b] + first_object)) continue;
         throw Error(all[b].column->where(), fmt::format("disagrees with {} on the number of objects in event {}",
                                                         all.front().column->path(), first_event + e));
       }
@@ -63,9 +61,9 @@ struct PartReader {
   std::int64_t first_event;
   std::int64_t events;
   Block::Part part;
-  /// These count from the collection's first object.
-  std::vector<std::int64_t> offsets;
+  std::int64_t first_object;
   std::vector<std::int64_t> origins;
+  std::vector<OffsetPage> pages{};
 };
 
 }  // namespace
@@ -77,18 +75,16 @@ Batcher::Batcher(EventTable table, std::int64_t begin, std::int64_t end, std::si
   for (std::size_t c = 0; c < table_->collections.size(); ++c) {
     auto const& collection = table_->collections[c];
     if (!collection) continue;
-    Progress& own = collections_.emplace_back(Progress{&*collection, c});
-    if (!collection->is_scalar) own.cursor.emplace(*collection);
+    Progress& own = collections_.emplace_back(&*collection, c);
+    if (!collection->is_scalar) own.cursor.emplace(*collection, end_event_, workers_);
     for (NumberType const type : own.collection->wanted_types)
       own.object_bytes += static_cast<std::int64_t>(type.bytes);
   }
   while (std::int64_t const step = std::min<std::int64_t>(begin - table_->first_event - next_event_, 1 << 16)) {
-    for (Progress& own : collections_) {
-      if (!own.cursor) continue;
-      own.cursor->peek(step);
-      own.cursor->advance(step);
-    }
     next_event_ += step;
+    for (Progress& own : collections_) {
+      if (own.cursor) own.cursor->advance(next_event_);
+    }
   }
 }
 
@@ -103,8 +99,8 @@ std::int64_t Batcher::bytes_of(std::int64_t events) {
   for (Progress& own : collections_) {
     bytes += own.cursor ? 0 : events * own.object_bytes;
     if (!own.cursor) continue;
-    auto const offsets = own.cursor->peek(events);
-    bytes += std::ssize(std::as_bytes(offsets)) + (offsets.back() - offsets.front()) * own.object_bytes;
+    std::int64_t const objects = own.cursor->offset_of(next_event_ + events) - own.cursor->offset_of(next_event_);
+    bytes += 8 * (events + 1) + objects * own.object_bytes;
   }
   return bytes;
 }
@@ -131,15 +127,14 @@ std::optional<PlannedBlock> Batcher::next() {
   std::vector<PartReader> readers;
   for (Progress& own : collections_) {
     Block::Part const of_scalar{block.events, 0, {}, own.collection->wanted_types};
-    PartReader reader{own.collection, next_event_, block.events, of_scalar, {next_event_}, {0}};
+    PartReader reader{own.collection, next_event_, block.events, of_scalar, next_event_, {0}};
     Block::Part& part = reader.part;
     if (own.cursor) {
-      auto const offsets = own.cursor->peek(block.events);
-      part.objects = offsets.back() - offsets.front();
-      part.offsets = place(offsets.size_bytes());
-      reader.offsets.assign(offsets.begin(), offsets.end());
+      reader.first_object = own.cursor->offset_of(next_event_);
+      part.objects = own.cursor->offset_of(next_event_ + block.events) - reader.first_object;
+      part.offsets = place(8 * (block.events + 1));
       reader.origins = own.cursor->origins();
-      own.cursor->advance(block.events);
+      reader.pages = own.cursor->advance(next_event_ + block.events);
     }
     for (NumberType const type : part.types) part.fields.push_back(place(part.objects * type.bytes));
     block.parts[own.part] = part;

@@ -24,11 +24,13 @@ class Batcher {
  private:
   /// Says how far one collection has been cut.
   struct Progress {
+    Progress(Collection const* own, std::size_t place) : collection(own), part(place) {}
+
     Collection const* collection;
     std::size_t part;
     std::int64_t object_bytes = 0;
     /// A scalar has none.
-    std::optional<OffsetCursor> cursor{};
+    std::optional<OffsetCursor> cursor;
   };
 
   std::int64_t bytes_of(std::int64_t events);
@@ -36,7 +38,8 @@ class Batcher {
 
   std::shared_ptr<EventTable const> table_;
   std::int64_t block_bytes_;
-  std::vector<Progress> collections_;
+  Workers workers_{6};
+  std::deque<Progress> collections_;
   /// These two count from the table's first event.
   std::int64_t next_event_ = 0;
   std::int64_t end_event_;

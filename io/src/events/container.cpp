@@ -14,9 +14,12 @@ std::vector<std::int64_t> Container::counts(std::size_t leaf, std::int64_t first
     column.fields.front().values->read(first, std::span(counts));
     return counts;
   }
-  OffsetCursor cursor(column);
-  auto const offsets = cursor.peek(first + std::ssize(counts)).subspan(first);
-  std::ranges::transform(offsets.subspan(1), offsets, counts.begin(), std::minus{});
+  Workers workers(1);
+  OffsetCursor cursor(column, first + std::ssize(counts), workers);
+  cursor.advance(first);
+  std::vector<std::int64_t> offsets(counts.size() + 1);
+  copy_offsets(cursor.advance(first + std::ssize(counts)), first, offsets);
+  std::ranges::transform(std::span(offsets).subspan(1), offsets, counts.begin(), std::minus{});
   return counts;
 } catch (Error const&) {
   return {};  // A fault in a column is reported when an analysis uses it.

@@ -105,7 +105,7 @@ class ListRows : public events::RowReader {
  public:
   ListRows(std::shared_ptr<Reading> reading, LeafSeries const& first)
       : reading_(std::move(reading)), sizes_(*reading_, first, true) {
-    least_sizes = 256;  // The values may have to be kept from then on.
+    if (first.ends == first.values && !first.counts) least_sizes = 256;  // The values may have to be kept from then on.
   }
 
   void add_field(LeafSeries const& leaf) {

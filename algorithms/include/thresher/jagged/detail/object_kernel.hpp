@@ -60,9 +60,10 @@ struct ObjectKernel {
   /// Marks reach to the word that holds the end of the last object.
   KOKKOS_FORCEINLINE_FUNCTION static Index marked(Index objects) { return (objects | 31) + 1; }
 
-  /// A single list is often a few chosen events, which short tiles spread over the device.
+  /// Short tiles spread a few objects over the whole device. A single list is often a few chosen events.
   KOKKOS_FORCEINLINE_FUNCTION static int tile_for(Span lists) {
-    return lists.offsets != nullptr && lists.events == 1 ? 256 : most;
+    if (lists.offsets != nullptr && lists.events == 1) return 256;
+    return is_gpu<Exec> && lists.objects < 1 << 21 ? 256 : most;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(TeamType const& team, Shared& shared) const {
