@@ -25,7 +25,7 @@ void Program::on(CLI::App& command, std::function<void()> run, std::function<voi
 
 void Program::run_job(jobs::Execution& execution, engine::Threads threads, Job const& job) {
   execution.ranks = world.ranks();
-  engine::Runtime const runtime(execution.backend, threads, world.place());
+  engine::Runtime const runtime(execution.backend, threads, world.place(), engine::Start::meanwhile);
   Summary const summary = [&] {
     Progress progress;
     jobs::Callbacks callbacks = progress.callbacks();

@@ -61,4 +61,14 @@ CudaDriver const& cuda_driver() {
   return driver;
 }
 
+void wake_gpu(int number) try {
+  void* const library = ::dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+  int device = 0;
+  void* context = nullptr;
+  ask(library, "cuDeviceGet", &device, number);
+  ask(library, "cuDevicePrimaryCtxRetain", &context, device);
+} catch (std::runtime_error const&) {
+  return;
+}
+
 }  // namespace thresher::engine

@@ -27,4 +27,7 @@ struct CudaDriver {
 /// The first call starts the driver.
 CudaDriver const& cuda_driver();
 
+/// Makes the context on a GPU that an engine would make as it starts, and leaves any failure for the engine to report.
+void wake_gpu(int number);
+
 }  // namespace thresher::engine

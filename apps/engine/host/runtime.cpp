@@ -2,12 +2,14 @@
 
 #include "cuda_driver.hpp"
 
+#include <thresher/core/timings.hpp>
 #include <thresher/engine/runtime.hpp>
 
 #include <omp.h>
 
 #include <algorithm>
 #include <cstdlib>
+#include <future>
 
 namespace thresher::engine {
 namespace {
@@ -19,6 +21,10 @@ Threads thread_share = Threads::all;
 // Both may be the same engine.
 Engine* for_cpu = nullptr;
 Engine* for_gpu = nullptr;
+// These belong to a Runtime whose engine starts on its first use.
+int later_gpu = -1;
+std::future<void> waking;
+double waited_seconds = 0;
 
 /// Returns the backend's engine, which the first call starts. With `gpu` -1, Kokkos chooses one.
 Engine& started(Backend backend, int gpu) {
@@ -32,10 +38,13 @@ Engine& started(Backend backend, int gpu) {
     throw std::runtime_error(message("this build needs a GPU even for OpenMP (", why_no_cuda(),
                                      "); run it on a GPU node, or build with the openmp preset"));
   }
+  Stopwatch const watch;
+  if (waking.valid()) waking.get();
   int const cores = available_cores();
   bool const named = std::getenv("OMP_NUM_THREADS") != nullptr || std::getenv("KOKKOS_NUM_THREADS") != nullptr;
   engine.start(cores, named ? 0 : (cores * static_cast<int>(thread_share) + 3) / 4,
                has_cuda && gpu >= 0 ? gpu % static_cast<int>(cuda_driver().gpus.size()) : -1);
+  waited_seconds += watch.seconds();
   return *(running = &engine);
 }
 
@@ -50,17 +59,26 @@ bool is_out_of_memory(std::exception const& error) {
          (text.starts_with("Kokkos") && text.find("failed to allocate") != std::string_view::npos);
 }
 
-Runtime::Runtime(Backend backend, Threads threads, Place place) {
+Runtime::Runtime(Backend backend, Threads threads, Place place, Start start) {
   if (runtimes == 0) {
     core_sharers = place.sharers;
     thread_share = threads;
   }
-  started(backend, place.number);
+  // Among several GPUs, only Kokkos knows which it will choose.
+  if (start == Start::meanwhile && backend == Backend::cuda && for_gpu == nullptr && why_no_cuda().empty() &&
+      (place.number >= 0 || cuda_driver().gpus.size() == 1)) {
+    later_gpu = place.number;
+    waking = std::async(std::launch::async, wake_gpu, std::max(later_gpu, 0) % std::ssize(cuda_driver().gpus));
+  } else {
+    started(backend, place.number);
+  }
   ++runtimes;
 }
 
 Runtime::~Runtime() {
   if (--runtimes > 0) return;
+  waking = {};
+  later_gpu = -1;
   if (for_cpu != nullptr && for_cpu != for_gpu) for_cpu->stop();
   if (for_gpu != nullptr) for_gpu->stop();
   for_cpu = for_gpu = nullptr;
@@ -68,8 +86,10 @@ Runtime::~Runtime() {
 
 Engine& get(Backend backend) {
   if (runtimes == 0) throw std::logic_error("a job needs an engine::Runtime");
-  return started(backend, -1);
+  return started(backend, later_gpu);
 }
+
+double seconds_spent_starting() { return waited_seconds; }
 
 std::string describe_hardware(Backend backend) {
   std::string const notice = fallback_notice();

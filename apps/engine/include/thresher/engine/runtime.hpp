@@ -20,6 +20,13 @@ struct Place {
   int sharers = 1;
 };
 
+/// A GPU takes over 0.1 s to start. With `meanwhile`, it does so while the caller opens its inputs, and Kokkos is only
+/// there once `get` has been called.
+enum class Start : std::uint8_t { now, meanwhile };
+
+/// Adds up how long this process has waited for engines to start.
+double seconds_spent_starting();
+
 /// Says whether Kokkos or the C++ library threw `error` for lack of memory.
 bool is_out_of_memory(std::exception const& error);
 
@@ -29,7 +36,7 @@ class Runtime {
  public:
   /// Starts the engine for `backend`. Throws, instead of letting Kokkos abort, where that cannot run on this machine.
   /// A number in the environment overrides `threads`.
-  explicit Runtime(Backend backend, Threads threads = Threads::all, Place place = {});
+  explicit Runtime(Backend backend, Threads threads = Threads::all, Place place = {}, Start start = Start::now);
   Runtime(Runtime const&) = delete;
   Runtime& operator=(Runtime const&) = delete;
   ~Runtime();
