@@ -3,7 +3,8 @@ target_include_directories(thresher_steps PRIVATE ../algorithms/src ../apps/jobs
 target_link_libraries(thresher_steps PRIVATE thresher thresher_simulate)
 thresher_precompile(thresher_steps Kokkos_Core.hpp)
 
-add_executable(thresher_benchmarks main.cpp $<TARGET_OBJECTS:thresher_steps>)
+add_executable(thresher_benchmarks main.cpp root_files.cpp $<TARGET_OBJECTS:thresher_steps>)
+target_include_directories(thresher_benchmarks PRIVATE ../io/src)
 target_link_libraries(thresher_benchmarks PRIVATE thresher_simulate thresher_engine thresher_kernels benchmark::benchmark CLI11::CLI11)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS "${THRESHER_LIGHT_OPTIMISATION}")
 

@@ -82,17 +82,20 @@ Prepared bare_reading(Settings const& settings) {
   return {static_cast<double>(file->size()), run};
 }
 
-/// Writes and syncs one file with the size of the job's output.
+/// Writes and syncs one file with the bytes of the job's output. They come from memory, as a batch's results do.
 Prepared bare_writing(Settings const& settings) {
   auto const options = cluster_job(settings, true);
-  auto const size = static_cast<Index>(in_its_folder(options, [&] {
+  auto const bytes = in_its_folder(options, [&] {
     jobs::run_clusters(options);
-    return std::filesystem::file_size(options.output.path);
-  }));
-  auto const write = [=, bytes = std::vector<std::byte>(1 << 20, std::byte{1})] {
+    io::InputFile const output(options.output.path);
+    auto all = std::make_shared<std::vector<std::byte>>(output.size());
+    output.read(0, *all);
+    return all;
+  });
+  auto const write = [=] {
     Stopwatch const watch;
     io::OutputFile file(options.output.path, io::OutputFormat::hdf5, false);
-    for (Index at = 0; at < size; at += std::ssize(bytes)) file.write(at, bytes);
+    file.write(0, *bytes);
     file.commit();
     return watch.seconds();
   };

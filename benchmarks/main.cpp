@@ -97,6 +97,7 @@ int run(int argc, char** argv) {
   add_core_steps(steps);
   add_event_steps(steps);
   add_analysis_steps(steps);
+  add_root_file_steps(steps);
   add_vector_steps(steps);
 #ifdef THRESHER_KOKKOS_KERNELS_STEPS
   add_kokkos_kernels_steps(steps);

@@ -18,6 +18,8 @@ def job_of(step: Step, loads: Loads) -> tuple[list[str], list[Path]]:
             return ["events"], [loads.events(step.size)]
         case "analysis":
             return ["events", "--analysis", str(ANALYSIS)], [loads.z_events(step.size)]
+        case "nanoaod":
+            return ["events", "--analysis", str(ANALYSIS.with_name("adl.toml"))], loads.dataset(step)
         case "photons":
             words = ["clusters", f"--dark={loads.frames(DISTINCT_FRAMES)}"]
             return words, many * [loads.long_run("file", -(-step.size // many))]

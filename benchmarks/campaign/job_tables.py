@@ -1,7 +1,7 @@
 """The tables of whole commands, and of the Python package."""
 
 from benchmarks.campaign.layout import Summary, duration, is_ours, markdown, size_text, where
-from benchmarks.campaign.steps import Step
+from benchmarks.campaign.steps import CEILING, Step
 
 
 def megabytes(count: int) -> str:
@@ -15,6 +15,21 @@ def commands(steps: list[Step], summary: Summary) -> str:
         rows.append([step.work.removesuffix("_command"), step.backend, size_text(step.size), megabytes(figures.bytes)])
         rows[-1] += [duration(figures.cold_seconds), duration(figures.seconds), megabytes(figures.peak_memory_bytes)]
     return markdown(rows)
+
+
+def nanoaod(steps: list[Step], summary: Summary) -> str:
+    """Millions of events a second."""
+
+    def column_of(step: Step) -> str:
+        return "decompressing alone" if step.implementation == CEILING else where(step)
+
+    cells = {(s.work.split("_")[1], s.size, column_of(s)): f"{1e-6 * s.size / summary[s].seconds:.1f}" for s in steps}
+    columns = sorted({column for _, _, column in cells})
+    rows = [
+        [kind, str(size), *(cells.get((kind, size, column), "") for column in columns)]
+        for kind, size in dict.fromkeys(key[:2] for key in cells)
+    ]
+    return markdown([["input", "events", *columns], *rows])
 
 
 def ranks(steps: list[Step], summary: Summary) -> str:

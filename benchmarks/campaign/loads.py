@@ -11,7 +11,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-from benchmarks.campaign import ROOT
+from benchmarks.campaign import ROOT, nanoaod
 from benchmarks.campaign.steps import (
     Step,
     counts_events,
@@ -20,10 +20,12 @@ from benchmarks.campaign.steps import (
     is_python,
     is_query,
     reads_frame_files,
+    reads_nanoaod,
 )
 
 DISTINCT_FRAMES = 100  # Few, since the peak memory of a step is never reported as less than that of this process.
 MODULE = (512, 1024)
+MODULE_FRAMES = 500  # A longer run of a large detector goes through the same files again.
 
 
 def repeated(source: Path, frames: int, **storage: object) -> list[bytes]:
@@ -72,11 +74,14 @@ def write_modules(source: Path, path: Path, frames: int) -> None:
             layout = h5py.VirtualLayout((count, 4 * rows, 2 * cols), "u2")
             for down, across in np.ndindex(4, 2):
                 with h5py.File(path.with_name(f"{kind}{down}{across}.h5"), "w") as module:
-                    stack = module.create_dataset("data", (count, *MODULE), "u2", chunks=(1, *MODULE))
-                    for f in range(count):
+                    stored = min(count, MODULE_FRAMES)
+                    stack = module.create_dataset("data", (stored, *MODULE), "u2", chunks=(1, *MODULE))
+                    for f in range(stored):
                         stack.id.write_direct_chunk((f, 0, 0), distinct[(f + down + 4 * across) % len(distinct)])
-                    area = np.s_[:, down * rows : (down + 1) * rows, across * cols : (across + 1) * cols]
-                    layout[area] = h5py.VirtualSource(stack)
+                    area = np.s_[down * rows : (down + 1) * rows, across * cols : (across + 1) * cols]
+                    for first in range(0, count, stored):
+                        end = min(first + stored, count)
+                        layout[first:end, *area] = h5py.VirtualSource(stack)[: end - first]
             file.create_virtual_dataset(f"entry/{kind}/data", layout)
         stages = np.ones((3, 4 * rows, 2 * cols), "f4")
         file["calibration/pedestal"] = 14000 * stages
@@ -157,7 +162,18 @@ class Loads:
             made.touch()
         return path
 
+    def dataset(self, step: Step) -> list[Path]:
+        kind = step.work.split("_")[1].replace("array", "hdf5")
+        folder = self.folder / f"nanoaod_{kind}{step.size}"
+        if not folder.exists():
+            with ProcessPoolExecutor(1) as pool:  # to keep this process small
+                pool.submit(nanoaod.write_dataset, folder, kind, step.size).result()
+        return nanoaod.files_of(folder, kind, step.size)
+
     def arguments_of(self, step: Step) -> list[str]:
+        if reads_nanoaod(step.work):
+            first = self.dataset(step)[0]
+            return ["--events-file", str(first.with_suffix(".baskets") if first.suffix == ".root" else first)]
         if step.work.startswith("python_file"):
             return ["--events-file", str(self.z_events(step.size))]
         if is_python(step.work):

@@ -112,7 +112,8 @@ class Runner:
 
     def time_inside(self, step: Step) -> list[Sample]:
         run = execute(self.command_of(step), self.settings_of(step), self.timeout)
-        warm = [entry for entry in json.loads(run.output)["benchmarks"] if entry["run_type"] == "iteration"]
+        report, _ = json.JSONDecoder().raw_decode(run.output, run.output.index("{"))  # aare prints around it.
+        warm = [entry for entry in report["benchmarks"] if entry["run_type"] == "iteration"]
         first = warm[0]
         if step.name in PEERS and step.implementation != OURS:
             self.peer_versions[step.implementation] = first["label"]

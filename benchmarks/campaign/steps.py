@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from benchmarks.campaign import RefusalError
+from benchmarks.campaign import RefusalError, nanoaod
 from benchmarks.campaign.machine import Build, cores, output_of
 from benchmarks.peers import STEPS as PEERS
 
@@ -21,6 +21,10 @@ def counts_events(work: str) -> bool:
 
 def is_query(work: str) -> bool:
     return work.startswith("adl")
+
+
+def reads_nanoaod(work: str) -> bool:
+    return work.startswith("nanoaod")
 
 
 def counts_frames(work: str) -> bool:
@@ -48,17 +52,17 @@ def is_python(work: str) -> bool:
 
 
 def uses_package(work: str) -> bool:
-    return is_python(work) or work.startswith("clusters_numpy")
+    return is_python(work) or work.startswith(("clusters_numpy", "nanoaod_array"))
 
 
 def chooses_threads(work: str) -> bool:
     """Whether it shares all cores out between readers and kernels itself."""
-    return is_command(work) or uses_package(work) or work == "dilepton_file"
+    return is_command(work) or uses_package(work) or reads_nanoaod(work) or work == "dilepton_file"
 
 
 def is_bound_by_memory(work: str) -> bool:
     return counts_events(work) or not any(
-        kind(work) for kind in (is_query, counts_frames, counts_pixels, is_command, is_python)
+        kind(work) for kind in (is_query, reads_nanoaod, counts_frames, counts_pixels, is_command, is_python)
     )
 
 
@@ -99,6 +103,8 @@ class Choice:
         return [size] if uses_ranks(work) else sorted({size, -(-size // 10)})
 
     def sizes_of(self, work: str, backend: str) -> list[int]:
+        if reads_nanoaod(work):
+            return [size // 2 if "lzma" in work else 5 * size for size in self.collisions]
         if is_command(work):
             return self.sizes_of_command(work, backend)
         if is_python(work):
@@ -115,7 +121,7 @@ class Choice:
         if counts_frames(work):
             # Long enough to hide the start of a job from a file, and short enough for one core.
             factor = 25 if reads_frame_files(work) else 1 if backend == "cuda" else 0.1
-            factor = 1 if "modules" in work else factor  # Each of those frames is 26 times as large.
+            factor = 5 if "modules" in work or "stack" in work else factor
             return [max(round(factor * frames), 1) for frames in self.frames]
         return self.events if counts_events(work) else self.elements
 
@@ -128,7 +134,7 @@ class Choice:
         if chooses_threads(work):
             return [cores()]
         if name in PEERS and not counts_pixels(work):
-            return [1]
+            return [cores() if name.endswith("-mt") else 1]
         has_serial_peer = work == "adl_all" or any(peer.startswith(f"{work}/openmp/") for peer in PEERS)
         return list(self.threads or sorted({1, cores()} if has_serial_peer else {cores()}))
 
@@ -138,6 +144,7 @@ def available(build: Build, ranks_build: Build) -> list[str]:
     names = [line.removesuffix("/manual_time") for line in listed]
     backends = sorted({name.split("/")[1] for name in names})
     names += [f"{job}_command/{backend}/{OURS}" for job in ("dilepton", *JOBS) for backend in backends]
+    names += [f"nanoaod_{kind}_command/{backend}/{OURS}" for kind in nanoaod.KINDS for backend in backends]
     if ranks_build.has_mpi():
         names += [f"{job}_ranks/openmp/{OURS}" for job in JOBS if job != "vector"]
     peers = [peer for peer in PEERS if build.python.exists() or not uses_package(peer)]

@@ -19,12 +19,14 @@ from benchmarks.campaign.layout import (
 from benchmarks.campaign.steps import (
     CEILING,
     COMMAND,
+    JOBS,
     Step,
     counts_events,
     is_bound_by_memory,
     is_python,
     is_query,
     reads_frame_files,
+    reads_nanoaod,
     uses_ranks,
 )
 
@@ -143,7 +145,8 @@ def sections(summary: Summary) -> dict[str, str]:
         "events": (side_by_side, lambda step: counts_events(step.work) and step.work != COMMAND),
         "adl": (queries, lambda step: is_query(step.work)),
         "command": (job_tables.commands, lambda step: step.work == COMMAND),
-        "growth": (job_tables.commands, lambda step: step.work.endswith("_command") and step.work != COMMAND),
+        "nanoaod": (job_tables.nanoaod, lambda step: reads_nanoaod(step.work)),
+        "growth": (job_tables.commands, lambda step: step.work in [f"{job}_command" for job in JOBS]),
         "ranks": (job_tables.ranks, lambda step: uses_ranks(step.work)),
         "python": (job_tables.python, lambda step: is_python(step.work)),
         "sht": (sky_tables.by_size, lambda step: step.work.startswith("sht") and step.threads is None),

@@ -10,10 +10,12 @@ from benchmarks.peers.step import Prepared
 STEPS: dict[str, Callable[[str], Prepared]] = {
     **{f"adl_{query}/openmp/awkward": partial(adl.with_awkward, query) for query in ("q5", "q6", "q7", "q8")},
     "clusters_3x3/openmp/aare": partial(clusters.with_aare, 3),
+    "clusters_3x3/openmp/aare-mt": clusters.with_threads_of_aare,
     "clusters_3x3_large/openmp/aare": partial(clusters.with_aare, 3),
     "clusters_9x9/openmp/aare": partial(clusters.with_aare, 9),
     "clusters_numpy_stack/cuda/thresher": partial(package.finding, False),
     "clusters_numpy_frame/cuda/thresher": partial(package.finding, True),
+    "nanoaod_array/cuda/thresher": package.queries,
     "dilepton_f64/openmp/awkward": dilepton.with_awkward,
     "dilepton_f64/cuda/cupy": dilepton.with_cupy,
     **{

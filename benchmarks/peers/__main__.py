@@ -30,7 +30,7 @@ def main() -> None:
     prepared = STEPS[arguments.step](arguments.load)
     cold_seconds, cold_faults = measure(prepared.run)
     warm = [measure(prepared.run) for _ in range(arguments.repetitions)]
-    package = arguments.step.rsplit("/", 1)[1]
+    package = arguments.step.rsplit("/", 1)[1].removesuffix("-mt")
     shared = {
         "run_type": "iteration",
         "label": "" if package == "thresher" else version(packages_distributions().get(package, [package])[0]),

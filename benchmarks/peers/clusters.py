@@ -1,4 +1,6 @@
-"""aare's CPU cluster finder, on one thread."""
+"""aare's CPU cluster finders."""
+
+import os
 
 import h5py
 
@@ -23,3 +25,31 @@ def with_aare(size: int, frames_file: str) -> Prepared:
         counts.append(count)
 
     return Prepared(frames.nbytes, run, lambda: counts[0])
+
+
+def with_threads_of_aare(frames_file: str) -> Prepared:
+    """Its ClusterFinderMT deals the frames out to threads, each with a pedestal of its own."""
+    import aare
+
+    threads = int(os.environ["OMP_NUM_THREADS"])
+    with h5py.File(frames_file) as file:
+        frames = file["entry/data/data"][:]
+        finder = aare.ClusterFinderMT(frames.shape[1:], (3, 3), n_sigma=5, capacity=1 << 12, n_threads=threads)
+        for dark in file["entry/dark/data"]:
+            finder.push_pedestal_frame(dark)
+    collector = aare.ClusterCollector(finder)
+    finder.sync()
+    runs = []
+
+    def run() -> None:
+        for frame in frames:
+            finder.find_clusters(frame)
+        finder.sync()
+        runs.append(len(frames))
+
+    def clusters_of_a_run() -> float:
+        finder.stop()
+        collector.stop()
+        return sum(int(found.size) for found in collector.steal_clusters()) / len(runs)
+
+    return Prepared(frames.nbytes, run, clusters_of_a_run)

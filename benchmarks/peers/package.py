@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.peers.dilepton import load_events
 from benchmarks.peers.step import Prepared
 
 ANALYSIS = Path(__file__).parents[2] / "docs" / "examples" / "z.toml"
@@ -57,6 +58,20 @@ def finding(one_frame_a_call: bool, frames_file: str) -> Prepared:
         counts.append(sum(len(finder.find(each).x) for each in (frames if one_frame_a_call else [frames])))
 
     return Prepared(frames.nbytes, run, lambda: float(counts[0]))
+
+
+def queries(events_file: str) -> Prepared:
+    """Goes from an Awkward array to the histograms of the ADL queries, through the GPU."""
+    import thresher
+
+    events = load_events(events_file)
+    filled = []
+
+    def run() -> None:
+        with thresher.backend("cuda"):
+            filled.append(thresher.events.run(events, ANALYSIS.with_name("adl.toml")).histograms["q8"].values())
+
+    return Prepared(events.nbytes, run, lambda: float(np.sum(filled[-1])))
 
 
 def as_root(flat: Path) -> Path:

@@ -18,6 +18,8 @@ SMALL = [
     "1e5",
     "--events",
     "2^12",
+    "--collisions",
+    "1000",
     "--frames",
     "20",
     "--repetitions",
@@ -91,12 +93,13 @@ def test_a_campaign_writes_every_repetition_and_can_be_published():
 def test_aare_and_thresher_count_the_same_clusters():
     result = campaign(*SMALL, "--steps", "clusters_3x3/openmp/*", build=wrapped_build())
     assert result.returncode == 0, result.stdout + result.stderr
-    ours, peer = results.sum_up(results.load(Path("out/results.csv"))).values()
+    ours, peer, threaded = results.sum_up(results.load(Path("out/results.csv"))).values()
+    assert threaded.checksum == pytest.approx(peer.checksum, rel=0.02)
     assert ours.checksum == peer.checksum == pytest.approx(2 * 2330, rel=0.02)
 
 
 def test_each_command_runs_at_two_sizes_and_on_ranks():
-    result = campaign(*SMALL, "--repetitions", "1", "--nside", "8", "--steps", "*_command", "*_ranks")
+    result = campaign(*SMALL, "--repetitions", "1", "--nside", "8", "--steps", "[!n]*_command", "*_ranks")
     assert result.returncode == 0, result.stdout + result.stderr
     sizes = {(step.work, step.size) for step in results.load(Path("out/results.csv"))}
     assert sizes >= {("photons_command", 50), ("photons_command", 500), ("anafast_command", 3), ("anafast_command", 8)}
@@ -104,6 +107,13 @@ def test_each_command_runs_at_two_sizes_and_on_ranks():
 
 
 @pytest.mark.skipif(not HAS_MPI, reason="built without MPI")
+def test_a_nanoaod_is_analysed_beside_its_floor():
+    result = campaign(*SMALL, "--repetitions", "1", "--steps", "nanoaod_lz4*", "nanoaod_hdf5*")
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert "decompressing alone" in result.stdout
+    assert len(results.load(Path("out/results.csv"))) == 3
+
+
 def test_ranks_can_run_from_another_build_of_the_same_sources():
     write_script("cpu/bin/thresher", f'echo "$1" >>"{Path.cwd()}/calls"\nexec "{BUILD}/bin/thresher" "$@"')
     shutil.copy(BUILD / "stamp.json", "cpu")
