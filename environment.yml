@@ -14,6 +14,7 @@ dependencies:
   - python=3.12.15
   - cfitsio=4.6.4
   - cli11=2.7.2
+  - cppzmq=4.9.0
   - fmt=12.2.0
   - hdf5=2.1.0=nompi*
   # HDF5 and CFITSIO link this. Later releases would bring ICU into the wheel.
@@ -25,6 +26,8 @@ dependencies:
   - nlohmann_json=3.12.0
   - tomlplusplus=3.3.0
   - xxhash=0.8.3
+  # Later builds need a newer C++ runtime than the wheel may ask of the system.
+  - zeromq=4.3.4=h9c3ff4c_1
   - zlib=1.3.2
   - zstd=1.5.7
   - benchmark=1.9.5

@@ -1,4 +1,5 @@
 add_library(thresher_steps OBJECT analysis.cpp calls.cpp clusters.cpp core.cpp events.cpp frame_files.cpp sht.cpp vector.cpp)
+target_sources(thresher_steps PRIVATE photons.cpp)
 target_include_directories(thresher_steps PRIVATE ../algorithms/src ../apps/jobs/src)
 target_link_libraries(thresher_steps PRIVATE thresher thresher_simulate)
 thresher_precompile(thresher_steps Kokkos_Core.hpp)

@@ -105,6 +105,7 @@ int run(int argc, char** argv) {
   add_vendor_steps(steps);
 #endif
   add_cluster_steps(steps);
+  add_photon_steps(steps);
   add_frame_file_steps(steps);
   add_sht_steps(steps);
   add_call_steps(steps);

@@ -46,6 +46,7 @@ void add_cluster_steps(Steps& steps);
 void add_core_steps(Steps& steps);
 void add_event_steps(Steps& steps);
 void add_frame_file_steps(Steps& steps);
+void add_photon_steps(Steps& steps);
 void add_sht_steps(Steps& steps);
 void add_vector_steps(Steps& steps);
 void add_kokkos_kernels_steps(Steps& steps);

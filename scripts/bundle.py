@@ -13,7 +13,7 @@ from typing import Any
 FROM_NVIDIA = ("libcudart.so.13", "libcufft.so.12")
 """These stay outside. NVIDIA's wheels put them into the next folder, as seen from an engine."""
 NVIDIA_FOLDER = "$ORIGIN/../../../nvidia/cu13/lib"
-COMPILED_IN = ("cli11", "fmt", "libstdcxx", "nlohmann_json", "tomlplusplus")
+COMPILED_IN = ("cli11", "cppzmq", "fmt", "libstdcxx", "nlohmann_json", "tomlplusplus")
 
 
 def run(*command: str | Path) -> str:

@@ -49,6 +49,7 @@ std::string message_of(std::exception const& error);
 std::string describe_run(jobs::Execution const& execution, double seconds);
 
 void add_clusters(Program& program);
+void add_detector_commands(Program& program);
 void add_events(Program& program);
 void add_info(Program& program);
 void add_profile(Program& program);

@@ -78,6 +78,7 @@ int run(std::span<char*> arguments) {
   cli::Program program{app, command_line, *world};
   cli::add_events(program);
   cli::add_clusters(program);
+  cli::add_detector_commands(program);
   cli::add_sht(program);
   cli::add_vector(program);
   cli::add_profile(program);

@@ -50,6 +50,9 @@ void add_simulate_frames(Program& program, CLI::App& simulate) {
   add_real(command, "--signal", options->signal, 0, 65535, "ADU of a photon");
   add_real(command, "--noise", options->noise, 0, 65535, "Its standard deviation, in ADU");
   add_real(command, "--drift", options->drift, -100, 100, "ADU by which the pedestal moves in each frame");
+  add_real(command, "--cloud", options->cloud, 0.01, 0.6, "Standard deviation of a photon's charge, in pixels");
+  add_real(command, "--gain-spread", options->gain_spread, 0, 0.9, "The pixels' gains lie within this much of 1");
+  add_real(command, "--common-mode", options->common_mode, 0, 65535, "Noise in ADU that a row has in common");
 
   program.on(command, [options] {
     auto const photons = jobs::simulate_frames(*options, Progress().callbacks());

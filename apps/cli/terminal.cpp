@@ -122,11 +122,15 @@ jobs::Callbacks Progress::callbacks() {
 }
 
 void Progress::draw(std::int64_t done, std::int64_t total) {
-  if (!on_terminal_ || total == 0 || watch_.seconds() < next_draw_) return;
-  constexpr std::size_t width = 40;
-  double const fraction = static_cast<double>(done) / static_cast<double>(total);
-  fmt::print(stderr, "\r[{:<{}}] {:3.0f}%", std::string(static_cast<std::size_t>(fraction * width), '='), width,
-             100 * fraction);
+  if (!on_terminal_ || watch_.seconds() < next_draw_) return;
+  if (total == 0) {
+    fmt::print(stderr, "\r{} so far", done);  // A stream does not say how much will come.
+  } else {
+    constexpr std::size_t width = 40;
+    double const fraction = static_cast<double>(done) / static_cast<double>(total);
+    fmt::print(stderr, "\r[{:<{}}] {:3.0f}%", std::string(static_cast<std::size_t>(fraction * width), '='), width,
+               100 * fraction);
+  }
   drawn_ = true;
   next_draw_ = watch_.seconds() + 0.1;
 }

@@ -41,6 +41,7 @@ requirements:
   host:
     - cfitsio
     - cli11
+    - cppzmq >=4.7
     - fmt
     - hdf5 >=1.14 nompi*
     - libdeflate
@@ -55,6 +56,7 @@ requirements:
     - scikit-build-core >=0.11
     - tomlplusplus
     - xxhash
+    - zeromq
     - zlib
     - zstd
   run:

@@ -19,15 +19,17 @@ struct Target {
 Target analyses();
 Target awkward_forms();
 Target chunks();
+Target clust_files();
 Target ncu_exports();
 Target packed_blocks();
 Target raw_masters();
 Target root_files();
 Target spectra();
+Target stream_messages();
 
 inline std::vector<Target> targets() {
-  return {analyses(),      awkward_forms(), chunks(),     ncu_exports(),
-          packed_blocks(), raw_masters(),   root_files(), spectra()};
+  return {analyses(),      awkward_forms(), chunks(),     clust_files(), ncu_exports(),
+          packed_blocks(), raw_masters(),   root_files(), spectra(),     stream_messages()};
 }
 
 inline void expect(bool holds, char const* otherwise) {

@@ -18,8 +18,9 @@ def test_it_takes_only_the_c_library_from_the_system():
     for binary in (BUILD / "bin/thresher", *BUILD.rglob("*.so")):
         lines = subprocess.check_output(["ldd", binary], text=True).splitlines()
         outside = {line.split(".so")[0].strip() for line in lines if "=>" in line and str(BUILD.parent) not in line}
-        # NVIDIA's cuFFT links the system's C++ runtime.
-        assert outside - allowed <= ({"libstdc++"} if binary.name.startswith("cuda-") else set()), binary
+        # NVIDIA's cuFFT and libzmq link the system's C++ runtime.
+        may_use_it = binary.name.startswith("cuda-") or any("libzmq" in line for line in lines)
+        assert outside - allowed <= ({"libstdc++"} if may_use_it else set()), binary
 
 
 def test_the_manual_lists_all_that_is_bundled():

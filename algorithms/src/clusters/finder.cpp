@@ -3,6 +3,7 @@
 #include "clusters/blank_darks.hpp"
 #include "clusters/collector.hpp"
 #include "clusters/joined_clusters.hpp"
+#include "clusters/sample_type.hpp"
 #include "clusters/settings.hpp"
 #include "clusters/tracker.hpp"
 
@@ -19,6 +20,7 @@ namespace {
 using detail::DarkContent;
 using detail::PayloadType;
 using detail::RawFrames;
+using detail::sample_type_of;
 using detail::SampleType;
 
 PayloadType payload_type_of(std::optional<NumberType> type) {
@@ -28,14 +30,6 @@ PayloadType payload_type_of(std::optional<NumberType> type) {
   require(type == NumberType::of<float>(), "clusters: the payload is ", type->name(),
           ", but must be int32, int16 or float32");
   return PayloadType::float32;
-}
-
-SampleType sample_type_of(NumberType type) {
-  if (type == NumberType::of<std::uint16_t>()) return SampleType::uint16;
-  if (type == NumberType::of<std::uint32_t>()) return SampleType::uint32;
-  if (type == NumberType::of<float>()) return SampleType::float32;
-  throw std::invalid_argument(message("clusters: the frames are ", type.swapped ? "byte-swapped " : "", type.name(),
-                                      ", but must be uint16, uint32 or float32"));
 }
 
 jagged::Bins edges_of(SpectrumBins const& bins) { return jagged::Bins::equal(bins.bins, bins.low, bins.high); }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "stage_chain.hpp"
+
 #include <thresher/clusters/finder.hpp>
 #include <thresher/clusters/preparer.hpp>
 #include <thresher/core/pipeline.hpp>
@@ -30,6 +32,10 @@ class FinderLanes {
 
   /// The lane's workspace gets room for `capacity` frames, if it has less.
   void submit(int lane, FrameFeed::Read const& read, std::byte const* input, Index capacity) {
+    if (Lane& own = lanes_[lane]; !feed_->finds_clusters) {
+      own.given = own.stages.run(exec_, feed_->stages, {{"frames", prepare(own, read, input)}}, padding());
+      return;
+    }
     auto& workspace = lanes_[lane].workspace;
     if (!workspace || workspace->capacity() < capacity) {
       workspace.reset();
@@ -41,6 +47,22 @@ class FinderLanes {
   ClusterArrays collect(int lane, FrameFeed::Read const& read) {
     check(lanes_[lane], read);
     return finder.collect(*lanes_[lane].workspace);
+  }
+
+  /// Collects a batch, counts its clusters in `read`, and returns the columns that are to go to the host.
+  Columns columns(int lane, FrameFeed::Read& read) {
+    Lane& own = lanes_[lane];
+    if (!feed_->finds_clusters) {
+      check(own, read);
+      return std::exchange(own.given, {});
+    }
+    auto const [offsets, x, y, data] = collect(lane, read);
+    read.result.totals.sums["clusters"] = {x.size()};
+    if (!payload) return {};
+    Columns last = own.stages.run(exec_, feed_->stages, {{"offsets", offsets}, {"x", x}, {"y", y}, {"data", data}}, {});
+    // The download has a queue of its own, which knows only of the work that was submitted.
+    if (!feed_->stages.empty() && !last.empty()) fence(exec_, "thresher::stage::end");
+    return last;
   }
 
   /// Work that fails may leave workspaces that were never collected.
@@ -56,6 +78,9 @@ class FinderLanes {
     std::unique_ptr<FramePreparer<Exec>> preparer;
     bool knows_form = false;
     std::unique_ptr<AnyClusterBatch<Exec>> workspace;
+    StageChain<Exec> filter;
+    StageChain<Exec> stages;
+    Columns given;
   };
 
   /// Where padding is hidden, the preparer sets every bit only of the samples that are absent.
@@ -64,7 +89,9 @@ class FinderLanes {
   Array prepare(Lane& lane, FrameFeed::Read const& read, std::byte const* input) {
     if (!lane.preparer) lane.preparer = std::make_unique<FramePreparer<Exec>>(exec_);
     if (!std::exchange(lane.knows_form, true)) lane.preparer->expect(feed_->form);
-    return lane.preparer->prepare(read.batch, input);
+    Array frames = lane.preparer->prepare(read.batch, input);
+    if (feed_->filter == nullptr) return frames;
+    return lane.filter.run(exec_, {&feed_->filter, 1}, {{"frames", frames}}, padding()).at("frames");
   }
 
   void check(Lane& lane, FrameFeed::Read const& read) {

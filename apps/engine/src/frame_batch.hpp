@@ -22,13 +22,13 @@ class FrameBatch : public Batch<Exec> {
     Index batch_frames = std::clamp<Index>(feed.end - feed.begin, 1, feed.batch_frames);
   };
 
-  FrameBatch(Run const& run, Index first)
-      : run_(run),
-        first_(first),
-        count_(std::min(run.batch_frames, run.feed.end - first)),
-        read_(part_of_array(run.feed, first, count_)) {}
+  FrameBatch(Run const& run, Index first, Index count)
+      : run_(run), first_(first), count_(count), read_(part_of_array(run.feed, first, count)) {}
 
-  std::size_t input_bytes() const override { return run_.feed.read ? run_.feed.room(count_) : bytes_read(); }
+  /// A live source's batches differ in length, and pinned buffers are slow to grow.
+  std::size_t input_bytes() const override {
+    return run_.feed.read ? run_.feed.room(run_.feed.await ? run_.batch_frames : count_) : bytes_read();
+  }
   std::size_t bytes_read() const override { return read_.batch.bytes; }
   std::byte const* pinned_input() const override { return is_gpu<Exec> || run_.feed.read ? nullptr : in_array(); }
 
@@ -46,26 +46,13 @@ class FrameBatch : public Batch<Exec> {
   }
 
   std::vector<Bytes> collect(Exec const& /*exec*/, int lane) override {
+    Columns columns = run_.are_darks ? Columns{} : run_.lanes.columns(lane, read_);
     if (run_.feed.progress) run_.feed.progress(count_);
-    if (run_.are_darks) return {};
-    auto const [offsets, x, y, data] = run_.lanes.collect(lane, read_);
-    read_.result.totals.sums["clusters"] = {x.size()};
-    if (!run_.lanes.payload) return {};
-    data_ = {nullptr, data.type, data.shape};
-    return {offsets.values(), x.values(), y.values(), data.values()};
+    return download_.begin(std::move(columns));
   }
 
   void write(std::span<Bytes const> outputs) override {
-    if (!outputs.empty()) {
-      auto const offsets = values_in<Index>(outputs[0]);
-      std::vector<Index> sizes(read_.batch.frames);
-      for (std::size_t f = 0; f < sizes.size(); ++f) sizes[f] = offsets[f + 1] - offsets[f];
-      Columns& columns = read_.result.columns;
-      columns["sizes"] = Array::owning(std::move(sizes));
-      columns["x"] = Array::borrowing(values_in<std::uint16_t>(outputs[1]));
-      columns["y"] = Array::borrowing(values_in<std::uint16_t>(outputs[2]));
-      columns["data"] = Array::borrowing(data_.type, outputs[3], data_.row_shape());
-    }
+    download_.end(outputs, read_.result.columns);
     run_.emit(read_.result);
   }
 
@@ -76,7 +63,7 @@ class FrameBatch : public Batch<Exec> {
   Index first_;
   Index count_;
   FrameFeed::Read read_;
-  Array data_;  // for its type and shape
+  Download download_;
 };
 
 }  // namespace thresher::engine

@@ -126,13 +126,16 @@ class FinderOn final : public Finder {
     auto const spare = static_cast<int>(std::clamp<Index>(settings_.useful_readers, 2, default_readers(exec_)));
     pipeline.set_options({settings_.readers > 0 ? settings_.readers : spare, settings_.timings});
     KernelTimer<Exec> timer(exec_, settings_.timings);
-    if (feed.end - feed.begin <= run.batch_frames) {
-      pipeline.run_one(exec_, std::make_unique<FrameBatch<Exec>>(run, feed.begin));
+    if (feed.end - feed.begin <= (feed.await ? 0 : run.batch_frames)) {
+      pipeline.run_one(exec_, std::make_unique<FrameBatch<Exec>>(run, feed.begin, feed.end - feed.begin));
     } else {
       Index next = feed.begin;
       pipeline.run(exec_, [&]() -> std::unique_ptr<Batch<Exec>> {
         if (next >= feed.end) return nullptr;
-        return std::make_unique<FrameBatch<Exec>>(run, std::exchange(next, next + run.batch_frames));
+        Index const most = std::min(run.batch_frames, feed.end - next);
+        auto const count = feed.await ? feed.await(next, most) : std::optional(most);
+        if (!count) return nullptr;
+        return std::make_unique<FrameBatch<Exec>>(run, std::exchange(next, next + *count), *count);
       });
     }
     timer.finish();
@@ -147,7 +150,7 @@ class FinderOn final : public Finder {
   ClusterArrays found_;
 };
 
-/// Makes the Finder for the backend that a caller names.
+/// Makes the Finder or the Stage for the backend that a caller names.
 class FrameKernels final : public Frames {
  public:
   std::shared_ptr<Finder> make_finder(Where const& where, ClusterOptions const& options,
@@ -155,6 +158,14 @@ class FrameKernels final : public Frames {
     return on(where, [&]<class Exec>(Exec const& exec) -> std::shared_ptr<Finder> {
       return std::make_shared<FinderOn<Exec>>(exec, options, settings);
     });
+  }
+
+  std::shared_ptr<Stage> make_stage(Where const& where, StageRecipe const& recipe) override {
+    return make_stage_for(where, recipe);
+  }
+
+  void pass_clusters(Where const& where, ClusterFeed const& feed, Emit const& emit) override {
+    pass_stored_clusters(where, feed, emit);
   }
 };
 

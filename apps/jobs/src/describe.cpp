@@ -5,6 +5,7 @@
 
 #include <thresher/engine/runtime.hpp>
 #include <thresher/io/fits/file.hpp>
+#include <thresher/io/frames/cluster_source.hpp>
 #include <thresher/io/frames/frame_source.hpp>
 #include <thresher/io/hdf5/storage.hpp>
 #include <thresher/io/option_name.hpp>
@@ -88,6 +89,12 @@ void describe_frames(io::InputName const& input, Lines& lines) {
   if (file->is_scrambled) lines.push_back("  they are scrambled, and need " + io::option_name("pixel_map"));
 }
 
+void describe_clusters(io::InputName const& input, Lines& lines) {
+  auto const file = io::frames::ClusterSource::open(input, {});
+  lines.push_back(fmt::format("thresher photons reads {0} clusters of {1}x{1} {2} in {3} frames from {4}",
+                              file->clusters, file->layout.size, file->layout.type.name(), file->frames, file->where));
+}
+
 void describe_map(io::InputName const& input, Lines& lines) {
   MapReader const map({}, input.file.string() + (input.inside.empty() ? "" : ":" + input.inside));
   char const* const fields = map.components() == 1 ? "T" : map.rule.has_temperature ? "T, Q and U" : "Q and U";
@@ -155,8 +162,9 @@ Lines describe_file(std::string const& input) {
   auto const name = io::root::parse_input(input);
   if (io::root::is_root_file(name.file)) return describe_root(name);
   Lines lines;
-  if (io::frames::FrameSource::is_raw(name.file)) {
-    describe_frames(name, lines);
+  if (bool const is_raw = io::frames::FrameSource::is_raw(name.file);
+      is_raw || io::frames::ClusterSource::is_clust(name.file)) {
+    is_raw ? describe_frames(name, lines) : describe_clusters(name, lines);
     return lines;
   }
   if (std::filesystem::is_regular_file(name.file) && io::sky::format_of(name.file) == io::sky::Format::fits)
@@ -170,7 +178,9 @@ Lines describe_file(std::string const& input) {
                                 root.text_attribute("thresher_version"), root.integer_attribute("thresher_format"),
                                 root.text_attribute("backend")));
     lines.push_back("  " + root.text_attribute("command_line"));
-    if (root.try_child("histograms") || root.try_child("inputs") || root.try_child("alm") || root.try_child("cl"))
+    if (start.is_group() && start.try_child("clusters/data")) describe_clusters(name, lines);
+    if (root.has_attribute("frames_searched") || root.try_child("histograms") || root.try_child("inputs") ||
+        root.try_child("alm") || root.try_child("cl"))
       return lines;
   }
   Lines refusals;

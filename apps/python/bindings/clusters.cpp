@@ -2,6 +2,7 @@
 
 #include "bindings/arrays.hpp"
 #include "bindings/call.hpp"
+#include "bindings/detector.hpp"
 #include "bindings/keywords.hpp"
 
 #include <thresher/jobs/clusters/arrays.hpp>
@@ -130,6 +131,7 @@ nb::dict fields_of(jobs::AcquisitionResult const& own, jagged::Bins const& bins)
   fields["frames_searched"] = own.searched;
   fields["frames_unwritten"] = own.unwritten + own.zero;
   fields["frames_incomplete"] = own.incomplete;
+  fields["frames_missed"] = own.missed;
   fields["clusters"] = own.clusters;
   fields["stuck_pixels"] = own.stuck_pixels;
   fields["spectrum"] = std::move(spectrum);
@@ -146,18 +148,9 @@ nb::dict run_clusters(nb::dict const& keywords) {
 
   nb::list acquisitions;
   for (auto const& own : result.acquisitions) acquisitions.append(fields_of(own, result.spectrum.axes.front()));
-  nb::list notices;
-  for (std::string const& notice : result.totals.notices) notices.append(nb::bytes(notice.data(), notice.size()));
-  nb::dict timings;
-  for (Timings::Entry const& entry : result.timings) timings[entry.name.c_str()] = entry.seconds;
-  nb::dict fields;
+  nb::dict fields = report_fields(result, where.backend);
   fields["acquisitions"] = acquisitions;
-  fields["notices"] = notices;
-  fields["backend"] = name_of(where.backend);
-  fields["seconds"] = result.seconds;
   fields["bytes_read"] = result.frame_bytes;
-  fields["verified"] = result.verified.has_value();
-  fields["timings"] = timings;
   return fields;
 }
 
@@ -166,6 +159,7 @@ nb::dict run_clusters(nb::dict const& keywords) {
 void bind_clusters(nb::module_& module) {
   bind_options(module);
   bind_state(module);
+  bind_detector(module);
   module.def("run_clusters", run_clusters);
   nb::class_<Finder>(module, "Finder")
       .def_static("make", handed_over(make_finder))

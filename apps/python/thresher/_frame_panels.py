@@ -1,49 +1,95 @@
 """Draws frames, and what is found in them."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from . import clusters
 from ._panel import Panel
 
+MAX_SIDE = 2048
+MAX_LISTED = 1 << 24
+"""Only the first so many clusters of an HDF5 file are drawn."""
 
-def _image(values: NDArray[Any], axes: Any, corner: tuple[int, int] = (0, 0)) -> None:
+
+def _image(values: NDArray[Any], axes: Any, corner: tuple[int, int] = (0, 0), subpixels: int = 1) -> None:
     """`corner` is the detector's column and row of the first pixel."""
-    (left, bottom), (rows, cols) = np.subtract(corner, 0.5), values.shape
+    (left, bottom), (rows, cols) = np.subtract(corner, 0.5), np.divide(values.shape, subpixels)
     axes.figure.colorbar(axes.imshow(values, origin="lower", extent=(left, left + cols, bottom, bottom + rows)))
 
 
-def _corner(acquisition: Any) -> tuple[int, int]:
-    pedestal, receiver = acquisition["pedestal"].attrs, acquisition.attrs.get("receiver_roi", (0, 0, 0, 0))
-    return pedestal["first_column"] + receiver[0], pedestal["first_row"] + receiver[2]
+def _distribution(values: NDArray[Any], axes: Any, bins: Any = 200) -> None:
+    axes.hist(values[np.isfinite(values)], bins)
+
+
+def _eta_map(flat: Any) -> Panel:
+    edges, counts = flat["eta_edges"][:], flat["counts"][:].sum(axis=2).T
+    return flat.attrs["eta"], lambda axes: axes.figure.colorbar(axes.pcolormesh(edges, edges, counts, rasterized=True))
+
+
+def _hit_map(x: NDArray[Any], y: NDArray[Any]) -> Panel:
+    sides = [int(v.max(initial=0)) + 1 for v in (x, y)]
+    edges = [np.arange(0, side + step, step) - 0.5 for side, step in ((side, -(-side // MAX_SIDE)) for side in sides)]
+    hits = np.histogram2d(x, y, edges)[0].T
+    return "hit map", lambda axes: axes.figure.colorbar(axes.pcolormesh(*edges, hits, rasterized=True))
+
+
+def _cluster_panels(x: NDArray[Any], y: NDArray[Any], data: NDArray[Any]) -> Iterator[Panel]:
+    yield "spectrum", partial(_distribution, data.sum(axis=(1, 2), dtype="f8"))
+    yield _hit_map(x, y)
+
+
+def _corner(group: Any) -> tuple[int, int]:
+    receiver, roi = (group.attrs.get(name, (0, 0, 0, 0)) for name in ("receiver_roi", "roi"))
+    pedestal = group["pedestal"].attrs if "pedestal" in group else {}
+    return pedestal.get("first_column", roi[0]) + receiver[0], pedestal.get("first_row", roi[2]) + receiver[2]
+
+
+def _maps(group: Any) -> Iterator[tuple[str, NDArray[Any]]]:
+    """Yields each map of the pixels, with its title."""
+    titles = {"hitmap": "hit map", "pedestal/mean": "pedestal", "pedestal/noise": "noise"}
+    if "mask" in group and "noise" in group and group["noise"].ndim == 3:
+        for name in filter(group.__contains__, ("pedestal", "noise", "gain")):
+            yield from ((f"G{stage} {name}", plane) for stage, plane in enumerate(group[name]))
+        titles = {"mask": "mask"}
+    elif "gain" in group and "fit" in group:
+        titles = {"gain": "gain", "noise": "noise", "mask": "mask"}
+    yield from ((title, group[name][:]) for name, title in titles.items() if name in group)
 
 
 def frame_panels(group: Any) -> Iterator[Panel]:
-    for title, name in (("hit map", "hitmap"), ("pedestal", "pedestal/mean"), ("noise", "pedestal/noise")):
-        if name in group and "hitmap" in group and "sources" not in group:
-            yield title, partial(_image, group[name][:], corner=_corner(group))
+    if "sources" in group:
+        return
+    for title, values in _maps(group):
+        yield title, partial(_image, values, corner=_corner(group))
+    if "gain" in group and "fit" in group:
+        yield "gains", partial(_distribution, group["gain"][:].ravel())
+    if "flat" in group:
+        yield _eta_map(group["flat"])
+    if "image" in group:
+        image = group["image"]
+        for counts, (low, high) in zip(image["counts"], pairwise(image["energy_edges"][:]), strict=True):
+            title = "photons" if np.isinf([low, high]).all() else f"photons from {low:g} to {high:g}"
+            yield title, partial(_image, counts, corner=_corner(group), subpixels=image.attrs["subpixels"])
+    if "components" in group:
+        x, y, size = (group["components"][name][:MAX_LISTED] for name in ("x", "y", "size"))
+        yield "sizes", partial(_distribution, size, bins=np.arange(min(size.max(initial=1), 500) + 1) + 0.5)
+        yield _hit_map(x, y)
+    if "clusters" in group and "hitmap" not in group:
+        yield from _cluster_panels(*(group["clusters"][name][:MAX_LISTED] for name in ("x", "y", "data")))
     if len(group.get("entry/data/data", ())) > 0:
-        yield "first frame", partial(_image, group["entry/data/data"][0])
+        yield "first frame", partial(_image, group["entry/data/data"][0], corner=_corner(group))
 
 
 def clust_panels(path: Path, size: int, dtype: str) -> Iterator[Panel]:
-    record = np.dtype([("x", "u2"), ("y", "u2"), ("data", dtype, size * size)])
-    centres, sums = [np.empty((2, 0), "u2")], [np.empty(0)]
-    with path.open("rb") as file:
-        while head := file.read(8):
-            count = int.from_bytes(head[4:], "little")
-            if len(head) < 8 or count * record.itemsize > path.stat().st_size - file.tell():
-                raise ValueError(f"{path} does not hold {size}x{size} clusters of {dtype}; give its size and dtype")
-            clusters = np.frombuffer(file.read(count * record.itemsize), record)
-            centres.append(np.stack([clusters["y"], clusters["x"]]))
-            sums.append(clusters["data"].sum(axis=1, dtype="f8"))
-    y, x = np.concatenate(centres, axis=1).astype(int)
-    yield "spectrum", lambda axes: axes.hist(np.concatenate(sums), 200)
-    sides = [v.max(initial=0) + 1 for v in (x, y)]
-    edges = [np.arange(0, side + step, step) - 0.5 for side, step in ((side, -(-side // 2048)) for side in sides)]
-    hits = np.histogram2d(x, y, edges)[0].T
-    yield "hit map", lambda axes: axes.figure.colorbar(axes.pcolormesh(*edges, hits, rasterized=True))
+    try:
+        found = clusters.read(path, size=size, payload=np.dtype(dtype).name, backend="openmp")
+    except OSError as error:
+        raise ValueError(re.sub("payload$", "dtype", str(error))) from None
+    yield from _cluster_panels(found.x, found.y, found.data)

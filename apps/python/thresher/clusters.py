@@ -2,10 +2,10 @@
 
 import os
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -15,10 +15,10 @@ from ._call import Call, whole
 from ._histogram import Flow, Histogram
 from ._keywords import as_text
 from ._libraries import Array, to_numpy
+from ._stage import Name, Names, Report, Stage, host_columns, host_map, run_job
 
-__all__ = ["Acquisition", "ClusterFinder", "Clusters", "Pedestal", "Result", "run"]
+__all__ = ["Acquisition", "ClusterFinder", "Clusters", "Components", "Eta", "Pedestal", "Report", "Result", "StoredClusters", "components", "eta", "read", "reduce", "run", "run_components", "run_select", "select"]
 
-_Name: TypeAlias = str | os.PathLike[str]
 # These are all the types that can be lent to C++, which decides how they are searched.
 _NUMBERS = tuple(map(np.dtype, ("u2", "u4", "f4", "u1", "u8", "i1", "i2", "i4", "i8", "f2", "f8")))
 _SUMS = ("origin", "sum", "squares", "held_mean", "held_variance")
@@ -35,6 +35,42 @@ class Clusters(NamedTuple):
     """This is the centre's row."""
     data: Array
     """This is [cluster, row, column], and holds the samples less the pedestal, over any gain."""
+
+
+class StoredClusters(NamedTuple):
+    """Holds the clusters of a file as `Clusters` does, and each frame's number."""
+
+    offsets: NDArray[np.int64]
+    x: NDArray[np.uint16]
+    y: NDArray[np.uint16]
+    data: NDArray[Any]
+    frame_number: NDArray[np.int64]
+
+
+class Eta(NamedTuple):
+    """Says for each cluster how its charge is shared, as arrays of the payloads' kind."""
+
+    x: Array
+    y: Array
+    corner: Array
+    """This is the place of the brightest 2x2 block, from 0 to 3 in row order. It is 0 for the 3x3 kinds."""
+    energy: Array
+
+
+class Components(NamedTuple):
+    """Clusters of any shape come in frame order, and then by their first pixel, as arrays of the frames' kind."""
+
+    offsets: Array
+    x: Array
+    """This is the highest pixel's column."""
+    y: Array
+    """This is the highest pixel's row."""
+    size: Array
+    """This counts the pixels."""
+    energy: Array
+    """This is their sum."""
+    peak: Array
+    """This is the highest pixel's value."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +96,8 @@ class Acquisition:
     clusters: int
     stuck_pixels: int
     spectrum: Histogram
+    frames_missed: int = 0
+    """These frames of a stream never came."""
 
 
 @dataclass(frozen=True)
@@ -84,11 +122,11 @@ def _histogram_of(spectrum: _core.Spectrum) -> Histogram:
     return Histogram([spectrum.edges], spectrum.counts, Flow(spectrum.underflow, spectrum.overflow))
 
 
-def run(inputs: _Name | Iterable[_Name], *, dark: _Name | None = None, output: _Name, **options: Any) -> Result:
+def run(inputs: Names, *, dark: Name | None = None, output: Name, **options: Any) -> Result:
     """Runs `thresher clusters`, from files to a file. If it fails or is interrupted, it leaves no output.
 
     Args:
-        inputs: One acquisition or several: HDF5 as FILE or FILE:/path, or slsDetector masters.
+        inputs: One acquisition or several: HDF5 as FILE or FILE:/path, slsDetector masters, or one stream.
         dark: Frames without photons. Give `pedestal=` instead to go on from an earlier output.
         output: HDF5, or aare's format if the name ends in .clust.
         options: Any other option of the command, with underscores for hyphens, as in `pedestal_frames=500`,
@@ -104,11 +142,68 @@ def run(inputs: _Name | Iterable[_Name], *, dark: _Name | None = None, output: _
     return Result(Path(os.fsdecode(output)), **fields)
 
 
-def _map(value: Any, name: str, shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
-    array = to_numpy(value)
-    if array.shape != shape:
-        raise ValueError(f"{name} has the shape {array.shape}, but must have {shape}")
-    return array.astype(dtype, order="C", casting="same_kind")
+def run_select(inputs: Names, *, output: Name, **options: Any) -> Report:
+    """Runs `thresher select`. It takes any option of the command, as in `energy=(900, 1500)` or `reduce=2`."""
+    return run_job("select", inputs, output, options)
+
+
+def run_components(inputs: Names, *, output: Name, **options: Any) -> Report:
+    """Runs `thresher components`. It takes any option of the command, as in `dark="dark.h5"` or `join_sigma=2`."""
+    return run_job("components", inputs, output, options)
+
+
+def read(inputs: Names, **options: Any) -> StoredClusters:
+    """Reads the clusters of HDF5 outputs or `.clust` files into NumPy's arrays, one file after the other.
+
+    It takes the options of `thresher select`, such as `size=5, payload="float32"` for a `.clust` file, which does not
+    record them, and the cuts `energy=`, `region=` and `noise=`.
+    """
+    columns = host_columns(_core.read_clusters(as_text({"inputs": inputs, **options})))
+    return StoredClusters(offsets=np.cumsum(np.insert(columns.pop("sizes"), 0, 0)), **columns)
+
+
+def select(
+    clusters: Any,
+    *,
+    energy: tuple[float, float] | None = None,
+    region: tuple[int, int, int, int] | None = None,
+    noise: Array = None,
+    noise_factor: float = 1,
+) -> Clusters:
+    """Returns the clusters that pass each cut that is given. Clusters on a GPU stay there.
+
+    Args:
+        clusters: Anything with `offsets`, `x`, `y` and `data`.
+        energy: The sum of the payload must be at least the first value, and below the second.
+        region: X0, X1, Y0 and Y1. The centre must lie in columns X0 to X1 - 1 of rows Y0 to Y1 - 1.
+        noise, noise_factor: With n their product at the centre, the centre must be above n, the brightest 2x2 block
+            around it above 2 n, and the sum above 3 n.
+    """
+    cuts = energy, region, host_map(noise, "noise"), float(noise_factor), 0
+    stage = Stage(_core.Stage.selector, *cuts, like=clusters.data)
+    return Clusters(**stage.take(data=clusters.data, offsets=clusters.offsets, x=clusters.x, y=clusters.y))
+
+
+def reduce(data: Array, size: int) -> Array:
+    """Cuts payloads [cluster, K, K] down to their 3x3 centre, or to the brightest 2x2 block around the centre."""
+    stage = Stage(_core.Stage.selector, None, None, np.empty(0), 1.0, whole(size, "size"), like=data)
+    return stage.take(data=data)["data"]
+
+
+def eta(data: Array, kind: str = "eta2") -> Eta:
+    """Says how the charge of payloads [cluster, K, K] is shared. `kind` is eta2, full_eta2, eta3 or cross_eta3."""
+    return Eta(**Stage(_core.Stage.eta, kind, like=data).take(data=data))
+
+
+def components(frames: Array, noise: Array, seed_sigma: float = 5, join_sigma: float = 3) -> Components:
+    """Finds the clusters of any shape in float32 frames [frame, row, column], as `frames.Corrector` gives them.
+
+    Pixels above `join_sigma` times their `noise` that touch form a component, which is a cluster if one is above
+    `seed_sigma` times its own. `noise` is [row, column], in the units of the frames.
+    """
+    noises = host_map(noise, "noise")
+    stage = Stage(_core.Stage.components, *noises.shape, noises, float(seed_sigma), float(join_sigma), like=frames)
+    return Components(**stage.take(("f4",), frames=frames))
 
 
 class ClusterFinder:
@@ -167,13 +262,13 @@ class ClusterFinder:
         if np.dtype(state) == np.float32:
             options.use_float32()
         if mask is not None:
-            options.mask = _map(to_numpy(mask) != 0, "mask", self._shape, np.uint8)
+            options.mask = host_map(to_numpy(mask) != 0, "mask", self._shape, np.uint8)
         if gain is not None:
-            options.gain = _map(gain, "gain", self._shape, np.float64)
+            options.gain = host_map(gain, "gain", self._shape, np.float64)
         if gain_stages is not None:
-            options.set_gain_stages(*(_map(each, "a gain stage", (3, *shape), np.float64) for each in gain_stages))
+            options.set_gain_stages(*(host_map(each, "a gain stage", (3, *shape), np.float64) for each in gain_stages))
         if pixel_map is not None:
-            options.pixel_map = _map(pixel_map, "pixel_map", self._shape, np.int64)
+            options.pixel_map = host_map(pixel_map, "pixel_map", self._shape, np.int64)
         options.set_spectrum(whole(bins, "bins"), range)
         self.notices: set[str] = set()
         self._host = Call()

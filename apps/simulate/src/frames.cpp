@@ -12,7 +12,6 @@
 namespace thresher::jobs {
 namespace {
 
-constexpr double cloud = 0.35;
 constexpr int reach = 2;  // pixels beyond which a cloud leaves nothing
 
 enum Purpose : std::uint8_t { pedestals, dark_noise, noise, photons };
@@ -22,7 +21,7 @@ std::uint64_t stream_of(Purpose purpose, std::int64_t frame) {
 }
 
 /// Returns each pixel's share of a cloud at `position`, from `reach` pixels before the one that holds it.
-std::array<double, 2 * reach + 1> shares(double position) {
+std::array<double, 2 * reach + 1> shares(double position, double cloud) {
   auto const below = [&](int edge) {
     return std::erf((std::floor(position) + edge - position) / (cloud * std::numbers::sqrt2)) / 2;
   };
@@ -34,17 +33,27 @@ std::array<double, 2 * reach + 1> shares(double position) {
 /// Simulates the frames of a detector, each of which depends only on the seed and its number.
 class Detector {
  public:
-  explicit Detector(SimulateFramesOptions const& options) : options_(options), pedestal_(options.rows * options.cols) {
+  explicit Detector(SimulateFramesOptions const& options)
+      : options_(options), pedestal_(options.rows * options.cols), gain_(pedestal_.size()) {
     for (std::size_t p = 0; p < pedestal_.size(); ++p) {
-      pedestal_[p] =
-          4000 + 1000 * 0x1p-32F * static_cast<float>(philox(options.seed, stream_of(pedestals, 0), p).words[0]);
+      auto const bits = philox(options.seed, stream_of(pedestals, 0), p);
+      pedestal_[p] = 4000 + 1000 * 0x1p-32F * static_cast<float>(bits.words[0]);
+      gain_[p] = 1 + options.gain_spread * (2 * unit_double(bits.words[2], bits.words[3]) - 1);
     }
   }
+
+  std::vector<double> const& gain() const { return gain_; }
 
   /// A dark has no photons. Positions count from the frame's corner, in pixels.
   void expose(std::int64_t frame, bool dark, std::span<std::uint16_t> out, std::span<float> x,
               std::span<float> y) const {
-    std::vector<float> signal = noise_in(stream_of(dark ? dark_noise : noise, frame));
+    std::vector<float> signal = noise_in(stream_of(dark ? dark_noise : noise, frame), pedestal_.size(), options_.noise);
+    if (options_.common_mode > 0) {
+      // The pedestals use only the first of their streams.
+      auto const offsets =
+          noise_in(stream_of(pedestals, 2 * frame + (dark ? 1 : 2)), options_.rows, options_.common_mode);
+      for (std::size_t p = 0; p < out.size(); ++p) signal[p] += offsets[p / options_.cols];
+    }
     for (std::size_t i = 0; i < x.size(); ++i) {
       auto const bits = philox(options_.seed, stream_of(photons, frame), i);
       x[i] = static_cast<float>(static_cast<double>(options_.cols) * unit_double(bits.words[0], bits.words[1]));
@@ -58,13 +67,13 @@ class Detector {
   }
 
  private:
-  std::vector<float> noise_in(std::uint64_t stream) const {
-    std::vector<float> values(pedestal_.size() + 3);
-    for (std::size_t p = 0; p < pedestal_.size(); p += 4) {
+  std::vector<float> noise_in(std::uint64_t stream, std::size_t count, double deviation) const {
+    std::vector<float> values(count + 3);
+    for (std::size_t p = 0; p < count; p += 4) {
       auto const bits = philox(options_.seed, stream, p / 4);
       for (int k : {0, 2}) {
         float const tail = (static_cast<float>(bits.words[k]) + 0.5F) * 0x1p-32F;
-        float const radius = static_cast<float>(options_.noise) * std::sqrt(-2 * std::log(tail));
+        float const radius = static_cast<float>(deviation) * std::sqrt(-2 * std::log(tail));
         float const angle = static_cast<float>(bits.words[k + 1]) * 0x1p-31F * std::numbers::pi_v<float>;
         values[p + k] = radius * std::cos(angle);
         values[p + k + 1] = radius * std::sin(angle);
@@ -74,20 +83,22 @@ class Detector {
   }
 
   void deposit(double x, double y, std::vector<float>& signal) const {
-    auto const across = shares(x);
-    auto const down = shares(y);
+    auto const across = shares(x, options_.cloud);
+    auto const down = shares(y, options_.cloud);
     for (int i = 0; i <= 2 * reach; ++i) {
       for (int j = 0; j <= 2 * reach; ++j) {
         std::int64_t const row = static_cast<std::int64_t>(y) + i - reach;
         std::int64_t const col = static_cast<std::int64_t>(x) + j - reach;
         if (row < 0 || row >= options_.rows || col < 0 || col >= options_.cols) continue;
-        signal[row * options_.cols + col] += static_cast<float>(options_.signal * down[i] * across[j]);
+        std::int64_t const p = row * options_.cols + col;
+        signal[p] += static_cast<float>(options_.signal * down[i] * across[j] * gain_[p]);
       }
     }
   }
 
   SimulateFramesOptions const& options_;
   std::vector<float> pedestal_;
+  std::vector<double> gain_;
 };
 
 }  // namespace
@@ -102,6 +113,7 @@ std::int64_t simulate_frames(SimulateFramesOptions const& options, Callbacks con
   io::hdf5::Writer& writer = file.writer();
   for (char const* const name : {"/truth/x", "/truth/y"})
     writer.reserve(name, NumberType::of<float>(), options.frames, {per_frame});
+  writer.dataset("/truth/gain", detector.gain(), {options.cols});
 
   for (bool const dark : {true, false}) {
     std::string const path = dark ? "/entry/dark/data" : "/entry/data/data";

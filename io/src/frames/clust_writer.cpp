@@ -18,11 +18,11 @@ void ClustWriter::check() {
 }
 
 void ClustWriter::frame(std::int64_t number, std::span<std::uint16_t const> x, std::span<std::uint16_t const> y,
-                        std::span<std::byte const> payloads) {
+                        NumberType type, std::span<std::byte const> payloads) {
   if (!std::in_range<std::int32_t>(number)) {
     throw Error(name_, fmt::format("frame number {} does not fit this format's 32 bits; write HDF5", number));
   }
-  record_.resize(8 + 4 * x.size() + payloads.size());
+  record_.resize(8 + clust_payload_at(type) * x.size() + payloads.size());
   char* place = record_.data();
   auto const put = [&](void const* from, std::size_t bytes) {
     place = static_cast<char*>(std::memcpy(place, from, bytes)) + bytes;
@@ -33,6 +33,7 @@ void ClustWriter::frame(std::int64_t number, std::span<std::uint16_t const> x, s
   for (std::size_t c = 0; c < x.size(); ++c) {
     put(&x[c], 2);
     put(&y[c], 2);
+    if (clust_payload_at(type) > 4) put("\0\0\0", 4);
     put(&payloads[c * bytes], bytes);
   }
   file_.write(record_.data(), std::ssize(record_));

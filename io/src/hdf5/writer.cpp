@@ -147,7 +147,7 @@ void Writer::extend(std::string const& path, Growing& growing, std::span<std::by
   } else {
     Handle const properties(H5Pcreate(H5P_DATASET_CREATE));
     H5Pset_chunk(properties, static_cast<int>(sizes.size()),
-                 dimensions(chunk_bytes / entry_bytes, growing.inner).data());
+                 dimensions(std::max<std::size_t>(chunk_bytes / entry_bytes, 1), growing.inner).data());
     H5Pset_fill_time(properties, H5D_FILL_TIME_NEVER);  // Otherwise each chunk is put together in a buffer first.
     create(path, datatype(growing.type), space_of(sizes, dimensions(H5S_UNLIMITED, growing.inner).data()), properties);
   }

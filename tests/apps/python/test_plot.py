@@ -7,6 +7,7 @@ import pytest
 import thresher
 from analyses import EXAMPLES
 from frame_files import DARK, LIT, arguments, write_raw, write_stack
+from matplotlib import pyplot
 from program import succeed
 
 mpl.use("agg")
@@ -42,6 +43,31 @@ def test_clusters():
     assert list(panels("frames.h5")) == ["first frame"]
     with pytest.raises(ValueError, match="give its size"):
         panels("out.clust", size=5)
+
+
+def test_the_steps_around_the_clusters():
+    inputs, options = write_stack(LIT), {"dark": write_stack(DARK, "dark.h5"), "pedestal_frames": len(DARK)}
+    thresher.photons.run(inputs, output="photons.h5", windows=(0, 60, 200), live="live.h5", **options)
+    thresher.calibration.run(inputs, output="gain.h5", energy=8, **options)
+    thresher.clusters.run_select(inputs, output="selected.h5", **options)
+    thresher.clusters.run_components(inputs, output="components.h5", **options)
+    thresher.frames.run_correct(inputs, output="corrected.h5", **options)
+    forced = write_stack(np.concatenate([DARK | stage << 14 for stage in (0, 1, 3)]), "forced.h5")
+    thresher.frames.run_pedestal(forced, output="stages.h5")
+    for name, titles in {
+        "photons": ["eta_x", "eta2", "photons from 0 to 60", "photons from 60 to 200"],
+        "live": ["spectrum", "hit map"],
+        "gain": ["gain", "noise", "mask", "gains"],
+        "selected": ["spectrum", "hit map"],
+        "components": ["spectrum", "sizes", "hit map"],
+        "corrected": ["first frame"],
+        "stages": [*(f"G{stage} {name}" for name in ("pedestal", "noise") for stage in range(3)), "mask"],
+    }.items():
+        figure = thresher.plot(f"{name}.h5")
+        assert [axes.get_title() for axes in figure.axes if axes.get_title()] == titles
+        if name == "photons":
+            assert list(figure.axes[3].images[0].get_extent()) == [-0.5, 19.5, -0.5, 11.5]
+        pyplot.close(figure)
 
 
 def test_a_region_is_drawn_where_it_lies_on_the_detector():

@@ -1,4 +1,3 @@
-#include "clusters/resume.hpp"
 #include "clusters/search.hpp"
 #include "clusters/sinks.hpp"
 
@@ -11,8 +10,10 @@ namespace {
 class ClustersJob : public Job {
  public:
   /// Keeps a reference to `options`.
-  explicit ClustersJob(ClustersOptions const& options) : options_(options), setup_(options) {}
+  ClustersJob(ClustersOptions const& options, Callbacks const& callbacks)
+      : options_(options), setup_(options, callbacks) {}
 
+  ClusterSetup const& setup() const { return setup_; }
   Range work() const override { return {0, std::ssize(options_.inputs)}; }
   std::unique_ptr<Sink> open_sink() override { return open_cluster_sink(options_, setup_); }
   void run(Range part, Pass const& pass, Emit const& emit) override {
@@ -32,16 +33,9 @@ class ClustersJob : public Job {
 }  // namespace
 
 void check_usage(ClustersOptions const& options) {
-  require(!options.inputs.empty(), "there are no inputs");
-  require(options.dark.empty() != options.pedestal.empty(), "give either ", io::option_name("dark"), " or ",
-          io::option_name("pedestal"));
-  require(options.maps.gain.empty() || options.maps.gain_stages.empty(), "give either ", io::option_name("gain"),
-          " or ", io::option_name("gain_stages"));
-  require(options.first_frame >= 0 && options.max_frames >= 0 && options.max_darks >= 0,
-          "a range of frames is negative");
-  require(options.batch_frames >= 0 && options.batch_frames <= ClustersOptions::max_batch_frames, "batch_frames is ",
-          options.batch_frames);
-  require(options.readers >= 0 && options.readers <= ClustersOptions::max_readers, "readers is ", options.readers);
+  check_frame_usage(options);
+  require(!options.dark.empty() || !options.pedestal.empty() || !options.maps.gain_stages.empty(), "give either ",
+          io::option_name("dark"), " or ", io::option_name("pedestal"));
   spectrum_of(options);  // This throws unless the edges increase.
   require(options.split >= 0 && options.split <= ClustersOptions::max_split, "split is ", options.split);
   require(options.split == 0 || (options.payload && !writes_clust(options)), io::option_name("split"),
@@ -54,11 +48,10 @@ void check_usage(ClustersOptions const& options) {
 
 ClustersResult run_clusters(ClustersOptions const& options, Callbacks const& callbacks) {
   check_usage(options);
-  ClustersOptions whole = options;
-  if (!whole.pedestal.empty()) take_over_options(whole);
-  if (whole.maps.has_gain() && !whole.given.contains("range")) whole.finder.spectrum.high = SpectrumBins::high_in_kev;
+  ClustersOptions const whole = completed(options);
   std::optional<ClustersJob> job;
-  ClustersResult result{drive([&]() -> Job& { return job.emplace(whole); }, whole.execution, whole.output, callbacks)};
+  ClustersResult result{drive([&]() -> Job& { return job.emplace(whole, callbacks); }, whole.execution, whole.output,
+                              sparing_a_stream(callbacks, [&] { return job ? &job->setup() : nullptr; }))};
   if (whole.execution.ranks.rank > 0) return result;
   for (std::size_t i = 0; i < whole.inputs.size(); ++i) result.acquisitions.push_back(acquisition_in(result.totals, i));
   result.spectrum = spectrum_of(whole);

@@ -39,6 +39,18 @@ void describe_pedestal(io::hdf5::Writer& writer, std::string const& group, Clust
   writer.attribute(group, "signal", "mean");
 }
 
+Pedestal pedestal_of(ClusterOptions const& finder, std::vector<double> const& mean, std::vector<double> const& noise) {
+  Pedestal pedestal{finder.rows, finder.cols, finder.pedestal_frames, finder.pedestal_interval};
+  pedestal.origin.resize(static_cast<std::size_t>(finder.rows) * finder.cols);
+  for (std::size_t p = 0; p < pedestal.origin.size(); ++p) {
+    pedestal.held_mean.push_back(mean[p]);
+    pedestal.held_variance.push_back(noise[p] * noise[p]);
+    pedestal.sum.push_back(pedestal.frames * mean[p]);
+    pedestal.squares.push_back(pedestal.frames * (mean[p] * mean[p] + noise[p] * noise[p]));
+  }
+  return pedestal;
+}
+
 io::hdf5::Node find_pedestal(io::InputName const& input) {
   auto const start = io::hdf5::Node::open(input);
   auto group = start.try_child("pedestal").value_or(start);

@@ -16,6 +16,9 @@ engine::Columns columns_of(Pedestal const& pedestal);
 void describe_pedestal(io::hdf5::Writer& writer, std::string const& group, ClusterOptions const& finder,
                        std::int64_t place, io::frames::Rectangle const& roi);
 
+/// Returns the pedestal that darks of that mean and noise would give the finder. Planes beyond the first do not count.
+Pedestal pedestal_of(ClusterOptions const& finder, std::vector<double> const& mean, std::vector<double> const& noise);
+
 /// `input` names an output, or a group in it.
 io::hdf5::Node find_pedestal(io::InputName const& input);
 /// Returns the pixels that the pedestal is for.

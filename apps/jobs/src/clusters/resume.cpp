@@ -53,6 +53,8 @@ class EarlierRun {
     if (lacks("sigma") && top_.has_attribute("sigma")) finder.sigma = top_.number_attribute("sigma");
     if (lacks("state")) finder.state = stored_state();
     if (lacks("roi") && (top_.has_attribute("roi") || mentions("roi"))) options_.roi = region_of(pedestal_);
+    if (lacks("common_mode") && top_.has_attribute("common_mode"))
+      options_.common_mode = top_.text_attribute("common_mode");
     take_payload();
     take_spectrum(take_maps());
   }
@@ -145,6 +147,7 @@ void write_options(io::hdf5::Writer& writer, std::string const& group, ClustersO
   writer.attribute(top, "fixed_noise", std::int64_t{finder.fixed_noise});
   writer.attribute(top, "keep_incomplete", std::int64_t{options.keep_incomplete});
   writer.attribute(top, "stuck_after", options.stuck_after);
+  if (!options.common_mode.empty()) writer.attribute(top, "common_mode", options.common_mode);
   if (options.roi) writer.integers_attribute(top, "roi", edges_of(setup.roi));
   if (setup.receiver_roi) writer.integers_attribute(top, "receiver_roi", edges_of(*setup.receiver_roi));
   if (setup.flips_rows) writer.attribute(top, "rows_flipped", std::int64_t{*setup.flips_rows});

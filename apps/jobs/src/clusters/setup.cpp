@@ -1,4 +1,5 @@
 #include "clusters/pedestal_file.hpp"
+#include "clusters/resume.hpp"
 #include "clusters/setup.hpp"
 
 #include <thresher/io/option_name.hpp>
@@ -16,6 +17,7 @@ namespace {
 using io::InputName;
 using io::SmallArray;
 using io::frames::FrameSource;
+using io::frames::FrameStream;
 using io::frames::Rectangle;
 
 /// Returns the region's part of `array`, which has planes of `whole`'s shape.
@@ -30,6 +32,11 @@ std::vector<double> cut_out(SmallArray const& array, Rectangle const& whole, Rec
 }
 
 SmallArray read_pixel_map(std::string const& name) {
+  if (!std::filesystem::exists(InputName::parse(name).file)) {
+    auto const known = PixelMap::named(name);
+    if (!known) throw io::Error(name, fmt::format("is neither a file nor one of {}", fmt::join(PixelMap::names, ", ")));
+    return {name, {known->rows, known->cols}, {known->places.begin(), known->places.end()}};
+  }
   SmallArray map = SmallArray::read(InputName::parse(name), "pixel_map");
   if (map.shape.size() != 2 || map.values.empty())
     throw io::Error(map.where, "must have rows and columns, to be a pixel map");
@@ -42,9 +49,10 @@ SmallArray read_pixel_map(std::string const& name) {
 
 }  // namespace
 
-ClusterSetup::ClusterSetup(ClustersOptions const& options) : finder(options.finder), options_(options) {
+ClusterSetup::ClusterSetup(ClustersOptions const& options, Callbacks const& callbacks)
+    : finder(options.finder), options_(options) {
   std::optional<SmallArray> map;
-  first_ = FrameSource::open(InputName::parse(options.inputs.front()));
+  open_first(callbacks);
   whole = stored_ = {0, first_->cols, 0, first_->rows};
   receiver_roi = first_->receiver_roi;
   if (first_->detector == io::frames::Detector::eiger) flips_rows = first_->flips_rows;
@@ -71,22 +79,52 @@ ClusterSetup::ClusterSetup(ClustersOptions const& options) : finder(options.find
   };
   for (std::size_t i = 0; i < options.inputs.size(); ++i) input_frames_.push_back(count_in(open_input(i)));
   read_maps();
-  if (options.pedestal.empty()) {
-    darks_ = FrameSource::open(InputName::parse(options.dark), true);
-    FrameRange const range = darks();
-    dark_frames_ = count_in(range);
-    if (range.source->where == first_->where) notices.push_back(first_->where + " serves as both darks and input");
+  if (!options.dark.empty()) {
+    if (!darks_) darks_ = FrameSource::open(InputName::parse(options.dark), true);
+    count_in(darks());
+    if (darks_->where == first_->where) notices.push_back(first_->where + " serves as both darks and input");
   } else {
-    auto const group = find_pedestal(InputName::parse(options.pedestal));
-    saved = read_pedestal(group, roi, receiver_roi);
-    if (flips_rows) require_row_order(group, *flips_rows);
-    finder.pedestal_frames = saved->frames;
-    files.push_back(InputName::parse(options.pedestal).file);
+    read_saved_pedestal();
   }
   try {
     finder.check();
   } catch (BadCalibration const& fault) {
     throw io::Error(options.maps.gain.empty() ? options.maps.gain_stages : options.maps.gain, fault.what());
+  }
+}
+
+void ClusterSetup::open_first(Callbacks const& callbacks) {
+  std::string const& name = options_.inputs.front();
+  if (!FrameStream::is_address(name)) {
+    first_ = FrameSource::open(InputName::parse(name));
+    return;
+  }
+  // The darks say what the frames will be, so that the pedestal can be ready before the first one comes.
+  if (!options_.dark.empty()) darks_ = FrameSource::open(InputName::parse(options_.dark), true);
+  first_ = stream = FrameStream::subscribe(name, darks_.get(), [&] { callbacks.report(0, 0); });
+}
+
+void ClusterSetup::read_saved_pedestal() {
+  if (!options_.pedestal.empty()) {
+    auto const group = find_pedestal(InputName::parse(options_.pedestal));
+    saved = read_pedestal(group, roi, receiver_roi);
+    if (flips_rows) require_row_order(group, *flips_rows);
+    finder.pedestal_frames = saved->frames;
+    files.push_back(InputName::parse(options_.pedestal).file);
+    if (auto const reference = group.try_child("state/reference");
+        reference && reference->shape() == group.child("state/sum").shape())
+      saved_reference = SmallArray::of(*reference).values;
+  } else if (!options_.maps.gain_stages.empty()) {
+    if (auto const stages = io::hdf5::Node::open(InputName::parse(options_.maps.gain_stages));
+        !stages.try_child("noise"))
+      throw io::Error(stages.where(),
+                      "has no dataset 'noise', and so cannot stand for darks; give " + io::option_name("dark"));
+    saved = pedestal_of(finder, finder.gain_stages.pedestal, read_map(options_.maps.gain_stages, "noise", 3));
+  }
+  if (options_.common_mode.empty()) {
+    saved_reference.clear();
+  } else if (saved && saved_reference.empty()) {
+    saved_reference = saved->mean();
   }
 }
 
@@ -122,7 +160,7 @@ FrameRange ClusterSetup::checked(std::shared_ptr<FrameSource const> const& file,
   bool const mapped = !options_.maps.pixel_map.empty();
   if (file->is_scrambled && !mapped) {
     throw io::Error(file->where, "has its samples in the order of the converters; give " +
-                                     io::option_name("pixel_map") + ", as aare makes them");
+                                     io::option_name("pixel_map") + ", such as moench03");
   }
   if (mapped && file->rows * file->cols <= std::ranges::max(finder.pixel_map)) {
     throw io::Error(file->where,
@@ -162,7 +200,7 @@ std::vector<std::uint8_t> ClusterSetup::mask_for_reader(std::vector<std::uint8_t
 }
 
 std::int64_t ClusterSetup::frames_in(Range inputs) const {
-  return std::reduce(input_frames_.begin() + inputs.begin, input_frames_.begin() + inputs.end, dark_frames_);
+  return std::reduce(input_frames_.begin() + inputs.begin, input_frames_.begin() + inputs.end);
 }
 
 FrameRange ClusterSetup::darks() const {
@@ -174,6 +212,11 @@ FrameRange ClusterSetup::darks() const {
 
 FrameRange ClusterSetup::input(std::size_t i, Pedestal const& start) const {
   FrameRange range = open_input(i);
+  if (start.sum.empty()) {
+    range.refuse_switched = false;
+    range.sieve.skip_zeros = true;
+    return range;
+  }
   std::vector<std::uint8_t> mask = finder.mask;
   mask.resize(start.sum.size());
   for (std::size_t pixel = 0; pixel < mask.size(); ++pixel) {
@@ -189,6 +232,64 @@ FrameRange ClusterSetup::open_input(std::size_t i) const {
   range.begin = std::min(options_.first_frame, range.source->frames);
   range.end = range.begin + std::min(options_.max_frames, range.source->frames - range.begin);
   return range;
+}
+
+Correction ClusterSetup::correction(std::vector<double> const& mean) const {
+  GainStages const& stages = finder.gain_stages;
+  Correction result{finder.rows, finder.cols, stages.pedestal, stages.gain.empty() ? finder.gain : stages.gain,
+                    finder.pixel_map};
+  result.pedestal.resize(std::max(mean.size(), stages.pedestal.size()));
+  for (std::size_t i = 0; i < result.pedestal.size(); ++i) {
+    std::size_t const pixel = i % mean.size();
+    if (i == pixel) result.pedestal[i] = mean[pixel];
+    if (std::isnan(mean[pixel]) || (!finder.mask.empty() && finder.mask[pixel] != 0)) result.pedestal[i] = NAN;
+  }
+  if (!options_.common_mode.empty()) result.common_mode = CommonMode::parse(options_.common_mode);
+  return result;
+}
+
+void check_frame_usage(ClustersOptions const& options) {
+  require(!options.inputs.empty(), "there are no inputs");
+  require(options.dark.empty() || options.pedestal.empty(), "give either ", io::option_name("dark"), " or ",
+          io::option_name("pedestal"));
+  require(options.maps.gain.empty() || options.maps.gain_stages.empty(), "give either ", io::option_name("gain"),
+          " or ", io::option_name("gain_stages"));
+  require(options.first_frame >= 0 && options.max_frames >= 0 && options.max_darks >= 0,
+          "a range of frames is negative");
+  require(options.batch_frames >= 0 && options.batch_frames <= ClustersOptions::max_batch_frames, "batch_frames is ",
+          options.batch_frames);
+  require(options.readers >= 0 && options.readers <= ClustersOptions::max_readers, "readers is ", options.readers);
+  if (!options.common_mode.empty()) CommonMode::parse(options.common_mode);
+  auto const place_of = [](std::filesystem::path const& path) { return weakly_canonical(absolute(path)); };
+  require(
+      options.live.empty() || options.output.path.empty() || place_of(options.live) != place_of(options.output.path),
+      io::option_name("live"), " needs another file than the output");
+  require(!FrameStream::is_address(options.dark), "the darks must be a file, and not a stream");
+  if (std::ranges::none_of(options.inputs, FrameStream::is_address)) return;
+  require(options.inputs.size() == 1, "a stream must be the only input; put commas between the addresses of its ports");
+  require(!options.execution.verify && options.first_frame == 0,
+          "a stream can be read only once and from its start, so "
+          "it takes neither ",
+          io::option_name("verify"), " nor ", io::option_name("first_frame"));
+}
+
+ClustersOptions completed(ClustersOptions options) {
+  if (!options.pedestal.empty()) take_over_options(options);
+  if (options.maps.has_gain() && !options.given.contains("range"))
+    options.finder.spectrum.high = SpectrumBins::high_in_kev;
+  return options;
+}
+
+Callbacks sparing_a_stream(Callbacks callbacks, std::function<ClusterSetup const*()> setup) {
+  if (!callbacks.cancelled) return callbacks;
+  callbacks.cancelled = [cancelled = callbacks.cancelled, setup = std::move(setup)] {
+    if (!cancelled()) return false;
+    FrameStream* const stream = setup() == nullptr ? nullptr : setup()->stream.get();
+    if (stream == nullptr || stream->received() == 0) return true;
+    stream->stop();
+    return false;
+  };
+  return callbacks;
 }
 
 }  // namespace thresher::jobs

@@ -17,11 +17,8 @@ bool holds_clusters(Columns const& columns) { return columns.contains("sizes"); 
 /// Writes aare's format, which has a place only for the clusters.
 class ClustSink : public Sink {
  public:
-  ClustSink(ClustersOptions const& options, ClusterSetup const& setup)
-      : file_(options.output.path, io::OutputFormat::clust, options.output.overwrite, setup.files),
-        writer_(file_),
-        roi_(setup.roi),
-        payload_bytes_(sizeof(std::int32_t) * setup.finder.size * setup.finder.size) {
+  ClustSink(Output const& output, std::span<std::filesystem::path const> inputs, io::frames::Rectangle const& roi)
+      : file_(output.path, io::OutputFormat::clust, output.overwrite, inputs), writer_(file_), roi_(roi) {
     if (std::max(roi_.x1, roi_.y1) > 1 << 16) throw io::Error(file_.path(), "cannot hold coordinates beyond 65535");
   }
 
@@ -36,12 +33,13 @@ class ClustSink : public Sink {
     };
     auto const x = shifted("x", roi_.x0);
     auto const y = shifted("y", roi_.y0);
-    auto const data = columns.at("data").values();
+    Array const& data = columns.at("data");
+    std::size_t const payload_bytes = x.empty() ? 0 : data.bytes() / x.size();
     auto const numbers = columns.at("frame_number").values<std::int64_t>();
     auto const sizes = columns.at("sizes").values<std::int64_t>();
     for (std::size_t f = 0, first = 0; f < sizes.size(); first += sizes[f++]) {
-      writer_.frame(numbers[f], std::span(x).subspan(first, sizes[f]), std::span(y).subspan(first, sizes[f]),
-                    data.subspan(first * payload_bytes_, sizes[f] * payload_bytes_));
+      writer_.frame(numbers[f], std::span(x).subspan(first, sizes[f]), std::span(y).subspan(first, sizes[f]), data.type,
+                    data.values().subspan(first * payload_bytes, sizes[f] * payload_bytes));
     }
   }
 
@@ -52,7 +50,6 @@ class ClustSink : public Sink {
   io::OutputFile file_;
   io::frames::ClustWriter writer_;
   io::frames::Rectangle roi_;
-  std::size_t payload_bytes_;
 };
 
 /// Writes HDF5, with a group for each input if there are several.
@@ -116,6 +113,7 @@ class Hdf5ClusterSink : public Sink {
     writer.attribute(top, "frames_searched", result.searched);
     writer.attribute(top, "frames_unwritten", result.unwritten + result.zero);
     writer.attribute(top, "frames_incomplete", result.incomplete);
+    if (setup_.stream) writer.attribute(top, "frames_missed", result.missed);
     writer.attribute(top, "stuck_pixels", result.stuck_pixels);
     writer.finish_appending();
   }
@@ -138,8 +136,13 @@ jagged::HistogramOptions spectrum_of(ClustersOptions const& options) {
   return {{jagged::Bins::equal(spectrum.bins, spectrum.low, spectrum.high)}};
 }
 
+std::unique_ptr<Sink> open_clust_sink(Output const& output, std::span<std::filesystem::path const> inputs,
+                                      io::frames::Rectangle const& roi) {
+  return std::make_unique<ClustSink>(output, inputs, roi);
+}
+
 std::unique_ptr<Sink> open_cluster_sink(ClustersOptions const& options, ClusterSetup const& setup) {
-  if (writes_clust(options)) return std::make_unique<ClustSink>(options, setup);
+  if (writes_clust(options)) return open_clust_sink(options.output, setup.files, setup.roi);
   return std::make_unique<Hdf5ClusterSink>(options, setup);
 }
 

@@ -7,7 +7,7 @@
 #include <thresher/core/stored_batch.hpp>
 #include <thresher/core/timings.hpp>
 #include <thresher/engine/engine.hpp>
-#include <thresher/engine/result.hpp>
+#include <thresher/engine/stages.hpp>
 
 #include <array>
 
@@ -38,6 +38,16 @@ struct FrameFeed {
   std::function<void(Read const& batch, FrameFault fault)> refuse{};
   /// Is told the `count` of each batch, on the finder's thread. It may throw to stop the work.
   std::function<void(std::int64_t count)> progress{};
+  /// A live source has this. It waits a moment for up to `most` frames from `first` on, and returns how many have come,
+  /// or nothing at the end.
+  std::function<std::optional<std::int64_t>(std::int64_t first, std::int64_t most)> await{};
+
+  /// If there is a filter, the finder gets the frames that it gives.
+  Stage* filter = nullptr;
+  /// These follow the finder, and a search gives the columns of the last in place of the clusters.
+  std::vector<Stage*> stages{};
+  /// Without this, a search passes the frames straight to the stages.
+  bool finds_clusters = true;
 };
 
 /// Says what a finder returns, and how its pipeline runs.
@@ -86,6 +96,9 @@ class Frames : public Interface {
  public:
   virtual std::shared_ptr<Finder> make_finder(Where const& where, ClusterOptions const& options,
                                               FinderSettings const& settings) = 0;
+  virtual std::shared_ptr<Stage> make_stage(Where const& where, StageRecipe const& recipe) = 0;
+  /// Emits one Result for each piece, whose "offsets" have become "sizes".
+  virtual void pass_clusters(Where const& where, ClusterFeed const& feed, Emit const& emit) = 0;
 };
 
 }  // namespace thresher::engine

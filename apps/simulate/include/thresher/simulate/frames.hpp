@@ -23,6 +23,12 @@ struct SimulateFramesOptions {
   double noise = 15;
   /// The pedestal drifts by so many ADU a frame, from the first after the darks.
   double drift = 0;
+  /// This is the standard deviation of a photon's charge, in pixels.
+  double cloud = 0.35;
+  /// Each pixel multiplies its signal by a gain that is uniform within this much of 1.
+  double gain_spread = 0;
+  /// Each row of each frame has a further offset, with this standard deviation in ADU.
+  double common_mode = 0;
 };
 
 /// Writes the frames, the darks and the true photons. Returns the photons in a frame.

@@ -19,9 +19,10 @@ class Thresher(CMakePackage, CudaPackage):
     depends_on("cxx", type="build")
     depends_on("cmake@3.25:", type="build")
     depends_on("pkgconfig", type="build")
-    for library in ("cfitsio", "hdf5@1.14:", "libdeflate", "liblzf", "lz4", "xxhash", "xz", "zstd"):
+    for library in ("cfitsio", "hdf5@1.14:", "libdeflate", "liblzf", "libzmq", "lz4", "xxhash", "xz", "zstd"):
         depends_on(library)
     depends_on("cli11@2:")
+    depends_on("cppzmq@4.7:")
     depends_on("fmt@9:")
     depends_on("nlohmann-json@3.9:")
     depends_on("tomlplusplus@3.2:")

@@ -30,9 +30,10 @@ struct ClustersOptions {
   static constexpr std::int64_t max_batch_frames = 4096;
   static constexpr std::int64_t all = std::numeric_limits<std::int64_t>::max();
 
-  /// Each is an acquisition, and starts from the same pedestal.
+  /// Each is an acquisition, and starts from the same pedestal. A single one may be a receiver's stream.
   std::vector<std::string> inputs;
-  /// One of these names the darks, or else the other an earlier output whose pedestal is taken up.
+  /// One of these names the darks, or else the other an earlier output whose pedestal is taken up. Without
+  /// either, the pedestal is that of G0 in the gain stages.
   std::string dark{};
   std::string pedestal{};
   /// The output is HDF5, or aare's format if its name ends in .clust.
@@ -59,6 +60,11 @@ struct ClustersOptions {
   /// Names the options that the user chose, as in "gain_stages". With a `pedestal`, the others are
   /// those of the run that wrote it. Without "range", the spectrum of a run with a gain ends at 100.
   std::set<std::string, std::less<>> given{};
+  /// This is empty, or what CommonMode::parse takes.
+  std::string common_mode{};
+  /// Unless this is empty, what is known so far is written there every so many seconds.
+  std::filesystem::path live{};
+  double live_every = 2;
 };
 
 /// Says what became of one input.
@@ -71,6 +77,8 @@ struct AcquisitionResult {
   std::int64_t clusters = 0;
   std::int64_t stuck_pixels = 0;
   jagged::HistogramValues spectrum{};
+  /// Counts the frames of a stream that never came.
+  std::int64_t missed = 0;
 };
 
 /// Holds what the summary shows. If the run was verified, the difference is that between the two pedestals.
@@ -84,7 +92,7 @@ struct ClustersResult : Report {
 /// Throws std::invalid_argument for options that cannot go together. Opens no file.
 void check_usage(ClustersOptions const& options);
 
-/// Needs a Runtime. Only the first rank gets the whole result.
+/// Needs a Runtime. Only the first rank gets the whole result. Once a stream has begun, cancelling only ends it.
 ClustersResult run_clusters(ClustersOptions const& options, Callbacks const& callbacks = {});
 
 }  // namespace thresher::jobs

@@ -1,0 +1,163 @@
+// These kernels fill the spectra of the pixels.
+
+#include "clusters/each.hpp"
+#include "clusters/payloads.hpp"
+
+#include <thresher/calibration/pixel_spectra.hpp>
+#include <thresher/fitting/fitter.hpp>
+#include <thresher/jagged/bins.hpp>
+
+namespace thresher {
+namespace {
+
+/// Counts the clusters. On a CPU each thread owns some rows of pixels, which spares it eleven atomics a cluster.
+template <class Exec>
+struct ClusterSpectraKernel {
+  static constexpr int threads = detail::tuned<Exec>(256, 1);
+  static constexpr int resident = 2;
+  struct Shared {};
+
+  detail::Payloads clusters;
+  detail::EqualBins bins;
+  int rows;
+  int cols;
+  Index teams;
+  double scale;  // that makes charges whole numbers, so that their sums do not depend on the order
+  std::uint32_t* counts;
+  Index* charges;
+
+  __attribute__((flatten)) KOKKOS_FUNCTION void operator()(detail::Team<Exec, threads> const& team,
+                                                           Shared& /*unused*/) const {
+    ClusterSpectraKernel const self = *this;  // which no store can change
+    if constexpr (is_gpu<Exec>) {
+      Index const i = team.index() * threads + team.rank();
+      if (i < clusters.count && clusters.y[i] < rows) self.add(i);
+    } else {
+      Index const begin = rows * team.index() / teams;
+      Index const end = rows * (team.index() + 1) / teams;
+      for (Index i = 0; i < self.clusters.count; ++i) {
+        if (self.clusters.y[i] >= begin && self.clusters.y[i] < end) self.add(i);
+      }
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void add(Index i) const {
+    if (clusters.x[i] >= cols) return;
+    Index const pixel = Index{clusters.y[i]} * cols + clusters.x[i];
+    clusters.visit(i, [&](auto const& payload) {
+      int const bin = bins.find(payload.sum());
+      if (bin < 0) return;
+      Index parts[charge_words];
+      parts[9] = 1;
+      detail::repeat<9>([&](int k) {
+        double const part = payload.at(payload.centre(), k / 3, k % 3) * scale;
+        parts[k] = static_cast<Index>(detail::min(detail::max(part, -0x1p30), 0x1p30));
+      });
+      count(pixel, bin, parts);
+    });
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void count(Index pixel, int bin, Index const (&parts)[charge_words]) const {
+    if constexpr (is_gpu<Exec>) {
+      Kokkos::atomic_fetch_add(counts + pixel * bins.count + bin, 1U);
+      for (int k = 0; k < charge_words; ++k) detail::add_atomically(charges[charge_words * pixel + k], parts[k]);
+    } else {
+      ++counts[pixel * bins.count + bin];
+      for (int k = 0; k < charge_words; ++k) charges[charge_words * pixel + k] += parts[k];
+    }
+  }
+};
+
+/// Counts the samples. A thread owns its pixels, and takes them through all frames.
+template <class Exec>
+struct SampleSpectraKernel {
+  static constexpr int threads = detail::tuned<Exec>(256, 1);
+  static constexpr int resident = 4;
+  static constexpr int tile = 256;
+  struct Shared {};
+
+  float const* samples;
+  Index frames;
+  Index pixels;
+  detail::EqualBins bins;
+  std::uint32_t* counts;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(detail::Team<Exec, threads> const& team, Shared& /*unused*/) const {
+    SampleSpectraKernel const self = *this;  // which no store can change
+    Index const end = detail::min((team.index() + 1) * tile, pixels);
+    for (Index f = 0; f < self.frames; ++f) {
+      for (Index p = team.index() * tile + team.rank(); p < end; p += threads) {
+        if (int const bin = self.bins.find(self.samples[f * self.pixels + p]); bin >= 0)
+          ++self.counts[p * self.bins.count + bin];
+      }
+    }
+  }
+};
+
+detail::EqualBins spectrum_bins(CalibrationOptions const& options, double const* edges) {
+  return {edges, static_cast<int>(options.bins), options.low, options.high};
+}
+
+}  // namespace
+
+template <class Exec>
+PixelSpectra<Exec>::PixelSpectra(Exec const& exec, CalibrationOptions const& options) : exec_(exec), options_(options) {
+  options.check();
+  edges_ = to_device(exec, "thresher::calibrate::edges",
+                     jagged::Bins::equal(options.bins, options.low, options.high).edges());
+  counts_ = detail::zeros_on<std::uint32_t>(exec, "thresher::calibrate::spectra",
+                                            options.bins * options.rows * options.cols, "a spectrum for each pixel");
+}
+
+template <class Exec>
+void PixelSpectra<Exec>::add_clusters(ClusterArrays const& clusters) {
+  using Kernel = ClusterSpectraKernel<Exec>;
+  detail::Payloads const payloads(clusters);
+  require(payloads.size >= 3, "calibrate: the clusters are 2x2, but must be at least 3x3");
+  if (charges_.size() == 0) {
+    charges_ = detail::zeros_on<Index>(exec_, "thresher::calibrate::charges", charge_words * options_.rows * options_.cols,
+                                       "the sharing of charge");
+  }
+  Index const teams = is_gpu<Exec> ? detail::divide_up(payloads.count, Kernel::threads) : compute_units(exec_);
+  double const scale = 0x1p24 / std::max(std::abs(options_.low), std::abs(options_.high));
+  detail::launch_teams(exec_, "thresher::calibrate::clusters", teams,
+                       Kernel{payloads, spectrum_bins(options_, edges_.data()), options_.rows, options_.cols, teams,
+                              scale, counts_.data(), charges_.data()});
+}
+
+template <class Exec>
+void PixelSpectra<Exec>::add_samples(Array const& frames) {
+  using Kernel = SampleSpectraKernel<Exec>;
+  require(frames.type == NumberType::of<float>() && frames.shape.size() == 3 && frames.shape[1] == options_.rows &&
+              frames.shape[2] == options_.cols,
+          "calibrate: the frames must be float32 [frame, ", options_.rows, ", ", options_.cols, "]");
+  Index const pixels = Index{options_.rows} * options_.cols;
+  detail::launch_teams(exec_, "thresher::calibrate::samples", detail::divide_up(pixels, Kernel::tile),
+                       Kernel{static_cast<float const*>(frames.data), frames.shape[0], pixels,
+                              spectrum_bins(options_, edges_.data()), counts_.data()});
+}
+
+template <class Exec>
+Calibration PixelSpectra<Exec>::calibrate() const {
+  std::vector<double> centres = to_host(exec_, edges_);
+  for (Index i = 0; i < options_.bins; ++i) centres[i] = (centres[i] + centres[i + 1]) / 2;
+  centres.pop_back();
+  Index const pixels = Index{options_.rows} * options_.cols;
+  char const* const label = "thresher::calibrate::fits";
+  Fits<Exec> const fits{allocate<double>(exec_, label, 3 * pixels), allocate<double>(exec_, label, 3 * pixels),
+                        allocate<double>(exec_, label, pixels), allocate<std::uint8_t>(exec_, label, pixels)};
+  Fitter<Exec> const fitter(exec_, {.x = std::move(centres), .are_counts = true, .near_peak = true});
+  fitter.fit({counts_.data(), NumberType::of<std::uint32_t>(), {pixels, options_.bins}}, {}, fits);
+  Calibration calibration{.parameters = to_host(exec_, fits.parameters),
+                          .errors = to_host(exec_, fits.errors),
+                          .chi2 = to_host(exec_, fits.chi2),
+                          .converged = to_host(exec_, fits.converged)};
+  derive_gains(options_, to_host(exec_, charges_), calibration);
+  return calibration;
+}
+
+#define THRESHER_INSTANTIATE(Exec) template class PixelSpectra<Exec>;
+THRESHER_FOR_EACH_BACKEND(THRESHER_INSTANTIATE)
+#undef THRESHER_INSTANTIATE
+
+}  // namespace thresher

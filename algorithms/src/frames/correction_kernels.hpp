@@ -1,0 +1,219 @@
+#pragma once
+
+// These kernels find each block's common mode, correct the frames, and sum JUNGFRAU's darks.
+
+#include "clusters/pixel.hpp"
+
+#include <thresher/core/detail/repeat.hpp>
+#include <thresher/core/detail/team.hpp>
+#include <thresher/frames/correction.hpp>
+
+namespace thresher::detail {
+
+inline constexpr std::uint32_t stage_values = (1U << stage_shift) - 1;
+
+/// The top bits 00, 01 and 11 are G0, G1 and G2. Bits 10 are no stage; aare reads them as G0.
+KOKKOS_FORCEINLINE_FUNCTION std::uint32_t stage_of(std::uint32_t bits) { return (bits >> 14 & 1) << (bits >> 15); }
+
+/// Holds the arguments that the two kernels of a correction share.
+struct CorrectionLaunch {
+  SampleStack<float> source;
+  int stored_cols;
+  int frames;
+  int rows;
+  int cols;
+  bool has_stages;
+  std::int32_t const* map;  // or null
+  float const* pedestal;
+  float const* gain;
+  int block_rows;
+  int block_cols;
+  int blocks;  // or 0, without a common mode
+  std::int32_t const* block_of;
+  std::int32_t* keys;
+  float* modes;
+
+  /// Describes one pixel of one frame.
+  struct Sample {
+    int place;  // in the stored frame
+    std::uint32_t bits;
+    int plane;     // where its stage starts in the pedestal and the gain
+    float signal;  // which is absent for padding
+  };
+
+  template <SampleType Type>
+  KOKKOS_FORCEINLINE_FUNCTION Sample read(int f, int pixel) const {
+    int const place = map == nullptr ? pixel : map[pixel];
+    std::uint32_t const bits = sample_bits<Type>(source.frame(f), place);
+    if (bits == source.all_ones() && source.is_padding(f, place, stored_cols)) return {place, bits, 0, absent<float>};
+    int const plane = has_stages ? static_cast<int>(stage_of(bits)) * rows * cols : 0;
+    return {place, bits, plane, sample_value<Type>(has_stages ? bits & stage_values : bits, pedestal[plane + pixel])};
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION float mode_of(int f, int pixel) const {
+    return blocks == 0 ? 0 : modes[Index{f} * blocks + block_of[pixel]];
+  }
+};
+
+/// Finds the median of a block, bit by bit, by counting the samples below a guess. That needs no sorting and no branch.
+template <class Exec>
+struct CommonModeKernel : CorrectionLaunch {
+  static constexpr int threads = tuned<Exec>(128, 1);
+  static constexpr int resident = 8;
+  using TeamType = Team<Exec, threads>;
+  struct Shared {
+    int sums[2][TeamType::warps];
+  };
+
+  /// Turns the bits of a float into an integer that orders as the float does, or back.
+  KOKKOS_FORCEINLINE_FUNCTION static std::int32_t ordered(std::int32_t bits) {
+    return bits < 0 ? bits ^ 0x7FFFFFFF : bits;
+  }
+
+  __attribute__((flatten)) KOKKOS_FUNCTION void operator()(TeamType const& team, Shared& shared) const {
+    CorrectionLaunch const self = *this;  // which no store can change
+    auto const f = static_cast<int>(team.index() / blocks);
+    auto const block = static_cast<int>(team.index() % blocks);
+    auto const across = static_cast<int>(divide_up(cols, block_cols));
+    int const top = block / across * block_rows;
+    int const left = block % across * block_cols;
+    int const height = min(block_rows, rows - top);
+    int const width = min(block_cols, cols - left);
+    int const size = height * width;
+    // A thread reads only the keys that it has written.
+    std::int32_t* const own = keys + (Index{f} * rows + top) * cols + left * height;
+
+    int count = 0;
+    with_sample_type(source.type, [&](auto type) {
+      for (int i = team.rank(); i < size; i += threads) {
+        Sample const sample = self.read<decltype(type)::value>(f, (top + i / width) * self.cols + left + i % width);
+        bool const is_used = sample.plane == 0 && is_present(sample.signal);
+        own[i] = is_used ? ordered(same_bits<std::int32_t>(sample.signal)) : std::numeric_limits<std::int32_t>::max();
+        count += is_used ? 1 : 0;
+      }
+    });
+    int const used = team.exclusive_sum(count, shared.sums[0]).total;
+
+    std::int32_t median = std::numeric_limits<std::int32_t>::min();
+    for (int bit = 31; bit >= 0; --bit) {
+      auto const guess = static_cast<std::int32_t>(static_cast<std::uint32_t>(median) + (1U << bit));
+      int below = 0;
+      for (int i = team.rank(); i < size; i += threads) below += own[i] < guess ? 1 : 0;
+      if (team.exclusive_sum(below, shared.sums[bit % 2]).total <= (used - 1) / 2) median = guess;
+    }
+    if (team.rank() == 0) modes[team.index()] = used < CommonMode::least_pixels ? 0 : same_bits<float>(ordered(median));
+  }
+};
+
+/// Writes a tile of a few frames, as energies or as raw samples.
+template <class Exec>
+struct CorrectKernel : CorrectionLaunch {
+  static constexpr int threads = tuned<Exec>(256, 1);
+  static constexpr int resident = 4;
+  static constexpr int tile = tuned<Exec>(1024, 2048);
+  static constexpr int depth = tuned<Exec>(1, 16);  // frames for which a tile's maps stay in the cache
+  struct Shared {};
+
+  void* out;
+  bool stays_raw;
+
+  KOKKOS_FUNCTION Index tiles() const { return divide_up(Index{rows} * cols, tile); }
+
+  __attribute__((flatten)) KOKKOS_FUNCTION void operator()(Team<Exec, threads> const& team, Shared& /*unused*/) const {
+    CorrectKernel const self = *this;  // which no store can change
+    int const first = static_cast<int>(team.index() / tiles()) * depth;
+    int const begin = static_cast<int>(team.index() % tiles()) * tile;
+    int const end = min(begin + tile, rows * cols);
+    with_sample_type(source.type, [&](auto type) {
+      for (int f = first; f < min(first + depth, self.frames); ++f) {
+        self.stays_raw ? self.template write_raw<decltype(type)::value>(f, begin + team.rank(), end)
+                       : self.template write_energies<decltype(type)::value>(f, begin + team.rank(), end);
+      }
+    });
+  }
+
+  template <SampleType Type>
+  KOKKOS_FORCEINLINE_FUNCTION void write_energies(int f, int begin, int end) const {
+    float* const to = static_cast<float*>(out) + Index{f} * rows * cols;
+    std::uint32_t lowest_unusual = 0;
+    if (!is_gpu<Exec> && map == nullptr && blocks == 0) {
+      // The usual sample takes a loop that vectorises, and the others a second one.
+      lowest_unusual = has_stages ? stage_values + 1 : source.all_ones();
+      std::uint32_t highest = 0;
+      for (int p = begin; p < end; ++p) {
+        std::uint32_t const bits = sample_bits<Type>(source.frame(f), p);
+        to[p] = sample_value<Type>(bits, pedestal[p]) / gain[p];
+        highest = max(highest, bits);
+      }
+      if (highest < lowest_unusual) return;
+    }
+    for (int p = begin; p < end; p += threads) {
+      if (lowest_unusual > 0 && sample_bits<Type>(source.frame(f), p) < lowest_unusual) continue;
+      Sample const sample = read<Type>(f, p);
+      to[p] = (sample.signal - (sample.plane == 0 ? mode_of(f, p) : 0)) / gain[sample.plane + p];
+    }
+  }
+
+  template <SampleType Type>
+  KOKKOS_FORCEINLINE_FUNCTION void write_raw(int f, int begin, int end) const {
+    auto* const to = reinterpret_cast<SampleBits<Type>*>(static_cast<char*>(out) + f * source.frame_bytes);
+    std::uint32_t const highest = has_stages ? stage_values : source.all_ones() - 1;
+    for (int p = begin; p < end; p += threads) {
+      int const place = map == nullptr ? p : map[p];
+      std::uint32_t bits = sample_bits<Type>(source.frame(f), place);
+      if (Type == SampleType::float32) {
+        bits = same_bits<std::uint32_t>(same_bits<float>(bits) - mode_of(f, p));
+      } else if (bits <= highest) {
+        bits = static_cast<std::uint32_t>(min<double>(max(bits - ::rint(double{mode_of(f, p)}), 0.0), highest));
+      }
+      to[place] = static_cast<SampleBits<Type>>(bits);
+    }
+  }
+};
+
+/// Adds each sample's 1, value and square to the sums of its stage.
+template <class Exec>
+struct StageSumsKernel {
+  static constexpr int threads = tuned<Exec>(256, 1);
+  static constexpr int resident = 2;
+  static constexpr int tile = tuned<Exec>(threads, 512);
+  static constexpr int own = tile / threads;
+  static constexpr int depth = 16;  // frames whose squares fit 32 bits
+  struct Shared {};
+
+  std::uint16_t const* darks;
+  Index frames;
+  Index pixels;
+  Index* sums;
+
+  __attribute__((flatten)) KOKKOS_FUNCTION void operator()(Team<Exec, threads> const& team, Shared& /*unused*/) const {
+    StageSumsKernel const self = *this;  // which no store can change
+    Index const first = team.index() * tile + team.rank() * own;
+    auto const count = static_cast<int>(min<Index>(own, pixels - first));
+    for (Index begin = 0; begin < self.frames; begin += depth) {
+      // A count lies above its sum of values, in one word.
+      std::uint32_t values[3][own]{};
+      std::uint32_t squares[3][own]{};
+      for (Index f = begin; f < min(begin + depth, self.frames); ++f) {
+        for (int k = 0; k < count; ++k) {
+          std::uint32_t const bits = self.darks[f * self.pixels + first + k];
+          std::uint32_t const stage = bits == 0xFFFF ? 3 : stage_of(bits);
+          std::uint32_t const value = bits & stage_values;
+          repeat<3>([&](int g) {
+            std::uint32_t const chosen = stage == static_cast<std::uint32_t>(g) ? ~0U : 0;
+            values[g][k] += (value | 1U << 24) & chosen;
+            squares[g][k] += value * value & chosen;
+          });
+        }
+      }
+      repeat<3>([&](int g) {
+        Index* const to = self.sums + g * self.pixels + first;
+        for (int k = 0; k < count; ++k) to[k] += values[g][k] >> 24;
+        for (int k = 0; k < count; ++k) to[3 * self.pixels + k] += values[g][k] & 0xFFFFFF;
+        for (int k = 0; k < count; ++k) to[6 * self.pixels + k] += squares[g][k];
+      });
+    }
+  }
+};
+
+}  // namespace thresher::detail

@@ -1,0 +1,292 @@
+// These kernels take each cluster to its eta, and from there to a bin of the flat field or of the image.
+
+#include "clusters/each.hpp"
+#include "clusters/payloads.hpp"
+
+#include <thresher/jagged/bins.hpp>
+#include <thresher/photons/interpolator.hpp>
+
+namespace thresher {
+namespace {
+
+/// Holds the eta of one cluster.
+struct OneEta {
+  double x;
+  double y;
+  int corner;
+  double energy;
+};
+
+/// Gives the eta of each cluster of a list.
+struct EtaReader {
+  EtaReader(detail::Payloads const& payloads, EtaKind chosen)
+      : clusters(payloads), kind(chosen), is_of_block(uses_block(chosen)) {
+    require(is_of_block || clusters.size > 2, "photons: ", eta_names.at(static_cast<int>(kind)),
+            " needs clusters of at least 3x3, but these are 2x2");
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION OneEta operator()(Index i) const {
+    return clusters.visit(i, [&](auto const& payload) { return is_of_block ? of_block(payload) : of_centre(payload); });
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION static double ratio(double a, double b) { return b != 0 ? a / b : 0; }
+
+  template <class Payload>
+  KOKKOS_FORCEINLINE_FUNCTION OneEta of_block(Payload const& payload) const {
+    auto const block = payload.block();
+    auto const at = [&](int row, int col) { return payload.at(block.first, row, col); };
+    double const sum = payload.block_sum(block.first);
+    if (kind == EtaKind::full_eta2)
+      return {ratio(at(0, 1) + at(1, 1), sum), ratio(at(1, 0) + at(1, 1), sum), block.corner, sum};
+    int const row = 1 - (block.corner >> 1);
+    int const col = 1 - (block.corner & 1);
+    return {ratio(at(row, 1), at(row, 0) + at(row, 1)), ratio(at(1, col), at(0, col) + at(1, col)), block.corner, sum};
+  }
+
+  template <class Payload>
+  KOKKOS_FORCEINLINE_FUNCTION OneEta of_centre(Payload const& payload) const {
+    auto const at = [&](int r, int c) { return payload.at(payload.centre(), r, c); };
+    auto const row = [&](int r) { return at(r, 0) + at(r, 1) + at(r, 2); };
+    auto const col = [&](int c) { return at(0, c) + at(1, c) + at(2, c); };
+    double const sum = row(0) + row(1) + row(2);
+    if (kind == EtaKind::eta3) return {ratio(col(2) - col(0), sum), ratio(row(2) - row(0), sum), 0, sum};
+    return {ratio(at(1, 2) - at(1, 0), row(1)), ratio(at(2, 1) - at(0, 1), col(1)), 0, sum};
+  }
+
+  detail::Payloads clusters;
+  EtaKind kind;
+  bool is_of_block;
+};
+
+/// Writes each cluster's eta.
+struct ListEtas {
+  EtaReader read;
+  double* x;
+  double* y;
+  std::int32_t* corner;
+  double* energy;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index i) const {
+    OneEta const eta = read(i);
+    x[i] = eta.x;
+    y[i] = eta.y;
+    corner[i] = eta.corner;
+    energy[i] = eta.energy;
+  }
+};
+
+/// Finds an energy among a few windows.
+struct EnergyWindows {
+  double const* edges;
+  int count;
+
+  /// Returns -1 outside them.
+  KOKKOS_FORCEINLINE_FUNCTION int find(double energy) const {
+    int window = -1;
+    for (int i = 0; i < count; ++i) window += energy >= edges[i] ? 1 : 0;
+    return energy < edges[count] ? window : -1;
+  }
+};
+
+/// Finds the bins of a flat field.
+struct FlatAxes {
+  /// `edges` is what `flat_edges` has put on the device.
+  FlatAxes(FlatField const& flat, double const* edges)
+      : eta{edges, static_cast<int>(flat.bins), flat.low, flat.high},
+        energy{edges + flat.bins + 1, static_cast<int>(flat.windows.size() - 1)} {}
+
+  /// Returns -1 outside them. With `Below`, an eta on an edge belongs to the bin below.
+  template <bool Below>
+  KOKKOS_FORCEINLINE_FUNCTION int find(OneEta const& own) const {
+    int x = eta.find(own.x);
+    int y = eta.find(own.y);
+    int const window = energy.find(own.energy);
+    if ((x | y | window) < 0) return -1;
+    if constexpr (Below) {
+      x = detail::max(x - (own.x == eta.edges[x] ? 1 : 0), 0);
+      y = detail::max(y - (own.y == eta.edges[y] ? 1 : 0), 0);
+    }
+    return (x * eta.count + y) * energy.count + window;
+  }
+
+  detail::EqualBins eta;
+  EnergyWindows energy;
+};
+
+template <class Exec>
+Vector<double, Exec> flat_edges(Exec const& exec, FlatField const& flat) {
+  std::vector<double> edges = jagged::Bins::equal(flat.bins, flat.low, flat.high).edges();
+  edges.insert(edges.end(), flat.windows.begin(), flat.windows.end());
+  return to_device(exec, "thresher::photons::edges", edges);
+}
+
+/// Gives each cluster its bin of the flat field.
+struct FlatBinOf {
+  EtaReader read;
+  FlatAxes axes;
+  int outside;
+
+  KOKKOS_FORCEINLINE_FUNCTION int operator()(Index /*i*/, OneEta const& eta) const {
+    int const bin = axes.find<false>(eta);
+    return bin < 0 ? outside : bin;
+  }
+};
+
+/// Places each photon, lists it if that is wanted, and gives its bin of the image.
+struct ImageBinOf {
+  EtaReader read;
+  FlatAxes axes;
+  double const* positions;
+  EnergyWindows windows;
+  int subpixels;
+  int height;
+  int width;
+  double* x;  // or null
+  double* y;
+  double* energy;
+
+  KOKKOS_FORCEINLINE_FUNCTION int operator()(Index i, OneEta const& eta) const {
+    int const bin = axes.find<true>(eta);
+    double own_x = std::numeric_limits<double>::quiet_NaN();
+    double own_y = own_x;
+    if (bin >= 0) {
+      own_x = read.clusters.x[i] + positions[2 * bin] + (read.is_of_block ? (eta.corner & 1) - 0.5 : 0);
+      own_y = read.clusters.y[i] + positions[2 * bin + 1] + (read.is_of_block ? (eta.corner >> 1) - 0.5 : 0);
+    }
+    if (x != nullptr) {
+      x[i] = own_x;
+      y[i] = own_y;
+      energy[i] = eta.energy;
+    }
+    int const size = windows.count * height * width;
+    if (bin < 0) return size;
+    int const window = windows.find(eta.energy);
+    double const col = own_x * subpixels;
+    double const row = own_y * subpixels;
+    if (window < 0 || col < 0 || row < 0 || col >= width || row >= height) return size + 1;
+    return (window * height + static_cast<int>(row)) * width + static_cast<int>(col);
+  }
+};
+
+/// Counts each cluster in the bin that a functor gives it. A CPU takes many clusters through each step in turn, so that
+/// their divisions and their waits for memory overlap.
+template <class Exec, class BinOf>
+struct CountClustersKernel {
+  static constexpr int threads = detail::tuned<Exec>(256, 1);
+  static constexpr int resident = 2;
+  static constexpr int depth = detail::tuned<Exec>(1, 256);
+  struct Shared {};
+
+  BinOf bin_of;
+  Index* counts;
+
+  __attribute__((flatten)) KOKKOS_FUNCTION void operator()(detail::Team<Exec, threads> const& team,
+                                                           Shared& /*unused*/) const {
+    BinOf const own = bin_of;  // which no store can change
+    Index const first = (team.index() * threads + team.rank()) * depth;
+    auto const count = static_cast<int>(detail::min<Index>(depth, own.read.clusters.count - first));
+    OneEta etas[depth];
+    int bins[depth];
+    for (int k = 0; k < count; ++k) etas[k] = own.read(first + k);
+    for (int k = 0; k < count; ++k) {
+      bins[k] = own(first + k, etas[k]);
+      detail::prefetch(counts + bins[k]);
+    }
+    for (int k = 0; k < count; ++k) detail::add_atomically(counts[bins[k]], 1);
+  }
+};
+
+template <class Exec, class BinOf>
+void count_clusters(Exec const& exec, char const* label, BinOf const& bin_of, Index* counts) {
+  using Kernel = CountClustersKernel<Exec, BinOf>;
+  detail::launch_teams(exec, label, detail::divide_up(bin_of.read.clusters.count, Kernel::threads * Kernel::depth),
+                       Kernel{bin_of, counts});
+}
+
+void require_one_each(Index clusters, std::initializer_list<Index> lengths) {
+  for (Index const own : lengths)
+    require(own == clusters, "photons: a View has ", own, " elements, but there are ", clusters, " clusters");
+}
+
+}  // namespace
+
+template <class Exec>
+void compute_eta(Exec const& exec, Array const& data, Etas<Exec> const& out, EtaKind kind) {
+  EtaReader const read(detail::Payloads(data), kind);
+  require_one_each(read.clusters.count, {length(out.x), length(out.y), length(out.corner), length(out.energy)});
+  detail::launch_each(exec, "thresher::photons::eta", read.clusters.count,
+                      ListEtas{read, out.x.data(), out.y.data(), out.corner.data(), out.energy.data()});
+}
+
+template <class Exec>
+EtaHistogram<Exec>::EtaHistogram(Exec const& exec, FlatField start) : exec_(exec), axes_(std::move(start)) {
+  axes_.check();
+  edges_ = flat_edges(exec, axes_);
+  axes_.counts.resize(axes_.size() + 1);
+  counts_ = to_device(exec, "thresher::photons::flat", axes_.counts);
+  axes_.counts = {};
+}
+
+template <class Exec>
+void EtaHistogram<Exec>::add(Array const& data) {
+  FlatBinOf const bin_of{{detail::Payloads(data), axes_.kind}, {axes_, edges_.data()}, static_cast<int>(axes_.size())};
+  count_clusters(exec_, "thresher::photons::flat", bin_of, counts_.data());
+}
+
+template <class Exec>
+FlatField EtaHistogram<Exec>::flat_field() const {
+  FlatField flat = axes_;
+  flat.counts = to_host(exec_, slice(counts_, 0, axes_.size()));
+  return flat;
+}
+
+template <class Exec>
+Index EtaHistogram<Exec>::outside() const {
+  return to_host(exec_, slice(counts_, axes_.size(), length(counts_))).front();
+}
+
+template <class Exec>
+Interpolator<Exec>::Interpolator(Exec const& exec, Interpolation options) : exec_(exec), options_(std::move(options)) {
+  options_.check();
+  require(std::ranges::any_of(options_.flat.counts, [](Index count) { return count > 0; }),
+          "photons: the flat field is empty; no cluster lay within its ranges of eta and energy");
+  edges_ = flat_edges(exec, options_.flat);
+  windows_ = to_device(exec, "thresher::photons::windows", options_.image_windows());
+  positions_ = to_device(exec, "thresher::photons::positions", options_.flat.positions(options_.rosenblatt));
+  counts_ = detail::zeros_on<Index>(exec, "thresher::photons::image", options_.image_size() + 2, "the image");
+}
+
+template <class Exec>
+void Interpolator<Exec>::add(ClusterArrays const& clusters, Photons<Exec> const& out) {
+  EtaReader const read(detail::Payloads(clusters), options_.flat.kind);
+  if (out.x.size() > 0) require_one_each(read.clusters.count, {length(out.x), length(out.y), length(out.energy)});
+  ImageBinOf const bin_of{read,
+                          {options_.flat, edges_.data()},
+                          positions_.data(),
+                          {windows_.data(), static_cast<int>(length(windows_) - 1)},
+                          options_.subpixels,
+                          options_.rows * options_.subpixels,
+                          options_.cols * options_.subpixels,
+                          detail::data_or_null(out.x),
+                          out.y.data(),
+                          out.energy.data()};
+  count_clusters(exec_, "thresher::photons::interpolate", bin_of, counts_.data());
+}
+
+template <class Exec>
+SubpixelImage Interpolator<Exec>::image() const {
+  SubpixelImage image{to_host(exec_, counts_)};
+  image.outside_flat = image.counts[options_.image_size()];
+  image.outside_image = image.counts.back();
+  image.counts.resize(options_.image_size());
+  return image;
+}
+
+#define THRESHER_INSTANTIATE(Exec)                                                  \
+  template void compute_eta(Exec const&, Array const&, Etas<Exec> const&, EtaKind); \
+  template class EtaHistogram<Exec>;                                                \
+  template class Interpolator<Exec>;
+THRESHER_FOR_EACH_BACKEND(THRESHER_INSTANTIATE)
+#undef THRESHER_INSTANTIATE
+
+}  // namespace thresher

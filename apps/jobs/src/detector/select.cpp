@@ -1,0 +1,51 @@
+// This job passes the selected clusters on to a file of either format, or to memory.
+
+#include "clusters/sinks.hpp"
+#include "detector/job.hpp"
+
+#include <thresher/jobs/memory_sink.hpp>
+
+namespace thresher::jobs {
+namespace {
+
+/// This is the job of `thresher select`.
+class SelectJob : public DetectorJob {
+ public:
+  /// With `memory`, the clusters go there.
+  SelectJob(SelectOptions const& options, Callbacks const& callbacks, Columns* memory = nullptr)
+      : DetectorJob(options, DetectorInput::Need::clusters, callbacks),
+        memory_(memory),
+        writes_hdf5_(memory == nullptr && !writes_clust(input.options)) {}
+
+  std::unique_ptr<Sink> open_sink() override {
+    if (memory_ != nullptr) return std::make_unique<MemorySink>(*memory_);
+    return writes_hdf5_ ? DetectorJob::open_sink() : open_clust_sink(input.options.output, input.files, input.region);
+  }
+
+ private:
+  void compute(Pass const& pass, Emit const& emit) override {
+    auto const take = [&](Result const& batch) {
+      emit({with_prefix(writes_hdf5_ ? "/clusters/" : "", batch.columns)});
+    };
+    emit({.totals = DetectorPass(input, pass, emit).read({}, take)});
+  }
+
+  Columns* memory_;
+  bool writes_hdf5_;
+};
+
+}  // namespace
+
+void check_usage(SelectOptions const& options) { check_cluster_input(options); }
+
+DetectorReport run_job(SelectOptions const& options, Callbacks const& callbacks) {
+  return run_as<SelectJob>(options, callbacks);
+}
+
+DetectorReport read_clusters(SelectOptions const& options, Columns& clusters, Callbacks const& callbacks) {
+  check_usage(options);
+  return drive_detector_job(options.common, callbacks,
+                            [&] { return std::make_unique<SelectJob>(options, callbacks, &clusters); });
+}
+
+}  // namespace thresher::jobs

@@ -1,0 +1,155 @@
+// This reads aare's .clust format. The file does not say what its payloads are, so the frames' counts must lead exactly
+// to its end, and the first values must look like their type.
+
+#include <thresher/clusters/selection.hpp>
+#include <thresher/io/frames/clust_writer.hpp>
+#include <thresher/io/frames/cluster_source.hpp>
+#include <thresher/io/input_file.hpp>
+#include <thresher/io/option_name.hpp>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <cstring>
+
+namespace thresher::io::frames {
+namespace {
+
+/// This precedes each frame's clusters.
+struct ClustHeader {
+  std::int32_t number;
+  std::uint32_t count;
+};
+constexpr std::int64_t clust_header_bytes = sizeof(ClustHeader);
+
+std::int64_t record_bytes_of(PayloadLayout const& layout) {
+  return static_cast<std::int64_t>(clust_payload_at(layout.type)) + layout.bytes();
+}
+
+/// Gives the clusters of a .clust file. A piece's `begin` and `end` count bytes.
+class ClustFile : public ClusterSource {
+ public:
+  ClustFile(std::filesystem::path const& path, PayloadLayout const& own) : file_(path), bytes_(file_.size()) {
+    where = path;
+    files.push_back(path);
+    layout = own;
+    if (!std::filesystem::is_regular_file(path)) throw Error(where, "is not a regular file");
+    Walk const whole = walk(layout);
+    if (!whole.ends_with_file) refuse(whole);
+    frames = whole.frames;
+    clusters = whole.clusters;
+    if (layout.type.bytes == 4 && clusters > 0) check_values();
+  }
+
+  Piece after(Piece const& previous, std::int64_t wanted) const override {
+    Piece piece{previous.end_frame(), previous.end, previous.end};
+    while (piece.end_frame() < frames && piece.offsets.back() < wanted && std::ssize(piece.numbers) < most_frames) {
+      ClustHeader const header = header_at(piece.end);
+      piece.numbers.push_back(header.number);
+      piece.offsets.push_back(piece.offsets.back() + header.count);
+      piece.end += clust_header_bytes + header.count * record_bytes_of(layout);
+    }
+    if (piece.end > bytes_) throw Error(where, "has changed while it was read");
+    return piece;
+  }
+
+  void read(Piece const& piece, std::span<std::uint16_t> x, std::span<std::uint16_t> y,
+            std::span<std::byte> data) const override {
+    std::int64_t const record = record_bytes_of(layout);
+    std::int64_t const payload = layout.bytes();
+    std::int64_t const most = (128 << 10) / record;  // so many stay in the cache
+    std::vector<std::byte> records(most * record);
+    for (std::int64_t f = 0; f < std::ssize(piece.numbers); ++f) {
+      for (std::int64_t first = piece.offsets[f]; first < piece.offsets[f + 1]; first += most) {
+        std::int64_t const count = std::min(most, piece.offsets[f + 1] - first);
+        file_.read(piece.begin + (f + 1) * clust_header_bytes + first * record,
+                   std::span(records).first(count * record));
+        for (std::int64_t i = 0; i < count; ++i) {
+          std::byte const* const own = &records[i * record];
+          std::memcpy(&x[first + i], own, 2);
+          std::memcpy(&y[first + i], own + 2, 2);
+          std::memcpy(&data[(first + i) * payload], own + record - payload, payload);
+        }
+      }
+    }
+  }
+
+ private:
+  /// Says how far the frames' counts lead.
+  struct Walk {
+    std::int64_t frames = 0;
+    std::int64_t clusters = 0;
+    bool ends_with_file = false;
+  };
+
+  ClustHeader header_at(std::int64_t position) const {
+    ClustHeader header{};
+    file_.read(position, std::as_writable_bytes(std::span(&header, 1)));
+    return header;
+  }
+
+  Walk walk(PayloadLayout const& assumed) const {
+    Walk whole;
+    std::int64_t position = 0;
+    while (position + clust_header_bytes <= bytes_) {
+      std::int64_t const count = header_at(position).count;
+      position += clust_header_bytes + count * record_bytes_of(assumed);
+      if (position > bytes_) break;
+      ++whole.frames;
+      whole.clusters += count;
+    }
+    whole.ends_with_file = position == bytes_;
+    return whole;
+  }
+
+  [[noreturn]] void refuse(Walk const& failed) const {
+    std::vector<std::string> fitting;
+    for (std::int64_t size = 2; size <= max_cluster_size; ++size) {
+      for (char const* const type : {"int32", "int16", "float64"}) {
+        if (PayloadLayout const other{size, NumberType::named(type).value()}; walk(other).ends_with_file)
+          fitting.push_back(fmt::format("{0}x{0} of {1}{2}", size, type, other.type.bytes == 4 ? " or float32" : ""));
+      }
+    }
+    std::string const assumed = fmt::format("{0}x{0} clusters of {1}", layout.size, layout.type.name());
+    std::string const advice = fmt::format("give its {} and {}", option_name("size"), option_name("payload"));
+    if (!fitting.empty())
+      throw Error(where,
+                  fmt::format("does not hold {}, but would fit {}; {}", assumed, fmt::join(fitting, ", or "), advice));
+    throw Error(where, fmt::format("is cut short after {} whole frames of {}; if it holds others, {}", failed.frames,
+                                   assumed, advice));
+  }
+
+  /// The bits of a usual float make an integer beyond 2^29, and those of a usual integer no normal float.
+  void check_values() const {
+    std::int64_t position = 0;
+    while (header_at(position).count == 0) position += clust_header_bytes;
+    std::int64_t const words = record_bytes_of(layout) / 4;
+    std::vector<std::int32_t> values(std::min<std::int64_t>(header_at(position).count, 64) * words);
+    file_.read(position + clust_header_bytes, std::as_writable_bytes(std::span(values)));
+    std::int64_t like_floats = 0;
+    std::int64_t like_integers = 0;
+    for (std::int64_t i = 0; i < std::ssize(values); ++i) {
+      std::int32_t const exponent = values[i] >> 23 & 0xFF;
+      if (i % words == 0 || (values[i] & 0x7FFFFFFF) == 0) continue;
+      like_floats += exponent >= 100 && exponent <= 160 ? 1 : 0;
+      like_integers += exponent == 0 || exponent == 0xFF ? 1 : 0;
+    }
+    bool const is_float = layout.type.kind == NumberType::Kind::real;
+    if (is_float ? like_floats > 0 || like_integers == 0 : like_integers > 0 || like_floats == 0) return;
+    throw Error(where, fmt::format("has values that look like {}, and not like {}; give its {}",
+                                   is_float ? "int32" : "float32", layout.type.name(), option_name("payload")));
+  }
+
+  InputFile file_;
+  std::int64_t bytes_;
+};
+
+}  // namespace
+
+std::unique_ptr<ClusterSource> open_clust_file(std::filesystem::path const& path, PayloadLayout const& layout) {
+  require(layout.size >= 2 && layout.size <= max_cluster_size && is_payload_type(layout.type),
+          "a .clust file cannot hold ", layout.size, "x", layout.size, " clusters of ", layout.type.name());
+  return std::make_unique<ClustFile>(path, layout);
+}
+
+}  // namespace thresher::io::frames
