@@ -31,39 +31,58 @@ struct ClusterSpectraKernel {
     ClusterSpectraKernel const self = *this;  // which no store can change
     if constexpr (is_gpu<Exec>) {
       Index const i = team.index() * threads + team.rank();
-      if (i < clusters.count && clusters.y[i] < rows) self.add(i);
+      Index const bin = i < clusters.count ? self.bin_of(i, 0, rows) : -1;
+      if (bin >= 0) self.add(i, bin);
     } else {
-      Index const begin = rows * team.index() / teams;
-      Index const end = rows * (team.index() + 1) / teams;
-      for (Index i = 0; i < self.clusters.count; ++i) {
-        if (self.clusters.y[i] >= begin && self.clusters.y[i] < end) self.add(i);
-      }
+      self.add_rows(rows * team.index() / teams, rows * (team.index() + 1) / teams);
     }
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void add(Index i) const {
-    if (clusters.x[i] >= cols) return;
-    Index const pixel = Index{clusters.y[i]} * cols + clusters.x[i];
-    clusters.visit(i, [&](auto const& payload) {
-      int const bin = bins.find(payload.sum());
-      if (bin < 0) return;
-      Index parts[charge_words];
-      parts[9] = 1;
-      detail::repeat<9>([&](int k) {
-        double const part = payload.at(payload.centre(), k / 3, k % 3) * scale;
-        parts[k] = static_cast<Index>(detail::min(detail::max(part, -0x1p30), 0x1p30));
-      });
-      count(pixel, bin, parts);
-    });
+  /// This finds the bins of many clusters first, so that the waits for their memory overlap.
+  KOKKOS_FORCEINLINE_FUNCTION void add_rows(Index begin, Index end) const {
+    constexpr int depth = 32;
+    for (Index next = 0; next < clusters.count;) {
+      Index numbers[depth];
+      Index places[depth];
+      int count = 0;
+      for (; count < depth && next < clusters.count; ++next) {
+        Index const bin = bin_of(next, begin, end);
+        if (bin < 0) continue;
+        detail::prefetch(counts + bin);
+        detail::prefetch(charges + charge_words * pixel_of(next));
+        detail::prefetch(charges + charge_words * pixel_of(next) + charge_words - 1);
+        numbers[count] = next;
+        places[count++] = bin;
+      }
+      for (int k = 0; k < count; ++k) add(numbers[k], places[k]);
+    }
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void count(Index pixel, int bin, Index const (&parts)[charge_words]) const {
+  KOKKOS_FORCEINLINE_FUNCTION Index pixel_of(Index i) const { return Index{clusters.y[i]} * cols + clusters.x[i]; }
+
+  /// Returns -1 for a cluster outside the bins, or outside the rows from `begin` to `end` - 1.
+  KOKKOS_FORCEINLINE_FUNCTION Index bin_of(Index i, Index begin, Index end) const {
+    if (clusters.y[i] < begin || clusters.y[i] >= end || clusters.x[i] >= cols) return -1;
+    int const bin = bins.find(clusters.visit(i, [](auto const& payload) { return payload.sum(); }));
+    return bin < 0 ? -1 : pixel_of(i) * bins.count + bin;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void add(Index i, Index bin) const {
+    Index parts[charge_words];
+    parts[9] = 1;
+    clusters.visit(i, [&](auto const& payload) {
+      detail::repeat<9>([&](int k) {
+        double const part = static_cast<double>(payload.at(payload.centre(), k / 3, k % 3)) * scale;
+        parts[k] = static_cast<Index>(detail::min(detail::max(part, -0x1p30), 0x1p30));
+      });
+    });
+    Index* const own = charges + charge_words * pixel_of(i);
     if constexpr (is_gpu<Exec>) {
-      Kokkos::atomic_fetch_add(counts + pixel * bins.count + bin, 1U);
-      for (int k = 0; k < charge_words; ++k) detail::add_atomically(charges[charge_words * pixel + k], parts[k]);
+      Kokkos::atomic_fetch_add(counts + bin, 1U);
+      for (int k = 0; k < charge_words; ++k) detail::add_atomically(own[k], parts[k]);
     } else {
-      ++counts[pixel * bins.count + bin];
-      for (int k = 0; k < charge_words; ++k) charges[charge_words * pixel + k] += parts[k];
+      ++counts[bin];
+      for (int k = 0; k < charge_words; ++k) own[k] += parts[k];
     }
   }
 };
@@ -115,8 +134,8 @@ void PixelSpectra<Exec>::add_clusters(ClusterArrays const& clusters) {
   detail::Payloads const payloads(clusters);
   require(payloads.size >= 3, "calibrate: the clusters are 2x2, but must be at least 3x3");
   if (charges_.size() == 0) {
-    charges_ = detail::zeros_on<Index>(exec_, "thresher::calibrate::charges", charge_words * options_.rows * options_.cols,
-                                       "the sharing of charge");
+    charges_ = detail::zeros_on<Index>(exec_, "thresher::calibrate::charges",
+                                       charge_words * options_.rows * options_.cols, "the sharing of charge");
   }
   Index const teams = is_gpu<Exec> ? detail::divide_up(payloads.count, Kernel::threads) : compute_units(exec_);
   double const scale = 0x1p24 / std::max(std::abs(options_.low), std::abs(options_.high));

@@ -4,6 +4,7 @@
 
 #include <thresher/clusters/finder.hpp>
 #include <thresher/clusters/selection.hpp>
+#include <thresher/core/detail/intrinsics.hpp>
 #include <thresher/core/detail/repeat.hpp>
 
 namespace thresher::detail {
@@ -12,6 +13,7 @@ namespace thresher::detail {
 template <class T>
 struct PayloadOf {
   using Value = T;
+  using Sum = std::conditional_t<std::is_integral_v<T>, Index, double>;
 
   T const* values;
   int size;
@@ -24,16 +26,16 @@ struct PayloadOf {
 
   /// Returns the first value of the 3x3 centre, which a 2x2 payload does not have.
   KOKKOS_FORCEINLINE_FUNCTION T const* centre() const { return values + (size / 2 - 1) * (size + 1); }
-  KOKKOS_FORCEINLINE_FUNCTION double at(T const* first, int row, int col) const { return first[row * size + col]; }
+  KOKKOS_FORCEINLINE_FUNCTION Sum at(T const* first, int row, int col) const { return first[row * size + col]; }
 
-  KOKKOS_FORCEINLINE_FUNCTION double block_sum(T const* first) const {
+  KOKKOS_FORCEINLINE_FUNCTION Sum block_sum(T const* first) const {
     return (at(first, 0, 0) + at(first, 0, 1)) + (at(first, 1, 0) + at(first, 1, 1));
   }
 
   KOKKOS_FORCEINLINE_FUNCTION double sum() const {
-    double total = 0;
+    Sum total = 0;
     for (int i = 0; i < size * size; ++i) total += values[i];
-    return total;
+    return static_cast<double>(total);
   }
 
   /// A 2x2 payload is its own block, and its highest value is taken for the centre.
@@ -46,7 +48,7 @@ struct PayloadOf {
 
  private:
   /// This has no branch, since a CPU could not predict one.
-  KOKKOS_FORCEINLINE_FUNCTION static int first_largest(double a, double b, double c, double d) {
+  KOKKOS_FORCEINLINE_FUNCTION static int first_largest(Sum a, Sum b, Sum c, Sum d) {
     int const is_lower = max(c, d) > max(a, b) ? 1 : 0;
     int const are_right = (b > a ? 1 : 0) | (d > c ? 2 : 0);
     return 2 * is_lower + (are_right >> is_lower & 1);
@@ -82,6 +84,17 @@ class Payloads {
   KOKKOS_FORCEINLINE_FUNCTION auto visit(Index i, Use const& use) const {
     if (type_.kind == NumberType::Kind::real) return type_.bytes == 4 ? use(of<float>(i)) : use(of<double>(i));
     return type_.bytes == 4 ? use(of<std::int32_t>(i)) : use(of<std::int16_t>(i));
+  }
+
+  /// Calls use(k, payload) for `length` clusters from `first` on. The usual size gets a loop of its own on a CPU.
+  template <class Use>
+  KOKKOS_FORCEINLINE_FUNCTION void visit_run(Index first, int length, Use const& use) const {
+    visit(first, [&](auto start) {
+      auto const loop = [&](int side) {
+        for (int k = 0; k < length; ++k) use(k, decltype(start){start.values + k * side * side, side});
+      };
+      size == 3 && !on_gpu() ? loop(3) : loop(size);
+    });
   }
 
   Index count = 0;

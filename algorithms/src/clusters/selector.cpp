@@ -31,8 +31,8 @@ struct MarkSelected {
       if (x >= noise_cols || y >= noise_rows) return false;
       double const limit = noise_factor * noise[y * noise_cols + x];
       auto const block = payload.block();
-      return payload.at(block.first, 1 - block.corner / 2, 1 - block.corner % 2) > limit &&
-             payload.block_sum(block.first) > 2 * limit && sum > 3 * limit;
+      return static_cast<double>(payload.at(block.first, 1 - block.corner / 2, 1 - block.corner % 2)) > limit &&
+             static_cast<double>(payload.block_sum(block.first)) > 2 * limit && sum > 3 * limit;
     };
     bool const is_inside = x >= region[0] && x < region[1] && y >= region[2] && y < region[3];
     marks[i] = is_inside && clusters.visit(i, passes) ? 1 : 0;

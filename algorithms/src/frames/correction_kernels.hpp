@@ -85,8 +85,16 @@ struct CommonModeKernel : CorrectionLaunch {
 
     int count = 0;
     with_sample_type(source.type, [&](auto type) {
-      for (int i = team.rank(); i < size; i += threads) {
-        Sample const sample = self.read<decltype(type)::value>(f, (top + i / width) * self.cols + left + i % width);
+      int row = team.rank() / width;
+      int col = team.rank() % width;
+      int const rows_on = threads / width;
+      int const cols_on = threads % width;
+      for (int i = team.rank(); i < size; i += threads, row += rows_on, col += cols_on) {
+        if (col >= width) {
+          col -= width;
+          ++row;
+        }
+        Sample const sample = self.read<decltype(type)::value>(f, (top + row) * self.cols + left + col);
         bool const is_used = sample.plane == 0 && is_present(sample.signal);
         own[i] = is_used ? ordered(same_bits<std::int32_t>(sample.signal)) : std::numeric_limits<std::int32_t>::max();
         count += is_used ? 1 : 0;
@@ -195,6 +203,9 @@ struct StageSumsKernel {
       std::uint32_t values[3][own]{};
       std::uint32_t squares[3][own]{};
       for (Index f = begin; f < min(begin + depth, self.frames); ++f) {
+        // A CPU does not foresee the jump to a later frame.
+        for (int k = 0; f + 2 < self.frames && k < count; k += 32)
+          prefetch(self.darks + (f + 2) * self.pixels + first + k);
         for (int k = 0; k < count; ++k) {
           std::uint32_t const bits = self.darks[f * self.pixels + first + k];
           std::uint32_t const stage = bits == 0xFFFF ? 3 : stage_of(bits);

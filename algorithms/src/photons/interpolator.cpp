@@ -25,22 +25,33 @@ struct EtaReader {
             " needs clusters of at least 3x3, but these are 2x2");
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION OneEta operator()(Index i) const {
-    return clusters.visit(i, [&](auto const& payload) { return is_of_block ? of_block(payload) : of_centre(payload); });
+  /// Calls use(k, eta) for up to `most` clusters from `first` on, and returns how many there were.
+  template <class Use>
+  KOKKOS_FORCEINLINE_FUNCTION int operator()(Index first, int most, Use const& use) const {
+    auto const count = static_cast<int>(detail::min<Index>(most, clusters.count - first));
+    if (count <= 0) return 0;
+    clusters.visit_run(first, count, [&](int k, auto const& payload) {
+      use(k, is_of_block ? of_block(payload) : of_centre(payload));
+    });
+    return count;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION static double ratio(double a, double b) { return b != 0 ? a / b : 0; }
+  template <class Sum>
+  KOKKOS_FORCEINLINE_FUNCTION static double ratio(Sum a, Sum b) {
+    return b != 0 ? static_cast<double>(a) / static_cast<double>(b) : 0;
+  }
 
   template <class Payload>
   KOKKOS_FORCEINLINE_FUNCTION OneEta of_block(Payload const& payload) const {
     auto const block = payload.block();
     auto const at = [&](int row, int col) { return payload.at(block.first, row, col); };
-    double const sum = payload.block_sum(block.first);
+    auto const sum = payload.block_sum(block.first);
     if (kind == EtaKind::full_eta2)
-      return {ratio(at(0, 1) + at(1, 1), sum), ratio(at(1, 0) + at(1, 1), sum), block.corner, sum};
+      return {ratio(at(0, 1) + at(1, 1), sum), ratio(at(1, 0) + at(1, 1), sum), block.corner, static_cast<double>(sum)};
     int const row = 1 - (block.corner >> 1);
     int const col = 1 - (block.corner & 1);
-    return {ratio(at(row, 1), at(row, 0) + at(row, 1)), ratio(at(1, col), at(0, col) + at(1, col)), block.corner, sum};
+    return {ratio(at(row, 1), at(row, 0) + at(row, 1)), ratio(at(1, col), at(0, col) + at(1, col)), block.corner,
+            static_cast<double>(sum)};
   }
 
   template <class Payload>
@@ -48,9 +59,10 @@ struct EtaReader {
     auto const at = [&](int r, int c) { return payload.at(payload.centre(), r, c); };
     auto const row = [&](int r) { return at(r, 0) + at(r, 1) + at(r, 2); };
     auto const col = [&](int c) { return at(0, c) + at(1, c) + at(2, c); };
-    double const sum = row(0) + row(1) + row(2);
-    if (kind == EtaKind::eta3) return {ratio(col(2) - col(0), sum), ratio(row(2) - row(0), sum), 0, sum};
-    return {ratio(at(1, 2) - at(1, 0), row(1)), ratio(at(2, 1) - at(0, 1), col(1)), 0, sum};
+    auto const sum = row(0) + row(1) + row(2);
+    if (kind == EtaKind::eta3)
+      return {ratio(col(2) - col(0), sum), ratio(row(2) - row(0), sum), 0, static_cast<double>(sum)};
+    return {ratio(at(1, 2) - at(1, 0), row(1)), ratio(at(2, 1) - at(0, 1), col(1)), 0, static_cast<double>(sum)};
   }
 
   detail::Payloads clusters;
@@ -58,20 +70,23 @@ struct EtaReader {
   bool is_of_block;
 };
 
-/// Writes each cluster's eta.
+/// Writes each cluster's eta. An item is a run of `depth` clusters.
 struct ListEtas {
   EtaReader read;
   double* x;
   double* y;
   std::int32_t* corner;
   double* energy;
+  int depth;
 
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index i) const {
-    OneEta const eta = read(i);
-    x[i] = eta.x;
-    y[i] = eta.y;
-    corner[i] = eta.corner;
-    energy[i] = eta.energy;
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index run) const {
+    read(run * depth, depth, [&](int k, OneEta const& eta) {
+      Index const i = run * depth + k;
+      x[i] = eta.x;
+      y[i] = eta.y;
+      corner[i] = eta.corner;
+      energy[i] = eta.energy;
+    });
   }
 };
 
@@ -184,10 +199,9 @@ struct CountClustersKernel {
                                                            Shared& /*unused*/) const {
     BinOf const own = bin_of;  // which no store can change
     Index const first = (team.index() * threads + team.rank()) * depth;
-    auto const count = static_cast<int>(detail::min<Index>(depth, own.read.clusters.count - first));
     OneEta etas[depth];
     int bins[depth];
-    for (int k = 0; k < count; ++k) etas[k] = own.read(first + k);
+    int const count = own.read(first, depth, [&](int k, OneEta const& eta) { etas[k] = eta; });
     for (int k = 0; k < count; ++k) {
       bins[k] = own(first + k, etas[k]);
       detail::prefetch(counts + bins[k]);
@@ -214,8 +228,9 @@ template <class Exec>
 void compute_eta(Exec const& exec, Array const& data, Etas<Exec> const& out, EtaKind kind) {
   EtaReader const read(detail::Payloads(data), kind);
   require_one_each(read.clusters.count, {length(out.x), length(out.y), length(out.corner), length(out.energy)});
-  detail::launch_each(exec, "thresher::photons::eta", read.clusters.count,
-                      ListEtas{read, out.x.data(), out.y.data(), out.corner.data(), out.energy.data()});
+  constexpr int depth = detail::tuned<Exec>(1, 32);
+  detail::launch_each(exec, "thresher::photons::eta", detail::divide_up(read.clusters.count, depth),
+                      ListEtas{read, out.x.data(), out.y.data(), out.corner.data(), out.energy.data(), depth});
 }
 
 template <class Exec>

@@ -10,11 +10,32 @@ namespace {
 
 using io::frames::ClusterSource;
 
-/// Returns the clusters in a piece of about 4 MiB.
-std::int64_t usual_piece(io::frames::PayloadLayout const& layout) { return (4 << 20) / (layout.bytes() + 4); }
+/// Returns the clusters in a piece of about 2 MiB.
+std::int64_t usual_piece(io::frames::PayloadLayout const& layout) { return (2 << 20) / (layout.bytes() + 4); }
 
 std::string describe_layout(io::frames::PayloadLayout const& layout) {
   return fmt::format("{0}x{0} clusters of {1}", layout.size, layout.type.name());
+}
+
+/// Does what the engine would do for a feed without stages, and spares the clusters the way to the device and back.
+void pass_on_host(engine::ClusterFeed const& feed, Emit const& take) {
+  std::vector<std::uint16_t> x;
+  std::vector<std::uint16_t> y;
+  std::vector<std::byte> data;
+  while (auto piece = feed.next()) {
+    std::vector<std::int64_t> sizes(piece->offsets.size() - 1);
+    for (std::size_t f = 0; f < sizes.size(); ++f) sizes[f] = piece->offsets[f + 1] - piece->offsets[f];
+    x.resize(piece->offsets.back());
+    y.resize(x.size());
+    data.resize(x.size() * feed.size * feed.size * feed.type.bytes);
+    piece->read(x, y, data);
+    piece->result.columns.insert({{"sizes", Array::borrowing(sizes)},
+                                  {"x", Array::borrowing(x)},
+                                  {"y", Array::borrowing(y)},
+                                  {"data", Array::borrowing(feed.type, data, {feed.size, feed.size})}});
+    take(piece->result);
+    feed.progress(std::ssize(x));
+  }
 }
 
 /// Returns the last of those coordinates, plus 1.
@@ -195,12 +216,10 @@ Totals DetectorPass::read_stored(io::InputName const& name, Route const& route, 
   auto const progress = [&](std::int64_t count) {
     pass_.progress(done_ = std::min(done_ + count, to_read_), to_read_);
   };
-  engine::get(pass_.backend)
-      .frames()
-      .pass_clusters({pass_.backend},
-                     {source->layout.type, source->layout.size, next, route.stages, progress, input_.options.readers,
-                      pass_.timings},
-                     take);
+  engine::ClusterFeed const feed{source->layout.type,    source->layout.size, next, route.stages, progress,
+                                 input_.options.readers, pass_.timings};
+  route.stages.empty() ? pass_on_host(feed, take)
+                       : engine::get(pass_.backend).frames().pass_clusters({pass_.backend}, feed, take);
   return {.sums{{"searched", {source->frames}}, {"clusters", {source->clusters}}}};
 }
 
