@@ -24,6 +24,7 @@ std::string clust_sample() {
 bool read_clust(std::string const& bytes) {
   using io::frames::ClusterSource;
   static ScratchDir const folder;
+  std::filesystem::remove(folder / "a.clust");  // Truncating it would wait for the disk.
   std::ofstream(folder / "a.clust") << bytes;
   try {
     auto const file = ClusterSource::open({folder / "a.clust", ""}, {});

@@ -21,8 +21,12 @@ def clouds(count, size=3, seed=1):
 
 def write_clust(name, x, y, data, sizes=None):
     """The frames are numbered from 11. The records are aligned as aare's structs are."""
-    records = np.zeros(len(data), np.dtype([("x", "u2"), ("y", "u2"), ("data", data.dtype, data.shape[1:])], align=True))
+    records = np.zeros(
+        len(data), np.dtype([("x", "u2"), ("y", "u2"), ("data", data.dtype, data.shape[1:])], align=True)
+    )
     records["x"], records["y"], records["data"] = x, y, data
     frames = np.split(records, np.cumsum(sizes or [len(data)])[:-1])
-    Path(name).write_bytes(b"".join(struct.pack("<iI", 11 + f, len(own)) + own.tobytes() for f, own in enumerate(frames)))
+    Path(name).write_bytes(
+        b"".join(struct.pack("<iI", 11 + f, len(own)) + own.tobytes() for f, own in enumerate(frames))
+    )
     return name

@@ -134,7 +134,8 @@ Array::Shape ClusterSelector<Exec>::mark(ClusterArrays const& clusters) {
     count = s.numbering.finish(s.exec);
   }
   Index const size = cuts.reduce > 0 ? cuts.reduce : payloads.size;
-  return s.kept = {count, size, size};
+  s.kept = Array::Shape{count, size, size};
+  return s.kept;
 }
 
 template <class Exec>

@@ -19,7 +19,7 @@ KOKKOS_FORCEINLINE_FUNCTION double bell(double z) {
   double const power = -0.5 * z * z;
   double const shifted = fused(power, std::numbers::log2e, rounder);  // Its last bits count the halvings.
   double const rest = fused(shifted - rounder, -std::numbers::ln2, power);
-  double const scale = same_bits<double>((same_bits<std::uint64_t>(shifted) + 1023) << 52);
+  auto const scale = same_bits<double>((same_bits<std::uint64_t>(shifted) + 1023) << 52);
   double const value = scale * horner<ExponentialSeries, 12, 0>(rest);
   return power > -60 ? value : 0;
 }

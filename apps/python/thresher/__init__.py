@@ -10,4 +10,18 @@ from ._core import version as __version__
 from ._histogram import Histogram
 from ._plot import plot
 
-__all__ = ["Histogram", "__version__", "backend", "backends", "calibration", "clusters", "events", "fit", "frames", "photons", "plot", "sht", "vector"]
+__all__ = [
+    "Histogram",
+    "__version__",
+    "backend",
+    "backends",
+    "calibration",
+    "clusters",
+    "events",
+    "fit",
+    "frames",
+    "photons",
+    "plot",
+    "sht",
+    "vector",
+]

@@ -17,7 +17,25 @@ from ._keywords import as_text
 from ._libraries import Array, to_numpy
 from ._stage import Name, Names, Report, Stage, host_columns, host_map, run_job
 
-__all__ = ["Acquisition", "ClusterFinder", "Clusters", "Components", "Eta", "Pedestal", "Report", "Result", "StoredClusters", "components", "eta", "read", "reduce", "run", "run_components", "run_select", "select"]
+__all__ = [
+    "Acquisition",
+    "ClusterFinder",
+    "Clusters",
+    "Components",
+    "Eta",
+    "Pedestal",
+    "Report",
+    "Result",
+    "StoredClusters",
+    "components",
+    "eta",
+    "read",
+    "reduce",
+    "run",
+    "run_components",
+    "run_select",
+    "select",
+]
 
 # These are all the types that can be lent to C++, which decides how they are searched.
 _NUMBERS = tuple(map(np.dtype, ("u2", "u4", "f4", "u1", "u8", "i1", "i2", "i4", "i8", "f2", "f8")))

@@ -1,7 +1,8 @@
 """Fits one model to many curves at once, by Levenberg-Marquardt, from start values that it takes from the data.
 
-`x` is [point], `y` is [..., point], and `sigma` has the points' errors in the shape of `y`. With `counts=True` the errors
-are sqrt(max(y, 1)). A point is left out if its value is not finite, or its error is not positive. Curves on a GPU stay there.
+`x` is [point], `y` is [..., point], and `sigma` has the points' errors in the shape of `y`. With `counts=True` the
+errors are sqrt(max(y, 1)). A point is left out if its value is not finite, or its error is not positive. Curves on a
+GPU stay there.
 """
 
 from typing import Any, NamedTuple

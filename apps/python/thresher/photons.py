@@ -50,7 +50,7 @@ class FlatField:
 
 
 class Photons(NamedTuple):
-    """Holds a photon for each cluster, in pixels from the frame's corner. One outside the flat field's bins is at NaN."""
+    """Holds a photon for each cluster, in pixels from the frame's corner. One outside the flat field is at NaN."""
 
     x: Array
     y: Array

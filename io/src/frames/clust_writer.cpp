@@ -29,11 +29,12 @@ void ClustWriter::frame(std::int64_t number, std::span<std::uint16_t const> x, s
   };
   std::array const head{static_cast<std::uint32_t>(number), static_cast<std::uint32_t>(x.size())};
   put(head.data(), 8);
+  std::array<char, 4> const padding{};
   std::size_t const bytes = x.empty() ? 0 : payloads.size() / x.size();
   for (std::size_t c = 0; c < x.size(); ++c) {
     put(&x[c], 2);
     put(&y[c], 2);
-    if (clust_payload_at(type) > 4) put("\0\0\0", 4);
+    put(padding.data(), clust_payload_at(type) - 4);
     put(&payloads[c * bytes], bytes);
   }
   file_.write(record_.data(), std::ssize(record_));

@@ -63,7 +63,9 @@ def test_a_planted_gain_map_comes_back(backend, cloud, more):
     maps = ["--gain", "out.h5", "--mask", "out.h5", "--max-frames", 500]
     succeed("clusters", *SIMULATED, *maps, "-o", "kev.h5")
     with h5py.File("kev.h5") as file:
-        assert np.average(np.arange(70.5, 90) / 10, weights=file["histograms/spectrum/counts"][70:90]) == pytest.approx(8, abs=0.08)
+        assert np.average(np.arange(70.5, 90) / 10, weights=file["histograms/spectrum/counts"][70:90]) == pytest.approx(
+            8, abs=0.08
+        )
 
 
 def test_a_cut_clust_file_or_a_wrong_layout_is_an_error():

@@ -23,7 +23,9 @@ class Receiver:
         self.process = None
 
     def start(self, *words):
-        self.process = subprocess.Popen([PROGRAM, *map(str, words)], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+        self.process = subprocess.Popen(
+            [PROGRAM, *map(str, words)], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+        )
         for socket in self.sockets:
             assert socket.poll(60_000)
             assert socket.recv() == b"\x01"
@@ -42,7 +44,9 @@ class Receiver:
 
     def end(self):
         for socket in self.sockets:
-            socket.send_json({"jsonversion": 4, "bitmode": 0, "detshape": [0, 0], "shape": [0, 0], "size": 0, "data": 0})
+            socket.send_json(
+                {"jsonversion": 4, "bitmode": 0, "detshape": [0, 0], "shape": [0, 0], "size": 0, "data": 0}
+            )
 
     def finish(self, status=0):
         out, error = self.process.communicate(timeout=60)
@@ -89,7 +93,9 @@ def test_ports_are_joined_and_losses_counted(receiver, backend):
 def test_a_run_can_be_watched_and_ctrl_c_keeps_it(receiver):
     command = ["photons", *arguments(write_stack(LIT))[1:]]
     succeed(*command[:-1], "flat.h5")
-    receiver.start("photons", receiver.address, *command[2:], "--flat", "flat.h5", "--live", "live.h5", "--live-every", 0)
+    receiver.start(
+        "photons", receiver.address, *command[2:], "--flat", "flat.h5", "--live", "live.h5", "--live-every", 0
+    )
     assert wait_until_shown(0)["hitmap"].sum() == 0
     receiver.end()  # of an earlier acquisition
     for f, frame in enumerate(LIT):

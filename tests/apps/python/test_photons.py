@@ -153,12 +153,19 @@ def test_jungfrau_is_corrected_as_aare_does_it(kind):
 
 
 def test_maps_are_aares():
-    names = {"moench03": "03PixelMap", "moench05": "05PixelMap", "MOENCH05_1g": "05PixelMap1g", "moench05_old": "05PixelMapOld"}
+    names = {
+        "moench03": "03PixelMap",
+        "moench05": "05PixelMap",
+        "MOENCH05_1g": "05PixelMap1g",
+        "moench05_old": "05PixelMapOld",
+    }
     for ours, theirs in names.items():
         np.testing.assert_array_equal(frames.pixel_map(ours), getattr(aare._aare, f"GenerateMoench{theirs}")())
     np.arange(4.0 * 512 * 1024).tofile("gains.bin")
     for hg0 in (False, True):
-        np.testing.assert_array_equal(frames.gain_maps(2 * ["gains.bin"], hg0)[:, 512:], aare.load_calibration("gains.bin", hg0))
+        np.testing.assert_array_equal(
+            frames.gain_maps(2 * ["gains.bin"], hg0)[:, 512:], aare.load_calibration("gains.bin", hg0)
+        )
 
 
 def test_spectra_of_arrays_give_the_gains_of_the_job():

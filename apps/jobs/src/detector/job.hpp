@@ -18,6 +18,7 @@ class DetectorJob : public Job {
   Range work() const final { return {0, 1}; }
   std::unique_ptr<Sink> open_sink() override;
   void run(Range part, Pass const& pass, Emit const& emit) final {
+    if (input.setup) input.setup->files = input.files;  // The file that shows the run must not replace any of them.
     if (part.size() > 0) compute(pass, emit);
   }
 
