@@ -38,8 +38,8 @@ struct ChargesAround {
   double clusters;
 };
 
-/// Where a pixel lacks neighbours, wide clouds lose so much that its peak lies too low. Its mean sum then serves instead,
-/// with the loss that the shares of the other pixels predict, and with their ratio of peak to mean.
+/// Where a pixel lacks neighbours, wide clouds lose so much that its peak lies too low. Its mean sum then serves
+/// instead, with the loss that the shares of the other pixels predict, and with their ratio of peak to mean.
 void make_up_for_lost_charge(std::vector<double>& inverse, std::span<std::int64_t const> charges) {
   constexpr double least_side_share = 0.05;  // With less, most clusters lose nothing, and the peak is right.
   std::array<double, 9> shares{};

@@ -39,7 +39,7 @@ struct MarkSelected {
   }
 };
 
-/// Takes an item for each cluster, and for each offset.
+/// Copies what is kept. An item is a run of `depth` clusters, and of as many offsets.
 struct CopySelected {
   detail::Payloads from;
   Index const* positions;  // or null, if all are kept
@@ -50,28 +50,36 @@ struct CopySelected {
   std::uint16_t* x;
   std::uint16_t* y;
   void* data;
+  int depth;
 
   KOKKOS_FORCEINLINE_FUNCTION Index place_of(Index i) const { return positions == nullptr ? i : positions[i]; }
 
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index i) const {
-    if (i < offset_count) offsets[i] = place_of(detail::min(detail::max<Index>(old_offsets[i], 0), from.count));
-    if (i >= from.count || place_of(i + 1) == place_of(i)) return;
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index run) const {
+    Index const first = run * depth;
+    for (Index i = first; i < detail::min(first + depth, offset_count); ++i)
+      offsets[i] = place_of(detail::min(detail::max<Index>(old_offsets[i], 0), from.count));
+    if (first >= from.count) return;
+    from.visit_run(first, static_cast<int>(detail::min<Index>(depth, from.count - first)),
+                   [&](int k, auto const& payload) { copy(first + k, payload); });
+  }
+
+  template <class Payload>
+  KOKKOS_FORCEINLINE_FUNCTION void copy(Index i, Payload const& payload) const {
     Index const place = place_of(i);
+    if (place_of(i + 1) == place) return;
     if (from.x != nullptr) {
       x[place] = from.x[i];
       y[place] = from.y[i];
     }
-    from.visit(i, [&](auto const& payload) {
-      auto* const out = static_cast<typename std::decay_t<decltype(payload)>::Value*>(data) + place * size * size;
-      if (size == from.size) {
-        for (int k = 0; k < size * size; ++k) out[k] = payload.values[k];
-      } else if (size == 3) {
-        detail::repeat<9>([&](int k) { out[k] = payload.centre()[k / 3 * from.size + k % 3]; });
-      } else {
-        auto const* const block = payload.block().first;
-        detail::repeat<4>([&](int k) { out[k] = block[k / 2 * from.size + k % 2]; });
-      }
-    });
+    auto* const out = static_cast<typename Payload::Value*>(data) + place * size * size;
+    if (size == payload.size) {
+      for (int k = 0; k < payload.size * payload.size; ++k) out[k] = payload.values[k];
+    } else if (size == 3) {
+      detail::repeat<9>([&](int k) { out[k] = payload.centre()[k / 3 * payload.size + k % 3]; });
+    } else {
+      auto const* const block = payload.block().first;
+      detail::repeat<4>([&](int k) { out[k] = block[k / 2 * payload.size + k % 2]; });
+    }
   }
 };
 
@@ -148,12 +156,13 @@ void ClusterSelector<Exec>::copy_to(ClusterArrays const& kept) {
               kept.y.bytes() == centre_bytes && kept.offsets.bytes() == s.marked.offsets.bytes(),
           "clusters: the arrays do not fit the ", s.kept.front(), " clusters that were kept");
   Index const offsets = s.marked.offsets.size();
+  constexpr int depth = detail::tuned<Exec>(1, 32);
   detail::launch_each(
-      s.exec, "thresher::clusters::keep", std::max(from.count, offsets),
+      s.exec, "thresher::clusters::keep", detail::divide_up(std::max(from.count, offsets), depth),
       CopySelected{from, s.selection.has_cuts() ? s.numbering.positions() : nullptr,
                    static_cast<Index const*>(s.marked.offsets.data), offsets, static_cast<int>(s.kept.back()),
                    static_cast<Index*>(kept.offsets.data), static_cast<std::uint16_t*>(kept.x.data),
-                   static_cast<std::uint16_t*>(kept.y.data), kept.data.data});
+                   static_cast<std::uint16_t*>(kept.y.data), kept.data.data, depth});
   s.marked = {};
   s.kept = {};
 }

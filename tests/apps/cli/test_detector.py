@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from frame_files import DARK, DARKS, LIT, arguments, find, make_frames, read_output, write_raw, write_stack
 from photon_files import clouds, write_clust
-from program import fail, succeed
+from program import IS_SANITIZED, fail, succeed
 
 SIMULATED = ["sim.h5", "--dark", "sim.h5", "--pedestal-frames", 300]
 OUT = ["-o", "out.h5", "--overwrite"]
@@ -46,6 +46,7 @@ def test_photons_from_frames_and_from_clusters_lie_where_they_fell(backend):
     fail("photons", "sim.h5", *OUT, says=["no clusters", "--dark"])
 
 
+@pytest.mark.skipif(IS_SANITIZED, reason="its 100,000 frames need an optimised build")
 @pytest.mark.parametrize(("cloud", "more"), [(0.35, []), (0.05, ["--samples"])])
 def test_a_planted_gain_map_comes_back(backend, cloud, more):
     truth = simulate(100000, 12, 12, "--gain-spread", 0.1, "--cloud", cloud, "--occupancy", 0.014)
@@ -66,6 +67,13 @@ def test_a_planted_gain_map_comes_back(backend, cloud, more):
         assert np.average(np.arange(70.5, 90) / 10, weights=file["histograms/spectrum/counts"][70:90]) == pytest.approx(
             8, abs=0.08
         )
+
+
+def test_a_pixel_without_a_peak_gets_no_gain():
+    succeed("calibrate", *arguments(write_stack(LIT))[1:], "--energy", 8, "--keep-spectra", "--verify")
+    assert read_output("masked_pixels") == read_output("mask").sum() == np.isnan(read_output("gain")).sum() == 240
+    assert read_output("spectra/edges")[50] == pytest.approx(70, rel=0.1)
+    assert read_output("spectra/counts").sum() == pytest.approx(read_output("clusters"), rel=0.1)
 
 
 def test_a_cut_clust_file_or_a_wrong_layout_is_an_error():

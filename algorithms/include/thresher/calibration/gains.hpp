@@ -42,7 +42,8 @@ struct Calibration {
   std::vector<std::uint8_t> converged{};
 };
 
-/// A pixel's charges are what its clusters left in each of the 3x3 pixels around it, in any unit, and then their number.
+/// A pixel's charges are what its clusters left in each of the 3x3 pixels around it, in any unit, and then their
+/// number.
 inline constexpr std::int64_t charge_words = 10;
 
 /// Fills the gain and the mask from the fits.
