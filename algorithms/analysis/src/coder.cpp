@@ -65,9 +65,13 @@ class Coder {
     known_.fill(-1);
   }
 
-  Instruction& emit(Op op, At at, int buffer = Program::none) {
-    if (at.slot + 4 > Instruction::slots)
+  static void expect_slots(int count) {
+    if (count > Instruction::slots)
       throw std::length_error("this has too many open brackets at once; name a part of it under [values]");
+  }
+
+  Instruction& emit(Op op, At at, int buffer = Program::none) {
+    expect_slots(at.slot + 4);
     program_.buffer_of.push_back(buffer);
     return program_.code.emplace_back(
         Instruction{.op = op, .slot = static_cast<std::uint8_t>(at.slot), .jump = at.miss});
@@ -186,15 +190,22 @@ class Coder {
         emit(node.op, node, node.kind == NodeKind::store ? index(operands[1], at) : 0, at);
         return;
       case NodeKind::call:
-        for (int i = 0; i < std::ssize(operands); ++i) {
-          value(operands[i], at.after(i));
-          emit(Op::keep, at.after(i));
-        }
-        emit(node.op, node, 0, at);
-        return;
+        return call(node, at);
       default:
         return fetch(node.op, id, at);
     }
+  }
+
+  void call(Node const& node, At at) {
+    bool const locates = node.op == Op::locate;
+    auto const inputs = locates ? node.small : static_cast<int>(node.operands.size());
+    for (int i = 0; i < inputs; ++i) {
+      value(node.operands[i], at.after(i));
+      if (!locates || i + 1 < inputs) emit(Op::keep, at.after(i));
+    }
+    expect_slots(at.slot + node.small);
+    emit(node.op, node, 0, at);
+    for (NodeId const entry : std::span(node.operands).subspan(inputs)) value(entry, at.after(1));
   }
 
   /// Returns the last instruction, as one that every path to the value of `id` ends with.

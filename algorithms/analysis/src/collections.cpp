@@ -59,7 +59,7 @@ int Compiler::extend(int parent, std::string const& name, Value const& added, in
   return id;
 }
 
-/// The field "#" tells all objects apart.
+/// The field "#" tells all objects of a block apart. "@" tells those of an event apart, in the same way in any block.
 std::optional<Value> Compiler::field(int collection, std::string const& name, NodeId index) {
   Collection const* own = &collections_[collection];
   std::string const key = lowercase(name);
@@ -82,6 +82,12 @@ std::optional<Value> Compiler::field(int collection, std::string const& name, No
     return joined;
   }
   if (key == "#") return Value{Kind::integer, {graph_.apply(Op::add, place, graph_.constant(0x1p38 * own->list))}};
+  if (key == "@") {
+    std::uint32_t hash = 0;
+    for (unsigned char const letter : own->key) hash = 31 * hash + letter;
+    return Value{Kind::integer,
+                 {graph_.apply(Op::add, place_in_event(own->list, index), graph_.constant(0x1p20 * hash))}};
+  }
   if (own->is_absent) return Value{Kind::integer, {place}};
   if (events::find_field({own->name, own->fields}, key == "q" ? "charge" : key, own->name) == nullptr)
     return std::nullopt;
@@ -97,22 +103,22 @@ std::optional<Value> Compiler::record_within(int collection, std::string const& 
 
 /// Stores the field as a column of its own, since loops over joined objects would otherwise branch for each value.
 std::optional<Value> Compiler::joined_field(int collection, std::string const& name) {
-  std::string const key = fmt::format("field {} {}", collection, name);
-  if (Value const* const known = recall(key)) return *known;
-  Collection const& own = collections_[collection];
-  auto const a = field(own.first, name, each_of(own.first).node());
-  auto const b = a ? field(own.second, name, each_of(own.second).node()) : std::nullopt;
-  if (!a || !b) return std::nullopt;
-  NodeId const each = each_of(collection).node();
-  auto const of_part = [&](Value const& value, int part) {
-    NodeId const there =
-        graph_.add({Node::Kind::follow, Op::part, {each}, program_.lists[own.list].index, OperandKind::none, part});
-    return graph_.substitute(value.node(), {collections_[part == 0 ? own.first : own.second].variable}, there);
-  };
-  bool const may_miss = graph_.facts(a->node()).may_miss || graph_.facts(b->node()).may_miss;
-  NodeId const either = graph_.otherwise(of_part(*a, 0), of_part(*b, 1));
-  NodeId const load = stored(either, may_miss, collection);
-  return remember(key, [&] { return Value{std::min(a->kind, b->kind), {load}}; });
+  Value const found = remember(fmt::format("field {} {}", collection, name), [&] {
+    Collection const& own = collections_[collection];
+    auto const a = field(own.first, name, each_of(own.first).node());
+    auto const b = a ? field(own.second, name, each_of(own.second).node()) : std::nullopt;
+    if (!a || !b) return Value{};
+    NodeId const each = each_of(collection).node();
+    auto const of_part = [&](Value const& value, int part) {
+      NodeId const there =
+          graph_.add({Node::Kind::follow, Op::part, {each}, program_.lists[own.list].index, OperandKind::none, part});
+      return graph_.substitute(value.node(), {collections_[part == 0 ? own.first : own.second].variable}, there);
+    };
+    bool const may_miss = graph_.facts(a->node()).may_miss || graph_.facts(b->node()).may_miss;
+    NodeId const either = graph_.otherwise(of_part(*a, 0), of_part(*b, 1));
+    return Value{std::min(a->kind, b->kind), {stored(either, may_miss, collection)}};
+  });
+  return found.nodes.empty() ? std::nullopt : std::optional(found);
 }
 
 Value Compiler::each_of(int collection) {

@@ -1,4 +1,4 @@
-// This part of the Compiler adds the cuts, histograms and tables, and so sets all other parts to work.
+// This part of the Compiler sets all other parts to work, and adds the tables.
 
 #include "compiler.hpp"
 
@@ -11,136 +11,88 @@ namespace thresher::analysis {
 using Kind = Value::Kind;
 using Storage = Program::Buffer::Kind;
 
-Definition parse(std::string name, std::string text, ReadFile const& read) {
-  auto const document = std::make_shared<Document const>(Document::parse(std::move(name), std::move(text)));
-  Definition definition{[=](Schema const& schema) { return Compiler(*document, schema, read).run(); }};
+Definition parse(std::string name, std::string text, ReadFile const& read, std::filesystem::path const& fileset) {
+  auto const document = std::make_shared<Document>(Document::parse(std::move(name), std::move(text)));
+  document->settle_samples(fileset.empty() ? std::vector<Sample>() : read_fileset(fileset, read));
+  auto const shared = std::make_shared<Surroundings>(Surroundings{read});
+  Definition definition{
+      .compile = [=](Schema const& schema) { return Compiler(*document, schema, *shared, nullptr).run(false); },
+      .text = document->file->contents,
+      .uses_entry = document->names_in_use.contains("entry"),
+      .samples = document->samples,
+      .luminosity = document->luminosity.value_or(0),
+      .compile_sample =
+          [=](Schema const& schema, Sample const& sample, bool sums_weights) {
+            return Compiler(*document, schema, *shared, &sample).run(sums_weights);
+          }};
+  // The types of stored columns depend on all inputs.
+  definition.is_separable = !definition.uses_entry && document->tables.empty();
   for (auto const& objects : document->objects)
     std::ranges::transform(objects.from, std::back_inserter(definition.hints), &Text::value);
+  Syntax const& summed = document->generator_weight.syntax;
+  bool const sums_weights = summed.kind == Syntax::Kind::name &&
+                            document->names_behind(summed) == std::set<std::string>{"genweight"} &&
+                            lowercase(summed.word) == "genweight";
+  bool const counts = summed.kind <= Syntax::Kind::integer && summed.number == 1;
+  // Some versions of NanoAOD end these names with an underscore.
+  if (document->uses_runs_tree && sums_weights) definition.runs_keys = {"geneventsumw", "geneventsumw_"};
+  if (document->uses_runs_tree && counts) definition.runs_keys = {"geneventcount", "geneventcount_"};
   return definition;
 }
 
-Compiler::Compiler(Document const& document, Schema const& schema, ReadFile const& read)
+Compiler::Compiler(Document const& document, Schema const& schema, Surroundings& shared, Sample const* sample)
     : document_(document),
       schema_(schema),
-      read_(read),
+      shared_(shared),
+      sample_(sample),
       planner_(graph_, program_, [this] { return site_.text->place(site_.offset); }),
       whole_file_{"", document.file},
       site_{&whole_file_, 0, nullptr} {}
 
-Value const* Compiler::recall(std::string const& key) const {
-  auto const versions = remembered_.find(key);
-  if (versions == remembered_.end()) return nullptr;
-  auto const found =
-      std::ranges::find_if(versions->second, [&](auto const& version) { return planner_.is_within(version.first); });
-  return found == versions->second.end() ? nullptr : &found->second;
-}
-
-Value Compiler::remember(std::string const& key, std::function<Value()> const& make) {
-  if (Value const* const known = recall(key)) return *known;
-  Value value = make();
-  // A context within this one must not see two versions of the same objects, as those would not line up.
-  if (!remembered_[key].empty()) {
-    for (auto& entry : remembered_)
-      std::erase_if(entry.second, [&](auto const& version) { return version.first > planner_.context(); });
-  }
-  remembered_[key].emplace_back(planner_.context(), value);
-  return value;
-}
-
-Compiled Compiler::run() {
+Compiled Compiler::run(bool sums_weights) {
   Scope const none;
   site_.scope = &none;
   try {
     index_names();
-    for (auto const& histogram : document_.histograms) {
-      compiled_.recipe.histograms.push_back(
-          {histogram.name.value, {histogram.axes, histogram.weight || document_.weight}});
-    }
-    add_cuts();
-    int const after_cuts = planner_.context();
-    for (auto const& histogram : document_.histograms) {
-      add_histogram(histogram);
-      planner_.enter(after_cuts);
-    }
+    index_variations();
+    if (sums_weights) add_generator_weights();
+    start_cut_flow();
+    add_region(nullptr);
+    for (auto const& region : document_.regions) add_region(&region);
     for (auto const& table : document_.tables) {
+      enter_region(nullptr);
       add_table(table);
-      planner_.enter(after_cuts);
     }
     planner_.flush();
     add_requests();
+    for (Varied const& variation : variations_) {
+      if (!variation.has_effect)
+        compiled_.notices.push_back(fmt::format("the variation {} changes no histogram", variation.name));
+    }
     Compiled result = compiled_;
     result.recipe.kernels = std::make_shared<Program const>(program_);
-    result.text = document_.file->contents;
     result.files.emplace_back(document_.file->name);
-    for (auto const& definition : definitions_) {
-      if (!remembered_.contains(definition.first)) defined(definition.first);  // only for its mistakes
-    }
+    check_unused_definitions();
     return result;
   } catch (std::length_error const& limit) {
     throw mistake(limit.what());
   }
 }
 
-void Compiler::add_cuts() {
-  NodeId weight = -1;
-  int flow = Program::none;
-  if (document_.weight) {
-    Value const value = defined("weight").value();
-    site_.text = &document_.weight->text;
-    weight = graph_.otherwise(number(single(value)), graph_.constant(NAN));
-    auto const stages = std::ssize(document_.cuts) + 1;
-    flow = planner_.add_buffer(Storage::histogram, OperandKind::none,
-                               static_cast<int>(compiled_.recipe.histograms.size()));
-    compiled_.recipe.histograms.push_back(
-        {"/cutflow", {{jagged::Bins::equal(stages, 0, static_cast<double>(stages))}, true}});
-    compiled_.is_weighted = true;
+/// Compiles them only for their mistakes. What one sample does not use may be meant for the columns of another.
+void Compiler::check_unused_definitions() {
+  if (sample_ != nullptr && sample_->is_data) return;
+  enter_region(nullptr);
+  for (auto const& definition : definitions_) {
+    std::string const& name = definition.first;
+    if (!remembered_.contains(name) && (sample_ == nullptr || !document_.names_in_use.contains(name))) defined(name);
   }
-  auto const add_weights = [&] {
-    NodeId const stage = graph_.constant(static_cast<double>(compiled_.cuts.size()));
-    if (weight >= 0) planner_.for_events(graph_.add({Node::Kind::call, Op::fill, {stage, stage, weight}, flow}));
-  };
-  add_weights();
-  for (auto const& [name, expression] : document_.cuts) {
-    planner_.enter(planner_.select(test(single(evaluate(expression)))));
-    compiled_.cuts.push_back({name.value, planner_.rows()});
-    add_weights();
+  for (Varied const& variation : variations_) {
+    if (variation.has_effect) continue;
+    for (auto const& replacement : variation.replacements) {
+      if (definitions_.contains(replacement.first)) evaluate(*replacement.second);
+    }
   }
-}
-
-void Compiler::enter_where(NodeId test) {
-  planner_.enter(remember(fmt::format("where {}", test), [&] {
-                   return Value{.collections = {planner_.select(test)}};
-                 }).collections.front());
-}
-
-void Compiler::add_histogram(Document::Histogram const& histogram) {
-  NodeId const where = histogram.where ? test(masked(evaluate(*histogram.where))) : -1;
-  bool const is_for_events = where >= 0 && variables_in({&where, 1}).empty();
-  if (is_for_events) enter_where(where);
-  Node fill{Node::Kind::call,
-            Op::fill,
-            {},
-            planner_.add_buffer(Storage::histogram, OperandKind::none,
-                                static_cast<int>(&histogram - document_.histograms.data()))};
-  for (Expression const& expression : histogram.fill) fill.operands.push_back(number(masked(evaluate(expression))));
-  fill.operands.resize(2, graph_.constant(0));
-  NodeId weight = histogram.weight   ? number(masked(evaluate(*histogram.weight)))
-                  : document_.weight ? defined("weight").value().node()
-                                     : graph_.constant(1);
-  if (histogram.weight && graph_.facts(weight).may_miss) {
-    // The values come first, so this NaN stops the run only where there is an entry to weigh.
-    weight = graph_.otherwise(weight, graph_.constant(NAN));
-    program_.may_lack_weight.push_back(histogram.name.value);
-  }
-  fill.operands.push_back(weight);
-  NodeId const statement = where < 0 || is_for_events ? graph_.add(fill) : graph_.guard(where, graph_.add(fill));
-  site_ = {&histogram.fill.front().text, 0, site_.scope};
-  std::vector<int> const variables = variables_in({&statement, 1});
-  // Otherwise a weight or a test on other objects would fill each value several times.
-  if (variables != variables_in(std::span(fill.operands).first(2)))
-    throw mistake("its 'where' or 'weight' goes through a list that this does not; reduce that, as any(...) does");
-  expect_lined_up(statement);
-  planner_.for_combinations(variables, statement);
 }
 
 /// A column of the input keeps its type and its bits.

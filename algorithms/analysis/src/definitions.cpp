@@ -40,24 +40,51 @@ void Compiler::index_names() {
     if (is_reserved(name.value) || name.value == "self" || !definitions_.emplace(name.value, std::move(make)).second)
       throw name.mistake(fmt::format("the name '{}' is taken", name.value));
   };
-  if (document_.weight) add({"weight"}, [this] { return event_value(document_.weight.value()); });
+  has_weight_ = document_.weight || sample_ != nullptr;
+  for (auto const& variation : document_.variations) {
+    for (auto const& [name, expression] : variation.replacements) has_weight_ = has_weight_ || name.value == "weight";
+  }
+  if (has_weight_) {
+    add({"weight"}, [this] {
+      Expression const* const weight = weight_expression();
+      return weight == nullptr ? Value{Kind::real, {graph_.constant(1)}} : event_value(*weight);
+    });
+  }
+  if (sample_ != nullptr)
+    add({"is_data"}, [this] { return Value{Kind::boolean, {graph_.constant(sample_->is_data ? 1 : 0)}}; });
   for (auto const& each : document_.objects) add(each.name, [this, &each] { return objects(each); });
   for (auto const& each : document_.candidates) add(each.name, [this, &each] { return candidates(each); });
   for (auto const& each : document_.values) add(each.name, [this, &each] { return event_value(each.expression); });
 }
 
+Expression const* Compiler::weight_expression() const {
+  Expression const* const written = document_.weight ? &*document_.weight : nullptr;
+  if (sample_ == nullptr) return written;
+  if (!sample_->is_data) return written == nullptr ? &document_.generator_weight : written;
+  return written != nullptr && document_.names_behind(written->syntax).contains("is_data") ? written : nullptr;
+}
+
 std::optional<Value> Compiler::defined(std::string const& name) {
   auto const definition = definitions_.find(name);
-  if (definition == definitions_.end() || in_work_.contains(name)) return std::nullopt;
+  if (definition == definitions_.end()) return std::nullopt;
+  // Within its replacement, a name has its usual meaning.
+  Expression const* replacement = read_or_replace(name);
+  if (replacement != nullptr && in_work_.contains("varied " + name)) replacement = nullptr;
+  std::string const key = replacement == nullptr ? name : "varied " + name;
+  if (in_work_.contains(key)) return std::nullopt;
+  auto const replaced = [&] {
+    reads_.insert(name);
+    return event_value(*replacement);
+  };
   Site const outer = site_;
   Scope const none;
   site_.scope = &none;
-  in_work_.insert(name);
+  in_work_.insert(key);
   if (++depth_ > max_depth)
     throw mistake(fmt::format("definitions use each other deeper than the limit of {}", max_depth));
-  Value value = remember(name, definition->second);
+  Value value = replacement == nullptr ? remember(key, definition->second) : remember(key, replaced);
   --depth_;
-  in_work_.erase(name);
+  in_work_.erase(key);
   site_ = outer;
   return value;
 }
@@ -131,6 +158,10 @@ Value Compiler::named(std::string const& name) {
           scope.collection < 0 ? std::nullopt : record_within(scope.collection, name, graph_.member({scope.variable})))
     return *found;
   if (in_work_.contains(name)) throw mistake(fmt::format("'{}' is defined through itself", name));
+  if (sample_ != nullptr && sample_->is_data) {
+    throw mistake(fmt::format("there is no '{}'{}. If only simulation has it, write where(is_data, ..., ...)", name,
+                              nearest_of(name, known_names())));
+  }
   throw mistake(fmt::format("there is no '{}'{}", name, nearest_of(name, known_names())));
 }
 

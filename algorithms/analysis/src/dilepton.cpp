@@ -43,7 +43,7 @@ Definition dilepton(std::vector<Flavour> const& flavours, jagged::Bins const& bi
     for (Flavour const& flavour : flavours) add_flavour(flavour, bins, schema, compiled);
     return compiled;
   };
-  return {compile, {}, requests};
+  return {.compile = compile, .fixed_requests = requests, .uses_entry = true};
 }
 
 }  // namespace thresher::analysis

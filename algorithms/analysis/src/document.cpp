@@ -1,106 +1,20 @@
 #include "document.hpp"
+#include "item.hpp"
 #include "stray_settings.hpp"
 
-#include <thresher/analysis/definition.hpp>
 #include <thresher/jagged/tally.hpp>
 
 #include <fmt/format.h>
-#include <toml++/toml.h>
 
 #include <algorithm>
+#include <cctype>
 
 namespace thresher::analysis {
 namespace {
 
-/// Holds a value of the TOML file with its key. The names in the strings that it gives out are noted in `used`.
-class Item {
- public:
-  Item(Text key, toml::node const& node, std::set<std::string>& used)
-      : key_(std::move(key)), node_(&node), used_(&used) {}
-
-  Text const& key() const { return key_; }
-  toml::node const& node() const { return *node_; }
-
-  InputError mistake(char const* needed) const {
-    return at(node_->source(), "").mistake(fmt::format("'{}' must be {}", key_.value, needed));
-  }
-
-  /// Lists a table's entries in the file's order. If any are `known`, no others are allowed.
-  std::vector<Item> entries(std::vector<std::string> const& known = {}) const {
-    if (!node_->is_table()) throw key_.value == "weight" ? stray_weight(key_) : mistake("a table");
-    std::vector<Item> items;
-    for (auto const& [key, value] : *node_->as_table())
-      items.emplace_back(at(key.source(), std::string(key.str())), value, *used_);
-    std::ranges::sort(items, {}, [](Item const& item) { return std::pair(item.key_.line, item.key_.column); });
-    for (Item const& item : items) {
-      std::string const& name = item.key_.value;
-      if (known.empty() || std::ranges::count(known, name) > 0) continue;
-      if (name == "weight") throw stray_weight(item.key_);
-      throw item.key_.mistake(fmt::format("there is no setting '{}' here{}", name, nearest_of(name, known)));
-    }
-    return items;
-  }
-
-  /// Returns an array's elements, or else this alone.
-  std::vector<Item> elements() const {
-    if (!node_->is_array()) return {*this};
-    std::vector<Item> items;
-    for (toml::node const& element : *node_->as_array()) items.emplace_back(key_, element, *used_);
-    if (items.empty()) throw mistake("more than an empty list");
-    return items;
-  }
-
-  Text text() const {
-    if (!node_->is_string()) throw mistake("a string");
-    used_->insert(node_->as_string()->get());
-    return at(node_->source(), node_->as_string()->get());
-  }
-
-  double number() const {
-    if (!node_->is_number()) throw mistake("made of numbers");
-    return node_->is_integer() ? static_cast<double>(node_->as_integer()->get()) : node_->as_floating_point()->get();
-  }
-
-  Expression expression() const {
-    if (!node_->is_string() && !node_->is_number() && !node_->is_boolean()) throw mistake("an expression in quotes");
-    Text const own = node_->is_string()
-                         ? text()
-                         : at(node_->source(), node_->is_number() ? fmt::format("{}", number())
-                                                                  : fmt::format("{}", node_->value_or(false)));
-    Expression result{own, Syntax::parse(own)};
-    note_names(result.syntax);
-    return result;
-  }
-
-  /// Returns the key, as something that expressions or the output will go by.
-  Text const& name() const {
-    if (is_identifier(key_.value)) return key_;
-    throw key_.mistake("a name has only letters, digits and _, and no digit first");
-  }
-
- private:
-  void note_names(Syntax const& syntax) const {
-    if (syntax.kind == Syntax::Kind::name) used_->insert(syntax.word);
-    if (syntax.kind == Syntax::Kind::attribute) used_->insert("." + lowercase(syntax.word));
-    for (Syntax const& operand : syntax.operands) note_names(operand);
-  }
-
-  Text at(toml::source_region const& region, std::string value) const {
-    return {std::move(value), key_.file, region.begin.line, region.begin.column};
-  }
-
-  Text key_;
-  toml::node const* node_;
-  std::set<std::string>* used_;
-};
-
-void need(bool is_there, Item const& item, char const* setting) {
-  if (!is_there) throw item.key().mistake(fmt::format("'{}' needs the setting '{}'", item.key().value, setting));
-}
-
-std::vector<Named> named_in(Item const& table) {
+std::vector<Named> named_in(Item const& table, Text const& (Item::*name)() const) {
   std::vector<Named> all;
-  for (Item const& item : table.entries()) all.push_back({item.name(), item.expression()});
+  for (Item const& item : table.entries()) all.push_back({(item.*name)(), item.expression()});
   return all;
 }
 
@@ -108,13 +22,12 @@ Document::Objects objects_of(Item const& table) {
   Document::Objects objects{table.name()};
   for (Item const& item : table.entries({"from", "optional", "fields", "keep", "sort"})) {
     std::string const& key = item.key().value;
-    if (key == "from") std::ranges::transform(item.elements(), std::back_inserter(objects.from), &Item::text);
-    if (key == "optional" && !item.node().is_boolean()) throw item.mistake("true or false");
-    if (key == "optional") objects.is_optional = item.node().value_or(false);
-    if (key == "fields") objects.fields = named_in(item);
+    if (key == "from") objects.from = item.texts();
+    if (key == "optional") objects.is_optional = item.flag();
+    if (key == "fields") objects.fields = named_in(item, &Item::field_name);
     if (key == "keep" || key == "sort") (key == "keep" ? objects.keep : objects.sort) = item.expression();
   }
-  need(!objects.from.empty(), table, "from");
+  table.need(!objects.from.empty(), "from");
   return objects;
 }
 
@@ -126,45 +39,74 @@ Document::Candidates candidates_of(Item const& table) {
       continue;
     }
     for (Item const& member : item.entries()) {
-      candidates.members.push_back(member.name());
+      candidates.members.push_back(member.field_name());
       candidates.from.push_back(member.text());
     }
   }
-  need(!candidates.members.empty(), table, "of");
+  table.need(!candidates.members.empty(), "of");
   return candidates;
 }
 
-jagged::Bins bins_of(Item const& axis) {
+AxisLabel categories_of(Item const& item) {
+  AxisLabel label;
+  bool const has_names = item.node().is_table();
+  for (Item const& each : has_names ? item.entries() : item.elements()) {
+    if (each.node().is_string()) throw each.mistake("whole numbers, which may have names, as in { light = 0, b = 5 }");
+    std::int64_t const number = each.node().is_boolean() ? std::int64_t{each.flag()} : each.integer();
+    if (std::ranges::count(label.categories, number) > 0 || label.categories.size() == Document::max_categories)
+      throw item.mistake("up to 1024 different numbers");
+    label.categories.push_back(number);
+    if (has_names) label.names.push_back(each.key().value);
+  }
+  return label;
+}
+
+void add_axis(Item const& axis, Document::Histogram& histogram) {
+  auto const settings = axis.node().is_table() ? axis.entries({"edges", "categories"}) : std::vector<Item>();
+  auto const refusal = [&] { return axis.mistake("[count, low, high], { edges = [...] } or { categories = [...] }"); };
+  if (settings.size() > 1) throw refusal();
+  AxisLabel& label = histogram.labels.emplace_back();
+  if (!settings.empty() && settings.front().key().value == "categories") {
+    label = categories_of(settings.front());
+    auto const count = std::ssize(label.categories);
+    return histogram.axes.push_back(jagged::Bins::equal(count, 0, static_cast<double>(count)));
+  }
   std::vector<double> numbers;
-  auto const edges = axis.node().is_table() ? axis.entries({"edges"}) : std::vector<Item>();
-  std::ranges::transform(edges.empty() ? axis.elements() : edges.front().elements(), std::back_inserter(numbers),
+  std::ranges::transform(settings.empty() ? axis.elements() : settings.front().elements(), std::back_inserter(numbers),
                          &Item::number);
-  if (!edges.empty()) return jagged::Bins::between(numbers);
+  if (!settings.empty()) return histogram.axes.push_back(jagged::Bins::between(numbers));
   if (numbers.size() != 3 || !axis.elements().front().node().is_integer() || std::abs(numbers[0]) > 1e18)
-    throw axis.mistake("[count, low, high], or { edges = [...] }");
-  return jagged::Bins::equal(static_cast<std::int64_t>(numbers[0]), numbers[1], numbers[2]);
+    throw refusal();
+  histogram.axes.push_back(jagged::Bins::equal(static_cast<std::int64_t>(numbers[0]), numbers[1], numbers[2]));
 }
 
 Document::Histogram histogram_of(Item const& table) {
   Document::Histogram histogram{table.name()};
-  for (Item const& item : table.entries({"fill", "bins", "where", "weight"})) {
+  std::vector<Text> labels;
+  for (Item const& item : table.entries({"fill", "bins", "where", "weight", "label", "regions"})) {
     std::string const& key = item.key().value;
     if (key == "fill") std::ranges::transform(item.elements(), std::back_inserter(histogram.fill), &Item::expression);
     if (key == "where" || key == "weight") (key == "where" ? histogram.where : histogram.weight) = item.expression();
+    if (key == "label" || key == "regions") (key == "label" ? labels : histogram.regions) = item.texts();
     if (key != "bins") continue;
     try {
       bool const is_one = item.elements().front().node().is_number();
-      std::ranges::transform(is_one ? std::vector{item} : item.elements(), std::back_inserter(histogram.axes), bins_of);
-      jagged::Tally const checked({histogram.axes});
+      for (Item const& axis : is_one ? std::vector{item} : item.elements()) add_axis(axis, histogram);
+      jagged::Tally::cells_of({histogram.axes}, true);
     } catch (std::invalid_argument const& refusal) {
       throw item.key().mistake(refusal.what());
     }
   }
-  need(!histogram.fill.empty(), table, "fill");
-  need(!histogram.axes.empty(), table, "bins");
-  if (histogram.fill.size() == histogram.axes.size()) return histogram;
-  throw table.key().mistake(
-      fmt::format("this fills {} values, but has bins for {}", histogram.fill.size(), histogram.axes.size()));
+  table.need(!histogram.fill.empty(), "fill");
+  table.need(!histogram.axes.empty(), "bins");
+  std::size_t const axes = histogram.fill.size();
+  if (axes != histogram.axes.size())
+    throw table.key().mistake(fmt::format("this fills {} values, but has bins for {}", axes, histogram.axes.size()));
+  if (!labels.empty() && labels.size() != axes)
+    throw labels.front().mistake(fmt::format("this fills {} values, but has labels for {}", axes, labels.size()));
+  for (std::size_t a = 0; a < axes; ++a)
+    histogram.labels[a].text = (labels.empty() ? histogram.fill[a].text : labels[a]).value;
+  return histogram;
 }
 
 Document::Table table_of(Item const& table, bool is_skim) {
@@ -191,9 +133,43 @@ void add_histograms(Item const& table, Document& document) {
   std::int64_t bins = 0;
   for (Item const& item : table.entries()) {
     auto const& axes = document.histograms.emplace_back(histogram_of(item)).axes;
-    bins += axes.front().size() * (axes.size() == 2 ? axes.back().size() : 1);
+    bins += jagged::Tally::cells_of({axes}) - jagged::Tally::outside;
     if (bins > Document::max_bins)
       throw item.key().mistake("with this, the histograms pass the limit of 2^22 bins in all");
+  }
+}
+
+std::vector<Named> cuts_of(std::vector<Item> const& items) {
+  std::vector<Named> cuts;
+  for (Item const& item : items) {
+    if (item.key().value == "all")
+      throw item.key().mistake("the cut flow uses this name itself, for the events before any cut");
+    cuts.push_back({item.key(), item.expression()});
+  }
+  return cuts;
+}
+
+Document::Region region_of(Item const& item) {
+  Document::Region region{item.name(), cuts_of(item.node().is_table() ? item.entries() : std::vector{item})};
+  if (region.cuts.empty()) throw item.key().mistake("a region needs a cut");
+  return region;
+}
+
+/// Without quotes, TOML takes `HLT.IsoMu24 = ...` for a table within a table.
+void add_defaults(Item const& table, std::string const& start, Document& document) {
+  for (Item const& item : table.entries()) {
+    Text name = item.key();
+    name.value = start + name.value;
+    if (item.node().is_table()) {
+      add_defaults(item, name.value + ".", document);
+      continue;
+    }
+    if (item.key().value == "weight" && start.empty()) throw stray_weight(name);
+    if (!item.node().is_boolean() && !item.node().is_number()) throw item.mistake("true, false or a number");
+    NumberType const type = item.node().is_boolean()   ? NumberType{.boolean = true}
+                            : item.node().is_integer() ? NumberType::of<std::int64_t>()
+                                                       : NumberType::of<double>();
+    document.defaults.push_back({name.value, type.boolean ? (item.flag() ? 1 : 0) : item.number(), type});
   }
 }
 
@@ -203,15 +179,37 @@ void add_section(Item const& section, Document& document) {
   if (key == "objects") std::ranges::transform(section.entries(), std::back_inserter(document.objects), objects_of);
   if (key == "candidates")
     std::ranges::transform(section.entries(), std::back_inserter(document.candidates), candidates_of);
-  if (key == "values") document.values = named_in(section);
+  if (key == "values") document.values = named_in(section, &Item::name);
+  if (key == "cuts") document.cuts = cuts_of(section.entries());
+  if (key == "regions") std::ranges::transform(section.entries(), std::back_inserter(document.regions), region_of);
   if (key == "histograms") add_histograms(section, document);
   if (key == "skim") document.tables.push_back(table_of(section, true));
-  if (key != "cuts" && key != "columns") return;
-  for (Item const& item : section.entries()) {
-    if (key == "cuts" && item.key().value == "all")
-      throw item.key().mistake("the cut flow uses this name itself, for the events before any cut");
-    if (key == "cuts") document.cuts.push_back({item.key(), item.expression()});
-    if (key == "columns") document.tables.push_back(table_of(item, false));
+  if (key == "defaults") add_defaults(section, "", document);
+  if (key == "samples") read_samples(section, document);
+  if (key == "normalisation") read_normalisation(section, document);
+  if (key == "variations") read_variations(section, document);
+  if (key != "columns") return;
+  for (Item const& item : section.entries()) document.tables.push_back(table_of(item, false));
+}
+
+void check_regions(Document const& document) {
+  std::vector<std::string> names;
+  for (Document::Region const& region : document.regions) {
+    names.push_back(region.name.value);
+    for (Named const& cut : region.cuts) {
+      auto const is_same = [&](Named const& common) { return common.name.value == cut.name.value; };
+      if (std::ranges::any_of(document.cuts, is_same))
+        throw cut.name.mistake("the region's cut flow has this name already, from [cuts]");
+    }
+  }
+  for (Document::Histogram const& histogram : document.histograms) {
+    for (Text const& name : histogram.regions) {
+      if (std::ranges::count(names, name.value) == 0)
+        throw name.mistake(fmt::format("there is no region '{}'{}", name.value, nearest_of(name.value, names)));
+    }
+  }
+  for (Document::Table const& table : document.tables) {
+    if (table.name.value == "regions" && !names.empty()) throw table.name.mistake("the output uses this name itself");
   }
 }
 
@@ -232,7 +230,8 @@ Document Document::parse(std::string name, std::string contents) {
     toml::table const root = toml::parse(document.file->contents);
     Item const top({"", document.file}, root, document.names_in_use);
     for (Item const& section :
-         top.entries({"weight", "objects", "candidates", "values", "cuts", "histograms", "columns", "skim"})) {
+         top.entries({"weight", "objects", "candidates", "values", "cuts", "histograms", "columns", "skim", "regions",
+                      "variations", "samples", "normalisation", "defaults"})) {
       add_section(section, document);
     }
   } catch (toml::parse_error const& fault) {
@@ -241,10 +240,41 @@ Document Document::parse(std::string name, std::string contents) {
         fmt::format("this is not TOML in UTF-8: {}", fault.description()));
   }
   refuse_stray_settings(document);
-  if (document.cuts.empty() && document.histograms.empty() && document.tables.empty() && !document.weight) {
+  check_regions(document);
+  if (document.cuts.empty() && document.regions.empty() && document.histograms.empty() && document.tables.empty() &&
+      !document.weight) {
     throw InputError(document.file->name, "has no cuts, histograms, columns or skim, so there is nothing to do");
   }
   return document;
+}
+
+std::set<std::string> Document::names_behind(Syntax const& syntax) const {
+  std::set<std::string> names;
+  std::set<Named const*> followed;
+  for (std::vector<Syntax const*> open{&syntax}; !open.empty();) {
+    Syntax const& own = *open.back();
+    open.pop_back();
+    bool const is_scalar_of_record =
+        own.kind == Syntax::Kind::attribute && own.operands.front().kind == Syntax::Kind::name;
+    if (is_scalar_of_record) names.insert(lowercase(own.operands.front().word + "_" + own.word));
+    for (std::size_t i = 0; i < own.operands.size() && !is_scalar_of_record;
+         i += own.kind == Syntax::Kind::comparisons ? 2 : 1)
+      open.push_back(&own.operands[i]);
+    if (own.kind != Syntax::Kind::name) continue;
+    auto const value = std::ranges::find(values, own.word, [](Named const& each) { return each.name.value; });
+    if (value == values.end()) names.insert(lowercase(own.word));
+    if (value != values.end() && followed.insert(&*value).second) open.push_back(&value->expression.syntax);
+  }
+  return names;
+}
+
+std::string as_label(std::string name) {
+  name.erase(0, name.find_first_not_of("/."));
+  auto const is_unsafe = [](unsigned char c) {
+    return c > 127 || (std::isalnum(c) == 0 && std::string_view("_+-.").find(c) == std::string_view::npos);
+  };
+  std::ranges::replace_if(name, is_unsafe, '_');
+  return name;
 }
 
 }  // namespace thresher::analysis

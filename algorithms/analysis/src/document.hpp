@@ -2,7 +2,7 @@
 
 #include "syntax.hpp"
 
-#include <thresher/jagged/bins.hpp>
+#include <thresher/analysis/definition.hpp>
 
 #include <optional>
 #include <set>
@@ -24,6 +24,8 @@ struct Named {
 /// Holds an analysis file as it is written, with each expression parsed, and all in the file's order.
 struct Document {
   static constexpr std::int64_t max_bins = 1 << 22;
+  static constexpr std::int64_t max_variations = 1024;
+  static constexpr std::size_t max_categories = 1024;
 
   struct Objects {
     Text name;
@@ -48,6 +50,31 @@ struct Document {
     std::vector<jagged::Bins> axes{};
     std::optional<Expression> where{};
     std::optional<Expression> weight{};
+    /// There is one for each axis.
+    std::vector<AxisLabel> labels{};
+    /// With none, it is filled after the common cuts and in every region.
+    std::vector<Text> regions{};
+  };
+
+  struct Region {
+    Text name;
+    std::vector<Named> cuts{};
+  };
+
+  struct Variation {
+    bool applies_to(Sample const& sample) const;
+
+    Text name;
+    std::vector<Named> replacements{};
+    /// These name samples or processes. With none, all nominal simulation is varied.
+    std::vector<Text> samples{};
+  };
+
+  /// A scalar has this value in the inputs that lack it.
+  struct Default {
+    std::string name;
+    double value;
+    NumberType type;
   };
 
   /// A skim's columns have no names of their own.
@@ -62,6 +89,11 @@ struct Document {
   /// Throws the first mistake. Files that it names lie relative to `name`.
   static Document parse(std::string name, std::string contents);
 
+  /// Completes and checks the samples. Those of a `fileset` take the place of the file's own.
+  void settle_samples(std::vector<Sample> fileset);
+  /// Returns the names that an expression uses, itself or through [values], in lower case and without those values.
+  std::set<std::string> names_behind(Syntax const& syntax) const;
+
   std::shared_ptr<TextFile const> file;
   std::optional<Expression> weight{};
   std::vector<Objects> objects{};
@@ -70,8 +102,20 @@ struct Document {
   std::vector<Named> cuts{};
   std::vector<Histogram> histograms{};
   std::vector<Table> tables{};
+  std::vector<Region> regions{};
+  std::vector<Variation> variations{};
+  std::vector<Default> defaults{};
+  std::vector<Sample> samples{};
+  std::optional<double> luminosity{};
+  Expression generator_weight{{"genWeight", file}, {Syntax::Kind::name, 0, "genWeight"}};
+  bool uses_runs_tree = true;
   /// The settings use these names. A field's has its dot, and is in lower case.
   std::set<std::string> names_in_use{};
 };
+
+/// Returns a name that is safe in the paths of HDF5 and ROOT files, with _ for each other character.
+std::string as_label(std::string name);
+
+std::vector<Sample> read_fileset(std::filesystem::path const& path, ReadFile const& read);
 
 }  // namespace thresher::analysis

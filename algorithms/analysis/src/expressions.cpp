@@ -5,18 +5,13 @@
 #include <fmt/format.h>
 
 #include <bit>
+#include <cmath>
 #include <utility>
 
 namespace thresher::analysis {
 namespace {
 
 using Kind = Value::Kind;
-
-char const* describe(Kind kind) {
-  constexpr std::array words{"a real number", "a whole number",     "a test",  "an object", "a candidate",
-                             "a four-vector", "a record of values", "a string"};
-  return words[static_cast<int>(kind)];
-}
 
 std::string advice_on(std::string const& word) {
   return fmt::format(
@@ -26,6 +21,12 @@ std::string advice_on(std::string const& word) {
 }
 
 }  // namespace
+
+char const* describe(Kind kind) {
+  constexpr std::array words{"a real number", "a whole number",     "a test",  "an object", "a candidate",
+                             "a four-vector", "a record of values", "a string"};
+  return words[static_cast<int>(kind)];
+}
 
 Value Compiler::evaluate(Expression const& expression, Scope const& scope) {
   Scope const* const outer = site_.scope;
@@ -41,16 +42,21 @@ Value Compiler::evaluate(Syntax const& syntax) {
   if (++depth_ > max_depth)
     throw mistake(fmt::format("with the definitions that it uses, this nests deeper than the limit of {}", max_depth));
   Arguments operands;
-  for (std::size_t i = 0; i < syntax.operands.size(); i += syntax.kind == Syntax::Kind::comparisons ? 2 : 1)
+  std::optional<Value> known;
+  for (std::size_t i = 0; i < syntax.operands.size() && !known; i += syntax.kind == Syntax::Kind::comparisons ? 2 : 1) {
     operands.push_back(evaluate(syntax.operands[i]));
-  Value value = evaluate_here(syntax, operands);
+    if (i == 0) known = decided(syntax, operands.front());
+  }
+  Value value = known ? *known : evaluate_here(syntax, operands);
+  // These see to their own masks.
+  bool const picks = syntax.kind == Syntax::Kind::index || syntax.kind == Syntax::Kind::slice ||
+                     (syntax.kind == Syntax::Kind::call && syntax.word == "nearest");
   // The flag of an object that is not there stays missing, as its other fields do, until something tests it.
-  bool const is_looked_up =
-      syntax.kind == Syntax::Kind::name || syntax.kind == Syntax::Kind::attribute || syntax.kind == Syntax::Kind::index;
+  bool const is_looked_up = syntax.kind == Syntax::Kind::name || syntax.kind == Syntax::Kind::attribute || picks;
   if (value.kind == Kind::boolean && !is_looked_up) value.nodes = {graph_.settle(value.node())};
   // What is computed from part of a list is for that part. A reduction's result is no list any more.
   std::vector<int> const variables = variables_in(value.nodes);
-  for (Value const& operand : syntax.kind == Syntax::Kind::index ? Arguments() : operands) {
+  for (Value const& operand : picks ? Arguments() : operands) {
     for (auto const& [of, mask] : operand.masks) {
       if (!std::ranges::includes(variables, of) || value.masks.emplace(of, mask).first->second == mask) continue;
       throw mistake("these are different parts of one list; for their combinations, select each under [objects]");
@@ -59,6 +65,17 @@ Value Compiler::evaluate(Syntax const& syntax) {
   --depth_;
   site_ = outer;
   return value;
+}
+
+/// The other operands are never looked at, so they may use columns that the sample lacks.
+std::optional<Value> Compiler::decided(Syntax const& syntax, Value const& first) {
+  auto const outcome = sample_ != nullptr && first.kind == Kind::boolean ? graph_.value_of(first.node()) : std::nullopt;
+  if (!outcome) return std::nullopt;
+  bool const holds = *outcome != 0;
+  if (syntax.kind == Syntax::Kind::call && syntax.word == "where" && syntax.operands.size() == 3)
+    return evaluate(syntax.operands[holds ? 1 : 2]);
+  bool const decides = holds ? syntax.word == "or" || syntax.word == "|" : syntax.word == "and" || syntax.word == "&";
+  return syntax.kind == Syntax::Kind::operation && decides ? std::optional(first) : std::nullopt;
 }
 
 Value Compiler::masked(Value value) {
@@ -85,6 +102,8 @@ Value Compiler::evaluate_here(Syntax const& syntax, Arguments const& operands) {
       return call(syntax.word, operands);
     case Form::index:
       return subscript(operands[0], operands[1]);
+    case Form::slice:
+      return slice(operands[0], operands[1], operands[2]);
     case Form::operation:
       return operands.size() == 1 ? unary(syntax.word, operands[0]) : binary(syntax.word, operands[0], operands[1]);
     default:
@@ -138,6 +157,8 @@ Value Compiler::single(Value value, int own) const {
 Value Compiler::unary(std::string const& word, Value const& operand) {
   if (word == "~" && operand.kind == Kind::integer) throw mistake("~ is for tests; of a whole number, write == 0");
   if (word == "not" || word == "~") {
+    if (auto const known = graph_.value_of(test(operand)))
+      return {Kind::boolean, {graph_.constant(*known == 0 ? 1 : 0)}};
     NodeId const opposite = graph_.apply(Op::invert, graph_.unsettle(test(operand)));
     return {Kind::boolean, {graph_.settle(opposite, !graph_.holds_where_missing(operand.node()))}};
   }
@@ -152,6 +173,7 @@ Value Compiler::unary(std::string const& word, Value const& operand) {
 Value Compiler::binary(std::string const& word, Value const& left, Value const& right) {
   if (word == "+" && !left.is_number() && !right.is_number())
     return of_pair({Kind::vector, {graph_.apply(Op::add_vector, vector_of(left), vector_of(right))}}, left, right);
+  if (word == "<<" || word == ">>") return shift(word, left, right);
   bool const is_bitwise = word == "&" || word == "|";
   if (is_bitwise && (left.kind == Kind::real || right.kind == Kind::real ||
                      (left.kind == Kind::boolean) != (right.kind == Kind::boolean))) {
@@ -182,33 +204,22 @@ Value Compiler::compare(std::string const& word, Value const& left, Value const&
   return {Kind::boolean, {is_identity ? identity(op, left, right) : graph_.apply(op, number(left), number(right))}};
 }
 
-Value Compiler::subscript(Value value, Value const& index) {
-  std::vector<int> const variables = variables_in(value.nodes);
-  if (variables.empty()) throw mistake("this is not a list");
-  if (index.kind == Kind::boolean) {
-    if (variables_in(index.nodes) != variables) throw mistake("a mask must be a test on the same list");
-    auto const [mask, is_first] = value.masks.emplace(variables, masked(index).node());
-    if (!is_first) mask->second = graph_.add({Node::Kind::both, Op::set, {mask->second, masked(index).node()}});
-    return value;
+Value Compiler::shift(std::string const& word, Value const& left, Value const& right) {
+  if (left.kind == Kind::real || right.kind == Kind::real) throw mistake(word + " takes two whole numbers");
+  NodeId const bits = number(left);
+  auto const places = graph_.value_of(number(right));
+  if (places && (*places < 0 || *places > 52)) throw mistake("a shift is by 0 to 52 bits");
+  auto const shifted = graph_.value_of(bits);
+  if (places && shifted && word == "<<") {
+    double const result = std::ldexp(*shifted, static_cast<int>(*places));
+    if (std::abs(result) >= 0x1p53) throw mistake("whole numbers are exact only below 2^53");
+    return {Kind::integer, {graph_.constant(result)}};
   }
-  if (index.kind != Kind::integer)
-    throw mistake(fmt::format("an index is a whole number or a mask, but this is {}", describe(index.kind)));
-  if (!variables_in(index.nodes).empty()) throw mistake("an index is one whole number; for a mask, write != 0");
-  Variable const& variable = planner_.variable(variables.front());
-  if (variables.size() > 1 || variable.loops.size() > 1 || variable.keep >= 0 || !value.masks.empty()) {
-    throw mistake("only a plain collection has an index; select under [objects], or give the candidates a 'best'");
-  }
-  expect_index_into(variables.front(), index.node());
-  int const offsets = program_.lists[variable.loops.front().list].offsets;
-  auto const place = std::bit_cast<double>(graph_[index.node()].bits);
-  bool const is_small = graph_[index.node()].kind == Node::Kind::constant && std::abs(place) < 128;
-  Node computed{Node::Kind::follow, Op::nth_of_a, {index.node()}, offsets};
-  // In the data, -1 says that there is no such object, as NanoAOD's genPartIdx does.
-  if (!graph_.facts(index.node()).is_written) computed.role = Node::Role::index_from_data;
-  NodeId const object = graph_.add(
-      is_small ? Node{Node::Kind::follow, Op::nth, {}, offsets, OperandKind::none, static_cast<int>(place)} : computed);
-  for (NodeId& node : value.nodes) node = graph_.substitute(node, {variables.front()}, object);
-  return value;
+  NodeId const factor = places ? graph_.constant(std::ldexp(1.0, static_cast<int>(*places)))
+                               : graph_.apply(Op::power_of_two, right.node());
+  return {Kind::integer,
+          {word == "<<" ? graph_.apply(Op::multiply, bits, factor)
+                        : graph_.apply(Op::floor, graph_.apply(Op::divide, bits, factor))}};
 }
 
 }  // namespace thresher::analysis

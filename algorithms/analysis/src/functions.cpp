@@ -20,18 +20,23 @@ struct Function {
   Family family;
   std::size_t arguments = 1;
   Op op = Op::set;
+  /// It takes so many beyond `arguments` if they are given.
+  std::size_t optional = 0;
 };
 
 std::map<std::string, Function> const& functions() {
   static auto const table = [] {
-    std::map<std::string, Function> all{{"minimum", {Family::folded, 2, Op::minimum}},
-                                        {"maximum", {Family::folded, 2, Op::maximum}},
+    std::map<std::string, Function> all{{"minimum", {Family::folded, 2, Op::minimum, Syntax::max_length}},
+                                        {"maximum", {Family::folded, 2, Op::maximum, Syntax::max_length}},
                                         {"arctan2", {Family::other, 2}},
                                         {"hypot", {Family::other, 2}},
                                         {"isnan", {Family::other, 1}},
                                         {"where", {Family::other, 3}},
                                         {"fill_none", {Family::other, 2}},
                                         {"good_lumi", {Family::other, 3}},
+                                        {"correction", {Family::other, 2, Op::set, 32}},
+                                        {"normal", {Family::other, 1, Op::set, 15}},
+                                        {"nearest", {Family::other, 2, Op::set, 1}},
                                         {"vector", {Family::kinematic, 4}}};
     for (auto const& [name, op] : std::map<std::string, Op>{{"abs", Op::abs},
                                                             {"sqrt", Op::sqrt},
@@ -52,11 +57,32 @@ std::map<std::string, Function> const& functions() {
     for (char const* const name : {"mass", "pt", "eta", "phi", "px", "py", "pz", "energy"})
       all[name] = {Family::kinematic};
     for (char const* const name : {"dphi", "dr", "mt"}) all[name] = {Family::kinematic, 2};
-    for (char const* const name : {"count", "sum", "min", "max", "argmin", "argmax", "any", "all"})
+    for (char const* const name : {"count", "sum", "prod", "min", "max", "argmin", "argmax", "any", "all"})
       all[name] = {Family::reduction};
     return all;
   }();
   return table;
+}
+
+/// Throws a mistake at that place unless there is such a function, and it takes so many arguments.
+Function function_for(std::string const& name, std::size_t given, Text const& text, std::size_t offset) {
+  auto const found = functions().find(name);
+  if (found == functions().end()) {
+    std::vector<std::string> names;
+    for (auto const& entry : functions()) names.push_back(entry.first);
+    throw text.mistake(fmt::format("there is no function '{}'{}", name,
+                                   name == "len" || name == "num" ? "; write 'count'" : nearest_of(name, names)),
+                       offset);
+  }
+  auto const [family, needed, op, optional] = found->second;
+  if (given >= needed && given <= needed + optional) return found->second;
+  std::string const count = family == Family::folded || optional == 0
+                                ? fmt::format("{} argument{}", needed, needed == 1 ? "" : "s")
+                                : fmt::format("{} to {} arguments", needed, needed + optional);
+  throw text.mistake(
+      fmt::format("{} takes {}, not {}{}", name, count, given,
+                  name == "min" || name == "max" ? fmt::format("; of several values, write {}imum", name) : ""),
+      offset);
 }
 
 NodeId hypot(Graph& graph, NodeId a, NodeId b) {
@@ -68,19 +94,7 @@ Kind common_kind(Value const& a, Value const& b) { return std::min(a.kind, b.kin
 }  // namespace
 
 Value Compiler::call(std::string const& name, Arguments const& arguments) {
-  auto const found = functions().find(name);
-  if (found == functions().end()) {
-    std::vector<std::string> names;
-    for (auto const& entry : functions()) names.push_back(entry.first);
-    throw mistake(fmt::format("there is no function '{}'{}", name,
-                              name == "len" || name == "num" ? "; write 'count'" : nearest_of(name, names)));
-  }
-  auto const [family, needed, op] = found->second;
-  if (family == Family::folded ? arguments.size() < needed : arguments.size() != needed) {
-    throw mistake(
-        fmt::format("{} takes {} argument{}, not {}{}", name, needed, needed == 1 ? "" : "s", arguments.size(),
-                    name == "min" || name == "max" ? fmt::format("; of several values, write {}imum", name) : ""));
-  }
+  auto const [family, needed, op, optional] = function_for(name, arguments.size(), *site_.text, site_.offset);
   if (family == Family::kinematic) {
     Value const value = kinematics(name, arguments);
     return needed == 2 ? of_pair(value, arguments[0], arguments[1]) : value;
@@ -92,6 +106,9 @@ Value Compiler::call(std::string const& name, Arguments const& arguments) {
     return name == "count" ? count(masked(list)) : reduction(name, masked(list));
   }
   if (name == "good_lumi") return good_lumi(arguments);
+  if (name == "correction") return correction(arguments);
+  if (name == "normal") return normal(arguments);
+  if (name == "nearest") return nearest(arguments);
   if (name == "where") {
     return {
         common_kind(arguments[1], arguments[2]),
@@ -158,6 +175,18 @@ Value Compiler::kinematics(std::string const& name, Arguments const& arguments) 
   return {Kind::real, {graph_.apply(Op::multiply, graph_.apply(Op::multiply, scale, sine), graph_.constant(2))}};
 }
 
+Value Compiler::normal(Arguments const& arguments) {
+  Node node{.kind = Node::Kind::call, .op = Op::normal, .small = static_cast<int>(arguments.size())};
+  bool tells_events_apart = false;
+  for (Value const& key : arguments) {
+    node.operands.push_back(number(key.kind == Kind::object ? attribute(key, "@") : key));
+    tells_events_apart = tells_events_apart || (key.is_number() && !graph_.facts(key.node()).is_written);
+  }
+  if (!tells_events_apart)
+    throw mistake("this is the same in all events; give it their number too, as in normal(event, Jet)");
+  return {Kind::real, {graph_.add(node)}};
+}
+
 /// Its nodes are the value and, for the least, that one's place.
 Value Compiler::reduce(Reduction kind, NodeId node) {
   Scope const& scope = *site_.scope;
@@ -216,6 +245,7 @@ Value Compiler::reduction(std::string const& name, Value const& argument) {
   }
   Kind const kind = argument.kind == Kind::real ? Kind::real : Kind::integer;
   if (name == "sum") return {kind, {sum(argument.node())}};
+  if (name == "prod") return {kind, {reduce(Reduction::product, number(argument)).node()}};
   bool const is_most = name.ends_with("max");
   Value const least = reduce(Reduction::least, is_most ? graph_.apply(Op::negate, number(argument)) : number(argument));
   if (name.starts_with("arg")) return {Kind::integer, {least.nodes[1]}};

@@ -43,6 +43,11 @@ NodeId Graph::constant(double value) {
   return add({.kind = NodeKind::constant, .bits = std::bit_cast<std::uint64_t>(value)});
 }
 
+std::optional<double> Graph::value_of(NodeId id) const {
+  Node const& node = (*this)[id];
+  return node.kind == NodeKind::constant ? std::optional(std::bit_cast<double>(node.bits)) : std::nullopt;
+}
+
 NodeId Graph::settle(NodeId test, bool where_missing) {
   if (!facts(test).may_miss) return test;
   return add({.kind = NodeKind::otherwise,

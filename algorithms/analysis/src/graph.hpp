@@ -7,6 +7,7 @@
 #include <compare>
 #include <deque>
 #include <map>
+#include <optional>
 #include <set>
 #include <vector>
 
@@ -89,6 +90,8 @@ class Graph {
   Facts const& facts(NodeId id) const { return facts_[id]; }
 
   NodeId constant(double value);
+  /// Returns the number of a constant, and nothing for any other node.
+  std::optional<double> value_of(NodeId id) const;
   NodeId missing() { return add({.kind = Node::Kind::constant, .bits = detail::Instruction::missing_bits}); }
   NodeId event() { return add({Node::Kind::event}); }
   NodeId member(Member member) { return add({.kind = Node::Kind::member, .member = member}); }

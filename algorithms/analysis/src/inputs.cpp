@@ -18,6 +18,11 @@ OperandKind operand_of(NumberType type) {
   return type.boolean ? OperandKind::boolean : type.bytes == 1 ? OperandKind::u8 : OperandKind::u64;
 }
 
+Kind kind_of(OperandKind type) {
+  if (type == OperandKind::boolean) return Kind::boolean;
+  return type == OperandKind::f32 || type == OperandKind::f64 ? Kind::real : Kind::integer;
+}
+
 /// An analysis that uses no column must still read one, to learn how many events there are.
 Request any_request(events::Contents const& contents) {
   Request::Place const place = [] { return "the analysis"; };
@@ -54,7 +59,7 @@ int Compiler::input_collection(std::string const& name, bool is_optional) {
   return input_collections_[key];
 }
 
-Value Compiler::input(ColumnKey const& key, int list, NodeId index) {
+Value Compiler::stored_input(ColumnKey const& key, int list, NodeId index) {
   if (!input_buffers_.contains(key)) {
     OperandKind type = OperandKind::none;
     try {
@@ -66,21 +71,48 @@ Value Compiler::input(ColumnKey const& key, int list, NodeId index) {
     inputs_.push_back({key, input_buffers_[key], *site_.text, site_.offset});
   }
   OperandKind const type = program_.buffers[input_buffers_[key]].type;
-  Kind const kind = type == OperandKind::boolean                           ? Kind::boolean
-                    : type == OperandKind::f32 || type == OperandKind::f64 ? Kind::real
-                                                                           : Kind::integer;
-  return {kind, {graph_.load(input_buffers_[key], type, index)}};
+  return {kind_of(type), {graph_.load(input_buffers_[key], type, index)}};
+}
+
+Document::Default const* Compiler::default_of(std::string const& key) const {
+  auto const found =
+      std::ranges::find(document_.defaults, key, [](Document::Default const& each) { return scalar_key(each.name); });
+  return found == document_.defaults.end() ? nullptr : &*found;
+}
+
+Value Compiler::input(ColumnKey const& key, int list, NodeId index) {
+  if (Expression const* const replacement = read_or_replace(name_of_column(key)))
+    return varied_column(key, *replacement, index);
+  Document::Default const* const fallback = key.collection.empty() ? default_of(key.field) : nullptr;
+  auto const lacking = fallback == nullptr ? std::vector<std::string>() : inputs_without(key, schema_);
+  if (lacking.empty()) return stored_input(key, list, index);
+  std::string const notice =
+      fmt::format("there is no {} in {}, so it has its default there", fallback->name, events::list_names(lacking));
+  if (std::ranges::count(compiled_.notices, notice) == 0) compiled_.notices.push_back(notice);
+  Value instead{kind_of(operand_of(fallback->type)), {graph_.constant(fallback->value)}};
+  if (lacking.size() == schema_.inputs.size()) return instead;
+  Value const stored = stored_input(key, list, index);
+  std::ranges::find(inputs_, key, &Input::key)->is_optional = true;
+  NodeId const is_present = graph_.load(input_buffers_[key], OperandKind::present, index);
+  return {std::min(stored.kind, instead.kind),
+          {graph_.add({Node::Kind::choose, Op::set, {is_present, stored.node(), instead.node()}})}};
 }
 
 std::optional<Value> Compiler::scalar(std::string const& name) {
-  if (find_scalar(schema_.contents, scalar_key(name), site_.text->value) == nullptr) return std::nullopt;
-  return input({"", scalar_key(name)}, Program::none, graph_.event());
+  std::string const key = scalar_key(name);
+  if (find_scalar(schema_.contents, key, site_.text->value) == nullptr && default_of(key) == nullptr)
+    return std::nullopt;
+  return input({"", key}, Program::none, graph_.event());
 }
 
 std::vector<std::string> Compiler::members_of(std::string const& record) const {
   std::vector<std::string> members;
-  for (std::string const& name : schema_.contents.scalars) {
+  auto const add = [&](std::string const& name) {
     if (scalar_key(name).starts_with(scalar_key(record) + "_")) members.push_back(name.substr(record.size() + 1));
+  };
+  std::ranges::for_each(schema_.contents.scalars, add);
+  for (Document::Default const& each : document_.defaults) {
+    if (find_scalar(schema_.contents, scalar_key(each.name), each.name) == nullptr) add(each.name);
   }
   return members;
 }
@@ -103,13 +135,14 @@ void Compiler::add_requests() {
       owner->fields.push_back({.key = field, .type = type_of(buffer.type), .place = place});
       program_.inputs[owner - requests.begin()].fields.push_back(input.buffer);
     }
-    if (!input.is_optional) continue;
+    if (!input.is_optional || collection.empty()) continue;
     if (auto const lacking = inputs_without(input.key, schema_); !lacking.empty()) {
       compiled_.notices.push_back(
           fmt::format("there are no {}s in {}, so those lists are empty", collection, events::list_names(lacking)));
     }
   }
-  if (requests.empty()) requests.push_back(any_request(schema_.contents));
+  auto const has_default = [](Request const& request) { return request.is_scalar() && request.is_optional; };
+  if (std::ranges::all_of(requests, has_default)) requests.push_back(any_request(schema_.contents));
 }
 
 }  // namespace thresher::analysis

@@ -69,20 +69,20 @@ std::vector<std::uint64_t> read_luminosity(std::filesystem::path const& path, Re
 Value Compiler::good_lumi(Arguments const& arguments) {
   if (arguments[0].kind != Value::Kind::string)
     throw mistake("good_lumi takes a file's name in quotes, the run and the luminosity block");
-  std::filesystem::path const path = std::filesystem::path(document_.file->name).parent_path() / arguments[0].word;
-  auto const known = std::ranges::find(compiled_.files, path);
-  auto const table = static_cast<int>(known - compiled_.files.begin());
-  if (known == compiled_.files.end()) {
+  std::filesystem::path const path = file_named(arguments[0].word);
+  std::string const key = "blocks " + path.string();
+  if (!look_ups_.contains(key)) {
+    std::vector<std::uint64_t> table;
     try {
-      program_.tables.push_back(read_luminosity(path, read_));
+      table = read_luminosity(path, shared_.read);
     } catch (InputError const& fault) {
       throw mistake(fault.what());
     }
-    compiled_.files.push_back(path);
+    look_ups_[key] = {Node::Kind::call, Op::is_listed, {}, add_table_of(std::move(table))};
   }
-  int const buffer = planner_.add_buffer(Program::Buffer::Kind::table, OperandKind::u64, table);
-  return {Value::Kind::boolean,
-          {graph_.add({Node::Kind::call, Op::is_listed, {number(arguments[1]), number(arguments[2])}, buffer})}};
+  Node node = look_ups_.at(key);
+  node.operands = {number(arguments[1]), number(arguments[2])};
+  return {Value::Kind::boolean, {graph_.add(node)}};
 }
 
 }  // namespace thresher::analysis

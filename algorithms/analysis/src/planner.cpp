@@ -28,10 +28,9 @@ int Planner::add_list(int first, int second, bool of_events) {
   return list;
 }
 
-bool Planner::is_within(int other) const {
-  int context = context_;
-  while (context > other) context = contexts_[context].parent;
-  return context == other;
+bool Planner::is_within(int inner, int outer) const {
+  while (inner > outer) inner = contexts_[inner].parent;
+  return inner == outer;
 }
 
 NodeId Planner::gated(NodeId node) {
@@ -57,12 +56,12 @@ void Planner::add_step(Step step, std::span<NodeId const> nodes, Purpose purpose
       std::ranges::any_of(nodes, [&](NodeId id) { return graph_.facts(id).uses_event; }) ||
       // A fault names its event.
       std::any_of(program_.code.begin() + step.code_begin, program_.code.end(), [](detail::Instruction const& in) {
-        return in.op == Op::fill || in.source == OperandKind::i64 || in.source == OperandKind::u64 ||
-               in.op == Op::store;
+        return in.op == Op::fill || in.op == Op::correct || in.source == OperandKind::i64 ||
+               in.source == OperandKind::u64 || in.op == Op::store;
       });
-  if (std::any_of(program_.buffer_of.begin() + step.code_begin, program_.buffer_of.end(),
-                  [&](int buffer) { return awaited_.contains(buffer); }))
-    flush();
+  for (int i = step.code_begin; i < step.code_end; ++i) {
+    if (auto const awaited = awaited_.find(program_.buffer_of[i]); awaited != awaited_.end()) flush(awaited->second);
+  }
   if (program_.steps.size() >= max_steps || program_.code.size() > 1 << 22)
     throw std::length_error("with this, the analysis passes the limit of 8192 kernels, or of 2^22 instructions");
   program_.step_places.push_back(step.loops.empty() ? "" : place_());
@@ -78,19 +77,22 @@ int Planner::select(NodeId test) {
 }
 
 void Planner::for_events(NodeId statement) {
-  if (waiting_context_ != context_ || waiting_size_ > Graph::max_size) flush();
-  waiting_context_ = context_;
-  waiting_.push_back(statement);
-  waiting_size_ += graph_.facts(statement).size;
-  if (graph_[statement].kind == Node::Kind::store) awaited_.insert(graph_[statement].buffer);
+  if (contexts_[context_].waiting_size > Graph::max_size) flush(context_);
+  contexts_[context_].waiting.push_back(statement);
+  contexts_[context_].waiting_size += graph_.facts(statement).size;
+  if (graph_[statement].kind == Node::Kind::store) awaited_[graph_[statement].buffer] = context_;
 }
 
 void Planner::flush() {
-  std::vector<NodeId> const statements = std::exchange(waiting_, {});
-  awaited_.clear();
-  waiting_size_ = 0;
+  for (int context = 0; context < std::ssize(contexts_); ++context) flush(context);
+}
+
+void Planner::flush(int context) {
+  std::vector<NodeId> const statements = std::exchange(contexts_[context].waiting, {});
+  contexts_[context].waiting_size = 0;
+  for (NodeId const statement : statements) awaited_.erase(graph_[statement].buffer);
   if (statements.empty()) return;
-  add_step({Step::Kind::each, contexts_[waiting_context_].list}, statements, Purpose::effects,
+  add_step({Step::Kind::each, contexts_[context].list}, statements, Purpose::effects,
            {{graph_[row()].member, frame::self}});
 }
 
@@ -177,7 +179,7 @@ Planner::Reduced Planner::reduce(Step::Kind kind, std::vector<int> const& variab
   auto const buffer = [&](OperandKind type) {
     return add_buffer(Storage::scratch, type, outer ? step.over : Program::none);
   };
-  OperandKind const type = kind == Step::Kind::sum ? OperandKind::f64 : OperandKind::optional;
+  OperandKind const type = kind == Step::Kind::least ? OperandKind::optional : OperandKind::f64;
   Reduced reduced{-1, -1, {}};
   if (!finds_members) reduced.value = graph_.load(step.values = buffer(type), type, at);
   if (!finds_members && kind == Step::Kind::least) reduced.rank = graph_.load(step.ranks = buffer(type), type, at);

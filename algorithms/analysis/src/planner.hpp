@@ -39,7 +39,8 @@ class Planner {
   Variable const& variable(int id) const { return variables_[id]; }
 
   int context() const { return context_; }
-  bool is_within(int other) const;
+  /// Says whether `inner` is `outer`, or lies within it.
+  bool is_within(int inner, int outer) const;
   void enter(int context) { context_ = context; }
   /// Returns a new context within this one.
   int select(NodeId test);
@@ -48,7 +49,7 @@ class Planner {
   /// Within `for_events`, this gives the event's place in that list.
   NodeId row() { return graph_.member({-1}); }
 
-  /// Such statements wait to share one kernel.
+  /// The statements of each context wait to share one kernel.
   void for_events(NodeId statement);
   void flush();
   void for_objects(int variable, std::span<NodeId const> statements);
@@ -60,7 +61,8 @@ class Planner {
   int sort(int variable, NodeId key);
   int join(int first, int second);
 
-  /// Finds the sum or the least of `value` over `variables`, for each event or for each object that `outer` can be.
+  /// Finds the sum, the product or the least of `value` over `variables`, for each event or for each object that
+  /// `outer` can be.
   Reduced reduce(Program::Step::Kind kind, std::vector<int> const& variables, NodeId value, std::optional<Member> outer,
                  bool finds_members);
 
@@ -71,8 +73,11 @@ class Planner {
     NodeId test = -1;
     std::size_t step = 0;
     int flags = Program::none;
+    std::vector<NodeId> waiting{};
+    int waiting_size = 0;
   };
 
+  void flush(int context);
   NodeId gated(NodeId node);
   int add_list(int first, int second, bool of_events);
   void add_step(Program::Step step, std::span<NodeId const> nodes, Purpose purpose, Bindings const& bindings);
@@ -84,11 +89,8 @@ class Planner {
   std::deque<Variable> variables_;
   std::vector<Context> contexts_{{-1, Program::none}};
   int context_ = 0;
-
-  std::vector<NodeId> waiting_;
-  int waiting_context_ = 0;
-  int waiting_size_ = 0;
-  std::set<int> awaited_;  // the buffers that they will write
+  /// This leads from each buffer that a waiting statement will write to that one's context.
+  std::map<int, int> awaited_;
 };
 
 }  // namespace thresher::analysis

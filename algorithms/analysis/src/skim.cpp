@@ -39,6 +39,8 @@ void Compiler::add_skim_list(std::string const& group, Value const& owner, std::
   auto const plain = std::ranges::find(collections_, variables.front(), &Collection::variable);
   if (variables.size() > 1 || plain == collections_.end())
     throw mistake("a skim cannot keep a list of combinations; give the candidates a 'best'");
+  if (owner.kind == Kind::object && owner.node() != each_of(owner.collections.front()).node())
+    throw mistake("a skim cannot keep matched objects; name their numbers under [values], or as fields");
   int collection =
       owner.kind == Kind::object ? owner.collections.front() : static_cast<int>(plain - collections_.begin());
   if (owner.is_number())

@@ -54,6 +54,11 @@ void refuse_stray_settings(Document const& document) {
   for (auto const& [name, expression] : document.cuts) {
     if (is_named_weight(name) && !document.weight) throw stray_weight(name);
   }
+  for (auto const& region : document.regions) {
+    for (auto const& [name, expression] : region.cuts) {
+      if (is_named_weight(name)) throw stray_weight(name);
+    }
+  }
   bool const has_plain_results = has_plain_histogram || (!document.weight && !document.cuts.empty());
   for (auto const& table : document.tables) {
     for (auto const& [name, expression] : table.columns) {

@@ -17,15 +17,24 @@ constexpr std::string_view word_characters = "0123456789_abcdefghijklmnopqrstuvw
 
 constexpr int of_not = 3;
 constexpr int of_comparison = 4;
-constexpr int of_sign = 9;
+constexpr int of_sign = 10;
 
 /// Returns 0 for anything but a binary operator.
 int precedence_of(std::string_view token) {
-  static std::map<std::string_view, int> const table{{"or", 1}, {"and", 2}, {"<", 4},  {"<=", 4}, {">", 4},  {">=", 4},
-                                                     {"==", 4}, {"!=", 4},  {"|", 5},  {"&", 6},  {"+", 7},  {"-", 7},
-                                                     {"*", 8},  {"/", 8},   {"//", 8}, {"%", 8},  {"**", 10}};
+  static std::map<std::string_view, int> const table{
+      {"or", 1}, {"and", 2}, {"<", 4}, {"<=", 4}, {">", 4}, {">=", 4}, {"==", 4}, {"!=", 4}, {"|", 5},  {"&", 6},
+      {"<<", 7}, {">>", 7},  {"+", 8}, {"-", 8},  {"*", 9}, {"/", 9},  {"//", 9}, {"%", 9},  {"**", 11}};
   auto const found = table.find(token);
   return found == table.end() ? 0 : found->second;
+}
+
+/// Returns 16 or 2 for a whole number such as 0x2000 or 0b110, and 10 for any other word.
+int base_of(std::string_view word) {
+  auto const is_of = [&](std::string_view letters, std::string_view own_digits) {
+    return word.size() > 2 && word[0] == '0' && letters.find(word[1]) != std::string_view::npos &&
+           word.find_first_not_of(own_digits, 2) == std::string_view::npos;
+  };
+  return is_of("xX", "0123456789abcdefABCDEF") ? 16 : is_of("bB", "01") ? 2 : 10;
 }
 
 /// Reads one expression token by token, and builds its tree.
@@ -54,7 +63,7 @@ class Parser {
       return std::min(rest.find_first_not_of(word_characters, length), rest.size());
     }
     if (rest.find_first_of(word_characters) == 0) return std::min(rest.find_first_not_of(word_characters), rest.size());
-    constexpr std::array<std::string_view, 8> doubled{"<=", ">=", "==", "!=", "//", "**", "&&", "||"};
+    constexpr std::array<std::string_view, 10> doubled{"<<", ">>", "<=", ">=", "==", "!=", "//", "**", "&&", "||"};
     if (std::ranges::count(doubled, rest.substr(0, 2)) > 0) return 2;
     std::size_t length = 1;
     while (length < rest.size() && (rest[length] & 0xC0) == 0x80) ++length;
@@ -73,13 +82,8 @@ class Parser {
   }
 
   InputError unexpected(char const* wanted) const {
-    static std::map<std::string_view, char const*> const remedies{{"&&", "and"},
-                                                                  {"||", "or"},
-                                                                  {"!", "not"},
-                                                                  {"^", "**"},
-                                                                  {"=", "==, and no axis"},
-                                                                  {":", "jets[0], or a mask"},
-                                                                  {"if", "where(test, a, b)"}};
+    static std::map<std::string_view, char const*> const remedies{
+        {"&&", "and"}, {"||", "or"}, {"!", "not"}, {"^", "**"}, {"=", "==, and no axis"}, {"if", "where(test, a, b)"}};
     auto const remedy = remedies.find(token_);
     if (remedy != remedies.end())
       return text_.mistake(fmt::format("there is no '{}'; write '{}'", token_, remedy->second), offset_);
@@ -147,8 +151,7 @@ class Parser {
     while (token_ == "." || token_ == "[") {
       if (token_ == "[") {
         left = around(SyntaxKind::index, std::move(left));
-        add(left, expression(1));
-        expect("]");
+        subscript(left);
         continue;
       }
       advance();
@@ -160,6 +163,22 @@ class Parser {
     return left;
   }
 
+  /// Reads an index or a slice, and its closing bracket.
+  void subscript(Syntax& parent) {
+    auto const bound = [&](char const* after, double instead) {
+      return token_ == after ? Syntax{.kind = SyntaxKind::integer, .offset = offset_, .number = instead}
+                             : expression(1);
+    };
+    add(parent, bound(":", 0));
+    if (token_ == ":") {
+      parent.kind = SyntaxKind::slice;
+      advance();
+      if (token_ != ":") add(parent, bound("]", 0x1p52));
+      if (token_ == ":") throw text_.mistake("a slice has no step; to reverse a list, sort it", offset_);
+    }
+    expect("]");
+  }
+
   Syntax primary() {
     if (token_ == "(") {
       advance();
@@ -167,13 +186,13 @@ class Parser {
       expect(")");
       return inner;
     }
-    if (is_number(token_)) return number();
+    if (is_number(token_) && !is_name(token_)) return number();
     if (token_.find_first_of("'\"") == 0) {
       Syntax string = leaf(SyntaxKind::string);
       string.word = string.word.substr(1, string.word.size() - 2);
       return string;
     }
-    if (!is_identifier(token_) || token_ == "not" || precedence_of(token_) > 0) throw unexpected("a value");
+    if (!is_name(token_) || token_ == "not" || precedence_of(token_) > 0) throw unexpected("a value");
     Syntax name = leaf(SyntaxKind::name);
     if (token_ != "(") return name;
     name.kind = SyntaxKind::call;
@@ -186,6 +205,15 @@ class Parser {
   }
 
   Syntax number() {
+    if (int const base = base_of(token_); base != 10) {
+      Syntax number = leaf(SyntaxKind::integer);
+      std::uint64_t bits = 0;
+      auto const parsed = std::from_chars(number.word.data() + 2, number.word.data() + number.word.size(), bits, base);
+      if (parsed.ec != std::errc{} || bits >> 53 != 0)
+        throw text_.mistake("whole numbers are exact only below 2^53", number.offset);
+      number.number = static_cast<double>(bits);
+      return number;
+    }
     Syntax number =
         leaf(token_.find_first_not_of(digits) == std::string_view::npos ? SyntaxKind::integer : SyntaxKind::real);
     char const* const end = number.word.data() + number.word.size();
@@ -209,6 +237,16 @@ class Parser {
 bool is_identifier(std::string_view word) {
   return !word.empty() && word.find_first_of(digits) != 0 &&
          word.find_first_not_of(word_characters) == std::string_view::npos;
+}
+
+bool is_name(std::string_view word) {
+  if (word.find_first_of(digits) != 0) return is_identifier(word);
+  double ignored = 0;
+  char const* const end = word.data() + word.size();
+  // With only digits and underscores, it is a number as Python writes it, which deserves its own message.
+  return word.find_first_not_of(word_characters) == std::string_view::npos && base_of(word) == 10 &&
+         word.find_first_not_of("0123456789_") != std::string_view::npos &&
+         std::from_chars(word.data(), end, ignored).ptr != end;
 }
 
 Syntax Syntax::parse(Text const& text) {

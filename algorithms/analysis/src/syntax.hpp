@@ -22,6 +22,7 @@ struct Syntax {
     attribute,   // `word` of the operand
     call,        // of the function `word`
     index,       // the first operand, at the second
+    slice,       // the first operand, from the second to before the third
     operation,   // `word` on one operand or two
     comparisons  // a chain, in which every other operand is only its operator's `word`
   };
@@ -38,5 +39,7 @@ struct Syntax {
 };
 
 bool is_identifier(std::string_view word);
+/// A name may also start with a digit, as 4j1b does, unless it is a number.
+bool is_name(std::string_view word);
 
 }  // namespace thresher::analysis

@@ -40,6 +40,11 @@ std::string explain_fault(Program const& program, Index event, int cause) {
                    "missing one a value",
                    suspects);
   }
+  if (cause >= Faults::first_table) {
+    return message(program.table_places.at(cause - Faults::first_table), ": event ", event,
+                   " is outside the bins or categories of this correction, which has no value there; select, or limit "
+                   "the inputs with minimum and maximum");
+  }
   return message(program.step_places.at(cause - Faults::first_step), ": event ", event,
                  " has more than the limit of 2^32 combinations; cut such events, or select fewer objects");
 }
@@ -56,8 +61,10 @@ class Interpreter : public events::Analyser<Exec> {
         work_(exec, 0),
         capacities_(program.lists.size()) {
     std::vector<jagged::Filler> fillers;
-    fillers.reserve(this->histograms().size());
-    for (auto const& histogram : this->histograms()) fillers.push_back(histogram.filler());
+    for (std::size_t h = 0; h < recipe.histograms.size(); ++h) {
+      for (int layer = 0; layer < recipe.histograms[h].layers(); ++layer)
+        fillers.push_back(this->histograms()[h].filler(layer));
+    }
     fillers_ = bytes_to_device(exec, "thresher::analysis::fillers", fillers);
     for (auto const& table : program.tables) tables_.push_back(to_device(exec, "thresher::analysis::table", table));
     for (Lane& lane : lanes_) {
@@ -122,7 +129,7 @@ class Interpreter : public events::Analyser<Exec> {
     return list != none && program_.lists[list].of_events ? at<Index>(program_.lists[list].index) : nullptr;
   }
 
-  /// A collection that the block lacks gets offsets that are all 0.
+  /// A collection that the block lacks gets offsets that are all 0, and a scalar such values.
   void bind_inputs(Exec const& exec, events::Block const& block, std::byte const* data) {
     if (length(zeros_) <= events_ &&
         std::ranges::count(block.parts, false, &std::optional<events::Block::Part>::has_value) > 0) {
@@ -185,6 +192,10 @@ class Interpreter : public events::Analyser<Exec> {
       if (int const buffer = program_.buffer_of[i]; buffer != none)
         instruction.operand = reinterpret_cast<std::uintptr_t>(addresses_[buffer]);
       if (instruction.source == OperandKind::entry) instruction.operand = first_event;
+      if (instruction.source == OperandKind::present) {
+        instruction.source = OperandKind::constant;
+        instruction.operand = same_bits<std::uint64_t>(addresses_[program_.buffer_of[i]] == zeros_.data() ? 0.0 : 1.0);
+      }
       std::memcpy(lane.code.data() + i * sizeof(Instruction), &instruction, sizeof(Instruction));
     }
     if (length(code_) > 0) Kokkos::deep_copy(exec, code_, lane.code);
@@ -235,8 +246,9 @@ class Interpreter : public events::Analyser<Exec> {
       loops.after[p] = step.loops[p].after;
       store.members[p] = at<Index>(step.members[p]);
     }
-    if (step.kind == Step::Kind::sum) {
-      reduce_segments(exec, "thresher::analysis::sum", work_.pieces.pieces(), loops, SumOfPresent{}, code, store);
+    if (step.kind != Step::Kind::least) {
+      FoldOfPresent const fold{step.kind == Step::Kind::product};
+      reduce_segments(exec, "thresher::analysis::sum", work_.pieces.pieces(), loops, fold, code, store);
     } else {
       reduce_segments(exec, "thresher::analysis::least", work_.pieces.pieces(), loops, jagged::ArgMin{}, code, store);
     }

@@ -2,6 +2,9 @@
 
 // The machine runs a step's code for one event, object or combination.
 
+#include "events/correction.hpp"
+
+#include <thresher/core/philox.hpp>
 #include <thresher/events/detail/program.hpp>
 #include <thresher/jagged/detail/bodies.hpp>
 #include <thresher/jagged/four_vector.hpp>
@@ -18,6 +21,8 @@ struct Faults {
   static constexpr int bad_weight = 1;
   /// If an event has too many combinations, the cause is this plus the number of the step.
   static constexpr int first_step = 2;
+  /// If a correction has no value, the cause is this plus the number of its table.
+  static constexpr int first_table = 1 << 14;
   static constexpr int bits = 16;
   static constexpr std::uint64_t none = ~std::uint64_t{0};
 
@@ -60,6 +65,18 @@ KOKKOS_FORCEINLINE_FUNCTION bool finish(Instruction const& in, double& a) {
   a = (in.then & Instruction::take_abs) != 0 ? math::fabs(a) : a;
   if ((in.then & Instruction::test_range) != 0) return a >= in.low && a <= in.high;
   return (in.then & Instruction::test_nonzero) == 0 || a != 0;
+}
+
+/// Returns a standard normal deviate that depends on the keys alone, and is the same on every backend. Each key goes
+/// through Philox, with the bits so far as the seed, and Box and Muller's formula takes the last bits.
+__attribute__((noinline)) KOKKOS_INLINE_FUNCTION double normal_of(double const* keys, int count) {
+  RandomBits bits{};
+  for (int k = 0; k < count; ++k) {
+    bits = philox(std::uint64_t{bits.words[0]} << 32 | bits.words[1], k,
+                  same_bits<std::uint64_t>(keys[k] == 0 ? 0.0 : keys[k]));
+  }
+  double const radius = ::sqrt(-2 * logarithm(1 - unit_double(bits.words[0], bits.words[1])));
+  return radius * sine(2 * std::numbers::pi * unit_double(bits.words[2], bits.words[3]));
 }
 
 /// Holds the registers, and executes one instruction at a time.
@@ -193,6 +210,9 @@ class Machine {
         return ::sqrt(a);
       case Op::floor:
         return ::floor(a);
+      case Op::power_of_two:
+        return a >= 0 && a < 1024 ? same_bits<double>((1023 + static_cast<std::uint64_t>(a)) << 52)
+                                  : same_bits<double>(std::uint64_t{0x7FF8} << 48);
       case Op::exp:
         return ::exp(a);
       case Op::log:
@@ -294,9 +314,21 @@ class Machine {
       case Op::store_bits:
         store_bits(in, same_bits<std::uint64_t>(a_));
         break;
+      case Op::locate:
+        s[in.small - 1] = a_;
+        s[0] = address<jagged::Filler>(in)->cell_of(s);
+        break;
       case Op::fill:
-        if (!(*address<jagged::Filler>(in))({s[0], s[1], s[2]}))
+        if (!address<jagged::Filler>(in)->add(static_cast<int>(s[-1]), a_))
           faults_.raise(frame_[frame::event], Faults::bad_weight);
+        break;
+      case Op::normal:
+        a_ = normal_of(s, in.small);
+        break;
+      case Op::correct:
+        if (!correction::evaluate(address<double>(in), s))
+          faults_.raise(frame_[frame::event], Faults::first_table + static_cast<int>(*address<double>(in)));
+        a_ = s[0];
         break;
       default:
         a_ = is_listed(address<std::uint64_t>(in), s[0], s[1]) ? 1 : 0;

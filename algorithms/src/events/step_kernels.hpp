@@ -104,9 +104,19 @@ struct Loops {
   }
 };
 
-/// Adds the values that are not missing.
-struct SumOfPresent : jagged::Sum<double> {
-  KOKKOS_FORCEINLINE_FUNCTION static double lift(double value, Index /*rank*/) { return is_missing(value) ? 0 : value; }
+/// Adds or multiplies the values that are not missing. One kernel serves both, since the code takes nearly all its
+/// time.
+struct FoldOfPresent {
+  using Partial = double;
+  bool multiplies;
+
+  KOKKOS_FORCEINLINE_FUNCTION double identity() const { return multiplies ? 1 : 0; }
+  KOKKOS_FORCEINLINE_FUNCTION double lift(double value, Index /*rank*/) const {
+    return is_missing(value) ? identity() : value;
+  }
+  KOKKOS_FORCEINLINE_FUNCTION void join(double& total, double later) const {
+    total = multiplies ? total * later : total + later;
+  }
 };
 
 /// Stores what a reduction has found, in those buffers that are not null.

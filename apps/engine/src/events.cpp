@@ -71,10 +71,11 @@ void analyse_events(Exec const& exec, events::Recipe const& recipe, Events::Feed
     if (!planned) return nullptr;
     return std::make_unique<EventBatch<Exec>>(run, std::move(*planned));
   });
-  for (std::size_t h = 0; h < recipe.histograms.size(); ++h) {
-    std::string const& name = recipe.histograms[h].name;
-    if (!name.empty()) run.totals.sums[Events::histogram + name] = run.analyser->histograms()[h].tally(exec).words;
-  }
+  run.analyser->drain(exec, recipe, [&](std::string const& name, jagged::Tally tally) {
+    Result result;
+    result.totals.sums[Events::histogram + name] = std::move(tally.words);
+    emit(result);
+  });
   kernel_timer.finish();
   emit(Result{{}, std::move(run.totals)});
 }

@@ -18,8 +18,9 @@ Range share_of(Range whole, Ranks const& ranks) {
 
 }  // namespace
 
-Difference Job::compare_sums(std::string const& /*name*/, std::span<std::int64_t const> first,
+Difference Job::compare_sums(std::string const& name, std::span<std::int64_t const> first,
                              std::span<std::int64_t const> second) const {
+  if (first.size() != second.size()) fail_verification(name + " has another size on openmp");
   Difference difference;
   for (std::size_t i = 0; i < first.size(); ++i) difference.join({0, std::abs(first[i] - second[i])});
   return difference;

@@ -5,6 +5,32 @@
 #include <utility>
 
 namespace thresher::jobs {
+namespace {
+
+/// Each axis has `margin` more bins than its edges give.
+template <class T>
+void write_member(io::hdf5::Writer& writer, std::string const& path, jagged::HistogramOptions const& options,
+                  std::vector<jagged::Bin> const& bins, int margin, T jagged::Bin::* member) {
+  std::vector<T> all(bins.size());
+  std::ranges::transform(bins, all.begin(), member);
+  io::hdf5::Writer::Inner inner;
+  for (jagged::Bins const& axis : std::span(options.axes).subspan(1)) inner.push_back(axis.size() + margin);
+  writer.dataset(path, all, inner);
+}
+
+void write_bins(io::hdf5::Writer& writer, std::string const& path, std::string const& ending,
+                jagged::HistogramOptions const& options, std::vector<jagged::Bin> const& bins, int margin) {
+  using jagged::Bin;
+  if (!options.weighted) return write_member(writer, path + "/counts" + ending, options, bins, margin, &Bin::entries);
+  write_member(writer, path + "/counts" + ending, options, bins, margin, &Bin::weight);
+  write_member(writer, path + "/variances" + ending, options, bins, margin, &Bin::variance);
+}
+
+}  // namespace
+
+std::string name_of_edges(std::size_t axis, std::size_t axes) {
+  return axes == 1 ? "edges" : axes == 2 ? (axis == 0 ? "x_edges" : "y_edges") : "edges_" + std::to_string(axis);
+}
 
 ResultFile::ResultFile(Output const& output, std::string backend, std::span<std::filesystem::path const> inputs)
     : file_(output.path, io::OutputFormat::hdf5, output.overwrite, inputs),
@@ -27,27 +53,17 @@ void ResultFile::histogram(std::string const& name, jagged::HistogramOptions con
                            jagged::HistogramValues const& values, std::string const& root) {
   using jagged::Bin;
   std::string const path = root + "/histograms/" + name;
-  bool const is_flat = options.axes.size() == 1;
-  auto const write = [&](char const* dataset, auto member) {
-    std::vector<std::decay_t<decltype(Bin().*member)>> all(values.bins.size());
-    std::ranges::transform(values.bins, all.begin(), member);
-    writer_.dataset(path + dataset, all,
-                    is_flat ? io::hdf5::Writer::Inner{} : io::hdf5::Writer::Inner{options.axes.back().size()});
-  };
-  write(options.weighted ? "/entries" : "/counts", &Bin::entries);
-  if (options.weighted) {
-    write("/counts", &Bin::weight);
-    write("/variances", &Bin::variance);
-  }
+  write_bins(writer_, path, "", options, values.bins, 0);
+  if (options.weighted) write_member(writer_, path + "/entries", options, values.bins, 0, &Bin::entries);
   for (auto const& [attribute, bin] :
        {std::pair{"underflow", values.underflow}, {"overflow", values.overflow}, {"nan", values.nan}}) {
     options.weighted ? writer_.attribute(path, attribute, bin.weight) : writer_.attribute(path, attribute, bin.entries);
     if (options.weighted) writer_.attribute(path, (attribute + std::string("_variance")).c_str(), bin.variance);
   }
-  std::vector<std::string> const axes =
-      is_flat ? std::vector<std::string>{"edges"} : std::vector<std::string>{"x_edges", "y_edges"};
-  for (std::size_t a = 0; a < axes.size(); ++a) writer_.dataset(path + '/' + axes[a], options.axes[a].edges());
-  is_flat ? writer_.attribute(path, "axes", axes.front()) : writer_.texts_attribute(path, "axes", axes);
+  std::vector<std::string> axes;
+  for (jagged::Bins const& axis : options.axes)
+    writer_.dataset(path + '/' + axes.emplace_back(name_of_edges(axes.size(), options.axes.size())), axis.edges());
+  axes.size() == 1 ? writer_.attribute(path, "axes", axes.front()) : writer_.texts_attribute(path, "axes", axes);
 
   writer_.attribute(path, "NX_class", "NXdata");
   writer_.attribute(path, "signal", "counts");
@@ -55,6 +71,11 @@ void ResultFile::histogram(std::string const& name, jagged::HistogramOptions con
   writer_.attribute("/", "default", "histograms");
   writer_.attribute("/histograms", "NX_class", "NXentry");
   writer_.attribute("/histograms", "default", name);
+}
+
+void ResultFile::flows(std::string const& path, jagged::HistogramOptions const& options,
+                       std::vector<jagged::Bin> const& bins) {
+  write_bins(writer_, path, "_with_flow", options, bins, 2);
 }
 
 void ResultFile::close() {

@@ -15,9 +15,9 @@ double relative_difference(double a, double b, double floor) {
   return a == b || (std::isnan(a) && std::isnan(b)) ? 0 : std::abs(a - b) / std::max(std::abs(b), floor);
 }
 
-[[noreturn]] void fail_verification(std::string const& why) { throw std::runtime_error("verification failed: " + why); }
-
 }  // namespace
+
+void fail_verification(std::string const& why) { throw std::runtime_error("verification failed: " + why); }
 
 Verifier::Verifier(Job const& job, std::filesystem::path const& output)
     : job_(job), spool_(output.empty() ? std::filesystem::temp_directory_path() / "thresher-verify" : output) {}
@@ -113,8 +113,7 @@ Difference Verifier::finish(Totals const& first, Totals const& second) const {
   if (first.sums.size() != second.sums.size()) fail_verification("the runs count different things");
   for (auto const& [name, values] : first.sums) {
     auto const other = second.sums.find(name);
-    if (other == second.sums.end() || other->second.size() != values.size())
-      fail_verification(fmt::format("{} has another size on openmp", name));
+    if (other == second.sums.end()) fail_verification(fmt::format("{} is lacking on openmp", name));
     judge(name, job_.compare_sums(name, values, other->second), job_.tolerance(name));
   }
   return worst;

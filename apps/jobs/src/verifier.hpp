@@ -10,6 +10,8 @@
 
 namespace thresher::jobs {
 
+[[noreturn]] void fail_verification(std::string const& why);
+
 /// Compares the Results of two runs of a job, whatever their batches, within the job's tolerances. Of a column that
 /// must be equal it keeps a checksum. The others wait in a spool beside the output, so memory does not grow with them.
 class Verifier {

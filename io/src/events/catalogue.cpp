@@ -113,7 +113,8 @@ std::optional<Selection> Catalogue::select(Request const& request) const {
   };
   if (request.is_scalar()) {
     auto const* const name = find_scalar(contents_, request.fields.front().key, where());
-    if (name == nullptr) throw lack_of(request);
+    if (name == nullptr && !request.is_optional) throw lack_of(request);
+    if (name == nullptr) return std::nullopt;
     Entry const* const found =
         find([&](Entry const& entry) { return entry.collection.empty() && entry.field == *name; }, *name);
     return Selection{.name = *name,

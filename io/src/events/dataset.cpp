@@ -92,7 +92,12 @@ Dataset::Dataset(std::vector<std::string> const& names, std::map<std::size_t, st
     add_contents(names[i], *own);
     if (!search_.only.empty()) check_input(*own, search_.only);
   });
+  for (auto const& entry : kept) kept_.push_back(entry.first);
   opened_.merge(kept);
+}
+
+void Dataset::close_files() {
+  for (std::size_t const input : kept_) opened_.erase(input);
 }
 
 void Dataset::visit(std::function<void(std::size_t, std::shared_ptr<Catalogue const> const&)> const& use) const {

@@ -149,11 +149,15 @@ class AnalysisVerifier : public testing::Test {
     constexpr int shift = -FixedPoint::lowest % FixedPoint::bits;
     jagged::Tally tally({{jagged::Bins::equal(std::ssize(bins), 0, 1)}, true});
     for (std::size_t bin = 0; bin < bins.size(); ++bin) {
-      auto const words = std::span(tally.words).subspan(bin * tally.stride);
+      auto const add = [&](int plane, std::int64_t amount) {
+        std::vector<std::int64_t> words(bin + 1);
+        words[bin] = amount;
+        tally.add(words, plane);
+      };
       for (std::int64_t const weight : bins[bin]) {
-        words[0] += 1;
-        words[1 + limb] += weight << shift;
-        words[1 + FixedPoint::limbs + limb] += weight * weight << shift;
+        add(0, 1);
+        add(jagged::Tally::plane_of(limb, false), weight << shift);
+        add(jagged::Tally::plane_of(limb, true), weight * weight << shift);
       }
     }
     return tally.words;

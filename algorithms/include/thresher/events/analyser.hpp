@@ -40,10 +40,21 @@ class Analyser {
   /// These are in the recipe's order, and hold all blocks that have been collected.
   std::vector<jagged::Histogram<Exec>> const& histograms() const { return histograms_; }
 
+  /// Ends the work, and hands over each layer of the recipe's named histograms, one at a time. Waits for `exec`.
+  void drain(Exec const& exec, Recipe const& recipe, std::function<void(std::string, jagged::Tally)> const& use) {
+    for (std::size_t h = 0; h < histograms_.size(); ++h) {
+      Recipe::Histogram const& own = recipe.histograms[h];
+      if (own.name.empty()) continue;
+      histograms_[h].drain(exec, [&](int layer, jagged::Tally tally) { use(own.name_of(layer), std::move(tally)); });
+    }
+  }
+
  protected:
   Analyser(Exec const& exec, Recipe const& recipe) {
-    for (auto const& [name, options] : recipe.histograms)
-      histograms_.emplace_back(exec, options, "thresher::events::" + name);
+    for (Recipe::Histogram const& own : recipe.histograms) {
+      histograms_.emplace_back(exec, own.options, "thresher::events::" + own.name,
+                               jagged::Layers{own.layers(), own.has_flows()});
+    }
   }
 
  private:

@@ -38,6 +38,12 @@ struct Recipe {
     /// A histogram or an output without a name is not wanted.
     std::string name;
     jagged::HistogramOptions options;
+    /// After the nominal layer comes one for each of these.
+    std::vector<std::string> variations{};
+
+    int layers() const { return 1 + static_cast<int>(variations.size()); }
+    bool has_flows() const { return options.axes.size() > 1; }
+    std::string name_of(int layer) const { return layer == 0 ? name : name + "/variations/" + variations[layer - 1]; }
   };
 
   /// An output has a value for each event or object that was selected.

@@ -8,6 +8,8 @@
 #include <thresher/jagged/detail/binning.hpp>
 #include <thresher/jagged/tally.hpp>
 
+#include <functional>
+
 namespace thresher::jagged {
 
 /// Holds one entry of a histogram with one or two axes.
@@ -29,32 +31,45 @@ class Filler {
   /// Returns false for a weight that the histogram cannot take, and `Histogram::values` will then throw. So it does if
   /// the histogram has more than two axes.
   KOKKOS_FORCEINLINE_FUNCTION bool operator()(Entry const& entry) const {
-    return fill(entry.weight, axis_count_ <= 2, [&] { return slot_of(entry); });
+    return takes_entries_ ? add(slot_of(entry), entry.weight) : refuse();
   }
 
   /// Takes a value for each axis, however many the histogram has.
   KOKKOS_FORCEINLINE_FUNCTION bool at(double const* values, double weight = 1) const {
-    return fill(weight, true, [&] { return slot_of(values); });
+    return add(cell_of(values), weight);
+  }
+
+  /// This and `add` are the two halves of `at`. One cell serves all layers of a histogram.
+  KOKKOS_FORCEINLINE_FUNCTION int cell_of(double const* values) const {
+    if (axis_count_ == 1) return x_.slot(values[0]);
+    if (!has_flows_) return slot_of(values);
+    int cell = 0;
+    for (int a = 0; a < axis_count_; ++a) cell = cell * (axes_[a].bins + Tally::outside) + axes_[a].slot(values[a]);
+    return cell;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION bool add(int cell, double weight) const {
+    if (weighted_ ? !(detail::math::fabs(weight) < FixedPoint::limit) : weight != 1) return refuse();
+    std::int64_t* const entries = own_words() + cell;
+    add_to(*entries, 1);
+    if (weighted_) {
+      add_real(entries + plane_size_, weight);
+      add_real(entries + (1 + FixedPoint::limbs) * plane_size_, weight * weight);
+    }
+    return true;
   }
 
  private:
   template <class Exec>
   friend class Histogram;
 
-  template <class Slot>
-  KOKKOS_FORCEINLINE_FUNCTION bool fill(double weight, bool has_all_values, Slot const& slot) const {
-    std::int64_t* const words = words_ + (detail::worker_index() & copy_mask_) * copy_size_;
-    if (!has_all_values || (weighted_ ? !(detail::math::fabs(weight) < FixedPoint::limit) : weight != 1)) {
-      add(words[refused_], 1);
-      return false;
-    }
-    std::int64_t* const bin = words + slot() * (weighted_ ? Tally::weighted_stride : 1);
-    add(*bin, 1);
-    if (weighted_) {
-      add_real(bin + 1, weight);
-      add_real(bin + 1 + FixedPoint::limbs, weight * weight);
-    }
-    return true;
+  KOKKOS_FORCEINLINE_FUNCTION std::int64_t* own_words() const {
+    return words_ + (detail::worker_index() & copy_mask_) * copy_size_;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION bool refuse() const {
+    add_to(own_words()[plane_size_ - 1], 1);
+    return false;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION int slot_of(double const* values) const {
@@ -80,7 +95,7 @@ class Filler {
     return x_.bins * y_.bins + flow;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void add(std::int64_t& word, std::int64_t amount) const {
+  KOKKOS_FORCEINLINE_FUNCTION void add_to(std::int64_t& word, std::int64_t amount) const {
     is_shared_ ? detail::add_atomically(word, amount) : void(word += amount);
   }
 
@@ -95,21 +110,32 @@ class Filler {
     for (int k = 0; k < 3; ++k) {
       auto const digit =
           static_cast<std::int64_t>((k == 0 ? digits << shift : digits >> (k * bits - shift)) & ((one << bits) - 1));
-      if (digit != 0) add(limbs[detail::max(place, 0) / bits + k], value < 0 ? -digit : digit);
+      if (digit != 0) add_to(limbs[(detail::max(place, 0) / bits + k) * plane_size_], value < 0 ? -digit : digit);
     }
   }
 
   detail::Binning x_{};
   detail::Binning y_{};
   detail::Binning const* axes_ = nullptr;
-  // Threads or teams add to copies of their own, as far as memory allows.
+  // Threads or teams add to copies of their own, as far as memory allows. A layer has a plane for the entries and for
+  // each limb, so a CPU never touches the pages of those limbs that no weight reaches.
   std::int64_t* words_ = nullptr;
   int copy_size_ = 0;
   int copy_mask_ = 0;
-  int refused_ = 0;
+  int plane_size_ = 0;
   std::uint8_t axis_count_ = 0;
+  bool takes_entries_ = true;
+  bool has_flows_ = false;
   bool weighted_ = false;
   bool is_shared_ = true;
+};
+
+/// Asks for more than the bins of one histogram.
+struct Layers {
+  /// Each layer is a histogram of its own, with the same axes.
+  int count = 1;
+  /// This keeps apart what falls outside each axis, as a Tally describes. Such a histogram takes no `Entry`.
+  bool has_flows = false;
 };
 
 /// Owns a histogram's bins on the device.
@@ -117,9 +143,11 @@ template <class Exec>
 class Histogram {
  public:
   /// Makes an empty one, and waits for `exec`. Profilers show the kernel of `count` as `label`.
-  Histogram(Exec const& exec, HistogramOptions const& options, std::string label = "thresher::jagged::count");
+  Histogram(Exec const& exec, HistogramOptions const& options, std::string label = "thresher::jagged::count",
+            Layers layers = {});
 
   Filler const& filler() const { return filler_; }
+  Filler filler(int layer) const;
 
   /// Enqueues the counting of a whole column, much faster than a filler would. It needs one axis and no weights.
   void count(Exec const& exec, Vector<double const, Exec> const& values) const;
@@ -127,15 +155,22 @@ class Histogram {
 
   /// Waits for `exec`.
   HistogramValues values(Exec const& exec) const { return tally(exec).values(); }
-  /// Gives the same before rounding, so that the histograms of several processes add up exactly.
+  /// Gives the same before rounding, so that the histograms of several processes add up exactly. Both are for
+  /// the first layer.
   Tally tally(Exec const& exec) const;
+  /// Hands over each layer in turn, and gives the host's memory back meanwhile. The bins mean nothing afterwards.
+  void drain(Exec const& exec, std::function<void(int layer, Tally)> const& use) const { visit(exec, true, use); }
 
  private:
+  int planes() const { return options_.weighted ? Tally::weighted_planes : 1; }
+  Index layer_size() const { return Index{filler_.plane_size_} * planes(); }
+  void visit(Exec const& exec, bool drains, std::function<void(int layer, Tally)> const& use) const;
   template <class Real>
   void count_any(Exec const& exec, Vector<Real const, Exec> const& values) const;
 
   HistogramOptions options_;
   std::string label_;
+  Layers layers_;
   Vector<double, Exec> edges_;
   Vector<std::int64_t, Exec> words_;
   Filler filler_;

@@ -24,9 +24,13 @@ std::vector<Keepable> keepable_columns(EventsOptions const& options) {
     auto const [position, is_new] = positions.emplace(name, columns.size());
     return is_new ? columns.emplace_back(Keepable{name, {name}}) : columns[position->second];
   };
+  std::map<std::size_t, std::shared_ptr<io::events::Catalogue const>> opened;
+  for (std::size_t i = 0; options.open && i < options.inputs.size(); ++i) {
+    if (auto const own = options.open(i, options.inputs[i], false)) opened[i] = own;
+  }
   std::set<std::string> collections;
   std::map<std::string, std::size_t> inputs_with_scalar;
-  io::events::Dataset(options.inputs, options.opened, {}).visit([&](std::size_t /*input*/, auto const& catalogue) {
+  io::events::Dataset(options.inputs, opened, {}).visit([&](std::size_t /*input*/, auto const& catalogue) {
     auto const& leaves = catalogue->container().leaves();
     std::set unreadable(catalogue->container().unreadable().begin(), catalogue->container().unreadable().end());
     for (std::string const& name : catalogue->contents().scalars) ++inputs_with_scalar[name];

@@ -1,9 +1,14 @@
 #include "events/job.hpp"
 
 #include <thresher/engine/events.hpp>
+#include <thresher/io/root/trees.hpp>
+#include <thresher/io/spool.hpp>
 #include <thresher/jagged/tally.hpp>
 
+#include <fmt/format.h>
+
 #include <cmath>
+#include <typeinfo>
 
 namespace thresher::jobs {
 namespace {
@@ -31,7 +36,7 @@ Difference compare_tallies(jagged::Tally const& first, jagged::Tally const& seco
   Difference difference;
   std::int64_t lost = 0;
   std::int64_t gained = 0;
-  for (std::size_t slot = 0; slot < (first.words.size() - 1) / first.stride; ++slot) {
+  for (std::int64_t slot = 0; slot < first.cells(); ++slot) {
     jagged::Bin const a = first.bin(slot);
     jagged::Bin const b = second.bin(slot);
     (a.entries > b.entries ? lost : gained) += std::abs(a.entries - b.entries);
@@ -41,17 +46,126 @@ Difference compare_tallies(jagged::Tally const& first, jagged::Tally const& seco
   return difference;
 }
 
+/// Gives the engine's Results the names of their sample. Its counts become those of the cuts and then the tables.
+void emit_for(SampleRecord const& own, bool has_runs, Result const& result, Emit const& emit) {
+  using engine::Events;
+  auto const& sums = result.totals.sums;
+  if (own.sample.name.empty() && !sums.contains(Events::selections)) return emit(result);
+  Result named;
+  for (auto const& [name, values] : result.columns) named.columns[own.group() + name] = values;
+  for (auto const& [name, values] : sums) {
+    if (has_runs && name == std::string(Events::histogram) + analysis::Compiled::generator_weights) continue;
+    bool const is_own = name == Events::selections || name.starts_with(Events::histogram);
+    std::vector<std::int64_t>& words = named.totals.sums[is_own ? own.sum_named(name) : name];
+    if (name != Events::selections) {
+      words = values;
+      continue;
+    }
+    for (auto const& cut : own.compiled.value().cuts) words.push_back(values.at(cut.count));
+    for (auto const& table : own.compiled.value().tables) words.push_back(values.at(table.count));
+  }
+  emit(named);
+}
+
 }  // namespace
 
+Range EventsJob::work() const {
+  Range all;
+  for (Opened const& opened : opened_) all.end += opened.range.size();
+  return all;
+}
+
+/// An input that may turn out to be damaged runs alone, and whole on the rank that has its first event. Otherwise only
+/// those with and without a Runs tree are kept apart, since the weights of only the latter are summed.
+std::vector<EventsJob::Segment> EventsJob::segments_of(std::size_t sample, Range range) const {
+  Opened const& opened = opened_[sample];
+  // Inputs without events are looked at too, to see that their columns are empty.
+  if (opened.range.size() == 0) return {{sample, opened.places.front(), range}};
+  auto const lacks_runs = [&](std::size_t place) {
+    return std::isnan(record_.samples[sample].sources[place].generated);
+  };
+  std::vector<Segment> segments;
+  for (std::size_t d = 0; d < opened.places.size(); ++d) {
+    std::size_t const place = opened.places[d];
+    Range const analysed = record_.samples[sample].sources[place].analysed;
+    Range piece{opened.dataset->starts()[d] + analysed.begin, opened.dataset->starts()[d] + analysed.end};
+    if (!options_.skip_unreadable) piece = {std::max(piece.begin, range.begin), std::min(piece.end, range.end)};
+    if (piece.size() <= 0 || piece.begin < range.begin || piece.begin >= range.end) continue;
+    if (options_.skip_unreadable || segments.empty() || lacks_runs(segments.back().place) != lacks_runs(place))
+      segments.push_back({sample, place, piece});
+    segments.back().range.end = piece.end;
+  }
+  return segments;
+}
+
+void EventsJob::analyse(Segment const& segment, Pass const& pass, Emit const& emit) const {
+  SampleRecord const& own = record_.samples[segment.sample];
+  Opened const& opened = opened_[segment.sample];
+  analysis::Compiled const& compiled = own.compiled.value();
+  auto const blocks = opened.dataset->blocks(compiled.requests, segment.range.begin, segment.range.end,
+                                             pass.batch_size(static_cast<std::int64_t>(options_.batch_bytes)),
+                                             segment.range.end == opened.range.end);
+  auto const progress = [&](std::int64_t done) { pass.progress(done, segment.range.size()); };
+  bool const has_runs = !std::isnan(own.sources[segment.place].generated);
+  engine::Events& kernels = engine::get(pass.backend).events();
+  try {
+    kernels.analyse(compiled.recipe, {pass.backend, blocks, progress, options_.readers, pass.timings},
+                    [&](Result const& result) { emit_for(own, has_runs, result, emit); });
+  } catch (std::runtime_error const& fault) {
+    // A fault of the analysis names only the index of its event.
+    if (typeid(fault) != typeid(std::runtime_error) || (own.sample.name.empty() && record_.parts == 0)) throw;
+    throw std::runtime_error(
+        fmt::format("counting events from {}: {}", own.sources[opened.places.front()].name, fault.what()));
+  }
+}
+
+/// The engine gives totals only after an input's last event, and its columns wait in a spool until then.
+void EventsJob::analyse_or_skip(Segment const& segment, Pass const& pass, Emit const& emit) const {
+  io::Spool spool(options_.output.path);
+  std::map<std::string, NumberType> types;
+  bool is_writing = false;
+  auto const hold_back = [&](Result const& result) {
+    if (result.columns.empty()) return emit(result);
+    is_writing = true;
+    for (auto const& [name, values] : result.columns) {
+      types[name] = values.type;
+      spool.add(std::array{std::as_bytes(std::span(name)), values.values()});
+    }
+    is_writing = false;
+  };
+  try {
+    analyse(segment, pass, hold_back);
+  } catch (io::Error const& fault) {
+    if (is_writing || dynamic_cast<io::root::Unsupported const*>(&fault) != nullptr) throw;
+    std::vector<std::int64_t> flags(record_.samples[segment.sample].sources.size());
+    flags[segment.place] = 1;
+    return emit({.totals{.sums{{record_.samples[segment.sample].sum_named(Record::damaged), flags}},
+                         .notices{fmt::format("an input is left out: {}", fault.what())}}});
+  }
+  io::Spool::replay(options_.output.path, spool.close().filename(), [&](std::span<std::vector<std::byte>> fields) {
+    std::string const name(reinterpret_cast<char const*>(fields[0].data()), fields[0].size());
+    emit({.columns{{name, Array::borrowing(types.at(name), fields[1])}}});
+  });
+}
+
 void EventsJob::run(Range part, Pass const& pass, Emit const& emit) {
-  emit({.totals{.notices = compiled_.notices}});
-  auto const blocks =
-      dataset_.blocks(compiled_.requests, part.begin, part.end,
-                      pass.batch_size(static_cast<std::int64_t>(options_.batch_bytes)), part.end == work().end);
-  auto const progress = [&](std::int64_t done) { pass.progress(done, part.size()); };
-  engine::get(pass.backend)
-      .events()
-      .analyse(compiled_.recipe, {pass.backend, blocks, progress, options_.readers, pass.timings}, emit);
+  emit({.totals{.notices = notices_}});
+  std::int64_t before = 0;
+  Pass own = pass;
+  own.progress = [&](std::int64_t done, std::int64_t /*total*/) {
+    pass.progress(std::min(before + done, part.size()), part.size());
+  };
+  for (std::int64_t s = 0, start = 0; s < std::ssize(opened_); start += opened_[s++].range.size()) {
+    if (!opened_[s].dataset) continue;
+    Range const all = opened_[s].range;
+    auto const within = [&](std::int64_t unit) {
+      return all.begin + std::clamp<std::int64_t>(unit - start, 0, all.size());
+    };
+    for (Segment const& segment : segments_of(s, {within(part.begin), within(part.end)})) {
+      options_.skip_unreadable ? analyse_or_skip(segment, own, emit) : analyse(segment, own, emit);
+      before += segment.range.size();
+    }
+  }
 }
 
 Tolerance EventsJob::tolerance(std::string const& name) const {
@@ -67,21 +181,35 @@ Tolerance EventsJob::tolerance(std::string const& name) const {
 
 Difference EventsJob::compare_sums(std::string const& name, std::span<std::int64_t const> first,
                                    std::span<std::int64_t const> second) const {
-  for (auto const& histogram : compiled_.recipe.histograms) {
-    if (engine::Events::histogram + histogram.name != name) continue;
-    jagged::Tally one(histogram.options);
-    jagged::Tally other = one;
-    one.add(first);
-    other.add(second);
-    return compare_tallies(one, other, options_.bound());
+  for (SampleRecord const& own : record_.samples) {
+    if (!own.compiled) continue;
+    for (auto const& histogram : own.compiled->recipe.histograms) {
+      if (!name.starts_with(engine::Events::histogram + histogram.name)) continue;
+      for (int layer = 0; layer < histogram.layers(); ++layer) {
+        if (own.sum_named(engine::Events::histogram + histogram.name_of(layer)) != name) continue;
+        jagged::Tally one(histogram.options, histogram.has_flows());
+        jagged::Tally other = one;
+        one.add(first);
+        other.add(second);
+        return compare_tallies(one, other, options_.bound());
+      }
+    }
   }
   return Job::compare_sums(name, first, second);
 }
 
 EventsReport run_events(EventsOptions const& options, Callbacks const& callbacks) {
   std::optional<EventsJob> job;
-  Report report = drive([&]() -> Job& { return job.emplace(options); }, options.execution, options.output, callbacks);
-  EventsReport whole = report_of(job.value().compiled(), report.totals);
+  auto const open = [&]() -> Job& {
+    std::string const events = std::to_string(job.emplace(options).work().size());
+    Ranks const& ranks = options.execution.ranks;
+    // A file that only some ranks can open would shift their shares.
+    if (options.skip_unreadable && ranks.count > 1 && std::ranges::count(ranks.exchange(events), events) != ranks.count)
+      throw std::runtime_error("the ranks disagree on which inputs can be read");
+    return job.value();
+  };
+  Report report = drive(open, options.execution, options.output, callbacks);
+  EventsReport whole = std::move(job.value().report());
   static_cast<Report&>(whole) = std::move(report);
   return whole;
 }

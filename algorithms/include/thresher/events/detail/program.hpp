@@ -24,9 +24,10 @@ enum class OperandKind : std::uint8_t {
   boolean,
   optional,  // a double, or the mark of a missing value
   vector,
-  size,   // of the event's list, from its offsets
-  place,  // an index itself
-  entry,  // the event's index in the whole input
+  size,     // of the event's list, from its offsets
+  place,    // an index itself
+  entry,    // the event's index in the whole input
+  present,  // whether the block has this buffer
 };
 
 constexpr int bytes_of(OperandKind type) {
@@ -64,6 +65,7 @@ enum class Op : std::uint8_t {
   square,
   sqrt,
   floor,
+  power_of_two,
   exp,
   log,
   log10,
@@ -104,8 +106,14 @@ enum class Op : std::uint8_t {
   store_vector,
   load_bits,
   store_bits,
-  // This fills a histogram from three slots, which hold x, y and the weight.
+  // This finds a histogram's cell for `small` values, which are in slots but for the last in a. It leaves that in the
+  // first slot.
+  locate,
+  // This adds the weight a to the cell in the slot before its own.
   fill,
+  // a = a normal deviate that `small` slots decide; or what a correction's table gives for them
+  normal,
+  correct,
   // This looks up two slots, the run and the luminosity block, in a table.
   is_listed,
 };
@@ -150,7 +158,8 @@ struct Program {
     enum class Kind : std::uint8_t { input, scratch, offsets, output, table, histogram };
     Kind kind;
     OperandKind type = OperandKind::i64;
-    /// It has a value for each object of this list, or else for each event. A table or histogram has its number here.
+    /// It has a value for each object of this list, or else for each event. A table has its number here, and a
+    /// histogram that of its layer among those of all histograms.
     int of = none;
   };
 
@@ -169,7 +178,7 @@ struct Program {
   };
 
   struct Step {
-    enum class Kind : std::uint8_t { each, filter, sort, join, sum, least };
+    enum class Kind : std::uint8_t { each, filter, sort, join, sum, product, least };
     Kind kind;
     /// Its items are the objects of this list, or else all events.
     int over = none;
@@ -203,11 +212,14 @@ struct Program {
   std::vector<Instruction> code;
   /// Each instruction works on the buffer that it has here, if any.
   std::vector<int> buffer_of;
-  /// Each has its number of ranges, and then the first and last key of each, in order.
+  /// A list of luminosity blocks has its number of ranges, and then the first and last key of each, in order. The table
+  /// of a correction is a code of its own.
   std::vector<std::vector<std::uint64_t>> tables;
 
-  // These serve only messages. They say where each step was asked for, and which histograms' weights can be missing.
+  // These serve only messages. They say where each step and table was asked for, and which histograms' weights can be
+  // missing.
   std::vector<std::string> step_places;
+  std::vector<std::string> table_places;
   std::vector<std::string> may_lack_weight;
 };
 

@@ -29,10 +29,10 @@ class Events : public Interface {
   static constexpr char const* stored_bytes = "stored bytes";
   /// This has the Analyser's counts.
   static constexpr char const* selections = "the selections";
-  /// This starts the name of each histogram, whose sum holds the words of a Tally.
+  /// This starts the name of each layer of a histogram, whose sum holds the words of a Tally.
   static constexpr char const* histogram = "the histogram ";
 
-  /// Emits each block's outputs as columns, under the recipe's names, and at the end the totals.
+  /// Emits each block's outputs as columns, under the recipe's names, and after the last block the totals.
   virtual void analyse(events::Recipe const& recipe, Feed const& feed, Emit const& emit) = 0;
 };
 

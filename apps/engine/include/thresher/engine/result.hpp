@@ -17,7 +17,7 @@ using Columns = std::map<std::string, Array>;
 
 /// Holds what is known of a job so far, apart from its columns.
 struct Totals {
-  /// Counts and histograms, which add up element by element.
+  /// Counts and histograms, which add up element by element. One that is shorter goes on with zeros.
   std::map<std::string, std::vector<std::int64_t>> sums{};
   /// Figures of which the largest is kept.
   std::map<std::string, double> maxima{};
@@ -27,7 +27,7 @@ struct Totals {
   void add(Totals const& other) {
     for (auto const& [name, values] : other.sums) {
       std::vector<std::int64_t>& own = sums[name];
-      own.resize(values.size());
+      own.resize(std::max(own.size(), values.size()));
       // The limbs of a weighted histogram may wrap around.
       std::ranges::transform(own, values, own.begin(), std::plus<std::uint64_t>{});
     }

@@ -16,6 +16,9 @@ inline std::string group_of_input(std::size_t input, std::size_t count) {
   return count == 1 ? "" : "/inputs/" + std::to_string(input);
 }
 
+/// Returns the name of the dataset that holds the edges of one of a histogram's axes.
+std::string name_of_edges(std::size_t axis, std::size_t axes);
+
 /// Writes an HDF5 file with the attributes and histograms that all commands store alike.
 class ResultFile {
  public:
@@ -32,6 +35,8 @@ class ResultFile {
   /// The first histogram is the one that NeXus viewers show on opening the file.
   void histogram(std::string const& name, jagged::HistogramOptions const& options,
                  jagged::HistogramValues const& values, std::string const& root = "");
+  /// Adds the bins once more to the histogram at `path`, now with underflow and overflow on each axis.
+  void flows(std::string const& path, jagged::HistogramOptions const& options, std::vector<jagged::Bin> const& bins);
 
   /// Completes the file under its temporary name.
   void close();

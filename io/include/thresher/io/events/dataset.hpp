@@ -31,6 +31,9 @@ class Dataset {
   /// the schema has told so far.
   bool check(std::span<Request const> requests);
 
+  /// Closes the files that it has kept open, for a job that has many Datasets.
+  void close_files();
+
   // The rest is known once the inputs have been checked.
 
   /// Returns the index of each input's first event, and then the total.
@@ -53,6 +56,8 @@ class Dataset {
 
   Search search_;
   std::map<std::size_t, std::shared_ptr<Catalogue const>> opened_;
+  /// Among those, it has opened these itself.
+  std::vector<std::size_t> kept_;
   /// These lead straight to each input's events.
   std::vector<InputName> places_;
   /// These inputs are opened before their turn, on other threads. HDF5 would only open them one at a time.

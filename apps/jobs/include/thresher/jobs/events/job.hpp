@@ -8,7 +8,6 @@
 
 #include <array>
 #include <limits>
-#include <map>
 #include <memory>
 #include <optional>
 
@@ -28,8 +27,10 @@ using PerFlavour = std::array<T, flavour_count>;
 struct EventsOptions {
   static constexpr std::size_t max_batch_bytes = 32 << 20;
   static constexpr int max_readers = 32;
+  static constexpr std::int64_t max_parts = 1 << 20;
 
-  /// Each is FILE or FILE:/path. Event indices run on from one to the next.
+  /// Each is FILE or FILE:/path. Event indices run on from one to the next. An analysis with samples takes none, or
+  /// one fileset.
   std::vector<std::string> inputs{};
   Output output{};
   Execution execution{};
@@ -47,11 +48,18 @@ struct EventsOptions {
   std::size_t batch_bytes = 4 << 20;
   /// With 0, the number of cores decides.
   int readers = 0;
-  /// An input that the caller has opened, such as an array, comes here under its place among `inputs`.
-  std::map<std::size_t, std::shared_ptr<io::events::Catalogue const>> opened{};
+  /// With this, the job does only the part with the first number, of so many as the second says, for `merge_events`.
+  std::optional<std::pair<std::int64_t, std::int64_t>> part{};
+  /// With this, an input that cannot be read is listed and left out whole.
+  bool skip_unreadable = false;
+  /// The caller may open an input itself, such as an array, and is then also asked for its Runs tree if that is needed.
+  /// It gets the input's place among those of all samples, and may return null.
+  std::function<std::shared_ptr<io::events::Catalogue const>(std::size_t, std::string const& name, bool runs)> open{};
   /// With these patterns, the job runs no analysis, but skims the columns that match them.
   std::optional<std::vector<std::string>> keep{};
 
+  /// Throws std::invalid_argument for a number that is out of its range.
+  void check() const;
   bool is_dilepton() const { return analysis == "dilepton" && !keep; }
   /// Returns the relative difference between two values that `verify` allows.
   double bound() const { return is_dilepton() ? dilepton_tolerance : 1e-6; }
@@ -65,6 +73,20 @@ struct EventsReport : Report {
     jagged::Bin passed;
   };
 
+  /// A region's cut flow starts with the cuts that all share.
+  struct Region {
+    std::string name;
+    std::vector<Stage> cut_flow;
+  };
+
+  /// The first region of a sample has no name, and only the cuts that all share.
+  struct Sample {
+    std::string name;
+    double scale;
+    std::vector<Region> regions;
+  };
+
+  /// That of a region is named REGION/NAME.
   struct Histogram {
     std::string name;
     jagged::HistogramOptions options;
@@ -74,15 +96,30 @@ struct EventsReport : Report {
   std::int64_t events = 0;
   /// The columns that were read hold so many bytes, before any compression.
   std::int64_t column_bytes = 0;
+  bool is_dilepton = false;
+  /// With samples, these take the place of the cut flows and histograms below. A part has none of them.
+  std::vector<Sample> samples{};
   /// This has all events, and then each cut.
   std::vector<Stage> cut_flow{};
   bool is_weighted = false;
+  std::vector<Region> regions{};
+  /// These are the nominal ones.
   std::vector<Histogram> histograms{};
   /// Each table comes with its number of rows. The dilepton analysis has a table and a histogram for each flavour.
   std::vector<std::pair<std::string, std::int64_t>> tables{};
+  /// These inputs could not be read.
+  std::vector<std::string> skipped{};
 };
 
 /// Needs a Runtime.
 EventsReport run_events(EventsOptions const& options, Callbacks const& callbacks = {});
+
+/// Counts the files of all samples, without opening any.
+std::int64_t count_inputs(EventsOptions const& options);
+
+/// Joins the outputs of runs of one analysis into that of a single run, to the bit. They are all parts of a run,
+/// stretches of the same inputs, or whole runs on different inputs. Needs no Runtime.
+EventsReport merge_events(std::vector<std::filesystem::path> const& files, Output const& output,
+                          Callbacks const& callbacks = {});
 
 }  // namespace thresher::jobs
