@@ -85,9 +85,10 @@ def contents_of(path):
     found = {}
 
     def add(name, item):
-        if isinstance(item, h5py.Dataset) and name != "sources/name":
+        if isinstance(item, h5py.Dataset) and not name.endswith(("sources/name", "analysis/record")):
             found[name] = item.dtype, item.shape, item[()].tolist() if item.dtype == object else item[()].tobytes()
-        found.update({f"{name}@{key}": np.asarray(value).tolist() for key, value in item.attrs.items()})
+        if name != "analysis/record":
+            found.update({f"{name}@{key}": np.asarray(value).tolist() for key, value in item.attrs.items()})
 
     with h5py.File(path) as file:
         file.visititems(add)

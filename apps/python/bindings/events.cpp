@@ -146,9 +146,10 @@ void bind_events(nb::module_& module) {
   });
   module.def("run_events", run_events, nb::arg("where"), nb::arg("keywords"), nb::arg("inputs"), nb::arg("open"),
              nb::arg("keep").none());
-  module.def("count_event_inputs", [](nb::dict const& keywords, Paths const& inputs) {
-    return jobs::count_inputs(events_options_of(keywords, inputs));
+  module.def("check_event_parts", [](nb::dict const& keywords, Paths const& inputs) {
+    return jobs::check_for_parts(events_options_of(keywords, inputs));
   });
+  module.attr("max_event_parts") = jobs::EventsOptions::max_parts;
   module.def("merge_events", merge_events);
 }
 

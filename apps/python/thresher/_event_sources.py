@@ -207,5 +207,15 @@ class RootSource(Source):
             self._open.close()
         self._open = None
 
+    def runs(self) -> "RootSource | None":
+        """Returns the Runs tree of the same file, if there is one."""
+        try:
+            with _reading(self.name):
+                self._tree()
+                has_runs = "Runs" in self._open
+        finally:
+            self.close()
+        return RootSource(f"{self._file}:Runs", self._file, "Runs", self._decoders) if has_runs else None
+
     def is_in(self, path: str | os.PathLike[str]) -> bool:
         return os.path.exists(path) and os.path.exists(self._file) and os.path.samefile(path, self._file)

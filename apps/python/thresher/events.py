@@ -1,28 +1,23 @@
 """Runs analyses of collider events on HDF5 files, ROOT files and Awkward arrays."""
 
 import os
-import re
 import tempfile
 import warnings
-from collections.abc import Iterable, Mapping
-from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from collections.abc import Iterable
+from concurrent.futures import Executor
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from . import _core
-from ._call import Call, whole
-from ._event_results import Result, Stage
-from ._event_sources import ArraySource, RootSource, Source
-from ._keywords import as_text
-from ._libraries import is_instance
+from ._call import whole
+from ._event_results import Region, Result, Sample, Stage
+from ._event_runs import listed, run_here, run_in_parts
 
-__all__ = ["Dilepton", "Result", "Stage", "convert", "run"]
+__all__ = ["Dilepton", "Region", "Result", "Sample", "Stage", "convert", "merge", "run"]
 
 _File: TypeAlias = str | os.PathLike[str]
-_Input: TypeAlias = tuple[str, Source | None]
 
 
 class Dilepton(NamedTuple):
@@ -37,63 +32,18 @@ class Dilepton(NamedTuple):
     range: tuple[float, float] = (0, 200)
 
 
-def _input_of(source: Any, tree: str | None, number: int, decoders: Executor, through_uproot: bool) -> _Input:
-    if is_instance(source, "awkward", "Array"):
-        return f"array {number}", ArraySource(source, f"array {number}")
-    name = file = os.fsdecode(source)
-    if tree is not None:
-        name = f"{file}:{tree}"
-    elif root := re.fullmatch(r"(.*\.root(?:\.\d+)?)(?::(.*))?", name, re.IGNORECASE):
-        file, tree = root[1], root[2]
-    else:
-        return name, None
-    if through_uproot or "://" in file or file.startswith("~"):
-        return name, RootSource(name, file, tree, decoders)
-    os.stat(file)  # This raises FileNotFoundError, as uproot does.
-    return name, None
+def _refuse_existing(output: _File, overwrite: bool) -> None:
+    if not overwrite and os.path.isfile(output):
+        raise FileExistsError(f"{output}: exists; pass overwrite=True to replace it")
 
 
-def _listed(sources: Any) -> list[tuple[Any, str | None]]:
-    """Lists each source, with its tree if a mapping names one."""
-    if isinstance(sources, str | bytes | os.PathLike) or is_instance(sources, "awkward", "Array"):
-        return [(sources, None)]
-    return list(sources.items()) if isinstance(sources, Mapping) else [one for each in sources for one in _listed(each)]
-
-
-def _run_once(
-    sources: list[tuple[Any, str | None]], keywords: Mapping[str, Any], keep: list[str] | None, through_uproot: bool
-) -> list[bytes]:
-    """Runs the job, and returns its notices."""
-    with ExitStack() as stack:
-        decoders = stack.enter_context(ThreadPoolExecutor(len(os.sched_getaffinity(0))))
-        inputs = [_input_of(source, tree, i, decoders, through_uproot) for i, (source, tree) in enumerate(sources)]
-        for _, source in inputs:
-            if isinstance(source, RootSource):
-                stack.enter_context(closing(source))
-                if source.is_in(keywords["output"]):
-                    raise OSError(f"{keywords['output']}: is an input, so it cannot be the output")
-        if keep is not None and not (inputs and all(source or _core.is_root_input(name) for name, source in inputs)):
-            raise ValueError("convert takes ROOT files and Awkward arrays; a [skim] joins and trims HDF5 files")
-        return _core.run_events(Call().where, as_text(keywords), inputs, keep)
-
-
-def _run(sources: Any, keywords: Mapping[str, Any], keep: list[str] | None = None) -> None:
-    if not keywords["overwrite"] and os.path.isfile(keywords["output"]):
-        raise FileExistsError(f"{keywords['output']}: exists; pass overwrite=True to replace it")
-    listed = _listed(sources)
-    try:
-        notices = _run_once(listed, keywords, keep, through_uproot=False)
-    except _core.Unsupported as refusal:
-        try:
-            notices = _run_once(listed, keywords, keep, through_uproot=True)
-        except (ImportError, OSError, ValueError) as error:
-            raise OSError(f"{refusal}; and through uproot: {error}") from error
+def _warn(notices: list[bytes]) -> None:
     for notice in notices:
         warnings.warn(os.fsdecode(notice), stacklevel=3)
 
 
 def run(
-    sources: Any,
+    sources: Any = (),
     analysis: _File | Dilepton = "dilepton",
     output: _File | None = None,
     *,
@@ -102,19 +52,29 @@ def run(
     first_event: int = 0,
     max_events: int | None = None,
     btag: str = "btag",
+    skip_unreadable: bool = False,
+    executor: Executor | Any = None,
+    parts: int | None = None,
 ) -> Result:
     """Analyses events in one pass, reading only the columns that the analysis uses.
 
     Args:
         sources: One or several of: an HDF5 file, as `FILE` or `FILE:/path`; a ROOT file, as `FILE.root`,
-            `FILE.root:TREE` or `{FILE: TREE}`; an Awkward array with one record an event.
+            `FILE.root:TREE` or `{FILE: TREE}`; an Awkward array with one record an event. Or else coffea's
+            fileset as `FILE.json`, or nothing if the analysis has `[samples]`.
         analysis: `"dilepton"` or a `Dilepton`, `"adl"`, or an analysis file.
         output: Keeps the result as the file that the command would write. Without it, all of it is read into memory.
         overwrite: Replaces an output that exists.
         verify: Runs again on OpenMP, and raises if the results differ.
         first_event, max_events: A stretch of the events, counted across the sources.
         btag: The jets' field for `"adl"`.
+        skip_unreadable: Leaves out a file that cannot be read, with a warning, and lists it in `Result.skipped`.
+        executor: Runs the work in parts on a `concurrent.futures` executor or Dask's client. Its workers need thresher,
+            and must see the files and the analysis under the same paths. The result is that of a single run.
+        parts: The number of those parts, by default one for each file.
     """
+    if parts is not None and executor is None:
+        raise ValueError("parts are for an executor, but there is none")
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "result.h5") if output is None else output
         keywords: dict[str, Any]
@@ -127,7 +87,21 @@ def run(
         for name, count in ("first_event", first_event), ("max_events", max_events):
             # The options take no more than 2^53, and no input has as many events.
             keywords[name] = None if count is None else min(whole(count, name), 2**53)
-        _run(sources, keywords)
+        keywords["skip_unreadable"] = bool(skip_unreadable)
+        _refuse_existing(file, overwrite)
+        if executor is None:
+            _warn(run_here(listed(sources), keywords))
+        else:
+            _warn(run_in_parts(listed(sources), keywords, executor, None if parts is None else whole(parts, "parts")))
+        return Result(file)._read_all() if output is None else Result(file)
+
+
+def merge(files: Iterable[_File], output: _File | None = None, *, overwrite: bool = False) -> Result:
+    """Joins the outputs of batch jobs into that of a single run, as `thresher merge` does."""
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "result.h5") if output is None else output
+        _refuse_existing(file, overwrite)
+        _core.merge_events([files] if isinstance(files, str | os.PathLike) else [*files], file, bool(overwrite))
         return Result(file)._read_all() if output is None else Result(file)
 
 
@@ -136,4 +110,6 @@ def convert(sources: Any, output: _File, keep: str | Iterable[str] = "*", *, ove
 
     `keep` names branches or whole collections, with `*` and `?`. Every source must have those that match in any.
     """
-    _run(sources, {"output": output, "overwrite": bool(overwrite)}, [keep] if isinstance(keep, str) else [*keep])
+    _refuse_existing(output, overwrite)
+    keywords = {"output": output, "overwrite": bool(overwrite)}
+    _warn(run_here(listed(sources), keywords, [keep] if isinstance(keep, str) else [*keep]))

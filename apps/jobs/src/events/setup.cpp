@@ -33,9 +33,15 @@ analysis::Definition define_analysis(EventsOptions const& options) {
                          read_named_file, has_fileset ? options.inputs.front() : "");
 }
 
-std::int64_t count_inputs(EventsOptions const& options) {
-  std::int64_t count = 0;
-  for (SampleRecord const& own : list_samples(define_analysis(options), options)) count += std::ssize(own.sources);
+std::int64_t check_for_parts(EventsOptions const& options) {
+  std::vector<std::filesystem::path> files;
+  for (SampleRecord const& own : list_samples(define_analysis(options), options)) {
+    for (SourceRecord const& source : own.sources) files.push_back(io::root::parse_input(source.name).file);
+  }
+  auto const count = std::ssize(files);
+  files.insert(files.end(), options.inputs.begin(), options.inputs.end());
+  files.emplace_back(options.analysis);
+  io::OutputFile const checked(options.output.path, io::OutputFormat::hdf5, options.output.overwrite, files);
   return count;
 }
 

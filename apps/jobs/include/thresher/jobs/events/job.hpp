@@ -114,8 +114,9 @@ struct EventsReport : Report {
 /// Needs a Runtime.
 EventsReport run_events(EventsOptions const& options, Callbacks const& callbacks = {});
 
-/// Counts the files of all samples, without opening any.
-std::int64_t count_inputs(EventsOptions const& options);
+/// Checks the analysis and the output's name as far as that can be done without opening an input, before parts are sent
+/// elsewhere. Returns the number of files in all samples.
+std::int64_t check_for_parts(EventsOptions const& options);
 
 /// Joins the outputs of runs of one analysis into that of a single run, to the bit. They are all parts of a run,
 /// stretches of the same inputs, or whole runs on different inputs. Needs no Runtime.
