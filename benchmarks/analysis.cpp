@@ -71,21 +71,21 @@ struct Load {
   Vector<char, Exec> storage;
 };
 
-/// `queries` has a bit for each compiled one; without any, `name` is an example.
+/// `queries` has a bit for each compiled one; without any, `name` is an analysis file.
 template <class Exec>
 Prepared analysed(Settings const& settings, std::string const& name, unsigned queries) {
-  auto const load = std::make_shared<Load<Exec>>(settings, queries == 0 ? "docs/examples/" + name + ".toml" : name);
+  auto const load = std::make_shared<Load<Exec>>(settings, name);
   events::Recipe recipe = load->job.compiled().recipe;
   if (queries != 0) std::get<events::Recipe::Adl>(recipe.kernels).queries = queries;
   std::shared_ptr<events::Analyser<Exec>> const analyser = events::Analyser<Exec>::of(Exec(), recipe);
   return {0, timed<Exec>([analyser, load](Exec const& exec) { analyser->submit(exec, 0, load->block, load->data()); }),
-          [analyser, load, name] {
+          [analyser, load, is_adl = name.find("adl") != std::string::npos] {
             double sum = 0;
             for (auto const& histogram : analyser->histograms()) {
               auto const values = histogram.values(Exec());
               for (std::size_t b = 0; b < values.bins.size(); ++b)
-                sum += values.bins[b].weight * static_cast<double>(name == "adl" ? b + 1 : 1);
-              sum += name == "adl" ? 0 : values.overflow.weight;
+                sum += values.bins[b].weight * static_cast<double>(is_adl ? b + 1 : 1);
+              sum += is_adl ? 0 : values.overflow.weight;
             }
             return sum;
           }};
@@ -123,11 +123,16 @@ void add_analysis_steps(Steps& steps) {
                        [=](Settings const& s) { return analysed<Exec>(s, "adl", 1U << q); }});
     }
     steps.push_back({step_name<Exec>("adl_all"), [](Settings const& s) { return analysed<Exec>(s, "adl", 0xFF); }});
-    steps.push_back(
-        {step_name<Exec>("adl_all", "file"), [](Settings const& s) { return analysed<Exec>(s, "adl", 0); }});
+    steps.push_back({step_name<Exec>("adl_all", "file"),
+                     [](Settings const& s) { return analysed<Exec>(s, "docs/examples/adl.toml", 0); }});
     steps.push_back({step_name<Exec>("adl_dilepton"), dilepton<Exec>});
-    steps.push_back(
-        {step_name<Exec>("adl_dilepton", "file"), [](Settings const& s) { return analysed<Exec>(s, "dilepton", 0); }});
+    steps.push_back({step_name<Exec>("adl_dilepton", "file"),
+                     [](Settings const& s) { return analysed<Exec>(s, "docs/examples/dilepton.toml", 0); }});
+    for (std::string const name : {"nominal", "twenty_weights"}) {
+      steps.push_back({step_name<Exec>("variations_" + name), [=](Settings const& s) {
+                         return analysed<Exec>(s, "benchmarks/analyses/" + name + ".toml", 0);
+                       }});
+    }
   });
 }
 

@@ -1,7 +1,15 @@
 import pytest
 
 pytest.register_assert_rewrite(
-    "program", "analyses", "nano_events", "array_kinds", "event_files", "frame_files", "profiles", "root_files", "sky_files"
+    "program",
+    "analyses",
+    "nano_events",
+    "array_kinds",
+    "event_files",
+    "frame_files",
+    "profiles",
+    "root_files",
+    "sky_files",
 )
 
 import array_kinds  # noqa: E402

@@ -46,7 +46,12 @@ config = {
         shape("jet energy resolution", "pt_resUp"),
         *(shape(f"b-tag {i}", f"btag_var_{i}Up", f"btag_var_{i}Down") for i in range(4)),
         shape("W+jets scale", "scale_varUp", "scale_varDown", Samples="wjets"),
-        {"Name": "luminosity", "Type": "Normalization", "Up": {"Normalization": 0.03}, "Down": {"Normalization": -0.03}},
+        {
+            "Name": "luminosity",
+            "Type": "Normalization",
+            "Up": {"Normalization": 0.03},
+            "Down": {"Normalization": -0.03},
+        },
     ],
     "NormFactors": [{"Name": "ttbar_norm", "Samples": "ttbar", "Nominal": 1.0, "Bounds": [0, 10]}],
 }

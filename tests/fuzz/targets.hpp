@@ -19,6 +19,8 @@ struct Target {
 Target analyses();
 Target awkward_forms();
 Target chunks();
+Target corrections();
+Target filesets();
 Target ncu_exports();
 Target packed_blocks();
 Target raw_masters();
@@ -26,8 +28,8 @@ Target root_files();
 Target spectra();
 
 inline std::vector<Target> targets() {
-  return {analyses(),      awkward_forms(), chunks(),     ncu_exports(),
-          packed_blocks(), raw_masters(),   root_files(), spectra()};
+  return {analyses(),    awkward_forms(), chunks(),      corrections(), filesets(),
+          ncu_exports(), packed_blocks(), raw_masters(), root_files(),  spectra()};
 }
 
 inline void expect(bool holds, char const* otherwise) {

@@ -28,8 +28,8 @@ def nano_events(size, seed):
     sip3d, tags = np.array([1, 2, 3, 4], "f4"), np.array([0.1, 0.2, 0.3, 0.4, 0.5, 0.9], "f4")
     return ak.zip(
         {
-            "Electron": objects(0.8, 40, sip3d=sip3d, cutBased=np.array([3, 4, 4, 4], "i4")),
-            "Muon": objects(0.9, 40, sip3d=sip3d, tightId=[True, True, False], pfRelIso04_all=tags / 3),
+            "Electron": objects(0.8, 40, charge=[-1, 1], sip3d=sip3d, cutBased=np.array([3, 4, 4, 4], "i4")),
+            "Muon": objects(0.9, 40, charge=[-1, 1], sip3d=sip3d, tightId=[True, True, False], pfRelIso04_all=tags / 3),
             "Jet": objects(8, 22, btagCSVV2=tags, jetId=np.array([2, 6, 6, 6, 6], "i4")),
             "run": np.ones(size, "u4"),
             "luminosityBlock": (np.arange(size) // 100).astype("u4"),
@@ -94,7 +94,9 @@ def agc_entries(name, events):
     events = ak.values_astype(events, "f8")
     e, m = events.Electron, events.Muon
     electrons = ak.sum((e.pt > 30) & (abs(e.eta) < 2.1) & (e.sip3d < 4) & (e.cutBased == 4), axis=1)
-    muons = ak.sum((m.pt > 30) & (abs(m.eta) < 2.1) & (m.sip3d < 4) & (m.tightId > 0) & (m.pfRelIso04_all < 0.15), axis=1)
+    muons = ak.sum(
+        (m.pt > 30) & (abs(m.eta) < 2.1) & (m.sip3d < 4) & (m.tightId > 0) & (m.pfRelIso04_all < 0.15), axis=1
+    )
     is_nominal = "variation" not in AGC_SAMPLES[name]
     factors = {"nominal": 1} | ({"pt_scale_up": 1.03, "pt_res_up": 1 + 0.05 * smearing} if is_nominal else {})
     weight = AGC_SAMPLES[name]["cross_section"] * 3378 / len(events)

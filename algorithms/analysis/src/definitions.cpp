@@ -158,11 +158,12 @@ Value Compiler::named(std::string const& name) {
           scope.collection < 0 ? std::nullopt : record_within(scope.collection, name, graph_.member({scope.variable})))
     return *found;
   if (in_work_.contains(name)) throw mistake(fmt::format("'{}' is defined through itself", name));
-  if (sample_ != nullptr && sample_->is_data) {
-    throw mistake(fmt::format("there is no '{}'{}. If only simulation has it, write where(is_data, ..., ...)", name,
-                              nearest_of(name, known_names())));
-  }
-  throw mistake(fmt::format("there is no '{}'{}", name, nearest_of(name, known_names())));
+  char const* const advice = sample_ == nullptr ? ""
+                             : sample_->is_data ? ". If only simulation has it, write where(is_data, ..., ...)"
+                             : site_.text == &document_.generator_weight.text
+                                 ? ". The setting generator_weight says what simulation is divided by"
+                                 : "";
+  throw mistake(fmt::format("there is no '{}'{}{}", name, nearest_of(name, known_names()), advice));
 }
 
 Value Compiler::event_value(Expression const& expression) {

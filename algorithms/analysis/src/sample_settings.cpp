@@ -137,6 +137,7 @@ void read_samples(Item const& section, Document& document) {
 }
 
 void read_normalisation(Item const& section, Document& document) {
+  document.generator_weight.text.line = section.key().line;
   for (Item const& item : section.entries({"luminosity", "generator_weight", "runs_tree"})) {
     std::string const& key = item.key().value;
     if (key == "luminosity") document.luminosity = positive(item);

@@ -119,9 +119,9 @@ KOKKOS_FORCEINLINE_FUNCTION int bin_of(double value, double const* data) {
   return min(max(count_up_to(value, edges, bins + 1) - 1, 0), bins - 1);
 }
 
-/// Leaves the result in the first slot, or returns false if the correction has none for these inputs. It is a function
-/// of its own, so that analyses without corrections do not pay for its registers.
-__attribute__((noinline)) KOKKOS_INLINE_FUNCTION bool evaluate(double const* table, double* slots) {
+/// Leaves the result in the first slot, or returns false if the correction has none for these inputs. As a call of its
+/// own, it would make a GPU's kernels spill more registers, in every analysis.
+KOKKOS_FORCEINLINE_FUNCTION bool evaluate(double const* table, double* slots) {
   for (double const* next = table + 1;;) {
     auto const op = static_cast<Do>(static_cast<int>(next[0]));
     double& own = slots[static_cast<int>(next[1])];

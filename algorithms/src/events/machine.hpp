@@ -69,7 +69,7 @@ KOKKOS_FORCEINLINE_FUNCTION bool finish(Instruction const& in, double& a) {
 
 /// Returns a standard normal deviate that depends on the keys alone, and is the same on every backend. Each key goes
 /// through Philox, with the bits so far as the seed, and Box and Muller's formula takes the last bits.
-__attribute__((noinline)) KOKKOS_INLINE_FUNCTION double normal_of(double const* keys, int count) {
+KOKKOS_FORCEINLINE_FUNCTION double normal_of(double const* keys, int count) {
   RandomBits bits{};
   for (int k = 0; k < count; ++k) {
     bits = philox(std::uint64_t{bits.words[0]} << 32 | bits.words[1], k,
@@ -324,11 +324,13 @@ class Machine {
         break;
       case Op::normal:
         a_ = normal_of(s, in.small);
+        v_ = {};  // No code needs it across a call, and this frees its registers for these two.
         break;
       case Op::correct:
         if (!correction::evaluate(address<double>(in), s))
           faults_.raise(frame_[frame::event], Faults::first_table + static_cast<int>(*address<double>(in)));
         a_ = s[0];
+        v_ = {};
         break;
       default:
         a_ = is_listed(address<std::uint64_t>(in), s[0], s[1]) ? 1 : 0;

@@ -62,17 +62,21 @@ def _stack(processes: list[Process], axes: Any) -> None:
     hatched = {"fill": True, "facecolor": "none", "edgecolor": "0.3", "hatch": "////", "linewidth": 0}
     dots = {"fmt": "k.", "linewidth": 1}
     data = [_along_first(process) for process in processes if process.is_data]
-    observed, variance = np.sum(data, axis=0) if data else (None, None)
+    observed, variance = np.sum(data, axis=0) if np.any(data) else (None, None)
     if observed is not None:
         axes.errorbar(centres, observed, np.sqrt(variance), label="data", **dots)
     lowest = axes
     if simulated:
         low, high = _band(simulated)
         axes.stairs(high, edges, baseline=low, label="uncertainty", **hatched)
-        lowest = axes.inset_axes((0, -0.4, 1, 0.35), sharex=axes, ylim=(0.5, 1.5), ylabel="ratio")
+        rows = axes.get_subplotspec().subgridspec(2, 1, height_ratios=(3, 1))
+        axes.set_subplotspec(rows[0])
+        lowest = axes.figure.add_subplot(rows[1], sharex=axes, ylim=(0.5, 1.5), ylabel="ratio")
         axes.tick_params(labelbottom=False)
         inverse = np.divide(1, total, out=np.full_like(total, np.nan), where=total > 0)
-        lowest.stairs(np.nan_to_num(high * inverse, nan=1), edges, baseline=np.nan_to_num(low * inverse, nan=1), **hatched)
+        lowest.stairs(
+            np.nan_to_num(high * inverse, nan=1), edges, baseline=np.nan_to_num(low * inverse, nan=1), **hatched
+        )
         lowest.axhline(1, color="0.5", linewidth=0.5)
         if observed is not None:
             lowest.errorbar(centres, observed * inverse, np.sqrt(variance) * inverse, **dots)

@@ -25,7 +25,9 @@ def listed(sources: Any) -> list[Input]:
     def flat(sources: Any) -> list[tuple[Any, str | None]]:
         if isinstance(sources, str | bytes | os.PathLike) or is_instance(sources, "awkward", "Array"):
             return [(sources, None)]
-        return list(sources.items()) if isinstance(sources, Mapping) else [one for each in sources for one in flat(each)]
+        return (
+            list(sources.items()) if isinstance(sources, Mapping) else [one for each in sources for one in flat(each)]
+        )
 
     return [
         (f"array {number}", source)
@@ -97,7 +99,9 @@ def run_here(inputs: list[Input], keywords: Mapping[str, Any], keep: list[str] |
             raise OSError(f"{refusal}; and through uproot: {error}") from error
 
 
-def _run_part(inputs: list[Input], keywords: dict[str, Any], backend: str | None, run: str) -> tuple[bytes, list[bytes]]:
+def _run_part(
+    inputs: list[Input], keywords: dict[str, Any], backend: str | None, run: str
+) -> tuple[bytes, list[bytes]]:
     """Returns the part's file and its notices. `run` keeps Dask from taking the task for one that it has done."""
     with tempfile.TemporaryDirectory() as folder, _backend.backend(backend) if backend else nullcontext():
         file = Path(folder, f"{run}.h5")
@@ -110,7 +114,10 @@ def run_in_parts(inputs: list[Input], keywords: dict[str, Any], executor: Any, p
     if any(is_instance(given, "awkward", "Array") for _, given in inputs):
         raise TypeError("an executor takes files, and no Awkward arrays")
     # The workers may have another working directory.
-    inputs = [(name if "://" in name or name.startswith("~") else os.path.join(os.getcwd(), name), tree) for name, tree in inputs]
+    inputs = [
+        (name if "://" in name or name.startswith("~") else os.path.join(os.getcwd(), name), tree)
+        for name, tree in inputs
+    ]
     if keywords.get("analysis", "adl") not in ("adl", "dilepton"):
         keywords = keywords | {"analysis": os.path.join(os.getcwd(), keywords["analysis"])}
     files = _core.check_event_parts(as_text(keywords | {"backend": "openmp"}), [name for name, _ in inputs])

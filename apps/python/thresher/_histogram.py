@@ -41,7 +41,9 @@ class Axis:
         return iter(self.categories) if self.categories else pairwise(self.edges.tolist())
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Axis) and np.array_equal(self.edges, other.edges) and self.categories == other.categories
+        return (
+            isinstance(other, Axis) and np.array_equal(self.edges, other.edges) and self.categories == other.categories
+        )
 
 
 class Flow(NamedTuple):

@@ -1,4 +1,5 @@
 import json
+import re
 import resource
 from pathlib import Path
 
@@ -171,4 +172,5 @@ def test_the_first_release_wrote_the_same_files(data):
             assert ours[:2] == theirs[:2], key
             values = (np.frombuffer(each[2], each[0]) for each in (ours, theirs))
             np.testing.assert_allclose(*values, rtol=1e-6 if ours[0] == "f4" else 1e-10, err_msg=key)
-        assert new == old
+        # These datasets were added later.
+        assert {key: value for key, value in new.items() if not re.search("/sums$|_with_flow$|@long_name$", key)} == old

@@ -104,6 +104,18 @@ def test_root_files():
 
 
 @needs_mpi
+def test_samples_with_variations_and_an_unreadable_file():
+    write_events(200, 50, 90)
+    Path("3.h5").write_text("nothing")
+    samples = """normalisation = { luminosity = 1, generator_weight = 1 }
+        samples = { a = { files = "[0-3].h5", cross_section = 2 }, b = { files = "1.h5", data = true } }
+        variations.v."Muon.pt" = "Muon.pt + normal(entry, Muon)"
+        """
+    Path("a.toml").write_text(samples + ANALYSIS)
+    check_same(3, "events", "--analysis", "a.toml", "--batch-bytes", 3000, "--skip-unreadable")
+
+
+@needs_mpi
 @pytest.mark.parametrize("analysis", ["dilepton", "a.toml"])
 def test_more_ranks_than_events(analysis, backend):
     Path("a.toml").write_text(ANALYSIS)

@@ -57,7 +57,10 @@ def check_simulation(files, generated, name="mc"):
     passed = np.concatenate([WEIGHTS[i][ak.num(PARTS[i].Jet) >= 6] for i in files]) * 2 * found["scale"]
     assert list(found["cutflow"]["events"]) == [sum(len(PARTS[i]) for i in files), len(passed)]
     histogram = found["histograms"]["h"]
-    for sums, name, power in (found["cutflow"]["weights"], "counts", 1), (found["cutflow"]["variances"], "variances", 2):
+    for sums, name, power in (
+        (found["cutflow"]["weights"], "counts", 1),
+        (found["cutflow"]["variances"], "variances", 2),
+    ):
         assert [sums[1], histogram[name].sum()] == pytest.approx(2 * [math.fsum(passed**power)], rel=1e-13)
 
 

@@ -120,6 +120,51 @@ TEST_P(AnalysisJob, MatchesPlainLoopsInEveryKindOfStep) {
   for (auto const& [name, values] : expected.columns) EXPECT_EQ(read_all<double>(out, "t/" + name), values) << name;
 }
 
+constexpr char const* with_variations = R"toml(
+  weight = "prod(correction('sf.json', 'sf', Muon.pt[:2]))"
+  defaults.absent = 1
+  variations.heavy.weight = "weight * 3"
+  variations.smeared."Muon.pt" = "Muon.pt * 2 + absent * (normal(entry, Muon) > 99)"
+  [histograms]
+  h = { fill = ["Muon.pt", "Muon.charge"], bins = [[2, 20, 60], { categories = [1, -1] }] }
+  [histograms.flat]
+  fill = "Muon.charge * (1 + (Muon.pt >= 40))"
+  where = "20 <= Muon.pt < 60"
+  bins = { categories = [1, -1, 2, -2] }
+)toml";
+
+TEST_P(AnalysisJob, MatchesPlainLoopsUnderEachVariation) {
+  constexpr std::int64_t events = 2001;
+  jobs::EventGenerator const generator{jobs::EventModel::z_peak, 5};
+  jobs::simulate_events({{scratch / "in.h5", true}, generator, events});
+  std::ofstream(scratch / "a.toml") << with_variations;
+  std::ofstream(scratch / "sf.json") << R"json({"schema_version": 2, "corrections": [{"name": "sf",
+      "inputs": [{"name": "pt", "type": "real"}], "data": {"nodetype": "binning", "input": "pt", "flow": "clamp",
+      "edges": [0, 30, 50], "content": [0.5, {"nodetype": "formula", "parser": "TFormula", "variables": ["pt"],
+      "expression": "1+(x>45)"}]}}]})json";
+  auto const result = run(scratch / "a.toml", scratch / "in.h5");
+
+  auto const muons = generator.generate(1, 0, events);
+  for (auto const& [name, factor, scale] :
+       {std::tuple{"", 1, 1}, {"/variations/heavy", 3, 1}, {"/variations/smeared", 1, 2}}) {
+    std::vector<double> expected(4);
+    for (std::size_t e = 0, end = 0; e < muons.counts.size(); ++e) {
+      std::size_t const begin = std::exchange(end, end + muons.counts[e]);
+      double weight = factor;
+      for (std::size_t m = begin; m < std::min(end, begin + 2); ++m)
+        weight *= muons.pt[m] * scale < 30 ? 0.5 : muons.pt[m] * scale > 45 ? 2 : 1;
+      for (std::size_t m = begin; m < end; ++m) {
+        double const pt = muons.pt[m] * scale;
+        if (pt >= 20 && pt < 60) expected[(pt < 40 ? 0 : 2) + (muons.charge[m] > 0 ? 0 : 1)] += weight;
+      }
+    }
+    ASSERT_GT(std::ranges::min(expected), 10);
+    EXPECT_EQ(read_all<double>(out, message("histograms/flat", name, "/counts")), expected) << name;
+    for (std::size_t bin = 0; factor * scale == 1 && bin < expected.size(); ++bin)
+      EXPECT_EQ(result.histograms.at(0).values.bins.at(bin).weight, expected[bin]);
+  }
+}
+
 /// Plants faults in a second run, of which the verifier allows one, as it does after a short run on a GPU.
 class AnalysisVerifier : public testing::Test {
  protected:

@@ -104,12 +104,12 @@ def test_a_plot_stacks_the_processes_under_the_data():
     counts, unit, squares = (
         np.histogram(jets, 3, (3.5, 9.5), weights=(200 * weights / weights.sum()) ** power)[0] for power in (0, 1, 2)
     )
-    axes = next(axes for axes in thresher.plot("out.h5", "out.png").figure.axes if axes.get_title() == "n")
+    _, _, axes, ratio = thresher.plot("out.h5", "out.png").axes
     lower, upper, band = (patch.get_data() for patch in axes.patches)
     np.testing.assert_allclose([lower.values, upper.values], [4 * unit, 5 * unit])
     np.testing.assert_allclose(band.values, 5 * unit + np.sqrt(11 * squares + (0.6 * unit) ** 2))
     np.testing.assert_allclose(band.baseline, 5 * unit - np.sqrt(11 * squares + (0.3 * unit) ** 2))
-    np.testing.assert_allclose(axes.child_axes[0].containers[0].lines[0].get_ydata(), 2 * counts / (5 * unit))
+    np.testing.assert_allclose(ratio.containers[0].lines[0].get_ydata(), 2 * counts / (5 * unit))
     every = result.to_hist("n")
     np.testing.assert_allclose(every[:, sum, "both", "k_2"].values(), 4.6 * unit)
     assert list(every.axes["y"]) == ["no", "yes"]
@@ -236,5 +236,7 @@ def test_cabinetry_fits_the_example(monkeypatch):
     monkeypatch.setattr(sys, "argv", ["agc_fit.py", "agc.h5"])
     script = runpy.run_path(str(EXAMPLES / "agc_fit.py"))
     fit, place = script["fit"], script["place"]
-    assert 0 < fit.uncertainty[place] < 1.5
-    assert abs(fit.bestfit[place] - 1) < 3 * fit.uncertainty[place]
+    # These samples all have one shape, and the pseudodata lack single top, so ttbar must make up for that.
+    single_top = sum(own["cross_section"] for name, own in AGC_SAMPLES.items() if name.startswith("single_top"))
+    assert 0 < fit.uncertainty[place] < 0.3
+    assert abs(fit.bestfit[place] - (1 - single_top / 729.84)) < 3 * fit.uncertainty[place]

@@ -18,7 +18,12 @@ from thresher import events
 INPUTS = {"pt": "real", "kind": "string", "eta": "real", "flavour": "int"}
 SMOOTH = ["sin", "cos", "atan", "tanh", "erf", "asinh", "abs"]
 FUNCTIONS = vars(math) | {"abs": abs, "min": min, "max": max}
-GENERIC = {"nodetype": "formula", "parser": "TFormula", "expression": "[0]+[1]*x[0]/(2+y*y)", "variables": ["pt", "eta"]}
+GENERIC = {
+    "nodetype": "formula",
+    "parser": "TFormula",
+    "expression": "[0]+[1]*x[0]/(2+y*y)",
+    "variables": ["pt", "eta"],
+}
 
 
 def random_formula(rng, depth):
@@ -95,7 +100,9 @@ def evaluate(node, values, as_python):
         return eval(code, FUNCTIONS, {"x": values["pt"], "y": values["eta"], "p": node["parameters"]})
     if kind == "transform":
         new = evaluate(node["rule"], values, as_python)
-        return evaluate(node["content"], values | {node["input"]: new if node["input"] == "pt" else round(new)}, as_python)
+        return evaluate(
+            node["content"], values | {node["input"]: new if node["input"] == "pt" else round(new)}, as_python
+        )
     if kind == "category":
         inner = {item["key"]: item["value"] for item in node["content"]}.get(values[node["input"]], node["default"])
         return evaluate(inner, values, as_python)

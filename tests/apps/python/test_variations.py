@@ -135,7 +135,13 @@ def test_what_a_variation_does_not_touch_is_computed_once():
 
 def test_a_region_has_the_common_cuts_and_its_own():
     result = run(ANALYSIS)
-    alone = run(re.sub(r"\[regions\]\n.*\nbusy.*|, regions = [^}]*", "", ANALYSIS.replace("[regions]", 'jets = "count(jets) >= 2"\nhard = "ht > 120"\n[regions]')))
+    alone = run(
+        re.sub(
+            r"\[regions\]\n.*\nbusy.*|, regions = [^}]*",
+            "",
+            ANALYSIS.replace("[regions]", 'jets = "count(jets) >= 2"\nhard = "ht > 120"\n[regions]'),
+        )
+    )
     assert list(result.regions["busy"].cutflow) == ["all", "first", "second", "jets", "hard"]
     assert result.regions["busy"].cutflow == alone.cutflow
     assert {name: cells for (region, name), cells in cells_of(result).items() if region == "busy"} == {
@@ -188,7 +194,9 @@ def test_slices_products_and_bits_give_what_awkward_does(backend):
         + (0x2000 >> EVENTS.run)
         + (0b11 << EVENTS.run + 1),
     }
-    check_columns(EVENTS, expected, backend, 'objects.hard = { from = "Jet", keep = "pt > 40", sort = "-pt" }\n[columns.t]\n')
+    check_columns(
+        EVENTS, expected, backend, 'objects.hard = { from = "Jet", keep = "pt > 40", sort = "-pt" }\n[columns.t]\n'
+    )
 
 
 def test_objects_are_matched_by_an_index_or_by_distance(backend):
@@ -222,7 +230,8 @@ def test_objects_are_matched_by_an_index_or_by_distance(backend):
 
 def test_random_numbers_depend_only_on_their_keys(backend):
     text = """objects.hard = { from = "Jet", keep = "pt > 50", sort = "eta" }
-        values = { each = "normal(run, luminosityBlock, event, Jet)", of_hard = "normal(run, luminosityBlock, event, hard)" }
+        values.each = "normal(run, luminosityBlock, event, Jet)"
+        values.of_hard = "normal(run, luminosityBlock, event, hard)"
         skim.keep = ["each", "of_hard"]
         columns.t.x = "normal(event, 2)" """
     with thresher.backend(backend):
