@@ -61,11 +61,12 @@ void check_jumps(analysis::Compiled const& compiled) {
 bool compile(std::string const& text, std::string const& corrections, std::optional<std::string> const& datasets) {
   using namespace events;
   std::vector<std::string> const fields{"pt", "eta", "phi", "mass", "charge", "btag"};
-  Schema const schema{{{{"Electron", fields}, {"Muon", fields}, {"Jet", fields}}, {"MET_pt", "MET_phi", "run"}},
-                      [](ColumnKey const& key) {
-                        return key.field == "run" || key.field == "charge" ? NumberType::of<std::int32_t>()
-                                                                           : NumberType::of<float>();
-                      }};
+  Schema schema{{{{"Electron", fields}, {"Muon", fields}, {"Jet", fields}}, {"MET_pt", "MET_phi", "run"}},
+                [](ColumnKey const& key) {
+                  return key.field == "run" || key.field == "charge" ? NumberType::of<std::int32_t>()
+                                                                     : NumberType::of<float>();
+                }};
+  schema.inputs = {{"in", "in", std::make_shared<Contents>(schema.contents)}};
   try {
     auto const read = [&](std::filesystem::path const& path, std::size_t /*most*/) {
       return path == "c" ? corrections : datasets.value_or(R"({"1": [[2, 3]]})");

@@ -170,6 +170,7 @@ Lines describe_file(std::string const& input) {
                                 root.text_attribute("thresher_version"), root.integer_attribute("thresher_format"),
                                 root.text_attribute("backend")));
     lines.push_back("  " + root.text_attribute("command_line"));
+    if (root.try_child("analysis") && (!root.try_child("skim") || root.has_attribute("part"))) return lines;
     if (root.try_child("histograms") || root.try_child("inputs") || root.try_child("alm") || root.try_child("cl"))
       return lines;
   }

@@ -1,5 +1,7 @@
 #include <thresher/options/events.hpp>
 
+#include <sstream>
+
 namespace thresher::options {
 namespace {
 
@@ -37,12 +39,14 @@ void add_events_options(CLI::App& command, EventsOptions& options) {
   add_count(command, "--first-event", options.first_event, 0, max_index,
             "Start at this event, counted across the inputs from 0");
   add_count(command, "--max-events", options.max_events, 0, max_index, "Stop after this many events");
-  auto const set_part = [&](std::pair<std::int64_t, std::int64_t> const& part) { options.part = part; };
-  command
-      .add_option_function<std::pair<std::int64_t, std::int64_t>>(
-          "--part", set_part, "Do only part I of N, counted from 0, for thresher merge")
-      ->delimiter('/')
-      ->transform(count_between(0, EventsOptions::max_parts))
+  auto const set_part = [&](std::string const& text) {
+    auto& [part, parts] = options.part.emplace();
+    char slash = 0;
+    std::istringstream words(text);
+    if (!(words >> part >> slash >> parts) || slash != '/' || !words.eof())
+      throw CLI::ValidationError("--part", "'" + text + "' is not like 0/100");
+  };
+  command.add_option_function<std::string>("--part", set_part, "Do only part I of N, from 0, for thresher merge")
       ->type_name("I/N");
   command.add_flag("--skip-unreadable", options.skip_unreadable, "List an input that cannot be read, and leave it out");
   add_count(command, "--batch-bytes", options.batch_bytes, 1, EventsOptions::max_batch_bytes,

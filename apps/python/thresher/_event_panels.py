@@ -62,8 +62,8 @@ def _stack(processes: list[Process], axes: Any) -> None:
     hatched = {"fill": True, "facecolor": "none", "edgecolor": "0.3", "hatch": "////", "linewidth": 0}
     dots = {"fmt": "k.", "linewidth": 1}
     data = [_along_first(process) for process in processes if process.is_data]
-    observed, variance = np.sum(data, axis=0) if np.any(data) else (None, None)
-    if observed is not None:
+    observed, variance = np.sum(data, axis=0) if data else np.zeros((2, len(axis)))
+    if observed.any():
         axes.errorbar(centres, observed, np.sqrt(variance), label="data", **dots)
     lowest = axes
     if simulated:
@@ -78,7 +78,7 @@ def _stack(processes: list[Process], axes: Any) -> None:
             np.nan_to_num(high * inverse, nan=1), edges, baseline=np.nan_to_num(low * inverse, nan=1), **hatched
         )
         lowest.axhline(1, color="0.5", linewidth=0.5)
-        if observed is not None:
+        if observed.any():
             lowest.errorbar(centres, observed * inverse, np.sqrt(variance) * inverse, **dots)
     _label(lowest.xaxis, axis)
     axes.set_xlim(edges[0], edges[-1])

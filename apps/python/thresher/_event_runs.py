@@ -131,7 +131,7 @@ def run_in_parts(inputs: list[Input], keywords: dict[str, Any], executor: Any, p
         names = [Path(folder, f"part-{part}.h5") for part in range(count)]
         try:
             for part in range(count):
-                own = keywords | {"part": (part, count)}
+                own = keywords | {"part": f"{part}/{count}"}
                 futures.append(executor.submit(_run_part, inputs, own, _backend._named.get(), run))
             for name in names:
                 contents, more = futures[0].result()

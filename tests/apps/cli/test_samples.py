@@ -165,6 +165,7 @@ def test_runs_on_other_inputs_or_stretches_merge_too():
         file["analysis/sums"][0] += 1
     fail("merge", "first.h5", "second.h5", "-o", "x.h5", says=["second.h5: is damaged"])
     fail("events", "a.h5", "-o", "x.h5", "--part", "2/2", status=2, says=["counts from 0/N"])
+    fail("events", "a.h5", "--part", "2", "-o", "x.h5", status=2, says=["'2' is not like 0/100"])
 
 
 def damage():
