@@ -246,7 +246,7 @@ bool is_name(std::string_view word) {
   // With only digits and underscores, it is a number as Python writes it, which deserves its own message.
   return word.find_first_not_of(word_characters) == std::string_view::npos && base_of(word) == 10 &&
          word.find_first_not_of("0123456789_") != std::string_view::npos &&
-         std::from_chars(word.data(), end, ignored).ptr != end;
+         std::from_chars(word.data(), word.data() + word.size(), ignored).ptr != end;
 }
 
 Syntax Syntax::parse(Text const& text) {

@@ -134,7 +134,8 @@ void store_record(Record const& record, Totals const& totals, io::hdf5::Writer& 
   std::int64_t all = 0;
   for (auto const& [name, words] : totals.sums) {
     if (name == engine::Events::stored_bytes || name.starts_with(Record::damaged)) continue;
-    auto const size = words.rend() - std::find_if(words.rbegin(), words.rend(), std::identity{});
+    auto size = std::ssize(words);
+    while (size > 0 && words[size - 1] == 0) --size;
     if (size > 0) all += sizes[name] = size;
   }
   writer.reserve(sums_path, NumberType::of<std::int64_t>(), all);
