@@ -78,8 +78,9 @@ Prepared analysed(Settings const& settings, std::string const& name, unsigned qu
   events::Recipe recipe = load->job.compiled().recipe;
   if (queries != 0) std::get<events::Recipe::Adl>(recipe.kernels).queries = queries;
   std::shared_ptr<events::Analyser<Exec>> const analyser = events::Analyser<Exec>::of(Exec(), recipe);
+  bool const is_adl = name.find("adl") != std::string::npos;
   return {0, timed<Exec>([analyser, load](Exec const& exec) { analyser->submit(exec, 0, load->block, load->data()); }),
-          [analyser, load, is_adl = name.find("adl") != std::string::npos] {
+          [analyser, load, is_adl] {
             double sum = 0;
             for (auto const& histogram : analyser->histograms()) {
               auto const values = histogram.values(Exec());
@@ -128,11 +129,11 @@ void add_analysis_steps(Steps& steps) {
     steps.push_back({step_name<Exec>("adl_dilepton"), dilepton<Exec>});
     steps.push_back({step_name<Exec>("adl_dilepton", "file"),
                      [](Settings const& s) { return analysed<Exec>(s, "docs/examples/dilepton.toml", 0); }});
-    for (std::string const name : {"nominal", "twenty_weights"}) {
-      steps.push_back({step_name<Exec>("variations_" + name), [=](Settings const& s) {
-                         return analysed<Exec>(s, "benchmarks/analyses/" + name + ".toml", 0);
-                       }});
-    }
+    steps.push_back({step_name<Exec>("variations_nominal"),
+                     [](Settings const& s) { return analysed<Exec>(s, "benchmarks/analyses/nominal.toml", 0); }});
+    steps.push_back({step_name<Exec>("variations_twenty_weights"), [](Settings const& s) {
+                       return analysed<Exec>(s, "benchmarks/analyses/twenty_weights.toml", 0);
+                     }});
   });
 }
 

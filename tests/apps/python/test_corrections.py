@@ -183,6 +183,18 @@ def test_only_the_selected_objects_are_looked_up():
         run_with(KINDS, "prod(correction('sf.json', 'id', Muon.pt, 'central', 0, 0))")
 
 
+def test_a_variation_can_replace_a_string():
+    run_with(KINDS | {"content": [*KINDS["content"], {"key": "up", "value": 3}]}, "1")
+    Path("a.toml").write_text(
+        """weight = "prod(correction('sf.json', 'id', Muon.pt[Muon.pt >= 20], kind, 0, 0))"
+        values.kind = "'central'"
+        variations.id_up.kind = "'up'"
+        histograms.h = { fill = "entry", bins = [3, 0, 3] }"""
+    )
+    found = events.run(MUONS, "a.toml").histograms["h"]
+    assert [found.values().tolist(), found.variations["id_up"].values().tolist()] == [[2, 1, 0.5], [27, 1, 3]]
+
+
 @pytest.mark.parametrize(
     ("data", "arguments", "says"),
     [
