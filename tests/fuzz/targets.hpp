@@ -20,6 +20,8 @@ Target analyses();
 Target awkward_forms();
 Target chunks();
 Target clust_files();
+Target corrections();
+Target filesets();
 Target ncu_exports();
 Target packed_blocks();
 Target raw_masters();
@@ -28,8 +30,8 @@ Target spectra();
 Target stream_messages();
 
 inline std::vector<Target> targets() {
-  return {analyses(),      awkward_forms(), chunks(),     clust_files(), ncu_exports(),
-          packed_blocks(), raw_masters(),   root_files(), spectra(),     stream_messages()};
+  return {analyses(),    awkward_forms(), chunks(),      clust_files(), corrections(), filesets(),
+          ncu_exports(), packed_blocks(), raw_masters(), root_files(),  spectra(),     stream_messages()};
 }
 
 inline void expect(bool holds, char const* otherwise) {
