@@ -6,7 +6,9 @@
 #include <thresher/options/sht.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include <cmath>
 #include <memory>
 #include <numbers>
 
@@ -16,15 +18,23 @@ namespace {
 using jobs::ShtOptions;
 using jobs::SkyOperation;
 
-void print_spectrum(std::vector<double> spectrum) {
-  for (std::size_t l = 0; l < spectrum.size(); ++l)
-    spectrum[l] *= static_cast<double>(l * (l + 1)) / (2 * std::numbers::pi);
-  print_curve(spectrum, "l (l + 1) C_l / 2 pi", "l");
+void print_spectrum(std::vector<double> spectrum, sht::Bins const& bins) {
+  bool const is_binned = bins.count() > 0;
+  auto const centres = bins.centres();
+  for (std::size_t i = 0; i < spectrum.size(); ++i) {
+    double const l = is_binned ? centres[i] : static_cast<double>(i);
+    spectrum[i] *= l * (l + 1) / (2 * std::numbers::pi) / (is_binned ? bins.factors[std::lround(l)] : 1);
+  }
+  print_curve(spectrum, "l (l + 1) C_l / 2 pi", is_binned ? "bin" : "l");
 }
 
 void print_summary(ShtOptions const& options, jobs::ShtResult const& result) {
-  fmt::print("nside {}, lmax {}, mmax {}, {} {}\n", result.nside, result.band.lmax, result.band.mmax,
-             result.components == 1 ? "T" : "T and polarisation", describe_run(options.execution, result.seconds));
+  auto const& car = result.geometry;
+  fmt::print("{}, lmax {}, mmax {}, {} {}\n",
+             car ? fmt::format("CAR of {} x {}", car->latitude.length, car->longitude.length)
+                 : fmt::format("nside {}", result.nside),
+             result.band.lmax, result.band.mmax, result.components == 1 ? "T" : "T and polarisation",
+             describe_run(options.execution, result.seconds));
   print_notices(result.notices);
   for (std::size_t i = 0; i < result.skies.size(); ++i) {
     auto const& [fits, fractions] = result.skies[i];
@@ -33,17 +43,24 @@ void print_summary(ShtOptions const& options, jobs::ShtResult const& result) {
                  printable(map == 0 ? options.inputs[i] : options.second_map), fits[map].iterations,
                  fits[map].residual);
     }
+    if (!fractions.empty() && options.operation == SkyOperation::rotate)
+      fmt::print("{}: masked and missing pixels were rotated as zeros\n", printable(options.inputs[i]));
     if (fractions.empty() || options.operation != SkyOperation::anafast) continue;
     fmt::print("{}: pseudo-spectra, not corrected for the mask; sky fraction {:.4f}{}\n", printable(options.inputs[i]),
                fractions.front(),
                fractions.size() == 1 ? "" : fmt::format(", and {:.4f} in polarisation", fractions.back()));
   }
-  print_spectrum(result.spectrum);
+  if (auto const centres = result.bins.centres(); !centres.empty()) {
+    fmt::print("{} bandpowers from l = {:g} to {:g}, corrected for the mask; sky fraction {:.4f}\n", centres.size(),
+               centres.front(), centres.back(), fmt::join(result.skies.front().sky_fractions, " and "));
+  }
+  print_spectrum(result.spectrum, result.bins);
   if (auto const found = result.verification) {
     fmt::print("verified on openmp: results differ by at most {:.3g} of their norm (bound {:g})\n", found->whole,
                found->whole_bound);
-    fmt::print("verified by direct sums: samples differ by at most {:.3g} of the largest value (bound {:.3g})\n",
-               found->sampled, found->sampled_bound);
+    if (found->sampled_bound > 0)
+      fmt::print("verified by direct sums: samples differ by at most {:.3g} of the largest value (bound {:.3g})\n",
+                 found->sampled, found->sampled_bound);
   }
   print_ending(result.timings, options.output);
 }
@@ -64,7 +81,7 @@ void add_operation(Program& program, CLI::App& command, SkyOperation operation) 
 }  // namespace
 
 void add_sht(Program& program) {
-  CLI::App& sht = *program.app.add_subcommand("sht", "Spherical harmonic transforms of HEALPix maps");
+  CLI::App& sht = *program.app.add_subcommand("sht", "Spherical harmonic transforms of HEALPix and CAR maps");
   sht.require_subcommand(1);
   for (auto const& [name, operation, help] : sky_operations)
     add_operation(program, *sht.add_subcommand(name, help), operation);

@@ -2,6 +2,7 @@
 #include "sht/divergence.hpp"
 #include "sht/each_row.hpp"
 #include "sht/quadrature.hpp"
+#include "sht/rows.hpp"
 
 #include <thresher/core/detail/elementary.hpp>
 #include <thresher/core/detail/reduce.hpp>
@@ -61,10 +62,7 @@ struct Analyser {
   static constexpr int threads = tuned<Exec>(256, 1);
 
   /// This owns the maps or the a_lm of one sky, in double.
-  struct Sky {
-    Vector<double, Exec> values;
-    Matrix rows;
-  };
+  using Sky = OwnRows<Exec>;
 
   Analyser(sht::Plan<Exec> shared, sht::AnalysisOptions const& options, std::vector<WeightedRing> const& table)
       : plan(std::move(shared)),
@@ -86,10 +84,7 @@ struct Analyser {
         spectra(allocate<double>(exec, "thresher::sht::spectra", spectra_of(fields) * (plan.band().lmax + 1))),
         reducer(exec, "thresher::sht::partials") {}
 
-  Sky sky(Index length, int parts) const {
-    auto const values = allocate<double>(exec, "thresher::sht::analysis", rows * length * parts);
-    return {values, {values.data(), false, rows, length, parts}};
-  }
+  Sky sky(Index length, int parts) const { return {exec, "analysis", rows, length, parts}; }
 
   void copy(Matrix const& from, Matrix const& to) const {
     each_row(exec, "thresher::sht::copy",
@@ -145,16 +140,33 @@ struct Analyser {
     if (corrections) refuse_divergence(*corrections, iterations, first_spectra);
   }
 
+  /// With R = 1 - Y^H W Y, the iteration is (1 + R + R^2 + ...) Y^H W. This leaves its adjoint's maps in `model`.
+  void iterate_adjoint(Matrix const& alm, int iterations) const {
+    copy(alm, solution.rows);
+    copy(alm, direction.rows);
+    for (int i = 0; i < iterations; ++i) {
+      shrink(direction, gradient);
+      transform(exec, "thresher::sht::correct", Combine{1, 1}, solution.values, solution.values, direction.values);
+    }
+    plan.synthesis(solution.rows, model.rows, fields);
+    weigh(model.rows, nullptr, model.values.data());
+  }
+
+  /// Multiplies `alm` by 1 - Y^H W Y.
+  void shrink(Sky const& alm, Sky const& spare) const {
+    plan.synthesis(alm.rows, model.rows, fields);
+    weigh(model.rows, nullptr, model.values.data());
+    plan.adjoint(model.rows, spare.rows, fields);
+    transform(exec, "thresher::sht::correct", Combine{1, -1}, alm.values, alm.values, spare.values);
+  }
+
   /// Expects the last correction in `gradient`. `first_spectra` are those of the first estimate, or empty.
   void refuse_divergence(Corrections corrections, int iterations, std::vector<double> const& first_spectra) const {
     bool const is_resolved = resolves(plan.grid(), plan.band());
     // The first estimate of a smooth map is so large that it hides the growth of one or two corrections. So those that
     // would follow are computed too, but not applied.
     for (int i = iterations; i < 3 && !is_resolved; ++i) {
-      plan.synthesis(gradient.rows, model.rows, fields);
-      weigh(model.rows, nullptr, model.values.data());
-      plan.adjoint(model.rows, direction.rows, fields);
-      transform(exec, "thresher::sht::correct", Combine{1, -1}, gradient.values, gradient.values, direction.values);
+      shrink(gradient, direction);
       corrections.add(power(gradient));
     }
     int const nside = plan.grid().nside();
@@ -230,7 +242,7 @@ Analysis<Exec>::Analysis(Plan<Exec> const& plan, AnalysisOptions const& options)
   plan.check(detail::Matrix{nullptr, false, rows, plan.band().size(), 2},
              detail::Matrix{nullptr, false, rows, pixels, 1}, fields);
   auto const table = detail::WeightedRing::table(plan.grid(), ring_weights, pixel_weights);
-  require_memory<Exec>(rows * (16 * pixels + 48 * plan.band().size()), "sht: the workspace of this analysis");
+  require_memory<Exec>(bytes(plan.grid(), plan.band(), fields), "sht: the workspace of this analysis");
   state_ = std::make_shared<detail::Analyser<Exec>>(plan, options, table);
 }
 
@@ -242,6 +254,17 @@ void Analysis<Exec>::iterate(RealIn<Exec> maps, ComplexOut<Exec> alm, int iterat
   for (Index first = 0; first < maps.count; first += s.rows) {
     s.iterate(maps.from(first, s.rows), iterations);
     s.copy(s.solution.rows, alm.from(first, s.rows));
+  }
+}
+
+template <class Exec>
+void Analysis<Exec>::iterate_adjoint(ComplexIn<Exec> alm, RealOut<Exec> maps, int iterations) {
+  auto const& s = *state_;
+  s.plan.check(alm, maps, s.fields);
+  require(iterations >= 0, "sht: iterations is ", iterations);
+  for (Index first = 0; first < maps.count; first += s.rows) {
+    s.iterate_adjoint(alm.from(first, s.rows), iterations);
+    s.copy(s.model.rows, maps.from(first, s.rows));
   }
 }
 

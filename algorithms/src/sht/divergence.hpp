@@ -16,6 +16,7 @@ namespace thresher::detail {
 /// W Y then stay below 2, and so an iteration cannot diverge.
 inline bool resolves(sht::Grid const& grid, sht::Band band) {
   if (grid.nside() > 0) return band.lmax < 3 * grid.nside();
+  if (grid.geometry()) return 2 * band.lmax <= grid.usual_lmax();
   return band.lmax < std::ssize(grid.rings()) && 2 * band.mmax < grid.rings().front().pixels;
 }
 

@@ -38,6 +38,23 @@ Grid::Grid(std::vector<Ring> north, int rings, int nside) : rings_(std::move(nor
   for (int r = 1; r < rings; ++r) rings_[r].first_pixel = rings_[r - 1].first_pixel + rings_[r - 1].pixels;
 }
 
+int Grid::usual_lmax() const {
+  if (!car_) return (nside_ > 0 ? 3 * nside_ : static_cast<int>(rings_.size())) - 1;
+  auto const rows = static_cast<int>(std::lround(180 / std::abs(car_->latitude.step)));
+  return std::min(rows - 1, (car_->full_columns() - 1) / 2);
+}
+
+std::array<std::int64_t, 2> Grid::pixels_near_equator(double degrees) const {
+  require(!std::isnan(degrees), "sht: the cut is at ", degrees, " degrees");
+  // A ring lies at exactly 30 degrees. This rounds as healpy does, which cuts the northern one but not the southern.
+  auto const is_near = [&](Ring const& ring) {
+    return std::abs(90 - std::acos(ring.cos_theta) * (180 / std::numbers::pi)) < degrees;
+  };
+  auto const first = std::ranges::find_if(rings_, is_near);
+  auto const end = std::find_if_not(first, rings_.end(), is_near);
+  return {first == rings_.end() ? pixels() : first->first_pixel, end == rings_.end() ? pixels() : end->first_pixel};
+}
+
 Grid Grid::healpix(int nside) {
   require(nside >= 1 && nside <= max_nside, "sht: nside is ", nside, ", but must be from 1 to ", max_nside);
   auto const side = static_cast<Wide>(nside);

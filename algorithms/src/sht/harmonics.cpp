@@ -52,8 +52,57 @@ struct Filter {
 
   template <class Share>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(int m, Share const& share) const {
-    share.each(m, band.lmax + 1,
-               [&](int l) { alm.set(band.index(l, m), alm.complex(band.index(l, m)) * filter.real(l)); });
+    share.each(m, band.lmax + 1, [&](int l) {
+      Complex const value = alm.complex(band.index(l, m));
+      alm.set(band.index(l, m), filter.parts == 1 ? value * filter.real(l) : value * filter.complex(l));
+    });
+  }
+};
+
+template <class Exec>
+void multiply_rows(Exec const& exec, sht::Band band, Matrix const& b, Matrix const& alm) {
+  check_alm(band, alm);
+  check_filter(band, b, alm.count);
+  for (Index row = 0; row < alm.count; ++row)
+    each_row(exec, "thresher::sht::filter", band.mmax + 1, Filter{band, b.row(row % b.count), alm.row(row)});
+}
+
+/// Gives the independent normal numbers of one sky. Each has variance 1, and is real for m = 0.
+struct WhiteSky {
+  std::uint64_t seed;
+  std::uint64_t sky;
+
+  KOKKOS_FORCEINLINE_FUNCTION Complex operator()(int field, int l, int m) const {
+    // A sky has four streams, and further fields take the counter's bits above those of l.
+    std::uint64_t const place = (static_cast<std::uint64_t>(field / 4) << 16 | static_cast<unsigned>(l)) << 32 | m;
+    auto const bits = philox(seed, 4 * sky + field % 4, place);
+    double const radius = math::sqrt(-(m == 0 ? 2 : 1) * logarithm(1 - unit_double(bits.words[0], bits.words[1])));
+    double const turn = 2 * unit_double(bits.words[2], bits.words[3]) - 1;
+    return {radius * sine(std::numbers::pi * turn),
+            m == 0 ? 0 : radius * sine(std::numbers::pi * (0.5 - math::fabs(turn)))};
+  }
+};
+
+/// Draws any number of fields. Each mixes the white numbers of those up to itself, so the last is mixed first.
+struct DrawMixed {
+  sht::Band band;
+  Matrix mixing;
+  Matrix alm;
+  WhiteSky normal;
+
+  template <class Share>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(int m, Share const& share) const {
+    auto const fields = static_cast<int>(alm.count);
+    share.each(m, band.lmax + 1, [&](int l) {
+      Index const place = band.index(l, m);
+      for (int i = 0; i < fields; ++i) alm.set(i * alm.length + place, normal(i, l, m));
+      for (Index i = fields - 1; i >= 0; --i) {
+        Complex sum{};
+        for (Index j = 0; j <= i; ++j)
+          sum = sum + alm.complex(j * alm.length + place) * mixing.real((i * (i + 1) / 2 + j) * mixing.length + l);
+        alm.set(i * alm.length + place, sum);
+      }
+    });
   }
 };
 
@@ -63,17 +112,8 @@ struct Draw {
   sht::Band band;
   Matrix spectra;
   Matrix alm;
-  std::uint64_t seed;
-  std::uint64_t sky;
-
-  /// The number has variance 1, and is real for m = 0.
-  KOKKOS_FORCEINLINE_FUNCTION Complex normal(int field, int l, int m) const {
-    auto const bits = philox(seed, 4 * sky + field, std::uint64_t{static_cast<unsigned>(l)} << 32 | m);
-    double const radius = math::sqrt(-(m == 0 ? 2 : 1) * logarithm(1 - unit_double(bits.words[0], bits.words[1])));
-    double const turn = 2 * unit_double(bits.words[2], bits.words[3]) - 1;
-    return {radius * sine(std::numbers::pi * turn),
-            m == 0 ? 0 : radius * sine(std::numbers::pi * (0.5 - math::fabs(turn)))};
-  }
+  WhiteSky normal;
+  int lowest;  // degree of E and B
 
   template <class Share>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(int m, Share const& share) const {
@@ -93,8 +133,8 @@ struct Draw {
       Complex const of_e = normal(1, l, m);
       Complex const e = of_t * e_with_t + of_e * e_alone;
       Complex const b = of_t * b_with_t + of_e * b_with_e + normal(2, l, m) * b_alone;
-      alm.set(alm.length + band.index(l, m), l < 2 ? Complex{} : e);
-      alm.set(2 * alm.length + band.index(l, m), l < 2 ? Complex{} : b);
+      alm.set(alm.length + band.index(l, m), l < lowest ? Complex{} : e);
+      alm.set(2 * alm.length + band.index(l, m), l < lowest ? Complex{} : b);
     });
   }
 };
@@ -148,11 +188,23 @@ void cross_spectra(Exec const& exec, Band band, ComplexIn<Exec> first, ComplexIn
 
 template <class Exec>
 void filter(Exec const& exec, Band band, RealIn<Exec> b, ComplexOut<Exec> alm) {
+  detail::multiply_rows(exec, band, b, alm);
+}
+
+template <class Exec>
+void complex_filter(Exec const& exec, Band band, ComplexIn<Exec> b, ComplexOut<Exec> alm) {
+  detail::multiply_rows(exec, band, b, alm);
+}
+
+template <class Exec>
+void correlated_alm(Exec const& exec, Band band, RealIn<Exec> mixing, ComplexOut<Exec> alm,
+                    RandomSkyOptions const& options) {
   check_alm(band, alm);
-  check_filter(band, b, alm.count);
-  for (Index row = 0; row < alm.count; ++row)
-    detail::each_row(exec, "thresher::sht::filter", band.mmax + 1,
-                     detail::Filter{band, b.row(row % b.count), alm.row(row)});
+  require(alm.count <= 1 << 18 && mixing.count == alm.count * (alm.count + 1) / 2 && mixing.length > band.lmax,
+          "sht: the mixing is ", mixing.count, " x ", mixing.length, ", which does not suit ", alm.count,
+          " fields and lmax ", band.lmax);
+  detail::each_row(exec, "thresher::sht::draw", band.mmax + 1,
+                   detail::DrawMixed{band, mixing, alm, {options.seed, options.first_sky}});
 }
 
 template <class Exec>
@@ -167,7 +219,11 @@ void random_alm(Exec const& exec, Band band, RealIn<Exec> power, ComplexOut<Exec
   Index const rows = rows_of(fields);
   for (Index sky = 0; sky < alm.count / rows; ++sky) {
     detail::each_row(exec, "thresher::sht::draw", band.mmax + 1,
-                     detail::Draw{band, power, alm.from(sky * rows, rows), options.seed, options.first_sky + sky});
+                     detail::Draw{band,
+                                  power,
+                                  alm.from(sky * rows, rows),
+                                  {options.seed, options.first_sky + sky},
+                                  options.draws_low_degrees ? 0 : 2});
   }
 }
 
@@ -181,11 +237,13 @@ void ring_to_nested(Exec const& exec, RealIn<Exec> ring, RealOut<Exec> nested) {
   detail::reorder(exec, ring, nested, false);
 }
 
-#define THRESHER_INSTANTIATE(Exec)                                                                      \
-  template void cross_spectra(Exec const&, Band, ComplexIn<Exec>, ComplexIn<Exec>, RealOut<Exec>);      \
-  template void filter(Exec const&, Band, RealIn<Exec>, ComplexOut<Exec>);                              \
-  template void random_alm(Exec const&, Band, RealIn<Exec>, ComplexOut<Exec>, RandomSkyOptions const&); \
-  template void nested_to_ring(Exec const&, RealIn<Exec>, RealOut<Exec>);                               \
+#define THRESHER_INSTANTIATE(Exec)                                                                          \
+  template void cross_spectra(Exec const&, Band, ComplexIn<Exec>, ComplexIn<Exec>, RealOut<Exec>);          \
+  template void filter(Exec const&, Band, RealIn<Exec>, ComplexOut<Exec>);                                  \
+  template void random_alm(Exec const&, Band, RealIn<Exec>, ComplexOut<Exec>, RandomSkyOptions const&);     \
+  template void complex_filter(Exec const&, Band, ComplexIn<Exec>, ComplexOut<Exec>);                       \
+  template void correlated_alm(Exec const&, Band, RealIn<Exec>, ComplexOut<Exec>, RandomSkyOptions const&); \
+  template void nested_to_ring(Exec const&, RealIn<Exec>, RealOut<Exec>);                                   \
   template void ring_to_nested(Exec const&, RealIn<Exec>, RealOut<Exec>);
 THRESHER_FOR_EACH_BACKEND(THRESHER_INSTANTIATE)
 #undef THRESHER_INSTANTIATE

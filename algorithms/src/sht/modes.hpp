@@ -59,6 +59,15 @@ struct Modes {
   Modes from(Index row) const { return {data + row * row_stride, row_stride, block_stride, ring_stride, trimmed}; }
 };
 
+/// Says where the modes of each order lie. Those of another spin than 2 come from scalar sums of the order |m - spin|,
+/// and the orders below the spin have room of their own.
+struct OrderSlots {
+  int spin = 0;
+  int first_low = 0;
+
+  KOKKOS_FORCEINLINE_FUNCTION int operator()(int m) const { return m >= spin ? m - spin : first_low + spin - m; }
+};
+
 /// Beyond this order, harmonics of spin 0 and 2 up to degree `lmax` are under 2^-60 on the ring. Past the turning point
 /// at m = l sin(theta) they fall at least as fast as a Bessel function, in units of its cube root.
 inline int highest_order(int lmax, double sin_theta) {

@@ -3,7 +3,9 @@
 #include "sht/buffer.hpp"
 #include "sht/legendre.hpp"
 #include "sht/ring_fft.hpp"
+#include "sht/spin_stage.hpp"
 
+#include <thresher/core/detail/transform.hpp>
 #include <thresher/core/memory.hpp>
 #include <thresher/sht/plan.hpp>
 
@@ -19,17 +21,30 @@ struct Plan<Exec>::State {
         grid(std::move(given)),
         band(options.band_on(grid)),
         polarised(options.polarised),
-        legendre(exec, grid, band, polarised),
+        legendre(exec, grid, band, polarised && options.spin == 2),
         rings(exec, grid, band),
-        storage(exec, "modes", 2 * own_modes(grid, band, nullptr).row_stride),
-        modes(own_modes(grid, band, storage.data())) {}
+        storage(exec, "modes", 2 * own_modes(grid, options, nullptr).row_stride),
+        modes(own_modes(grid, options, storage.data())) {
+    if (!has_other_spin(options)) return;
+    // The transpose also sums a few slots that no order has, and ignores the results.
+    detail::fill(exec, "thresher::sht::clear",
+                 Vector<double, Exec>(reinterpret_cast<double*>(storage.data()), 2 * storage.size()), 0);
+    other_spin.emplace(exec, grid, band, options.spin);
+  }
 
-  static Modes own_modes(Grid const& grid, Band band, detail::Complex* data) {
+  static bool has_other_spin(PlanOptions const& options) { return options.polarised && options.spin != 2; }
+
+  static Modes own_modes(Grid const& grid, PlanOptions const& options, detail::Complex* data) {
+    Band const band = options.band_on(grid);
+    int const last = has_other_spin(options)
+                         ? detail::SpinStage<Exec>::slots(band, options.spin).first_low + options.spin
+                         : band.mmax;
     Index const block_stride = (std::ssize(grid.rings()) | 1) * Modes::block;  // odd, for the sake of the caches
-    return {data, detail::divide_up(band.mmax + 1, Modes::block) * block_stride, block_stride, Modes::block, true};
+    return {data, detail::divide_up(last + 1, Modes::block) * block_stride, block_stride, Modes::block, true};
   }
 
   Modes given_modes(typename RingModes<Exec>::const_type const& view, Index rows) const {
+    require(!other_spin, "sht: the stages can be called alone only for spins 0 and 2");
     Index const count = std::ssize(grid.rings());
     Index const orders = band.mmax + 1;
     auto const extent = [&](int d) { return static_cast<Index>(view.extent(d)); };
@@ -48,6 +63,11 @@ struct Plan<Exec>::State {
     detail::check_alm(band, alm);
     detail::check_skies(alm.count, fields);
     require(polarised || fields == Fields::scalar, "sht: Q and U need a plan that is polarised");
+  }
+
+  /// Returns null if the Legendre stage takes a field by itself.
+  detail::SpinStage<Exec> const* stage_for(Spin spin) const {
+    return spin == Spin::two && other_spin ? &*other_spin : nullptr;
   }
 
   /// A pass takes one field, or two neighbouring fields of spin 0, which then share their recurrences.
@@ -70,6 +90,7 @@ struct Plan<Exec>::State {
   detail::RingFft<Exec> rings;
   detail::Buffer<detail::Complex, Exec> storage;
   Modes modes;
+  std::optional<detail::SpinStage<Exec>> other_spin;
   std::function<void()> before_pass;
 };
 
@@ -83,8 +104,13 @@ Plan<Exec>::Plan(Exec const& exec, Grid const& grid, PlanOptions const& options)
 template <class Exec>
 std::int64_t Plan<Exec>::bytes(Grid const& grid, PlanOptions const& options) {
   Band const band = Band::checked(options.band_on(grid).lmax, options.band_on(grid).mmax);
-  return detail::Legendre<Exec>::bytes(grid, band, options.polarised) + detail::RingFft<Exec>::bytes(grid, band) +
-         2 * State::own_modes(grid, band, nullptr).row_stride * Index{sizeof(detail::Complex)};
+  bool const has_other_spin = State::has_other_spin(options);
+  require(!has_other_spin || (options.spin >= 0 && options.spin <= band.lmax), "sht: spin is ", options.spin,
+          ", but must be from 0 to lmax, ", band.lmax);
+  return detail::Legendre<Exec>::bytes(grid, band, options.polarised && !has_other_spin) +
+         detail::RingFft<Exec>::bytes(grid, band) +
+         (has_other_spin ? detail::SpinStage<Exec>::bytes(grid, band, options.spin) : 0) +
+         2 * State::own_modes(grid, options, nullptr).row_stride * Index{sizeof(detail::Complex)};
 }
 
 template <class Exec>
@@ -119,8 +145,11 @@ void Plan<Exec>::synthesis(ComplexIn<Exec> alm, RealOut<Exec> maps, Fields field
   State const& s = *state_;
   check(alm, maps, fields);
   s.each_pass(alm.count, fields, [&](Index first, int count, Spin spin) {
-    s.legendre.synthesis(alm.from(first, count), s.modes, spin);
-    for (int row = 0; row < count; ++row) s.rings.synthesis(s.modes.from(row), maps.row(first + row));
+    auto const* const other = s.stage_for(spin);
+    other ? other->synthesis(s.legendre, alm.from(first, count), s.modes)
+          : s.legendre.synthesis(alm.from(first, count), s.modes, spin);
+    for (int row = 0; row < count; ++row)
+      s.rings.synthesis(s.modes.from(row), maps.row(first + row), other ? other->slots() : detail::OrderSlots{});
   });
 }
 
@@ -129,8 +158,11 @@ void Plan<Exec>::adjoint(RealIn<Exec> maps, ComplexOut<Exec> alm, Fields fields)
   State const& s = *state_;
   check(alm, maps, fields);
   s.each_pass(alm.count, fields, [&](Index first, int count, Spin spin) {
-    for (int row = 0; row < count; ++row) s.rings.transpose(maps.row(first + row), s.modes.from(row));
-    s.legendre.transpose(s.modes, alm.from(first, count), spin);
+    auto const* const other = s.stage_for(spin);
+    for (int row = 0; row < count; ++row)
+      s.rings.transpose(maps.row(first + row), s.modes.from(row), other ? other->slots() : detail::OrderSlots{});
+    other ? other->transpose(s.legendre, s.modes, alm.from(first, count))
+          : s.legendre.transpose(s.modes, alm.from(first, count), spin);
   });
 }
 

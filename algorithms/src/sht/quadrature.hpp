@@ -39,7 +39,7 @@ struct WeightedRing {
       int const shift = ring.phi0 != 0 ? 1 : 0;
       for (std::size_t const place : {r, rings.size() - 1 - r}) {
         result[place] = {rings[place].first_pixel, stored, ring.weight * (of_rings.empty() ? 1 : 1 + of_rings[r]),
-                         ring.pixels, shift};
+                         grid.pixels_of(rings[place]), shift};
       }
       stored += (ring.pixels / 4 - shift) / 2 + 1;
     }

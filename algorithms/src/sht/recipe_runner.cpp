@@ -9,21 +9,13 @@
 #include <thresher/core/memory.hpp>
 #include <thresher/sht/analysis.hpp>
 #include <thresher/sht/ordering.hpp>
+#include <thresher/sht/rotation.hpp>
 #include <thresher/sht/spectra.hpp>
-
-#include <sys/mman.h>
 
 #include <map>
 
 namespace thresher::detail {
 namespace {
-
-/// Asks for huge pages within new memory on the host, as NumPy does. With small ones, touching it for the first time
-/// adds a sixth to the time of smoothing at a low lmax. The system may decline.
-void prefer_huge_pages(void* data, std::size_t bytes) {
-  constexpr std::size_t huge_page = 2 << 20;
-  if (std::align(huge_page, huge_page, data, bytes) != nullptr) ::madvise(data, bytes, MADV_HUGEPAGE);
-}
 
 /// Holds the workspace of the steps between stored maps and those that the transforms take and give.
 template <class Exec>
@@ -53,7 +45,6 @@ class Preparer {
       spare_ = {};
       require_memory<Exec>(bytes, "sht: a copy of the maps");
       spare_ = {exec_, "prepared", bytes};
-      if (!is_gpu<Exec>) prefer_huge_pages(spare_.data(), bytes);
     }
     like.data = spare_.data();
     return like;
@@ -130,13 +121,17 @@ void require_good_fit(sht::Fit const& fit, bool must_converge) {
 namespace thresher::sht {
 namespace {
 
+PlanOptions plan_options_of(Setup const& setup) {
+  return {setup.band.lmax, setup.band.mmax, setup.polarised, setup.spin};
+}
+
 /// Holds the plan, and the workspaces that it makes when a recipe first needs them.
 template <class Exec>
 class RunnerOn final : public RecipeRunner {
  public:
   RunnerOn(Exec const& exec, Setup setup) : exec_(exec), setup_(std::move(setup)) {
     if (!setup_.grid) return;
-    plan_.emplace(exec, *setup_.grid, PlanOptions{setup_.band.lmax, setup_.band.mmax, setup_.polarised});
+    plan_.emplace(exec, *setup_.grid, plan_options_of(setup_));
     plan_->before_each_pass(setup_.before_pass);
   }
 
@@ -159,8 +154,14 @@ class RunnerOn final : public RecipeRunner {
       }
     }
     Array const& alm = recipe.alm.front();
-    if (recipe.power) random_alm(exec_, setup_.band, *recipe.power, alm, {recipe.seed, recipe.first_sky});
-    if (recipe.filter) filter(exec_, setup_.band, *recipe.filter, alm);
+    RandomSkyOptions const random{recipe.seed, recipe.first_sky, recipe.draws_low_degrees};
+    if (recipe.power) random_alm(exec_, setup_.band, *recipe.power, alm, random);
+    if (recipe.mixing) correlated_alm(exec_, setup_.band, *recipe.mixing, alm, random);
+    if (recipe.filter) {
+      recipe.filter->type.kind == NumberType::Kind::complex ? complex_filter(exec_, setup_.band, *recipe.filter, alm)
+                                                            : filter(exec_, setup_.band, *recipe.filter, alm);
+    }
+    if (recipe.rotation) (rotator_ ? *rotator_ : rotator_.emplace(exec_, setup_.band)).rotate(*recipe.rotation, alm);
     if (recipe.spectra) cross_spectra(exec_, setup_.band, alm, recipe.alm.back(), *recipe.spectra);
     if (recipe.output) synthesise(recipe, *recipe.output);
     return fits;
@@ -202,28 +203,41 @@ class RunnerOn final : public RecipeRunner {
   void synthesise(Recipe const& recipe, RealOut<Exec> out) {
     bool const nested = is_nested_output(recipe);
     detail::Matrix const in_rings = nested ? preparer().spare(out) : detail::Matrix(out);
-    plan().synthesis(recipe.alm.front(), in_rings, recipe.fields);
+    recipe.reverses_analysis ? analysis(recipe.fields).iterate_adjoint(recipe.alm.front(), in_rings, recipe.iterations)
+                             : plan().synthesis(recipe.alm.front(), in_rings, recipe.fields);
     require(!recipe.checks_output || preparer().count_odd_pixels(in_rings).not_finite == 0,
             "the a_lm or their filter have a value that is NaN or infinite, which ruins the maps");
     if (nested) ring_to_nested(exec_, in_rings, out);
-    if (!recipe.inputs.empty()) preparer().restore(detail::stored_maps<Exec>(recipe, recipe.inputs.front()), out);
+    if (!recipe.inputs.empty() && !recipe.rotation)
+      preparer().restore(detail::stored_maps<Exec>(recipe, recipe.inputs.front()), out);
   }
 
   Exec exec_;
   Setup setup_;
   std::optional<Plan<Exec>> plan_;
   std::optional<detail::Preparer<Exec>> preparer_;
+  std::optional<Rotator<Exec>> rotator_;
   std::map<Fields, Analysis<Exec>> analyses_;
 };
 
 }  // namespace
 
 template <class Exec>
+std::int64_t runner_bytes(Setup const& setup, Fields fields, std::int64_t rows) {
+  Grid const& grid = setup.grid.value();
+  // The last two terms are for a prepared copy of the maps, and for a Rotator.
+  return Plan<Exec>::bytes(grid, plan_options_of(setup)) + Analysis<Exec>::bytes(grid, setup.band, fields) +
+         8 * rows * grid.pixels() + 64 * setup.band.size();
+}
+
+template <class Exec>
 std::shared_ptr<RecipeRunner> make_runner(Exec const& exec, Setup const& setup) {
   return std::make_shared<RunnerOn<Exec>>(exec, setup);
 }
 
-#define THRESHER_INSTANTIATE(Exec) template std::shared_ptr<RecipeRunner> make_runner(Exec const&, Setup const&);
+#define THRESHER_INSTANTIATE(Exec)                                              \
+  template std::int64_t runner_bytes<Exec>(Setup const&, Fields, std::int64_t); \
+  template std::shared_ptr<RecipeRunner> make_runner(Exec const&, Setup const&);
 THRESHER_FOR_EACH_BACKEND(THRESHER_INSTANTIATE)
 #undef THRESHER_INSTANTIATE
 

@@ -33,7 +33,8 @@ struct RingLayout {
       int const length = rings[r].pixels / (split ? 4 : 1);
       int const padded = split ? padded_length<Exec>(length, full / 4 - 1) : length;
       pairs.push_back({rings[r].first_pixel, rings[last - r].first_pixel, work, split ? phases : 0, filters, r,
-                       last - r, length, padded, highest_order(band.lmax, rings[r].sin_theta), rings[r].phi0 != 0});
+                       last - r, length, padded, highest_order(band.lmax, rings[r].sin_theta),
+                       grid.nside() > 0 && rings[r].phi0 != 0});
       int const values = split ? 4 * padded : padded;
       work += values;
       largest_work = max<Index>(largest_work, divide_up(values, 16) * 16);
@@ -41,9 +42,18 @@ struct RingLayout {
       phases += split ? length : 0;
       filters += split ? padded : 0;
     }
+    if (!grid.geometry()) return;
+    sht::CarAxis const& longitude = grid.geometry().value().longitude;
+    columns = {static_cast<int>(longitude.length), longitude.step < 0};
+    for (int m = 0; m <= band.mmax; ++m) {
+      long double const angle = static_cast<long double>(m) * rings.front().phi0;
+      turns.push_back({static_cast<double>(std::cos(angle)), static_cast<double>(std::sin(angle))});
+    }
   }
 
   std::vector<RingPair> pairs;
+  CarColumns columns;
+  std::vector<Complex> turns;
   int plain = 0;
   Index work = 0;
   Index largest_work = 0;
@@ -61,6 +71,7 @@ struct RingFft<Exec>::State {
         layout(made),
         mmax(highest),
         pairs(exec, "ring_pairs", layout.pairs),
+        turns(exec, "turns", layout.turns),
         phases(exec, "phases", layout.phases),
         filters(exec, "filters", layout.filters),
         work(exec, "ring_work", gpu ? layout.work : layout.largest_work * exec.concurrency()),
@@ -78,8 +89,16 @@ struct RingFft<Exec>::State {
   }
 
   template <int Split>
-  RingSteps<Split> steps(Modes const& modes, Matrix const& map) const {
-    return {pairs.data() + (Split == 1 ? 0 : layout.plain), phases.data(), filters.data(), modes, mmax, map};
+  RingSteps<Split> steps(Modes const& modes, Matrix const& map, OrderSlots slots = {}) const {
+    return {pairs.data() + (Split == 1 ? 0 : layout.plain),
+            phases.data(),
+            filters.data(),
+            modes,
+            mmax,
+            map,
+            slots,
+            layout.columns,
+            turns.data()};
   }
 
   /// `step(tag)` and `transform(turn)` do their part of the way from `First` to `Last`.
@@ -95,8 +114,8 @@ struct RingFft<Exec>::State {
   }
 
   template <int Split, RingStep First, RingStep Last>
-  void run(std::string const& label, Modes const& modes, Matrix const& map) const {
-    RingSteps<Split> const all = steps<Split>(modes, map);
+  void run(std::string const& label, Modes const& modes, Matrix const& map, OrderSlots slots = {}) const {
+    RingSteps<Split> const all = steps<Split>(modes, map, slots);
     int const count = Split == 1 ? layout.plain : static_cast<int>(layout.pairs.size()) - layout.plain;
     if constexpr (gpu) {
       sequence<Split, First, Last>(
@@ -133,6 +152,7 @@ struct RingFft<Exec>::State {
   RingLayout<Exec> layout;
   int mmax;
   Buffer<RingPair, Exec> pairs;
+  Buffer<Complex, Exec> turns;
   Buffer<Phase, Exec> phases;
   Buffer<Complex, Exec> filters;
   Buffer<Complex, Exec> work;
@@ -156,15 +176,17 @@ Index RingFft<Exec>::bytes(sht::Grid const& grid, sht::Band band) {
 }
 
 template <class Exec>
-void RingFft<Exec>::synthesis(Modes const& modes, Matrix const& map) const {
-  state_->template run<1, RingStep::from_modes, RingStep::to_pixels>("thresher::sht::belt", modes, map);
-  state_->template run<4, RingStep::from_modes, RingStep::to_pixels>("thresher::sht::caps", modes, map);
+void RingFft<Exec>::synthesis(Modes const& modes, Matrix const& map, OrderSlots slots) const {
+  state_->template run<1, RingStep::from_modes, RingStep::to_pixels>("thresher::sht::belt", modes, map, slots);
+  state_->template run<4, RingStep::from_modes, RingStep::to_pixels>("thresher::sht::caps", modes, map, slots);
 }
 
 template <class Exec>
-void RingFft<Exec>::transpose(Matrix const& map, Modes const& modes) const {
-  state_->template run<1, RingStep::from_pixels, RingStep::to_modes>("thresher::sht::belt_transpose", modes, map);
-  state_->template run<4, RingStep::from_pixels, RingStep::to_modes>("thresher::sht::caps_transpose", modes, map);
+void RingFft<Exec>::transpose(Matrix const& map, Modes const& modes, OrderSlots slots) const {
+  state_->template run<1, RingStep::from_pixels, RingStep::to_modes>("thresher::sht::belt_transpose", modes, map,
+                                                                     slots);
+  state_->template run<4, RingStep::from_pixels, RingStep::to_modes>("thresher::sht::caps_transpose", modes, map,
+                                                                     slots);
 }
 
 #define THRESHER_INSTANTIATE(Exec) template class RingFft<Exec>;

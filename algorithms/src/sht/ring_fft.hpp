@@ -18,8 +18,8 @@ class RingFft {
 
   static Index bytes(sht::Grid const& grid, sht::Band band);
 
-  void synthesis(Modes const& modes, Matrix const& map) const;
-  void transpose(Matrix const& map, Modes const& modes) const;
+  void synthesis(Modes const& modes, Matrix const& map, OrderSlots slots = {}) const;
+  void transpose(Matrix const& map, Modes const& modes, OrderSlots slots = {}) const;
 
  private:
   struct State;

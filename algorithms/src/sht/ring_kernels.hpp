@@ -14,7 +14,7 @@ namespace thresher::detail {
 
 /// Describes a ring and its mirror image.
 struct RingPair {
-  Index north_pixel;
+  Index north_pixel;  // or -1 for a ring that a CAR map lacks
   Index south_pixel;
   Index work;    // where its transforms lie, on a GPU
   Index phases;  // where its `Phase`s begin
@@ -33,6 +33,15 @@ struct Phase {
   Complex chirp;       // exp(i pi k^2 / length)
 };
 
+/// Says how a CAR map holds a ring: only its first `count` pixels, which may run westwards. Other maps have no count.
+struct CarColumns {
+  int count = 0;
+  bool run_west = false;
+
+  /// Converts a column to its place in the transform, or the reverse.
+  KOKKOS_FORCEINLINE_FUNCTION int swapped(int j, int length) const { return run_west && j > 0 ? length - j : j; }
+};
+
 /// Returns exp(i pi numerator / denominator)
 KOKKOS_FORCEINLINE_FUNCTION Complex half_turns(Index numerator, int denominator) {
   Index const reduced = (numerator + denominator) % (2 * Index{denominator}) - denominator;
@@ -49,6 +58,19 @@ struct RingSteps {
   Modes modes;
   int mmax;
   Matrix map;
+  OrderSlots slots;
+  CarColumns columns;
+  Complex const* turns;  // exp(i m phi0), for a CAR map
+
+  KOKKOS_FORCEINLINE_FUNCTION bool is_car() const { return Split == 1 && columns.count > 0; }
+
+  KOKKOS_FORCEINLINE_FUNCTION Complex mode(int ring, int m) const {
+    Complex const value = modes.at(0, ring, slots(m));
+    return is_car() ? value * turns[m] : value;
+  }
+  KOKKOS_FORCEINLINE_FUNCTION void set_mode(int ring, int m, Complex value) const {
+    modes.at(0, ring, slots(m)) = is_car() ? value * turns[m].conjugate() : value;
+  }
 
   /// There is one value for each transform, or for the orders k, k + length, ... within one period of the ring.
   struct Values {
@@ -56,7 +78,7 @@ struct RingSteps {
   };
 
   KOKKOS_FORCEINLINE_FUNCTION int last_order(RingPair const& pair) const {
-    return modes.trimmed ? min(mmax, pair.highest_order) : mmax;
+    return modes.trimmed ? min(mmax, pair.highest_order + slots.spin) : mmax;
   }
 
   /// Takes c to b through the matrix exp(i pi c (2 b + 1) / 4), or b to c.
@@ -104,8 +126,8 @@ struct RingSteps {
   /// Adds the orders from `k` on to `own`, and their negatives to `opposite`, which is that of length - k.
   KOKKOS_FORCEINLINE_FUNCTION void fold(RingPair const& pair, int k, Values& own, Values& opposite) const {
     each_alias(pair, k, [&](int c, int m, double sign) {
-      Complex const north = modes.at(0, pair.ring, m) * sign;
-      Complex const south = modes.at(0, pair.mirror, m) * sign;
+      Complex const north = mode(pair.ring, m) * sign;
+      Complex const south = mode(pair.mirror, m) * sign;
       own.at[c] = own.at[c] + (m == 0 ? Complex{north.re, south.re} : north + south.times_i());
       Complex const negative = north.conjugate() + south.conjugate().times_i();
       opposite.at[Split - 1 - c] = opposite.at[Split - 1 - c] + negative * (pair.shifted ? -1 : 1);
@@ -118,8 +140,8 @@ struct RingSteps {
     each_alias(pair, k, [&](int c, int m, double sign) {
       Complex const positive = own.at[c].conjugate() * (0.5 * sign);
       Complex const negative = opposite.at[Split - 1 - c] * (pair.shifted ? -0.5 * sign : 0.5 * sign);
-      modes.at(0, pair.mirror, m) = (negative - positive).times_i();
-      modes.at(0, pair.ring, m) = positive + negative;  // last, for the equator
+      set_mode(pair.mirror, m, (negative - positive).times_i());
+      set_mode(pair.ring, m, positive + negative);  // last, for the equator
     });
   }
 
@@ -171,6 +193,13 @@ struct RingSteps {
 
   template <class Share>
   KOKKOS_FORCEINLINE_FUNCTION void to_pixels(RingPair const& pair, Complex const* work, Share const& share) const {
+    if (is_car()) {
+      return share.each(0, columns.count, [&](int j) {
+        Complex const value = work[columns.swapped(j, pair.length)];
+        if (pair.south_pixel >= 0) map.set(pair.south_pixel + j, value.im);
+        if (pair.north_pixel >= 0) map.set(pair.north_pixel + j, value.re);
+      });
+    }
     share.each(0, Split * pair.length, [&](unsigned j) {
       Complex const value = chirped(pair, j / Split, work[j % Split * pair.padded + j / Split]);
       map.set(pair.south_pixel + j, value.im);
@@ -181,6 +210,12 @@ struct RingSteps {
   /// The values are conjugated, so that the transpose takes the same transforms.
   template <class Share>
   KOKKOS_FORCEINLINE_FUNCTION void from_pixels(RingPair const& pair, Complex* work, Share const& share) const {
+    if (is_car()) {
+      return share.each(0, pair.length, [&](int j) {
+        auto const value = [&](Index first) { return first >= 0 && j < columns.count ? map.real(first + j) : 0; };
+        work[columns.swapped(j, pair.length)] = {value(pair.north_pixel), -value(pair.south_pixel)};
+      });
+    }
     share.each(0, Split * pair.length, [&](unsigned j) {
       work[j % Split * pair.padded + j / Split] =
           chirped(pair, j / Split, {map.real(pair.north_pixel + j), -map.real(pair.south_pixel + j)});

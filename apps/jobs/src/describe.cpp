@@ -91,8 +91,10 @@ void describe_frames(io::InputName const& input, Lines& lines) {
 void describe_map(io::InputName const& input, Lines& lines) {
   MapReader const map({}, input.file.string() + (input.inside.empty() ? "" : ":" + input.inside));
   char const* const fields = map.components() == 1 ? "T" : map.rule.has_temperature ? "T, Q and U" : "Q and U";
-  lines.push_back(fmt::format("thresher sht reads {} at nside {}, {}, from {}", fields, map.nside,
-                              map.rule.nested ? "NESTED" : "RING", map.file->where));
+  auto const& car = map.file->geometry;
+  std::string const grid = car ? fmt::format("on a CAR grid of {} x {}", car->latitude.length, car->longitude.length)
+                               : fmt::format("at nside {}, {}", map.nside, map.rule.nested ? "NESTED" : "RING");
+  lines.push_back(fmt::format("thresher sht reads {} {}, from {}", fields, grid, map.file->where));
 }
 
 Lines describe_fits(io::InputName const& input) {

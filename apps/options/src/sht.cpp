@@ -11,9 +11,10 @@ void add_map_input_options(CLI::App& command, jobs::ShtOptions& options) {
       "For files that do not state theirs");
   command.add_option("--mask", options.mask, "A map that multiplies the input; 0 leaves a pixel out");
   command.add_option("--mask-column", options.mask_column, "By name, or by number from 0")->needs("--mask");
-  command.add_flag("--nan-unseen", options.nan_is_unseen, "Take NaN and infinite pixels as unseen");
   command.add_flag("--remove-monopole", options.remove_monopole, "Subtract the mean of T over the pixels that count");
   add_count(command, "--iter", options.iterations, 0, 10000, "Iterations of the analysis");
+  if (options.operation == jobs::SkyOperation::decouple) return;
+  command.add_flag("--nan-unseen", options.nan_is_unseen, "Take NaN and infinite pixels as unseen");
   command.add_option("--ring-weights", options.ring_weights, "HEALPix's weight_ring_n*.fits");
   command.add_option("--pixel-weights", options.pixel_weights,
                      "healpix_full_weights_nside_*.fits; there is then no iteration");
@@ -30,8 +31,74 @@ void add_map_output_options(CLI::App& command, jobs::ShtOptions& options) {
   command.add_option("--beam", options.beam, "Filter by the b_l in a file");
   command.add_option("--pixel-window", options.pixel_window,
                      "And by the map's pixel window, as in pixel_window_n*.fits");
-  if (options.operation != jobs::SkyOperation::smooth)
-    command.add_flag("--nested", options.nested_output, "Write NESTED instead of RING");
+  if (reads_maps(options.operation)) return;
+  command.add_flag("--nested", options.nested_output, "Write NESTED instead of RING");
+  if (options.operation == jobs::SkyOperation::simulate) return;
+  command.add_option("--like", options.like, "Take the grid of this map, HEALPix or CAR")->excludes("--nside");
+  command.add_option("--car-arcmin", options.car_arcmin, "Write a whole sky in CAR, with pixels of this size")
+      ->check(between(0, 10800))
+      ->excludes("--nside", "--like");
+}
+
+void add_rotation_options(CLI::App& command, jobs::ShtOptions& options) {
+  CLI::IsMember const frames({"G", "E", "C"}, CLI::ignore_case);
+  command.add_option("--to-coords", options.to_frame, "Galactic, ecliptic or equatorial (C)")->transform(frames);
+  command.add_option("--from-coords", options.from_frame, "By default the map's COORDSYS")
+      ->transform(frames)
+      ->needs("--to-coords");
+  command
+      .add_option("--euler-deg", options.euler_degrees, "PSI,THETA,PHI: turn the sky about z, the fixed y and z again")
+      ->delimiter(',')
+      ->expected(3)
+      ->allow_extra_args(false)
+      ->check(between(-720, 720));
+}
+
+/// Declares what a stored workspace has settled, apart from the options that other operations have too.
+void add_workspace_options(CLI::App& command, jobs::ShtOptions& options) {
+  jobs::DecoupleOptions& own = options.decoupling;
+  constexpr int most = sht::Band::max_degree;
+  add_count(command, "--bin-width", own.bin_width, 1, most + 1, "Degrees in each bin");
+  add_count(command, "--lmin", own.lmin, 0, most, "Where those bins begin")->needs("--bin-width");
+  command.add_option("--bin-edges", own.bin_edges, "Instead, each bin's first l, and the one after the last bin")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->transform(count_between(0, most + 1));
+  command.add_flag("--dl", own.of_dl, "Bin l (l + 1) C_l / 2 pi, instead of C_l");
+  add_real(command, "--apodise-deg", own.apodisation.degrees, 0, 180,
+           "Taper the masks over this angle from their edges");
+  using Taper = sht::Apodisation::Taper;
+  add_choice(command, "--taper", own.apodisation.taper, {{"C1", Taper::c1}, {"C2", Taper::c2}}, "Of that apodisation");
+  command.get_option("--taper")->needs("--apodise-deg");
+  add_count(command, "--mask-lmax", own.mask_lmax, 0, most, "Of the masks' spectra; by default 3 nside - 1");
+  command.add_flag("--purify-e", own.purifies_e, "Keep B out of the E modes");
+  command.add_flag("--purify-b", own.purifies_b, "Keep E out of the B modes");
+  command.add_option("--fwhm-arcmin", options.fwhm_arcmin, "Undo a Gaussian beam")->check(between(0, 21600));
+  command.add_option("--beam", options.beam, "Undo the b_l in a file");
+  command.add_option("--pixel-window", options.pixel_window, "Undo the maps' pixel window, as in pixel_window_n*.fits");
+  command.add_option("--mask-pol", own.polarisation_mask, "Another mask for Q and U");
+  command.add_option("--mask2", own.second_mask, "Another mask for the second map")->needs("--map2");
+  command.add_option("--mask2-pol", own.second_polarisation_mask, "Another for its Q and U")->needs("--map2");
+  command.add_option("--fwhm2-arcmin", own.second_fwhm_arcmin, "Another beam for the second map")
+      ->check(between(0, 21600))
+      ->needs("--map2");
+  command.add_option("--beam2", own.second_beam, "The same from a file")->needs("--map2");
+}
+
+void add_decouple_options(CLI::App& command, jobs::ShtOptions& options) {
+  jobs::DecoupleOptions& own = options.decoupling;
+  command.get_option("--output")->description("HDF5");
+  std::size_t const before = command.get_options().size();
+  add_workspace_options(command, options);
+  std::vector<CLI::Option*> const all = command.get_options();
+  CLI::Option* const stored =
+      command.add_option("--workspace", own.workspace, "Take the masks, bins and beams that this file has kept");
+  stored->excludes("--mask", "--lmax", "--iter");
+  for (CLI::Option* const settled : std::span(all).subspan(before)) stored->excludes(settled);
+  command.add_flag("--keep-workspace", own.keeps_workspace, "Store them in the output, with the coupling")
+      ->excludes(stored);
+  command.add_flag("--covariance", own.has_covariance, "Estimate the Gaussian covariance, from the maps' own spectra");
+  command.add_flag("--no-windows", own.omits_windows, "Leave the bandpower windows out of the output");
 }
 
 void add_sky_inputs(CLI::App& command, jobs::ShtOptions& options) {
@@ -46,7 +113,7 @@ void add_sky_inputs(CLI::App& command, jobs::ShtOptions& options) {
   char const* const columns = reads_maps(operation) ? "T, or Q,U, or T,Q,U: by name, or by number from 0"
                                                     : "Name the table's columns, as in l,TT,EE,BB,TE";
   command.add_option("--columns", options.columns, columns)->delimiter(',')->allow_extra_args(false);
-  if (operation == SkyOperation::anafast)
+  if (operation == SkyOperation::anafast || operation == SkyOperation::decouple)
     command.add_option("--map2", options.second_map, "A second map, for cross spectra");
   if (operation != SkyOperation::synfast) return;
   using io::sky::Power;
@@ -59,19 +126,24 @@ void add_sky_inputs(CLI::App& command, jobs::ShtOptions& options) {
 void add_sht_options(CLI::App& command, jobs::ShtOptions& options) {
   using jobs::SkyOperation;
   SkyOperation const operation = options.operation;
-  add_output_options(command, options.output).description("HDF5, or HEALPix's FITS if it ends in .fits");
+  add_output_options(command, options.output).description("HDF5, or FITS if it ends in .fits");
   char const* const nside_help = reads_maps(operation) ? "Refuse a map that has another" : "Of the map";
   add_count(command, "--nside", options.nside, 1, sht::Grid::max_nside, nside_help);
   add_count(command, "--lmax", options.lmax, 0, sht::Band::max_degree,
             "By default 3 nside - 1, or as far as the input goes");
-  add_count(command, "--mmax", options.mmax, 0, sht::Band::max_degree, "By default lmax");
+  bool const decouples = operation == SkyOperation::decouple;
+  if (!decouples && operation != SkyOperation::rotate)
+    add_count(command, "--mmax", options.mmax, 0, sht::Band::max_degree, "By default lmax");
   command.add_flag("--no-pol", options.temperature_only, "Only T");
-  add_choice(command, "--dtype", options.float32_output, {{"float64", false}, {"float32", true}}, "Of the output");
+  if (!decouples)
+    add_choice(command, "--dtype", options.float32_output, {{"float64", false}, {"float32", true}}, "Of the output");
   if (reads_maps(operation)) add_map_input_options(command, options);
   if (writes_maps(operation)) add_map_output_options(command, options);
   if (operation >= SkyOperation::synfast) add_seed_option(command, options.seed);
   add_execution_options(command, options.execution);
   if (operation != SkyOperation::simulate) add_sky_inputs(command, options);
+  if (operation == SkyOperation::rotate) add_rotation_options(command, options);
+  if (decouples) add_decouple_options(command, options);
 }
 
 }  // namespace thresher::options

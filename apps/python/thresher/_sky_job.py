@@ -29,6 +29,7 @@ class Summary:
     """Holds what the command prints at its end."""
 
     nside: int
+    """This is 0 for a CAR map."""
     lmax: int
     mmax: int
     components: int
@@ -38,7 +39,9 @@ class Summary:
     sky_fractions: list[list[float]]
     """An input with a mask or unseen pixels has the mean square of its weights, in T and in any polarisation."""
     spectrum: NDArray[np.float64]
-    """This is the first sky's C_l of TT, or of EE if it has no T."""
+    """This is the first sky's C_l of TT, or of EE if it has no T. After `decouple` it has their bandpowers."""
+    ell: NDArray[np.float64]
+    """This is the mean l of each of those bandpowers."""
     notices: list[str]
     seconds: float
     verification: Verification | None
@@ -47,7 +50,7 @@ class Summary:
 
 
 def run(
-    operation: Literal["map2alm", "alm2map", "anafast", "smooth", "synfast"],
+    operation: Literal["map2alm", "alm2map", "anafast", "decouple", "smooth", "rotate", "synfast"],
     inputs: _Path | Sequence[_Path],
     *,
     output: _Path,

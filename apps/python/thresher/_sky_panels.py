@@ -18,7 +18,19 @@ def _spectrum(cl: NDArray[np.float64], axes: Any) -> None:
     axes.set(xlabel="l", ylabel="l (l + 1) C_l / 2π")
 
 
+def _bandpowers(ell: NDArray[np.float64], cl: NDArray[np.float64], axes: Any) -> None:
+    axes.plot(ell, cl, ".")
+    axes.set(xlabel="l", ylabel="bandpower")
+
+
 def _sky(pixels: NDArray[Any], nested: bool, axes: Any) -> None:
+    if pixels.ndim == 2:  # A CAR map is drawn as it is stored.
+        axes.figure.colorbar(
+            axes.imshow(np.ma.masked_values(pixels, sht.UNSEEN), origin="lower", cmap="RdBu_r"),
+            orientation="horizontal",
+            shrink=0.7,
+        )
+        return
     import healpy
 
     nside = healpy.npix2nside(len(pixels))
@@ -37,6 +49,10 @@ def _row_panels(kind: str, rows: Any, nested: bool = False, mmax: int | None = N
 
 
 def sky_panels(group: Any) -> Iterator[Panel]:
+    if "pseudo_cl" in group:
+        for name, row in zip(group["cl"].attrs["spectra"].split(), group["cl"], strict=True):
+            yield name, partial(_bandpowers, group["ell"][:], row)
+        return
     for kind in {"map", "alm", "cl"} & set(group) if "sources" not in group else ():
         facts = group[kind].attrs
         yield from _row_panels(kind, group[kind], facts.get("ORDERING") == "NESTED", facts["mmax"])
@@ -48,6 +64,9 @@ def fits_panels(path: Path) -> Iterator[Panel]:
     with fits.open(path) as file:
         if "THRESHER" not in file[0].header:
             raise ValueError(f"{path} was not written by thresher")
+        if (image := file[0].data) is not None:
+            yield from _row_panels("map", np.array(image, float).reshape(-1, *image.shape[-2:]))
+            return
         header, table = file[1].header, file[1].data
         if "INDEX" in table.names:
             alm = np.stack([part.data["REAL"] + 1j * part.data["IMAG"] for part in file[1:]])

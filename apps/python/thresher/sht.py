@@ -1,8 +1,9 @@
 """Offers spherical harmonic transforms with healpy's names, arguments and defaults: `import thresher.sht as hp`.
 
 Every other name is healpy's own, where that is installed. Results are in double, and of the first argument's kind:
-NumPy's, CuPy's or PyTorch's. Each function makes its own plan; a `Plan` serves repeated calls. `verbose` does nothing,
-as in healpy. `run` goes from files to a file, as the command does.
+NumPy's, CuPy's or PyTorch's. PyTorch can differentiate the transforms. The functions keep their last plans, until
+`drop_plans`, and a `Plan` adds batches and other grids. `verbose` does nothing, as in healpy. A `Workspace` undoes a
+mask, and `run` goes from files to a file, as the command does.
 """
 
 import os
@@ -12,22 +13,40 @@ import numpy as np
 
 from . import _core
 from . import _sky_arguments as _arguments
-from ._call import COMPLEX, Buffer, Call
+from . import _sky_gradients as _gradients
+from ._call import COMPLEX, Call
 from ._libraries import Array
+from ._sky_cache import drop_plans, keep_plans
+from ._sky_draws import drawing as _drawing
 from ._sky_job import Summary, Verification, run
+from ._sky_masks import Bins, Measurement, Workspace, apodise, coupling_matrix
 from ._sky_plan import UNSEEN, Fit, Plan
+from ._sky_rotations import rotate_alm, rotate_map
+from ._sky_spins import alm2map_der1, alm2map_spin, map2alm_spin
 
 __all__ = [
     "UNSEEN",
+    "Bins",
     "Fit",
+    "Measurement",
     "Plan",
     "Summary",
     "Verification",
+    "Workspace",
     "alm2cl",
     "alm2map",
+    "alm2map_der1",
+    "alm2map_spin",
     "almxfl",
     "anafast",
+    "apodise",
+    "coupling_matrix",
+    "drop_plans",
+    "keep_plans",
     "map2alm",
+    "map2alm_spin",
+    "rotate_alm",
+    "rotate_map",
     "run",
     "smoothalm",
     "smoothing",
@@ -48,11 +67,6 @@ def __getattr__(name: str) -> Any:
     return getattr(healpy, name)
 
 
-def _refuse_cut(gal_cut: float) -> None:
-    if gal_cut:
-        raise NotImplementedError("gal_cut is not supported; mask the map instead")
-
-
 def map2alm(
     maps: Array,
     lmax: int | None = None,
@@ -67,15 +81,9 @@ def map2alm(
 ) -> Array:
     """Returns the a_lm of maps in RING order: T, or T, E and B of T, Q and U. UNSEEN and masked pixels count as 0.
 
-    A pixel that is NaN or infinite raises ValueError, and so does an iteration that diverges.
+    So do those less than `gal_cut` degrees from the equator. A pixel that is NaN or infinite raises ValueError, and so does an iteration that diverges.
     """
-    _refuse_cut(gal_cut)
-    call = Call(maps)
-    given = _arguments.take_maps(call, maps)
-    analysis = _arguments.Analysis(lmax, mmax, iter, pol, use_weights, use_pixel_weights, datapath)
-    alm = _arguments.empty_alm(call, given, analysis.band(given))
-    analysis.run(call, [given], [alm])
-    return call.give(alm)
+    return _arguments.Analysis(lmax, mmax, iter, pol, use_weights, use_pixel_weights, datapath, gal_cut).alm_of(maps)
 
 
 def alm2map(
@@ -97,11 +105,13 @@ def alm2map(
     beam = _arguments.beam(band.lmax, fwhm, sigma)
     if pixwin:
         beam = _arguments.with_pixel_window(beam, nside, band.lmax)
+    if _gradients.is_tracked(array):
+        return _arguments.synthesise(call, band, _arguments.filter_tracked(array, band, beam, pol), nside, pol)
     inplace = inplace and beam is not None and _can_change(call, alms)
     alm = call.take(array) if inplace or beam is None else call.take_copy(array)
     maps = _arguments.synthesise(call, band, alm, nside, pol, filter=_arguments.take_filter(call, beam, pol, alm))
     if inplace:
-        _give_back(call, alm, array, alms)
+        _arguments.give_back(call, alm, array, alms)
     return maps
 
 
@@ -120,10 +130,14 @@ def anafast(
     use_pixel_weights: bool = False,
 ) -> Any:
     """Returns the spectra of a map, or of two: TT, or TT, EE, BB, TE, EB and TB. With `alm`, the a_lm follow them."""
-    _refuse_cut(gal_cut)
+    analysis = _arguments.Analysis(lmax, mmax, iter, pol, use_weights, use_pixel_weights, datapath, gal_cut)
+    skies = [map1] if map2 is None else [map1, map2]
+    if _gradients.is_tracked(*skies):
+        tracked = [analysis.alm_of(maps) for maps in skies]
+        found = alm2cl(tracked[0], tracked[-1], lmax, mmax, nspec=nspec)
+        return (found, *tracked) if alm else found
     call = Call(map1)
-    analysis = _arguments.Analysis(lmax, mmax, iter, pol, use_weights, use_pixel_weights, datapath)
-    given = [_arguments.take_maps(call, maps) for maps in ([map1] if map2 is None else [map1, map2])]
+    given = [_arguments.take_maps(call, maps) for maps in skies]
     alms = [_arguments.empty_alm(call, maps, analysis.band(maps)) for maps in given]
     spectra = _arguments.empty_spectra(call, analysis.band(given[0]), alms[0], alms[-1])
     if given[0].shape[-1] == given[-1].shape[-1]:
@@ -144,31 +158,30 @@ def alm2cl(
     nspec: int | None = None,
 ) -> Array:
     """Returns the n (n + 1) / 2 spectra of n rows of a_lm, or of two such sets, diagonal by diagonal."""
-    call = Call(alms1)
-    first = call.take(_arguments.adopt_alm(call, alms1))
-    second = first if alms2 is None else call.take(_arguments.adopt_alm(call, alms2))
-    band = _arguments.band_of_alm(first.shape[-1], lmax, mmax)
     if lmax_out is not None and lmax_out < 0:
         raise ValueError(f"lmax_out is {lmax_out}")
-    spectra = _arguments.empty_spectra(call, band, first, second)
-    _core.run_recipe(call.where, _core.SkySetup(band), _core.Recipe([first.core, second.core], spectra=spectra.core))
-    return call.give(spectra)[:nspec][..., : None if lmax_out is None else lmax_out + 1]
+    call = Call(alms2 if _gradients.is_tracked(alms2) else alms1)
+    arrays = [_arguments.adopt_alm(call, alms) for alms in ([alms1] if alms2 is None else [alms1, alms2])]
+    band = _arguments.band_of_alm(arrays[0].shape[-1], lmax, mmax)
+    if _gradients.is_tracked(*arrays):
+        _arguments.check_same_shapes(arrays[0], arrays[-1])
+        found = _gradients.spectra(arrays[0], arrays[-1], band)
+    else:
+        alms = [call.take(array) for array in arrays]
+        spectra = _arguments.empty_spectra(call, band, alms[0], alms[-1])
+        _core.run_recipe(
+            call.where, _core.SkySetup(band), _core.Recipe([each.core for each in alms], spectra=spectra.core)
+        )
+        found = call.give(spectra)
+    return found[:nspec][..., : None if lmax_out is None else lmax_out + 1]
 
 
 def _can_change(call: Call, alms: Any) -> bool:
     return all(call.is_plain(row, COMPLEX[:1]) for row in (alms if isinstance(alms, list | tuple) else [alms]))
 
 
-def _give_back(call: Call, alm: Buffer, array: Array, alms: Any) -> None:
-    """Brings changed a_lm into the caller's `alms`, from which `array` was adopted."""
-    call.give(alm, array)
-    if isinstance(alms, list | tuple):
-        for row, result in zip(alms, array, strict=True):
-            row[...] = result
-
-
 def almxfl(alm: Array, fl: Array, mmax: int | None = None, inplace: bool = False) -> Array:
-    """Multiplies a_lm by a real function of l, or 0 beyond its end. Only contiguous complex128 changes in place."""
+    """Multiplies a_lm by a function of l, or 0 beyond its end. Only contiguous complex128 changes in place."""
     return smoothalm(alm, beam_window=fl, mmax=mmax, inplace=inplace)
 
 
@@ -182,18 +195,25 @@ def smoothalm(
     verbose: bool = True,
     inplace: bool = True,
 ) -> Array:
-    """Multiplies a_lm by a Gaussian beam in radians, or `beam_window`. Only contiguous complex128 changes in place."""
-    call = Call(alms)
+    """Multiplies a_lm by a Gaussian beam in radians, or `beam_window`. Only contiguous complex128 changes in place.
+
+    A tensor that requires its gradient never does.
+    """
+    call = Call(beam_window if _gradients.is_tracked(beam_window) else alms)
     array = _arguments.adopt_alm(call, alms)
     band = _arguments.band_of_alm(array.shape[-1], None, mmax)
+    if _gradients.is_tracked(beam_window) and np.ndim(beam_window) == 1:
+        return _gradients.filtered(array, band, beam_window)
     beam = _arguments.beam(band.lmax, fwhm, sigma, beam_window)
+    if _gradients.is_tracked(array):
+        return _arguments.filter_tracked(array, band, beam, pol)
     inplace = inplace and _can_change(call, alms)
     alm = call.take(array) if inplace else call.take_copy(array)
     recipe = _core.Recipe([alm.core], filter=_arguments.take_filter(call, beam, pol, alm))
     _core.run_recipe(call.where, _core.SkySetup(band), recipe)
     if not inplace:
         return call.give(alm)
-    _give_back(call, alm, array, alms)
+    _arguments.give_back(call, alm, array, alms)
     return alms
 
 
@@ -213,9 +233,16 @@ def smoothing(
     nest: bool = False,
 ) -> Array:
     """Smooths maps by a Gaussian beam (in radians), or `beam_window`. UNSEEN and masked pixels stay so."""
+    analysis = _arguments.Analysis(lmax, mmax, iter, pol, use_weights, use_pixel_weights, datapath)
+    if _gradients.is_tracked(map_in, beam_window):
+        if nest:
+            raise ValueError("gradients need maps in RING order")
+        maps = _gradients.tensor(map_in, beam_window if _gradients.is_tracked(beam_window) else None).squeeze(0)
+        tracked = smoothalm(analysis.alm_of(maps), fwhm, sigma, beam_window, pol, mmax)
+        made = alm2map(tracked, _arguments.nside_of(maps), lmax, mmax, pol=pol)
+        return made.masked_fill(_gradients.is_unseen(maps), UNSEEN)
     call = Call(map_in)
     given = _arguments.take_maps(call, map_in)
-    analysis = _arguments.Analysis(lmax, mmax, iter, pol, use_weights, use_pixel_weights, datapath)
     band = analysis.band(given)
     alm = _arguments.empty_alm(call, given, band)
     beam = _arguments.take_filter(call, _arguments.beam(band.lmax, fwhm, sigma, beam_window), pol, alm)
@@ -230,13 +257,14 @@ def smoothing(
 def synalm(
     cls: Array, lmax: int | None = None, mmax: int | None = None, new: bool = False, verbose: bool = True
 ) -> Array:
-    """Draws Gaussian a_lm of T from one spectrum, or of T, E and B from four or six.
+    """Draws Gaussian a_lm of T from one spectrum, or of T, E and B from four or six, or of n fields from n (n + 1) / 2.
 
-    The order is TT, TE, EE, BB or TT, TE, TB, EE, EB, BB. With `new` it is TT, EE, BB, TE, and then EB and TB.
+    The order is TT, TE, EE, BB or TT, TE, TB, EE, EB, BB. With `new` it is that of `anafast`, diagonal by diagonal: TT,
+    EE, BB, TE, and then EB and TB. A spectrum that is None is 0.
     `numpy.random.seed` makes them repeat, but they are not the ones that healpy draws from that seed.
     """
     call = Call(cls)
-    band, alm, draw = _arguments.drawing(call, cls, lmax, mmax, new, 2**31)
+    band, alm, draw = _drawing(call, cls, lmax, mmax, new, 2**31)
     _core.run_recipe(call.where, _core.SkySetup(band), _core.Recipe([alm.core], **draw))
     return call.give(alm)
 
@@ -256,7 +284,7 @@ def synfast(
 ) -> Any:
     """Returns the maps of `synalm`'s a_lm, as `alm2map` makes them. With `alm`, the smoothed a_lm follow them."""
     call = Call(cls)
-    band, drawn, draw = _arguments.drawing(call, cls, lmax, mmax, new, max(3 * nside - 1, 0))
+    band, drawn, draw = _drawing(call, cls, lmax, mmax, new, max(3 * nside - 1, 0))
     beam = _arguments.beam(band.lmax, fwhm, sigma)
     if pixwin:
         beam = _arguments.with_pixel_window(beam, nside, band.lmax)

@@ -278,9 +278,35 @@ std::vector<std::int64_t> File::image_shape() const {
   return {sizes.rbegin(), sizes.rend()};
 }
 
-void File::read_image(std::span<double> out) const {
-  int any_null = 0;
-  checked([&](fitsfile* f, int* s) { fits_read_img_dbl(f, 0, 1, std::ssize(out), 0, out.data(), &any_null, s); });
+template <class T>
+void File::read_image(std::int64_t first, std::span<T> out, double null) const {
+  checked([&](fitsfile* f, int* s) {
+    int type = 0;
+    int any_null = 0;
+    fits_get_img_type(f, &type, s);
+    auto stand_in = static_cast<T>(type < 0 ? 0 : null);
+    fits_read_img(f, std::is_same_v<T, float> ? TFLOAT : TDOUBLE, first + 1, std::ssize(out), &stand_in, out.data(),
+                  &any_null, s);
+  });
+}
+
+template void File::read_image(std::int64_t, std::span<float>, double) const;
+template void File::read_image(std::int64_t, std::span<double>, double) const;
+
+void File::make_image(std::vector<std::int64_t> const& shape, char type) {
+  std::vector<LONGLONG> sizes(shape.rbegin(), shape.rend());
+  checked([&](fitsfile* f, int* s) {
+    fits_resize_imgll(f, type == 'E' ? FLOAT_IMG : DOUBLE_IMG, static_cast<int>(sizes.size()), sizes.data(), s);
+  });
+}
+
+void File::write_image(std::span<double const> values) {
+  constexpr std::int64_t block = 1 << 16;
+  for (std::int64_t first = 0; first < std::ssize(values); first += block) {
+    // CFITSIO may swap the bytes where they lie.
+    std::vector<double> own(values.begin() + first, values.begin() + std::min(first + block, std::ssize(values)));
+    checked([&](fitsfile* f, int* s) { fits_write_img_dbl(f, 0, first + 1, std::ssize(own), own.data(), s); });
+  }
 }
 
 void File::add_table(std::vector<ColumnHeader> const& columns, std::int64_t rows) {

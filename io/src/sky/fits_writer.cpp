@@ -33,6 +33,39 @@ void write_maps(fits::File& file, FitsRows rows) {
   write_columns(file, rows, {"TEMPERATURE", "Q_POLARISATION", "U_POLARISATION"}, pixels % 1024 == 0 ? 1024 : 1);
 }
 
+void write_image(fits::File& file, FitsRows rows, sht::CarGeometry const& geometry) {
+  std::vector<std::int64_t> shape{std::ssize(rows.units), geometry.latitude.length, geometry.longitude.length};
+  if (rows.units.size() == 1) {
+    shape.erase(shape.begin());
+  } else {
+    rows.keys.insert(rows.keys.end(), {{"CTYPE3", "STOKES"}, {"CRPIX3", 1.0}, {"CRVAL3", 1.0}, {"CDELT3", 1.0}});
+  }
+  // An image has only one standard key for its unit.
+  if (rows.units.front() != rows.units.back()) {
+    rows.keys.insert(rows.keys.end(), {{"UNIT1", rows.units[0]}, {"UNIT2", rows.units[1]}, {"UNIT3", rows.units[2]}});
+  } else if (!rows.units.front().empty()) {
+    rows.keys.emplace_back("BUNIT", rows.units.front());
+  }
+  // The keys come first, since a header that grows later would move all the data.
+  file.set_keys(rows.keys);
+  file.make_image(shape, rows.type);
+  file.write_image(rows.values);
+}
+
+fits::Keys keys_of(sht::CarGeometry const& geometry) {
+  auto const& [x, y] = geometry;
+  return {{"CTYPE1", x.type},
+          {"CRPIX1", x.reference_pixel},
+          {"CRVAL1", x.reference_value},
+          {"CDELT1", x.step},
+          {"CUNIT1", "deg"},
+          {"CTYPE2", y.type},
+          {"CRPIX2", y.reference_pixel},
+          {"CRVAL2", y.reference_value},
+          {"CDELT2", y.step},
+          {"CUNIT2", "deg"}};
+}
+
 void write_spectra(fits::File& file, FitsRows const& rows) {
   write_columns(file, rows, {"TEMPERATURE", "GRADIENT", "CURL", "G-T", "C-G", "C-T"}, 1);
 }

@@ -1,3 +1,4 @@
+#include "sky/car_file.hpp"
 #include "sky/pattern.hpp"
 
 #include <thresher/core/letter_case.hpp>
@@ -25,7 +26,6 @@ class FitsMap : public MapFile {
  public:
   explicit FitsMap(fits::File file) : file_(std::move(file)) {
     where = file_.where();
-    if (!file_.is_table()) throw Error(where, "is not a table, as a HEALPix map is");
     columns_ = file_.columns();
     nside = file_.number_key("NSIDE");
     ordering = file_.text_key("ORDERING");
@@ -144,7 +144,7 @@ class PolarisedCutSky : public FitsMap {
   FitsMap u_;
 };
 
-/// Reads a dataset of [pixels], [components, pixels] or [pixels, components].
+/// Reads a dataset of [pixels], [components, pixels] or [pixels, components], or one with the keys of a CAR map.
 class Hdf5Map : public MapFile {
  public:
   explicit Hdf5Map(hdf5::Node const& dataset) {
@@ -153,24 +153,19 @@ class Hdf5Map : public MapFile {
     auto const delivery = hdf5::delivery_of(dataset);
     if (!delivery)
       throw Error(where, fmt::format("holds {} values, but a map has plain numbers", hdf5::type_name(dataset)));
-    if (shape.empty() || shape.size() > 2 || std::ranges::min(shape) < 1 ||
-        (shape.size() == 2 && std::ranges::min(shape) > 1024)) {
-      throw Error(where, fmt::format("has the shape [{}], but a map has [components, pixels]", fmt::join(shape, ", ")));
-    }
+    coordinates = text_about(dataset, "coordsys");
+    sht::HeaderKeys const keys{[&](std::string const& name) { return text_about(dataset, name); },
+                               [&](std::string const& name) { return number_about(dataset, name); }};
+    std::int64_t const count =
+        keys.text("CTYPE1").empty() ? place_healpix_map(shape) : place_car_map(*this, shape, keys);
     type_ = delivery->type;
     storage_ = hdf5::Storage::open(dataset, *delivery);
-    pixels = std::ranges::max(shape);
-    by_pixel_ = shape.size() == 1 || shape[0] > shape[1];
-    std::int64_t const count = shape.size() == 1 ? 1 : std::ranges::min(shape);
-    std::vector<std::string> const usual{"T", "Q", "U"};
-    for (std::int64_t c = 0; c < count; ++c)
-      names.push_back(count <= 3 ? usual[c + (count == 2 ? 1 : 0)] : std::to_string(c));
+    names = component_names(count);
     units = units_about(dataset, count);
     fit_float.assign(count, type_.fits_float());
     if (auto const stated = integer_about(dataset, "nside")) nside = *stated;
     ordering = text_about(dataset, "ordering");
     polarisation_convention = text_about(dataset, "polcconv");
-    coordinates = text_about(dataset, "coordsys");
     bad_value = number_about(dataset, "bad_data").value_or(sht::unseen);
   }
 
@@ -179,6 +174,17 @@ class Hdf5Map : public MapFile {
   }
 
  private:
+  /// Returns the number of components.
+  std::int64_t place_healpix_map(std::vector<std::int64_t> const& shape) {
+    if (shape.empty() || shape.size() > 2 || std::ranges::min(shape) < 1 ||
+        (shape.size() == 2 && std::ranges::min(shape) > 1024)) {
+      throw Error(where, fmt::format("has the shape [{}], but a map has [components, pixels]", fmt::join(shape, ", ")));
+    }
+    pixels = std::ranges::max(shape);
+    by_pixel_ = shape.size() == 1 || shape[0] > shape[1];
+    return shape.size() == 1 ? 1 : std::ranges::min(shape);
+  }
+
   template <class T>
   void read_rows(std::vector<int> const& chosen, std::span<T> out, int threads) const {
     constexpr std::int64_t at_once = 1 << 20;
@@ -227,6 +233,10 @@ bool is_cut_sky(fits::File const& file) {
 /// and its IDL routine sets POLAR even for T alone.
 std::unique_ptr<MapFile> open_fits_map(InputName const& input) {
   auto file = fits::File::open(input);
+  if (!file.is_table()) return open_car_image(std::move(file));
+  // A CAR image may be followed by tables about it.
+  if (input.inside.size() <= 1 && file.text_key("CTYPE1").ends_with("-CAR") && file.text_key("NSIDE").empty())
+    return open_car_image(fits::File::open({input.file, "/0"}));
   if (input.inside.size() > 1 || !is_cut_sky(file)) return std::make_unique<FitsMap>(std::move(file));
   bool const says_polarised = lowercase(file.text_key("POLAR")).starts_with('t');
   std::vector<std::string> further;

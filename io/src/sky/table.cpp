@@ -152,7 +152,7 @@ Table of_fits(fits::File const& file) {
     double count = array.shape.empty() ? 0 : 1;
     for (std::int64_t const size : array.shape) count *= static_cast<double>(size);
     array.values.resize(afford(count));
-    if (count > 0) file.read_image(array.values);
+    if (count > 0) file.read_image(0, std::span(array.values), 0);
     return of_array(array);
   }
   file.check_sum();
@@ -258,6 +258,8 @@ Table Table::read(InputName const& input, std::string const& usual_name) {
   if (format == Format::hdf5) {
     hdf5::Node const dataset = find_dataset(input, usual_name);
     if (!text_about(dataset, "ordering").empty()) throw Error(input.file, is_a_map);
+    if (text_about(dataset, "kind") == "bandpowers")
+      throw Error(dataset.where(), "holds bandpowers, but a value for each l is needed");
     Table table = of_array(SmallArray::read(input, usual_name));
     table.units = units_about(dataset, std::ssize(table.columns));
     table.nside = number_about(dataset, "nside");

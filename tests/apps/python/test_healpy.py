@@ -28,6 +28,15 @@ CASES = [
     ("map2alm", HOLES[0], {"use_weights": True}),
     ("map2alm", MAPS[0], {"lmax": 2, "iter": 40, "use_weights": True}),
     ("map2alm", HOLES[0].astype("f4"), {"lmax": 12, "use_weights": True}),
+    ("map2alm", HOLES, {"lmax": 12, "gal_cut": 30}),
+    ("map2alm", MAPS[0].astype("f4"), {"gal_cut": 95}),
+    ("map2alm", (9 * MAPS[0]).astype("i2"), {"gal_cut": -5}),
+    ("anafast", MAPS[0], {"map2": random_maps(4)[0], "lmax": 8, "gal_cut": 12.5}),
+    ("almxfl", ALM[0], {"fl": WINDOW * (2 + 1j)}),
+    ("smoothalm", ALM, {"beam_window": WINDOW * 1j}),
+    ("alm2map_der1", ALM[0], {"nside": 4}),
+    ("alm2map_der1", ALM[0, :1], {"nside": 2}),
+    ("alm2map_der1", CUT_ALM, {"nside": 8, "lmax": 12, "mmax": 5}),
     ("alm2map", ALM[0], {"nside": 3}),
     ("alm2map", ALM, {"nside": 8, "fwhm": 0.3}),
     ("alm2map", ALM[:2], {"nside": 4, "pol": False, "sigma": 0.1}),
@@ -52,6 +61,7 @@ CASES = [
     ("smoothing", HOLES[:2], {"beam_window": WINDOW, "pol": False}),
     ("smoothing", MAPS, {"sigma": 0.1, "nest": True, "lmax": 16}),
 ]
+OTHERS = {"synalm", "synfast", "map2alm_spin", "alm2map_spin", "rotate_alm"}
 
 
 @pytest.mark.parametrize(("name", "first", "options"), CASES, ids=[case[0] for case in CASES])
@@ -66,7 +76,7 @@ def test_healpys_answers(kind, name, first, options):
     np.testing.assert_array_equal(kind.back(given), found if changes else first)
 
 
-@pytest.mark.parametrize("name", sorted({case[0] for case in CASES} | {"synalm", "synfast"}))
+@pytest.mark.parametrize("name", sorted({case[0] for case in CASES} | OTHERS))
 def test_healpys_arguments_and_defaults(name):
     def listed(module):
         return [(each.name, each.default) for each in inspect.signature(getattr(module, name)).parameters.values()]
@@ -134,6 +144,56 @@ def test_random_skies_have_their_eb_and_tb(new):
     np.random.seed(1)
     found, expected = (healpy.alm2cl(peer.synalm(cls, new=new))[:, 50:].mean(axis=1) for peer in (ours, healpy))
     assert found == pytest.approx(expected, abs=0.1)
+
+
+@pytest.mark.parametrize("fields", [2, 5])
+@pytest.mark.parametrize("new", [False, True])
+def test_any_number_of_correlated_fields(kind, fields, new):
+    mixing = np.random.default_rng(fields).normal(size=(fields, fields - 1)) / fields**0.5
+    covariance, (rows, columns) = mixing @ mixing.T, np.triu_indices(fields)
+    by_diagonals = np.concatenate([np.diag(covariance, apart) for apart in range(fields)])
+    cls = np.outer(by_diagonals if new else covariance[rows, columns], np.ones(200))
+    np.random.seed(1)
+    maps, alm = map(kind.back, ours.synfast(kind.make(cls), 4, lmax=199, alm=True, pol=False, new=new))
+    assert healpy.alm2cl(alm)[:, 100:].mean(axis=1) == pytest.approx(by_diagonals, abs=0.03)
+    assert np.linalg.matrix_rank(alm, 1e-4) == fields - 1
+    assert_close(maps, healpy.alm2map(alm, 4, pol=False), 1e-11)
+
+
+def test_three_fields_have_their_lowest_degrees_as_in_healpy():
+    assert np.all(ours.synalm([TT, EE, BB, TE], 2, new=True) != 0)
+
+
+@pytest.mark.parametrize(("rows", "pol"), [(1, True), (3, True), (3, False), (7, False)])
+def test_measured_spectra_can_be_drawn_from(kind, rows, pol):
+    maps = random_maps(4, rows)
+    maps[-1] = -2 * maps[0]
+    cls = ours.anafast(kind.make(maps), pol=pol, mmax=2)
+    assert kind.back(ours.synfast(cls, 4, pol=pol, new=True)).shape == maps.squeeze().shape
+
+
+def test_pixel_weights_are_found_as_healpy_finds_them(data, monkeypatch, tmp_path):
+    from astropy.config import set_temp_cache
+
+    def fetch_from(folder):
+        for name in ("DATAURL", "DATAURL_MIRROR"):
+            monkeypatch.setattr(healpy.sphtfunc, name, f"{folder.as_uri()}/", raising=False)
+
+    fetch_from(data / "sky")
+    maps = random_maps(32, 1)[0]
+    with set_temp_cache(tmp_path):
+        found = ours.map2alm(maps, 40, use_pixel_weights=True)
+        assert_close(found, healpy.map2alm(maps, 40, use_pixel_weights=True, datapath=str(data / "sky")))
+        fetch_from(tmp_path)
+        with pytest.raises(OSError, match="give a datapath"):
+            ours.map2alm(MAPS, use_pixel_weights=True)
+
+
+def test_lists_of_numbers_and_rows_of_mixed_types():
+    assert_close(ours.map2alm(MAPS.tolist(), 12), healpy.map2alm(MAPS, 12))
+    mixed = (MAPS[0].astype(">f4"), MAPS[1], healpy.ma(HOLES[2]))
+    assert_close(ours.anafast(mixed, lmax=12), healpy.anafast([*mixed[:2], HOLES[2]], lmax=12))
+    assert_close(ours.alm2map(ALM.tolist(), 4), healpy.alm2map(ALM, 4))
 
 
 def test_random_skies_have_healpys_shapes():
@@ -215,10 +275,14 @@ def test_a_mapped_file_is_smoothed_in_place():
 @pytest.mark.parametrize(
     ("call", "error", "says"),
     [
-        (lambda: ours.map2alm(MAPS, gal_cut=10), NotImplementedError, "gal_cut"),
-        (lambda: ours.almxfl(ALM[0], 1j * WINDOW), NotImplementedError, "complex"),
+        (lambda: ours.map2alm(MAPS, gal_cut=np.nan), ValueError, "cut is at"),
+        (lambda: ours.synalm(1j * TT), TypeError, "complex"),
         (lambda: ours.synalm([TT, TT, TT, TT, -TT, TT], new=True), ValueError, "contradict"),
-        (lambda: ours.synalm([TT] * 3), NotImplementedError, "3 spectra"),
+        (lambda: ours.synalm([TT] * 5), TypeError, "5 spectra"),
+        (lambda: ours.synalm([TT, TT, BB]), ValueError, "more than fully correlated at l = 0"),
+        (lambda: ours.synalm([TT, TT, None]), ValueError, "more than fully"),
+        (lambda: ours.synalm([TT, None, TE]), ValueError, "not negative"),
+        (lambda: ours.synfast([TT] * 3, 4), ValueError, "2 rows"),
         (lambda: ours.synalm([TT, EE, BB, TE]), ValueError, "not negative"),
         (lambda: ours.synalm([TT, TT, BB, BB]), ValueError, "`new`"),
         (lambda: ours.map2alm(np.ones(50)), ValueError, "50 pixels"),
@@ -226,7 +290,7 @@ def test_a_mapped_file_is_smoothed_in_place():
         (lambda: ours.map2alm(1.0), TypeError, "shape"),
         (lambda: ours.map2alm(MAPS, lmax=2**40), ValueError, "lmax"),
         (lambda: ours.map2alm(MAPS, iter=-1), ValueError, "iterations"),
-        (lambda: ours.map2alm(MAPS, use_pixel_weights=True), ValueError, "datapath"),
+        (lambda: ours.map2alm(MAPS, use_pixel_weights=True, datapath="."), OSError, "healpix_full_weights_nside_0008"),
         (lambda: ours.map2alm(MAPS, use_weights=True, datapath="."), OSError, "weight_ring_n00008"),
         (lambda: ours.alm2map(ALM[0, :-1], 4), ValueError, "90 a_lm"),
         (lambda: ours.alm2map(ALM, 2.5), TypeError, "nside is 2.5"),

@@ -33,6 +33,11 @@ class Analysis {
   /// Waits. Throws std::runtime_error if its workspace does not fit: two skies' maps and three skies' a_lm, in double.
   explicit Analysis(Plan<Exec> const& plan, AnalysisOptions const& options = {});
 
+  /// Returns the device memory that its workspace takes, to within a few megabytes.
+  static std::int64_t bytes(Grid const& grid, Band band, Fields fields) {
+    return rows_of(fields) * (16 * grid.pixels() + 48 * band.size());
+  }
+
   /// Enqueues healpy's map2alm: the first estimate, and `iterations` times a += Y^H W (f - Y a). Above an lmax of
   /// about 2.6 nside that converges slowly, and from about 4 nside on it diverges. Pixels must be finite.
   ///
@@ -41,6 +46,9 @@ class Analysis {
   /// Beyond that band it computes at least three corrections to judge this, unless `iterations` is 0. From an lmax of
   /// 3.5 nside on it also throws if they have stopped shrinking, and changed a C_l up to l = nside by over 5%.
   void iterate(RealIn<Exec> maps, ComplexOut<Exec> alm, int iterations = 3);
+
+  /// Enqueues the adjoint of `iterate`, under the same product as Plan::adjoint. Gradients flow back through this.
+  void iterate_adjoint(ComplexIn<Exec> alm, RealOut<Exec> maps, int iterations = 3);
 
   /// Minimises |f - Y a| by conjugate gradients, which cannot diverge. Waits, and returns a fit for each sky. One that
   /// has not `converged` leaves the best a_lm so far.

@@ -18,16 +18,18 @@ namespace thresher::sht {
 
 /// Chooses a plan's band and fields.
 struct PlanOptions {
-  /// By default this is 3 nside - 1, or one less than the rings of a Gauss-Legendre grid.
+  /// By default this is the grid's `usual_lmax`.
   int lmax = -1;
   /// By default this is lmax.
   int mmax = -1;
   /// Lets the plan take Q and U too.
   bool polarised = false;
+  /// Gives those pairs of rows another spin, from 0 to lmax. As in healpy's `alm2map_spin`, spin 1 makes the gradient
+  /// of a field from E = sqrt(l (l + 1)) a_lm, and spin 0 makes the scalar maps of -E and -B.
+  int spin = 2;
 
   Band band_on(Grid const& grid) const {
-    int const usual = (grid.nside() > 0 ? 3 * grid.nside() : static_cast<int>(grid.rings().size())) - 1;
-    int const degree = lmax == -1 ? usual : lmax;
+    int const degree = lmax == -1 ? grid.usual_lmax() : lmax;
     return {degree, mmax == -1 ? degree : mmax};
   }
 };
@@ -53,12 +55,12 @@ class Plan {
   /// Has `visit` called on the host before each pass over one or two rows. It may throw, to end a long call.
   void before_each_pass(std::function<void()> visit);
 
-  /// maps = Y alm. The imaginary parts of m = 0, and E and B below l = 2, are ignored.
+  /// maps = Y alm. The imaginary parts of m = 0, and E and B below l = spin, are ignored.
   void synthesis(ComplexIn<Exec> alm, RealOut<Exec> maps, Fields fields = Fields::scalar) const;
   /// alm = Y^H maps, without weights: the adjoint under the product in which each m > 0 counts twice.
   void adjoint(RealIn<Exec> maps, ComplexOut<Exec> alm, Fields fields = Fields::scalar) const;
 
-  // The stages can be called alone. A synthesis is `legendre` and then `ring_fft`.
+  // For spins 0 and 2 the stages can be called alone. A synthesis is `legendre` and then `ring_fft`.
 
   /// F_m(ring) = sum over l of a_lm lambda_lm(theta), and likewise for Q and U.
   void legendre(ComplexIn<Exec> alm, RingModes<Exec> const& modes, Fields fields = Fields::scalar) const;

@@ -3,11 +3,12 @@
 // A Recipe says what is to be done to a sky, without Kokkos. The commands and the Python package both describe their
 // work in this way, and a RecipeRunner carries it out:
 //
-//   maps -> prepare -> analyse -+                  +-> spectra
-//                               +-> a_lm -> filter +
-//   power -------> draw --------+                  +-> synthesise -> restore -> maps
+//   maps -> prepare -> analyse -+                            +-> spectra
+//                               +-> a_lm -> filter -> rotate +
+//   power -------> draw --------+                            +-> synthesise -> restore -> maps
 
 #include <thresher/core/array.hpp>
+#include <thresher/sht/coordinates.hpp>
 #include <thresher/sht/fit.hpp>
 #include <thresher/sht/grid.hpp>
 
@@ -62,6 +63,9 @@ struct Preparation {
   }
 };
 
+/// Says whether a mask may have this value. One that was smoothed rings a little below 0.
+constexpr bool is_mask_weight(double weight) { return weight > -0.1 && Preparation::is_finite(weight); }
+
 /// Holds what all recipes of one runner share.
 struct Setup {
   Band band{};
@@ -74,6 +78,8 @@ struct Setup {
   std::vector<double> pixel_weights{};
   /// This is called before each pass of a transform. It may throw, to end a long recipe.
   std::function<void()> before_pass{};
+  /// PlanOptions describes this.
+  int spin = 2;
 };
 
 /// Says how a_lm are found from maps.
@@ -109,16 +115,23 @@ struct Recipe {
 
   /// The a_lm are drawn from these spectra, which must have passed `check_covariance`.
   std::optional<Array> power{};
+  bool draws_low_degrees = false;
+  /// Or they are any number of fields, drawn with what `mixing_of` has returned.
+  std::optional<Array> mixing{};
   std::uint64_t seed = 0;
   std::uint64_t first_sky = 0;
 
-  /// These b_l multiply the first a_lm in place.
+  /// These b_l, which may be complex, multiply the first a_lm in place.
   std::optional<Array> filter{};
+  /// Turns the first a_lm in place. The output then has no hidden pixels, and HEALPix's sign of U.
+  std::optional<EulerAngles> rotation{};
   /// This gets the spectra of the first a_lm with the last.
   std::optional<Array> spectra{};
 
   /// This gets the maps of the first a_lm. Smoothed maps get back their input's order, sign of U and hidden pixels.
   std::optional<Array> output{};
+  /// Makes the output with the adjoint of the iteration, instead of the synthesis.
+  bool reverses_analysis = false;
   /// Orders an output that has no input.
   bool nested_output = false;
   /// Waits for the output, and throws std::invalid_argument unless it is finite.
@@ -135,6 +148,10 @@ class RecipeRunner {
   /// they cannot be analysed. Returns the fit of each sky of each input, where the method gives one.
   virtual std::vector<Fit> run(Recipe const& recipe) = 0;
 };
+
+/// Returns the device memory that a runner with a grid holds at most, after recipes of one kind on `rows` maps.
+template <class Exec>
+std::int64_t runner_bytes(Setup const& setup, Fields fields, std::int64_t rows);
 
 /// Waits, if there is a grid.
 template <class Exec>

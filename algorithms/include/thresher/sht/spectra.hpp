@@ -25,11 +25,17 @@ void spectra(Exec const& exec, Band band, ComplexIn<Exec> alm, RealOut<Exec> out
 template <class Exec>
 void filter(Exec const& exec, Band band, RealIn<Exec> b, ComplexOut<Exec> alm);
 
+/// Does the same with complex b_l.
+template <class Exec>
+void complex_filter(Exec const& exec, Band band, ComplexIn<Exec> b, ComplexOut<Exec> alm);
+
 /// Chooses which random skies are drawn.
 struct RandomSkyOptions {
   std::uint64_t seed = 0;
   /// This is the number of the batch's first sky. Each number gives another.
   std::uint64_t first_sky = 0;
+  /// E and B are 0 below l = 2. With this they are drawn there too, as three scalar fields need.
+  bool draws_low_degrees = false;
 };
 
 /// Draws Gaussian a_lm of T from the spectrum TT, or of T, E and B from TT, EE, BB and TE, which EB and TB may follow.
@@ -38,5 +44,11 @@ struct RandomSkyOptions {
 template <class Exec>
 void random_alm(Exec const& exec, Band band, RealIn<Exec> power, ComplexOut<Exec> alm,
                 RandomSkyOptions const& options = {});
+
+/// Draws one sky of any number of correlated fields. `mixing` is what `mixing_of` in covariance.hpp makes of their
+/// spectra.
+template <class Exec>
+void correlated_alm(Exec const& exec, Band band, RealIn<Exec> mixing, ComplexOut<Exec> alm,
+                    RandomSkyOptions const& options = {});
 
 }  // namespace thresher::sht

@@ -45,8 +45,9 @@ class SpinHarmonics {
     constexpr int headroom = 8000;
     long double const unit = std::ldexp(1.0L, -headroom);
     long double const negligible = std::ldexp(1.0L, headroom - 100);
+    auto const log2_power = [](long double base, int power) { return power == 0 ? 0 : power * std::log2(base); };
     long double const log2_first =
-        log2_factor_ + (plus_ * std::log2((1 + x) / 2) + minus_ * std::log2((1 - x) / 2)) / 2;
+        log2_factor_ + (log2_power((1 + x) / 2, plus_) + log2_power((1 - x) / 2, minus_)) / 2;
     // Up to the highest lmax, what starts below this never grows to matter.
     if (log2_first < -20000) return;
     long double now = (is_negative_ ? -1 : 1) * std::exp2(log2_first + headroom);
@@ -97,7 +98,8 @@ Triple from_spins(Triple const& v) { return {v[0], -0.5 * (v[1] + v[2]), 0.5 * t
 Coefficient phase_at(DirectRing const& ring, int m, int j) {
   return std::polar(
       1.0,
-      std::numbers::pi * static_cast<double>(m * ring.half_steps(j) % (2 * std::int64_t{ring.pixels})) / ring.pixels);
+      std::numbers::pi * static_cast<double>(m * ring.half_steps(j) % (2 * std::int64_t{ring.circle})) / ring.circle +
+          m * ring.phi0);
 }
 
 /// Returns the sum of f exp(-i m phi) over a ring of each component. A phase is the product of an exact one for a block
@@ -168,12 +170,28 @@ DirectRing::DirectRing(int nside, int index) {
   bool const is_polar = i < n;
   cos_theta =
       is_polar ? 1 - static_cast<long double>(i * i) / (3 * n * n) : static_cast<long double>(4 * n - 2 * i) / (3 * n);
-  pixels = static_cast<int>(4 * std::min(i, n));
+  circle = pixels = static_cast<int>(4 * std::min(i, n));
   first_pixel = is_polar ? 2 * i * (i - 1) : 2 * n * (n - 1) + 4 * n * (i - n);
   is_shifted = is_polar || (i - n) % 2 == 0;
   if (index < 2 * n) return;
   cos_theta = -cos_theta;
   first_pixel = 12 * n * n - first_pixel - pixels;
+}
+
+DirectRing::DirectRing(sht::Ring const& ring, sht::CarAxis const& longitude)
+    : cos_theta(std::cos(std::atan2(static_cast<long double>(ring.sin_theta), ring.cos_theta))),
+      first_pixel(ring.first_pixel),
+      pixels(static_cast<int>(longitude.length)),
+      circle(ring.pixels),
+      runs_west(longitude.step < 0),
+      phi0(ring.phi0) {}
+
+DirectSums::DirectSums(sht::Grid const& grid, sht::Band band, int components, std::int64_t sky)
+    : nside_(grid.nside()), band_(band), components_(components), sky_(sky), random_(sky) {
+  for (int index = 0; index < 4 * nside_ - 1; ++index) rings_.emplace_back(nside_, index);
+  for (sht::Ring const& ring : grid.rings()) {
+    if (grid.geometry() && ring.first_pixel >= 0) rings_.emplace_back(ring, grid.geometry().value().longitude);
+  }
 }
 
 template <class Place>
@@ -188,12 +206,12 @@ void DirectSums::note(double difference, double scale, Place const& place) {
 
 void DirectSums::check_synthesis(std::span<Coefficient const> alm, std::span<double const> maps) {
   // The library has its own code for the rings near a pole, those of the caps, those of the belt and the equator.
-  int const n = nside_;
-  int const last = 4 * n - 2;
+  int const last = static_cast<int>(rings_.size()) - 1;
+  int const n = last / 4 + 1;  // which is nside on HEALPix
   std::vector<DirectRing> rings;
   for (int const index : std::set{0, last - random_below(n / 4 + 1), random_below(n), n - 1 + random_below(n),
                                   2 * n - 1, last - random_below(2 * n)})
-    rings.emplace_back(n, index);
+    rings.push_back(rings_[std::clamp(index, 0, last)]);
   auto const modes = degree_sums(components_, band_, alm, rings);
   auto const scales = error_scales(components_, alm, maps);
   for (std::size_t r = 0; r < rings.size(); ++r) {
@@ -208,7 +226,7 @@ void DirectSums::check_synthesis(std::span<Coefficient const> alm, std::span<dou
       }
       for (int c = 0; c < components_; ++c) {
         note(std::abs(maps[maps.size() / components_ * c + pixel] - sums[c]), scales[c],
-             [&] { return fmt::format("{} at the RING pixel {}", "TQU"[c], pixel); });
+             [&] { return fmt::format("{} at the {}pixel {}", "TQU"[c], nside_ > 0 ? "RING " : "", pixel); });
       }
     }
   }
@@ -225,8 +243,8 @@ void DirectSums::check_adjoint(std::span<double const> maps, std::span<Coefficie
     std::vector<std::vector<Triple>> sums(shares, std::vector<Triple>(band_.lmax + 1));
 #pragma omp parallel for schedule(dynamic)
     for (int share = 0; share < shares; ++share) {
-      for (int index = share; index < 4 * nside_ - 1; index += shares) {
-        DirectRing const ring(nside_, index);
+      for (int index = share; index < std::ssize(rings_); index += shares) {
+        DirectRing const& ring = rings_[index];
         Triple const spins = to_spins(ring_sums(components_, maps, ring, m));
         for (int c = 0; c < components_; ++c)
           harmonics[c].each(ring.cos_theta, [&](int l, double y) { sums[share][l][c] += y * spins[c]; });
@@ -240,6 +258,33 @@ void DirectSums::check_adjoint(std::span<double const> maps, std::span<Coefficie
              [&] { return fmt::format("{} at l = {}, m = {}", "TEB"[c], l, m); });
       }
     }
+  }
+}
+
+void DirectSums::check_rotation(std::span<Coefficient const> before, sht::EulerAngles const& angles,
+                                std::span<Coefficient const> after) {
+  auto const scales = error_scales(components_, before, after);
+  // A direction is x + i y and z.
+  auto const value_at = [&](std::span<Coefficient const> alm, std::complex<long double> xy, long double z) {
+    DirectRing ring(1, 0);
+    ring.cos_theta = z;
+    auto const modes = degree_sums(1, band_, alm, {ring});
+    double sum = 0;
+    for (int m = 0; m <= band_.mmax; ++m)
+      sum += (modes[m][0] * std::polar(m == 0 ? 1.0 : 2.0, static_cast<double>(m * std::arg(xy)))).real();
+    return sum;
+  };
+  auto const turn = [](long double angle) { return std::polar(1.0L, angle); };
+  for (int sample = 0; sample < 2 * components_; ++sample) {
+    long double const z = (random_below(1999) - 999) / 1000.0L;
+    auto const xy = std::sqrt(1 - z * z) * turn(random_below(6283) / 1000.0L);
+    auto const first = xy * turn(angles.psi);
+    auto const zx = std::complex(z, first.real()) * turn(angles.theta);
+    int const c = sample % components_;
+    double const found =
+        value_at(after.subspan(c * band_.size()), std::complex(zx.imag(), first.imag()) * turn(angles.phi), zx.real());
+    note(std::abs(found - value_at(before.subspan(c * band_.size()), xy, z)), scales[c],
+         [&] { return fmt::format("the rotated {}", "TEB"[c]); });
   }
 }
 

@@ -1,3 +1,4 @@
+#include "sht/decouple_job.hpp"
 #include "sht/plain_recipe.hpp"
 #include "sht/sinks.hpp"
 
@@ -28,19 +29,14 @@ class SkyJob final : public Job {
 
   void run(Range part, Pass const& pass, Emit const& emit) override {
     if (part.size() == 0) return;
-    sht::Setup const setup{task_.band,           sht::Grid::healpix(task_.nside),
+    sht::Setup const setup{task_.band,           task_.grid,
                            task_.is_polarised(), task_.ring_weights,
                            task_.pixel_weights,  [&] { pass.progress(current_ - part.begin, part.size()); }};
     if (pass.is_check) return check(part, setup, emit);
     try {
       transform(part, pass, setup, emit);
     } catch (sht::NotFinite const& fault) {
-      MapReader const map(options_, task_.name_of_map(current_, fault.input));
-      throw io::Error(
-          map.file->where,
-          fmt::format("pixel {} of column '{}' is NaN or infinite, as are {} after it; mask them, or give {}",
-                      fault.first % task_.pixels(), map.name_of_row(fault.first / task_.pixels()), fault.count - 1,
-                      io::option_name("nan_unseen")));
+      throw task_.error_for(current_, fault, "mask them, or give " + io::option_name("nan_unseen"));
     } catch (sht::NotConverged const& fault) {
       throw io::Error(task_.name_of_map(current_, fault.input),
                       fmt::format("{}; raise {} or {}, or lower {}", fault.what(), io::option_name("max_iter"),
@@ -56,8 +52,8 @@ class SkyJob final : public Job {
   }
 
   ShtResult summarise(Report const& report) const {
-    ShtResult result{task_.nside,    task_.band, task_.components(), stored_, spectrum_, task_.notices,
-                     report.seconds, {},         report.timings};
+    ShtResult result{task_.nside,    task_.band, task_.components(), stored_,       spectrum_, task_.notices,
+                     report.seconds, {},         report.timings,     task_.geometry};
     // A rank without a sky has sampled nothing.
     if (report.verified && report.totals.maxima.contains(sampled_maximum)) {
       result.verification = {report.verified->largest, whole_bound(), report.totals.maxima.at(sampled_maximum),
@@ -76,7 +72,9 @@ class SkyJob final : public Job {
     std::int64_t const maps = task_.maps_at(nullptr).bytes();
     std::int64_t const alm = task_.alm_at(nullptr).bytes();
     if (!reads_maps(options_.operation)) return alm + (options_.nested_output ? maps : 0);
-    return 3 * maps + (3 + task_.maps()) * alm + (options_.mask.empty() ? 0 : 8 * task_.pixels());
+    return 3 * maps + (3 + task_.maps()) * alm +
+           (options_.operation == SkyOperation::rotate ? 64 * task_.band.size() : 0) +
+           (options_.mask.empty() ? 0 : 8 * task_.pixels());
   }
 
   /// Returns the part of the recipe that is the same for all skies, with its arrays on the device.
@@ -111,6 +109,7 @@ class SkyJob final : public Job {
     if (options_.operation == SkyOperation::alm2map) recipe.alm = {task_.alm_at(input)};
     if (options_.operation >= SkyOperation::synfast) recipe.power = task_.spectra_at(input);
     recipe.first_sky = sky;
+    recipe.rotation = task_.skies[sky].rotation;
     recipe.spectra = task_.spectra_at(output + task_.bytes_before_spectra());
     if (writes_maps(options_.operation)) recipe.output = task_.maps_at(output);
     return recipe;
@@ -155,7 +154,7 @@ class SkyJob final : public Job {
   void check(Range part, sht::Setup const& setup, Emit const& emit) {
     auto const runner = engine::get(Backend::openmp).skies().make_runner({Backend::openmp}, setup);
     for (current_ = part.begin; current_ < part.end; ++current_) {
-      DirectSums direct(task_.nside, task_.band, task_.components(), current_);
+      DirectSums direct(task_.grid.value(), task_.band, task_.components(), current_);
       auto const values = compute_plainly(task_, current_, *runner, direct);
       emit({columns_of(current_, values), {.maxima{{sampled_maximum, direct.largest_difference}}}});
     }
@@ -210,11 +209,24 @@ void check_usage(ShtOptions const& options) {
   require(operation != SkyOperation::smooth || options.fwhm_arcmin || !options.beam.empty() ||
               !options.pixel_window.empty(),
           "give ", name("fwhm_arcmin"), ", ", name("beam"), " or ", name("pixel_window"));
-  require(operation < SkyOperation::synfast || options.nside > 0, "give ", name("nside"));
+  require(operation < SkyOperation::synfast || options.nside > 0 || !options.like.empty() || options.car_arcmin,
+          "give ", name("nside"), ", ", name("like"), " or ", name("car_arcmin"));
+  if (options.car_arcmin) sht::CarGeometry::full_sky(*options.car_arcmin);
+  require(operation != SkyOperation::rotate || options.to_frame.empty() != options.euler_degrees.empty(),
+          "give either ", name("to_coords"), " or ", name("euler_deg"));
+  if (operation != SkyOperation::decouple) return;
+  io::require_honest_name(options.output.path, io::OutputFormat::hdf5);
+  DecoupleOptions const& own = options.decoupling;
+  if (!own.workspace.empty()) return;
+  require(!options.mask.empty(), "give ", name("mask"), " or ", name("workspace"));
+  require((own.bin_width > 0) == own.bin_edges.empty(), "give either ", name("bin_width"), " or ", name("bin_edges"));
+  if (!own.bin_edges.empty())
+    sht::Bins::from_edges(options.lmax < 0 ? sht::Band::max_degree : options.lmax, own.bin_edges);
 }
 
 ShtResult run_sht(ShtOptions const& options, Callbacks const& callbacks) {
   check_usage(options);
+  if (options.operation == SkyOperation::decouple) return run_decouple(options, callbacks);
   std::optional<SkyJob> job;
   Report const report =
       drive([&]() -> Job& { return job.emplace(options); }, options.execution, options.output, callbacks);

@@ -48,23 +48,22 @@ bool is_nested(MapFile const& file, Ordering given, int nside) {
   return nested;
 }
 
-/// Returns G, E or C for those coordinates, and 0 for any others.
-char frame_of(MapFile const& file) {
-  std::string const name = io::sky::plain_name(file.coordinates);
+}  // namespace
+
+char frame_named(std::string const& coordinates) {
+  std::string const name = io::sky::plain_name(coordinates);
   if (name == "g" || name.starts_with("gal")) return 'G';
   if (name == "e" || name.starts_with("ecl")) return 'E';
   return name == "c" || name == "q" || name.starts_with("cel") || name.starts_with("equ") || name == "icrs" ? 'C' : 0;
 }
-
-}  // namespace
 
 int map_reading_threads() { return std::min(engine::available_cores(), 16); }
 
 MapReader::MapReader(ShtOptions const& options, std::string const& name)
     : file(MapFile::open(io::InputName::parse(name))),
       chosen(file->choose(options.columns)),
-      nside(checked_nside(*file)),
-      rule{.nested = is_nested(*file, options.ordering, nside),
+      nside(file->geometry ? 0 : checked_nside(*file)),
+      rule{.nested = !file->geometry && is_nested(*file, options.ordering, nside),
            .bad_value = file->bad_value,
            .nan_is_unseen = options.nan_is_unseen,
            .flips_u = io::sky::plain_name(file->polarisation_convention) == "iau",
@@ -98,7 +97,8 @@ MapReader MapReader::of_mask(ShtOptions const& options) {
 }
 
 void MapReader::expect_coordinates_of(MapReader const& other) const {
-  if (frame_of(*file) == 0 || frame_of(*other.file) == 0 || frame_of(*file) == frame_of(*other.file)) return;
+  char const own = frame_named(file->coordinates);
+  if (char const theirs = frame_named(other.file->coordinates); own == 0 || theirs == 0 || own == theirs) return;
   throw io::Error(other.file->where, fmt::format("has COORDSYS {}, but {} has {}; rotate one", other.file->coordinates,
                                                  file->where, file->coordinates));
 }

@@ -10,6 +10,9 @@ namespace thresher::jobs {
 /// Counts the threads that share the reading of one map.
 int map_reading_threads();
 
+/// Returns G, E or C for those coordinates by any of their names, and 0 for any others.
+char frame_named(std::string const& coordinates);
+
 /// Opens a map's file, checks its header, and reads the columns that were chosen.
 struct MapReader {
   MapReader(ShtOptions const& options, std::string const& name);
@@ -33,10 +36,17 @@ struct MapReader {
 
   std::unique_ptr<io::sky::MapFile> file;
   std::vector<int> chosen;
+  /// This is 0 for a CAR map.
   int nside;
   sht::Preparation rule;
   io::sky::Units units;
   std::vector<std::string> notices;
 };
+
+/// Opens another file as `of_mask` does the one that the options name.
+inline MapReader open_mask(ShtOptions options, std::string const& name) {
+  options.mask = name;
+  return MapReader::of_mask(options);
+}
 
 }  // namespace thresher::jobs

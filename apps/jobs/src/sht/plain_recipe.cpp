@@ -16,6 +16,11 @@ namespace {
 /// Returns the quadrature's weight of every pixel, in RING order.
 std::vector<double> weights_of_pixels(SkyTask const& task) {
   std::vector<double> weights(task.pixels(), 4 * std::numbers::pi / static_cast<double>(task.pixels()));
+  sht::Grid const& grid = task.grid.value();
+  for (sht::Ring const& ring : grid.rings()) {
+    if (task.geometry && ring.first_pixel >= 0)
+      std::fill_n(&weights[ring.first_pixel], grid.pixels_of(ring), ring.weight);
+  }
   std::size_t stored = 0;
   for (int index = 0; index < 2 * task.nside; ++index) {
     DirectRing const north(task.nside, index);
@@ -55,9 +60,11 @@ class PlainRecipe {
       each_coefficient([&](int l, int /*m*/, std::int64_t i) {
         alm[c * task_.band.size() + i] *= task_.filter[c * task_.degrees() + l];
       });
+    auto const& rotation = task_.skies[sky_].rotation;
+    if (rotation) rotate(*rotation, alm);
     std::vector<double> maps = synthesis(alm);
     if (task_.skies[sky_].nested_output) reorder(maps, false);
-    if (!maps_.empty()) restore(maps_.front(), maps);
+    if (!maps_.empty() && !rotation) restore(maps_.front(), maps);
     return maps;
   }
 
@@ -71,6 +78,12 @@ class PlainRecipe {
     runner_.run({.fields = task_.fields, .alm{task_.alm_at(alm.data())}, .output = task_.maps_at(maps.data())});
     direct_.check_synthesis(alm, maps);
     return maps;
+  }
+
+  void rotate(sht::EulerAngles const& angles, Alm& alm) {
+    Alm const before = alm;
+    runner_.run({.alm{task_.alm_at(alm.data())}, .rotation = angles});
+    direct_.check_rotation(before, angles, alm);
   }
 
   /// Finds a_lm as `recipe` says. Least squares may need an iteration more here than it did on another backend.

@@ -5,6 +5,8 @@
 
 #include <thresher/io/sky/alm_file.hpp>
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 namespace thresher::jobs {
@@ -12,17 +14,20 @@ namespace {
 
 void read_maps(SkyTask& task, std::int64_t sky, std::byte* input) {
   auto inputs = task.inputs_at(sky, input);
+  PixelAreas const areas(task.grid.value());
   for (int i = 0; i < task.maps(); ++i) {
     MapReader const map(task.options, task.name_of_map(sky, i));
-    if (map.nside != task.nside || map.components() != task.components() ||
+    if (map.file->pixels != task.pixels() || map.components() != task.components() ||
         map.rule.nested != inputs[i].preparation.nested || (task.pixel_type.fits_float() && !map.fits_float()))
       throw io::Error(map.file->where, "changed while it was being read");
     map.read(inputs[i].maps);
+    if (task.operation() == SkyOperation::decouple) continue;  // The decoupler looks at the pixels itself.
     inputs[i].odd_pixels = odd_pixels_of(inputs[i]);
     if (task.options.remove_monopole)
-      inputs[i].preparation.monopole = monopole_of(inputs[i], task.mask(map.rule.nested));
+      inputs[i].preparation.monopole = monopole_of(inputs[i], task.mask(map.rule.nested), areas);
   }
-  task.skies[sky].found.sky_fractions = sky_fractions(inputs, task.mask(inputs.front().preparation.nested));
+  if (task.operation() == SkyOperation::decouple) return;
+  task.skies[sky].found.sky_fractions = sky_fractions(inputs, task.mask(inputs.front().preparation.nested), areas);
   std::ranges::copy(inputs, task.skies[sky].maps.begin());
 }
 
@@ -48,6 +53,13 @@ void SkyTask::read(std::int64_t sky, std::span<std::byte> input) {
   std::span const values(reinterpret_cast<double*>(input.data()), input.size() / sizeof(double));
   if (operation() == SkyOperation::alm2map) return read_alm(*this, sky, values);
   std::ranges::copy(skies[sky].power, values.begin());
+}
+
+io::Error SkyTask::error_for(std::int64_t sky, sht::NotFinite const& fault, std::string const& remedy) const {
+  MapReader const map(options, name_of_map(sky, fault.input));
+  return {map.file->where,
+          fmt::format("pixel {} of column '{}' is NaN or infinite, as are {} after it; {}", fault.first % pixels(),
+                      map.name_of_row(fault.first / pixels()), fault.count - 1, remedy)};
 }
 
 std::span<double const> SkyTask::mask(bool nested) {

@@ -18,11 +18,14 @@ struct SkyFact {
 
 std::vector<SkyFact> facts_of(SkyTask const& task, SkyNotes const& notes, SkyResult const& result) {
   auto const& [fits, fractions] = result;
-  std::vector<SkyFact> facts{{"NSIDE", "NSIDE", std::int64_t{task.nside}},
-                             {"lmax", "MAX-LPOL", std::int64_t{task.band.lmax}},
+  std::vector<SkyFact> facts{{"lmax", "MAX-LPOL", std::int64_t{task.band.lmax}},
                              {"mmax", "MAX-MPOL", std::int64_t{task.band.mmax}}};
+  if (!task.geometry) facts.insert(facts.begin(), {"NSIDE", "NSIDE", std::int64_t{task.nside}});
   if (writes_maps(task.operation())) {
-    facts.push_back({"ORDERING", "ORDERING", notes.nested_output ? "NESTED" : "RING"});
+    if (!task.geometry) facts.push_back({"ORDERING", "ORDERING", notes.nested_output ? "NESTED" : "RING"});
+    for (auto const& [key, value] :
+         task.geometry ? io::sky::keys_of(task.geometry->in_frame(frame_named(notes.coordinates))) : io::fits::Keys())
+      facts.push_back({key, key, value});
     if (task.is_polarised()) facts.push_back({"POLCCONV", "POLCCONV", notes.is_iau() ? "IAU" : "COSMO"});
   }
   if (!notes.coordinates.empty()) facts.push_back({"COORDSYS", "COORDSYS", notes.coordinates});
@@ -97,7 +100,12 @@ class Hdf5SkySink final : public SkySink {
     std::string const group = group_of_input(sky, task_.skies.size()) + "/";
     std::string const name = writes_maps(options_.operation) ? "map" : is_alm ? "alm" : "cl";
     auto const type = options_.float32_output ? NumberType::of<float>() : NumberType::of<double>();
-    writer.matrix(group + name, type, std::ssize(units), values, is_alm);
+    if (auto const& car = task_.geometry; car && writes_maps(options_.operation)) {
+      writer.reserve(group + name, type, std::ssize(units), {car->latitude.length, car->longitude.length});
+      writer.write(group + name, 0, values);
+    } else {
+      writer.matrix(group + name, type, std::ssize(units), values, is_alm);
+    }
     for (SkyFact const& fact : facts) writer.attribute(group + name, fact.attribute, fact.value);
     if (auto const [attribute, text] = io::sky::units_attribute(units); !text.empty())
       writer.attribute(group + name, attribute, text);
@@ -118,7 +126,7 @@ class Hdf5SkySink final : public SkySink {
   ResultFile file_{options_.output, name_of(options_.execution.backend), task_.files};
 };
 
-/// Writes one sky as HEALPix's FITS tables.
+/// Writes one sky as HEALPix's FITS tables, or as an image in CAR.
 class FitsSkySink final : public SkySink {
  public:
   FitsSkySink(SkyTask const& task, std::vector<SkyResult>& stored) : SkySink(task, stored) {
@@ -139,7 +147,8 @@ class FitsSkySink final : public SkySink {
     io::sky::FitsRows rows{values, units, options_.float32_output ? 'E' : 'D'};
     for (SkyFact const& fact : facts) rows.keys.emplace_back(fact.key, fact.value);
     if (options_.operation == SkyOperation::map2alm) return write_alm(fits_, rows, task_.band.lmax, task_.band.mmax);
-    writes_maps(options_.operation) ? write_maps(fits_, rows) : write_spectra(fits_, rows);
+    if (!writes_maps(options_.operation)) return write_spectra(fits_, rows);
+    task_.geometry ? write_image(fits_, rows, *task_.geometry) : write_maps(fits_, rows);
   }
 
   io::OutputFile file_{options_.output.path, io::OutputFormat::fits, options_.output.overwrite, task_.files};

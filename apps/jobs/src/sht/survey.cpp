@@ -27,17 +27,40 @@ class SkySurvey {
   void look_at_all() {
     for (std::string const& name : options_.inputs) note_file(name);
     task_.skies.resize(std::max<std::size_t>(options_.inputs.size(), 1), {.nested_output = options_.nested_output});
+    if (options_.car_arcmin) task_.geometry = sht::CarGeometry::full_sky(*options_.car_arcmin);
+    if (!options_.like.empty()) {
+      note_file(options_.like);
+      expect_grid({{.columns{"0"}, .ordering = Ordering::ring}, options_.like});
+    }
     if (reads_maps(options_.operation)) {
       look_at_maps();
     } else {
       options_.operation == SkyOperation::alm2map ? look_at_alm() : look_at_spectra();
     }
+    grid();
     require(!options_.nested_output || std::has_single_bit(static_cast<unsigned>(task_.nside)),
             io::option_name("nested"), " needs an nside that is a power of 2, not ", task_.nside);
-    make_filter();
+    task_.filter = filter_of(options_.fwhm_arcmin, options_.beam);
+    DecoupleOptions const& more = options_.decoupling;
+    if (more.second_fwhm_arcmin || !more.second_beam.empty())
+      task_.second_filter = filter_of(more.second_fwhm_arcmin, more.second_beam);
   }
 
  private:
+  sht::Grid const& grid() {
+    if (task_.grid) return *task_.grid;
+    if (!task_.geometry) return task_.grid.emplace(sht::Grid::healpix(task_.nside));
+    auto const refuse = [&](bool is_given, std::string const& what) {
+      require(!is_given, what, " is only for HEALPix maps, and not for CAR");
+    };
+    refuse(options_.operation == SkyOperation::decouple, "decouple");
+    refuse(options_.nested_output, io::option_name("nested"));
+    refuse(!options_.ring_weights.empty(), io::option_name("ring_weights"));
+    refuse(!options_.pixel_weights.empty(), io::option_name("pixel_weights"));
+    refuse(!options_.pixel_window.empty(), io::option_name("pixel_window"));
+    return task_.grid.emplace(sht::Grid::car(*task_.geometry));
+  }
+
   io::InputName note_file(std::string const& name) {
     io::InputName input = io::InputName::parse(name);
     task_.files.push_back(input.file);
@@ -71,18 +94,42 @@ class SkySurvey {
                                        first_input_, task_.components(), io::option_name("no_pol")));
   }
 
-  void expect_nside(MapReader const& map) {
-    if (task_.nside == 0) task_.nside = map.nside;
-    if (map.nside == task_.nside) return;
-    throw io::Error(
-        map.file->where,
-        fmt::format("has nside {}, but {} {}", map.nside,
-                    first_input_.empty() ? io::option_name("nside") + " is" : first_input_ + " has", task_.nside));
+  void expect_grid(MapReader const& map) {
+    auto const& own = map.file->geometry;
+    if (task_.nside == 0 && !task_.geometry) {
+      task_.nside = map.nside;
+      task_.geometry = own;
+    }
+    if (own && task_.geometry ? own->has_pixels_of(*task_.geometry) : map.nside == task_.nside) return;
+    std::string const other = first_input_.empty() ? io::option_name("nside") + " is" : first_input_ + " has";
+    if (own && task_.geometry) throw io::Error(map.file->where, "has another CAR geometry than " + other);
+    throw io::Error(map.file->where,
+                    fmt::format("has {}, but {} {}", own ? "a CAR grid" : fmt::format("nside {}", map.nside), other,
+                                task_.geometry ? "a CAR grid" : std::to_string(task_.nside)));
+  }
+
+  /// Gives the output its coordinates too.
+  void set_rotation(MapReader const& map, SkyNotes& notes) const {
+    notes.coordinates = options_.to_frame;
+    if (auto const& degrees = options_.euler_degrees; !degrees.empty()) {
+      constexpr double degree = std::numbers::pi / 180;
+      notes.rotation = {degrees.at(0) * degree, degrees.at(1) * degree, degrees.at(2) * degree};
+      return;
+    }
+    char const stated = frame_named(map.file->coordinates);
+    char const from = options_.from_frame.empty() ? stated : options_.from_frame.front();
+    if (from == 0)
+      throw io::Error(map.file->where, "has no COORDSYS of G, E or C; give " + io::option_name("from_coords"));
+    if (stated != 0 && stated != from)
+      task_.notices.push_back(
+          fmt::format("{}: states the coordinates {}, but was taken to be in {}", map.file->where, stated, from));
+    notes.rotation = sht::EulerAngles::between(from, options_.to_frame.at(0));
   }
 
   void look_at_map(MapReader const& map) {
-    expect_nside(map);
-    if (options_.ordering != Ordering::as_stated && map.rule.nested != (options_.ordering == Ordering::nested))
+    expect_grid(map);
+    if (map.nside > 0 && options_.ordering != Ordering::as_stated &&
+        map.rule.nested != (options_.ordering == Ordering::nested))
       task_.notices.push_back(fmt::format("{}: states ORDERING {}, so {} does not apply", map.file->where,
                                           map.file->ordering, io::option_name("ordering")));
     expect_components(map.file->where, map.components());
@@ -90,14 +137,26 @@ class SkySurvey {
     if (!map.fits_float()) task_.pixel_type = NumberType::of<double>();
   }
 
+  std::vector<MapReader> open_masks() {
+    DecoupleOptions const& more = options_.decoupling;
+    std::vector<MapReader> masks;
+    for (std::string const& name :
+         {options_.mask, more.polarisation_mask, more.second_mask, more.second_polarisation_mask}) {
+      if (name.empty()) continue;
+      masks.push_back(open_mask(options_, name));
+      note_file(name);
+    }
+    return masks;
+  }
+
   void look_at_maps() {
-    auto const mask = options_.mask.empty() ? std::nullopt : std::optional(MapReader::of_mask(options_));
+    auto const masks = open_masks();
     auto const second =
         options_.second_map.empty() ? std::nullopt : std::optional(MapReader(options_, options_.second_map));
     for (std::size_t i = 0; i < task_.skies.size(); ++i) {
       MapReader const map(options_, options_.inputs[i]);
       look_at_map(map);
-      if (mask) map.expect_coordinates_of(*mask);
+      for (MapReader const& mask : masks) map.expect_coordinates_of(mask);
       if (second) map.expect_coordinates_of(*second);
       task_.skies[i] = {.maps{{{}, map.rule}},
                         .nested_output = map.rule.nested && writes_maps(options_.operation),
@@ -105,20 +164,20 @@ class SkySurvey {
                         .second_units = (second ? *second : map).units,
                         .coordinates = map.file->coordinates};
       if (second) task_.skies[i].maps.push_back({{}, second->rule});
+      if (options_.operation == SkyOperation::rotate) set_rotation(map, task_.skies[i]);
     }
     if (second) {
       note_file(options_.second_map);
       look_at_map(*second);
-      if (mask) second->expect_coordinates_of(*mask);
     }
-    if (mask) {
-      note_file(options_.mask);
-      expect_nside(*mask);
-      if (std::size_t const columns = mask->file->names.size(); columns > 1 && options_.mask_column.empty())
-        task_.notices.push_back(fmt::format("{}: took the first of {} columns; {} chooses another", mask->file->where,
+    for (MapReader const& mask : masks) {
+      if (second) second->expect_coordinates_of(mask);
+      expect_grid(mask);
+      if (std::size_t const columns = mask.file->names.size(); columns > 1 && options_.mask_column.empty())
+        task_.notices.push_back(fmt::format("{}: took the first of {} columns; {} chooses another", mask.file->where,
                                             columns, io::option_name("mask_column")));
     }
-    set_band(3 * task_.nside - 1, sht::Band::max_degree);
+    set_band(grid().usual_lmax(), sht::Band::max_degree);
     auto const weights = [&](std::string const& name, io::sky::Weights kind) {
       return name.empty() ? std::vector<double>() : io::sky::read_weights(note_file(name), kind, task_.nside);
     };
@@ -142,13 +201,13 @@ class SkySurvey {
       notes.coordinates = file->coordinates;
       lmax = std::max(lmax, file->lmax);
       mmax = std::max(mmax, file->mmax);
-      if (task_.nside == 0 && nside && file->nside && *file->nside != *nside)
+      if (task_.nside == 0 && !task_.geometry && nside && file->nside && *file->nside != *nside)
         throw io::Error(file->where, fmt::format("has NSIDE {}, but an input before it {}; give {}", *file->nside,
                                                  *nside, io::option_name("nside")));
       if (!nside) nside = file->nside;
     }
     set_band(lmax, mmax);
-    if (task_.nside > 0) return;
+    if (task_.nside > 0 || task_.geometry) return;
     if (!nside || !(*nside >= 1 && *nside <= sht::Grid::max_nside))
       throw io::Error(first_input_, "does not name an nside; give " + io::option_name("nside"));
     task_.nside = static_cast<int>(*nside);
@@ -158,7 +217,7 @@ class SkySurvey {
     std::int64_t longest = 0;
     std::vector<io::sky::Spectra> all;
     if (options_.operation == SkyOperation::simulate)
-      all.push_back(model_spectra(std::max(options_.lmax, 3 * task_.nside)));
+      all.push_back(model_spectra(std::max(options_.lmax, grid().usual_lmax() + 1)));
     for (std::string const& name : options_.inputs)
       all.push_back(io::sky::Spectra::of(io::sky::Table::read(io::InputName::parse(name), "cl"), options_.columns,
                                          options_.power));
@@ -171,7 +230,7 @@ class SkySurvey {
         task_.notices.push_back(
             fmt::format("{}: read {}, up to l = {}", spectra.where, spectra.reading, spectra.cl[0].size() - 1));
     }
-    set_band(static_cast<int>(std::min(3 * std::int64_t{task_.nside}, longest)) - 1, sht::Band::max_degree);
+    set_band(static_cast<int>(std::min<std::int64_t>(grid().usual_lmax() + 1, longest)) - 1, sht::Band::max_degree);
     for (std::size_t i = 0; i < all.size(); ++i) take_spectra(all[i], task_.skies[i]);
   }
 
@@ -187,13 +246,14 @@ class SkySurvey {
     }
   }
 
-  void make_filter() {
-    if (!options_.fwhm_arcmin && options_.beam.empty() && options_.pixel_window.empty()) return;
+  /// The pixel window multiplies either map's beam.
+  std::vector<double> filter_of(std::optional<double> fwhm_arcmin, std::string const& beam) {
+    if (!fwhm_arcmin && beam.empty() && options_.pixel_window.empty()) return {};
     int const degrees = task_.band.lmax + 1;
-    task_.filter = sht::gaussian_beam(options_.fwhm_arcmin.value_or(0) * std::numbers::pi / (180 * 60), task_.band.lmax,
-                                      task_.fields);
+    auto filter =
+        sht::gaussian_beam(fwhm_arcmin.value_or(0) * std::numbers::pi / (180 * 60), task_.band.lmax, task_.fields);
     for (bool const is_of_pixels : {false, true}) {
-      std::string const& name = is_of_pixels ? options_.pixel_window : options_.beam;
+      std::string const& name = is_of_pixels ? options_.pixel_window : beam;
       if (name.empty()) continue;
       auto const table = io::sky::Table::read(note_file(name), "beam");
       auto const window = io::sky::Window::of(table, task_.is_polarised());
@@ -206,8 +266,9 @@ class SkySurvey {
       }
       require_degrees(table.where, "window", std::ssize(window.b.front()));
       if (table.columns.size() > 1) task_.notices.push_back(fmt::format("{}: took {}", table.where, window.reading));
-      for (std::size_t i = 0; i < task_.filter.size(); ++i) task_.filter[i] *= window.b[i / degrees][i % degrees];
+      for (std::size_t i = 0; i < filter.size(); ++i) filter[i] *= window.b[i / degrees][i % degrees];
     }
+    return filter;
   }
 
   SkyTask& task_;

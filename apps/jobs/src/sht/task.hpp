@@ -2,6 +2,8 @@
 
 #include "sht/map_reader.hpp"
 
+#include <thresher/io/error.hpp>
+
 #include <array>
 #include <filesystem>
 
@@ -18,10 +20,11 @@ struct SkyNotes {
   /// These are the units of the second map of cross spectra, and otherwise the same as `units`.
   io::sky::Units second_units{};
   std::string coordinates{};
+  std::optional<sht::EulerAngles> rotation{};
   /// The pipeline's threads fill this in turn, as they read the maps and analyse them.
   SkyResult found{};
 
-  bool is_iau() const { return !maps.empty() && maps.front().preparation.flips_u; }
+  bool is_iau() const { return !maps.empty() && !rotation && maps.front().preparation.flips_u; }
   bool has_temperature() const { return maps.empty() || maps.front().preparation.has_temperature; }
 };
 
@@ -34,9 +37,14 @@ struct SkyTask {
   void read(std::int64_t sky, std::span<std::byte> input);
   /// Returns the mask's weights in one order, or nothing if there is no mask. They last as long as the task.
   std::span<double const> mask(bool nested);
+  /// Names the first pixel of a sky that is not finite, and ends with the `remedy`.
+  io::Error error_for(std::int64_t sky, sht::NotFinite const& fault, std::string const& remedy) const;
 
   ShtOptions const& options;
+  /// Maps have either an nside or a geometry, from which the grid follows.
   int nside = 0;
+  std::optional<sht::CarGeometry> geometry{};
+  std::optional<sht::Grid> grid{};
   sht::Band band{};
   /// A sky is T alone, or T with its polarisation.
   sht::Fields fields = sht::Fields::scalar;
@@ -46,6 +54,8 @@ struct SkyTask {
   std::vector<double> pixel_weights{};
   /// These are the b_l as [component, l], if there is a filter.
   std::vector<double> filter{};
+  /// Decoupling takes the filter as the beam of the first map, and this as that of the second if it has its own.
+  std::vector<double> second_filter{};
   std::vector<SkyNotes> skies{};
   std::vector<std::string> notices{};
   std::vector<std::filesystem::path> files{};
@@ -55,7 +65,7 @@ struct SkyTask {
   int components() const { return rows_of(fields); }
   int spectra() const { return spectra_of(fields); }
   bool is_polarised() const { return fields != sht::Fields::scalar; }
-  std::int64_t pixels() const { return std::int64_t{12} * nside * nside; }
+  std::int64_t pixels() const { return grid.value().pixels(); }
   std::int64_t degrees() const { return band.lmax + 1; }
   /// Counts the maps that are read for each sky.
   int maps() const { return static_cast<int>(skies.front().maps.size()); }

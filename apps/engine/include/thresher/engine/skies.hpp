@@ -1,9 +1,10 @@
 #pragma once
 
-// This is the engine's way to <thresher/sht/recipe.hpp> and <thresher/sht/stream.hpp>.
+// This is the engine's way to the recipes, the masks and the stream of <thresher/sht/>.
 
 #include <thresher/core/timings.hpp>
 #include <thresher/engine/engine.hpp>
+#include <thresher/sht/decoupler.hpp>
 #include <thresher/sht/recipe.hpp>
 #include <thresher/sht/traffic.hpp>
 
@@ -15,6 +16,21 @@ class Skies : public Interface {
   virtual std::shared_ptr<sht::RecipeRunner> make_runner(Where const& where, sht::Setup const& setup) = 0;
   /// Runs a recipe in its turn on the backend that `runner` was made for, in whose memory its arrays lie.
   virtual std::vector<sht::Fit> run(Where const& where, sht::RecipeRunner& runner, sht::Recipe const& recipe) = 0;
+
+  virtual std::int64_t runner_bytes(Where const& where, sht::Setup const& setup, sht::Fields fields,
+                                    std::int64_t rows) = 0;
+  /// Returns all the memory that the GPU or the host has.
+  virtual std::int64_t memory_bytes(Where const& where) = 0;
+
+  virtual void apodise(Where const& where, Array const& mask, Array const& out,
+                       sht::Apodisation const& apodisation) = 0;
+  virtual void coupling_matrix(Where const& where, std::vector<double> const& mask_spectrum, std::array<int, 2> spins,
+                               Array const& out) = 0;
+  virtual std::shared_ptr<sht::Decoupler> make_decoupler(Where const& where, sht::Workspace workspace,
+                                                         std::span<Array const> masks,
+                                                         sht::DecouplerOptions const& options) = 0;
+  /// Runs `work`, which calls a Decoupler of that backend, in its turn.
+  virtual void in_turn(Where const& where, std::function<void()> const& work) = 0;
 
   /// Throws unless the backend has room for the plan of `setup`, the buffers of `traffic` and `more_bytes`.
   virtual void require_room(Backend backend, sht::Setup const& setup, sht::Traffic const& traffic,

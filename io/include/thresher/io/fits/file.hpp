@@ -61,8 +61,13 @@ class File {
 
   /// The slowest dimension comes first.
   std::vector<std::int64_t> image_shape() const;
-  void read_image(std::span<double> out) const;
+  /// Reads floats or doubles, counted through the whole image. An integer image's BLANK gives `null`.
+  template <class T>
+  void read_image(std::int64_t first, std::span<T> out, double null) const;
 
+  /// Turns the empty primary unit into an image of the type D or E.
+  void make_image(std::vector<std::int64_t> const& shape, char type);
+  void write_image(std::span<double const> values);
   void add_table(std::vector<ColumnHeader> const& columns, std::int64_t rows);
   void set_keys(Keys const& keys);
   void write(int column, std::int64_t first, std::span<double const> values);

@@ -20,7 +20,7 @@ auto with_pixels(Array const& maps, Use const& use) {
   return use(std::span(static_cast<double*>(maps.data), size));
 }
 
-/// Reads a HEALPix map from FITS tables or an HDF5 dataset. Its texts are empty where the file says nothing.
+/// Reads a HEALPix or CAR map from FITS or from an HDF5 dataset. Its texts are empty where the file says nothing.
 class MapFile {
  public:
   static std::unique_ptr<MapFile> open(InputName const& input);
@@ -41,6 +41,8 @@ class MapFile {
   std::string where;
   std::int64_t pixels = 0;
   std::optional<double> nside;
+  /// Only a CAR map has this.
+  std::optional<sht::CarGeometry> geometry;
   std::string ordering;
   std::string polarisation_convention;
   std::string coordinates;

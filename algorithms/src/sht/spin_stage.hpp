@@ -1,0 +1,66 @@
+#pragma once
+
+#include "sht/buffer.hpp"
+#include "sht/legendre.hpp"
+#include "sht/spin_kernel.hpp"
+
+namespace thresher::detail {
+
+/// This stage goes between E and B of any spin and the rings' modes, through the scalar Legendre sums. Those of the
+/// plan serve the orders from the spin on, and it has a small table of its own for the few below.
+template <class Exec>
+class SpinStage {
+ public:
+  /// Waits.
+  SpinStage(Exec const& exec, sht::Grid const& grid, sht::Band band, int spin)
+      : exec_(exec),
+        band_(band),
+        low_band_{band.lmax, spin},
+        low_sums_(exec, grid, low_band_, false),
+        high_(exec, "lowered", 2 * band.size()),
+        low_(exec, "lowered", 2 * low_band_.size()) {}
+
+  static Index bytes(sht::Grid const& grid, sht::Band band, int spin) {
+    sht::Band const low{band.lmax, spin};
+    return Legendre<Exec>::bytes(grid, low, false) + 2 * (band.size() + low.size()) * Index{sizeof(Complex)};
+  }
+
+  /// The modes of the low orders begin with the block after those of the band.
+  static OrderSlots slots(sht::Band band, int spin) { return {spin, (band.mmax / Modes::block + 1) * Modes::block}; }
+  OrderSlots slots() const { return slots(band_, low_band_.mmax); }
+
+  void synthesis(Legendre<Exec> const& sums, Matrix const& alm, Modes const& modes) const {
+    launch<false>("thresher::sht::lower_spin", alm);
+    sums.synthesis({high_.data(), false, 2, band_.size(), 2}, modes, Spin::zero);
+    low_sums_.synthesis({low_.data(), false, 2, low_band_.size(), 2}, low_modes(modes), Spin::zero);
+  }
+
+  void transpose(Legendre<Exec> const& sums, Modes const& modes, Matrix const& alm) const {
+    sums.transpose(modes, {high_.data(), false, 2, band_.size(), 2}, Spin::zero);
+    low_sums_.transpose(low_modes(modes), {low_.data(), false, 2, low_band_.size(), 2}, Spin::zero);
+    launch<true>("thresher::sht::raise_spin", alm);
+  }
+
+ private:
+  /// The rings' transforms take all low orders, however small, so these are not trimmed.
+  Modes low_modes(Modes modes) const {
+    modes.data += slots().first_low / Modes::block * modes.block_stride;
+    modes.trimmed = false;
+    return modes;
+  }
+
+  template <bool Transposed>
+  void launch(char const* label, Matrix const& alm) const {
+    each_row<32>(exec_, label, band_.mmax + low_band_.mmax + 2,
+                 LowerSpin<tuned<Exec>(32, 1), Transposed>{alm, band_, low_band_.mmax, high_.data(), low_.data()});
+  }
+
+  Exec exec_;
+  sht::Band band_;
+  sht::Band low_band_;
+  Legendre<Exec> low_sums_;
+  Buffer<Complex, Exec> high_;
+  Buffer<Complex, Exec> low_;
+};
+
+}  // namespace thresher::detail
