@@ -18,6 +18,7 @@ struct Target {
 
 Target analyses();
 Target awkward_forms();
+Target car_headers();
 Target chunks();
 Target ncu_exports();
 Target packed_blocks();
@@ -26,8 +27,8 @@ Target root_files();
 Target spectra();
 
 inline std::vector<Target> targets() {
-  return {analyses(),      awkward_forms(), chunks(),     ncu_exports(),
-          packed_blocks(), raw_masters(),   root_files(), spectra()};
+  return {analyses(),      awkward_forms(), car_headers(), chunks(), ncu_exports(),
+          packed_blocks(), raw_masters(),   root_files(),  spectra()};
 }
 
 inline void expect(bool holds, char const* otherwise) {

@@ -8,6 +8,13 @@
 namespace thresher::detail {
 namespace {
 
+/// This is a SIMD register. The device's compiler knows no such type, and never runs what uses it.
+#ifdef __CUDA_ARCH__
+using FourDoubles = double;
+#else
+using FourDoubles = double __attribute__((vector_size(32)));
+#endif
+
 /// A team takes a square tile of the product, and stages a stretch of both factors at a time. It adds them up in
 /// patches that fit the registers: one for each thread of a GPU, and one after the other on a CPU.
 template <class Exec>
@@ -51,19 +58,21 @@ struct ProductKernel {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION static void add(Shared const& shared, int patch, Patch& total) {
-    Patch sums;
-    repeat<patch_rows * patch_columns>(
-        [&](int i) { sums[i / patch_columns][i % patch_columns] = total[i / patch_columns][i % patch_columns]; });
+    using Lanes = std::conditional_t<is_gpu<Exec>, double, FourDoubles>;
+    constexpr int lanes = sizeof(Lanes) / sizeof(double);
+    constexpr int groups = patch_columns / lanes;
+    Lanes sums[patch_rows * groups];
+    auto const own = [&](int i) -> Lanes& { return reinterpret_cast<Lanes&>(total[i / groups][i % groups * lanes]); };
+    repeat<patch_rows * groups>([&](int i) { sums[i] = own(i); });
+    THRESHER_UNROLL
     for (int k = 0; k < stretch; ++k) {
-      THRESHER_UNROLL
-      THRESHER_INDEPENDENT
-      for (int c = 0; c < patch_columns; ++c) {
-        double const right = shared.right[k][column_of(patch, 0) + c * (is_gpu<Exec> ? across : 1)];
-        repeat<patch_rows>([&](int r) { sums[r][c] += shared.left[k][row_of(patch, r)] * right; });
-      }
+      Lanes right[groups];
+      repeat<groups>(
+          [&](int c) { right[c] = reinterpret_cast<Lanes const&>(shared.right[k][column_of(patch, c * lanes)]); });
+      repeat<patch_rows * groups>(
+          [&](int i) { sums[i] += shared.left[k][row_of(patch, i / groups)] * right[i % groups]; });
     }
-    repeat<patch_rows * patch_columns>(
-        [&](int i) { total[i / patch_columns][i % patch_columns] = sums[i / patch_columns][i % patch_columns]; });
+    repeat<patch_rows * groups>([&](int i) { own(i) = sums[i]; });
   }
 
   __attribute__((flatten)) KOKKOS_FUNCTION void operator()(Team<Exec, threads> const& team, Shared& shared) const {
@@ -74,7 +83,7 @@ struct ProductKernel {
     for (; along >= tiles; along -= tiles - (product.is_symmetric ? down : 0)) ++down;
     int const top = down * tile;
     int const left = along * tile;
-    Patch sums[patches] = {};
+    alignas(32) Patch sums[patches] = {};
     for (int begin = 0; begin < product.depth; begin += stretch) {
       team.barrier();
       stage(product.left, top, product.rows, begin, product.weights, team.rank(), shared.left);

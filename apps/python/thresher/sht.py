@@ -81,7 +81,8 @@ def map2alm(
 ) -> Array:
     """Returns the a_lm of maps in RING order: T, or T, E and B of T, Q and U. UNSEEN and masked pixels count as 0.
 
-    So do those less than `gal_cut` degrees from the equator. A pixel that is NaN or infinite raises ValueError, and so does an iteration that diverges.
+    So do those less than `gal_cut` degrees from the equator. A pixel that is NaN or infinite raises ValueError, and so
+    does an iteration that diverges.
     """
     return _arguments.Analysis(lmax, mmax, iter, pol, use_weights, use_pixel_weights, datapath, gal_cut).alm_of(maps)
 

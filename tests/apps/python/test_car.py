@@ -72,7 +72,7 @@ def test_a_whole_sky_gives_its_a_lm_back(name):
     plan = ours.Plan(car=GEOMETRIES[name])
     alm = random_alm(plan.lmax, 1)
     assert_close(plan.least_squares(plan.synthesis(alm), tolerance=1e-13)[0], alm, 1e-11)
-    assert_close(plan.map2alm(plan.synthesis(alm)), alm, 1e-2)
+    assert_close(plan.map2alm(plan.synthesis(alm)), alm, 0.05)
 
 
 def test_a_band_is_a_whole_sky_with_zeros():

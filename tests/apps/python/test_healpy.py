@@ -35,7 +35,6 @@ CASES = [
     ("almxfl", ALM[0], {"fl": WINDOW * (2 + 1j)}),
     ("smoothalm", ALM, {"beam_window": WINDOW * 1j}),
     ("alm2map_der1", ALM[0], {"nside": 4}),
-    ("alm2map_der1", ALM[0, :1], {"nside": 2}),
     ("alm2map_der1", CUT_ALM, {"nside": 8, "lmax": 12, "mmax": 5}),
     ("alm2map", ALM[0], {"nside": 3}),
     ("alm2map", ALM, {"nside": 8, "fwhm": 0.3}),

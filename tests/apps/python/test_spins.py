@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import thresher.sht as ours
-from sky_files import assert_close, random_alm, random_maps
+from sky_files import assert_close, random_alm, random_maps, sht, write_hdf5, write_map
 
 healpy = pytest.importorskip("healpy")
 ducc0 = pytest.importorskip("ducc0")
@@ -19,6 +19,10 @@ def test_healpys_spins(kind, spin, mmax):
     assert_close(np.array([*map(kind.back, made)]), healpy.alm2map_spin(alm, 8, spin, 20, mmax))
     maps[1, 5] = 0
     assert_close(np.array([*map(kind.back, taken)]), healpy.map2alm_spin(maps, spin, 20, mmax))
+
+
+def test_a_monopole_has_no_gradient():
+    assert_close(ours.alm2map_der1([(4 * np.pi) ** 0.5], 1), np.outer([1, 0, 0], np.ones(12)))
 
 
 @pytest.mark.parametrize("spin", [1, 6, 150])
@@ -97,3 +101,22 @@ def test_changes_of_coordinates(kind, coord):
 def test_what_is_refused(call, says):
     with pytest.raises(ValueError, match=says):
         call()
+
+
+def test_the_command_rotates(backend):
+    maps = random_maps(4)
+    maps[0, 7] = ours.UNSEEN
+    stored = healpy.reorder(maps * [[1], [1], [-1]], r2n=True)
+    write_hdf5("in.h5", "map", stored, ORDERING="NESTED", COORDSYS="GALACTIC", POLCCONV="IAU")
+    found, about = sht("rotate", "in.h5", "--to-coords", "c", "--verify", "--backend", backend)
+    assert_close(healpy.reorder(found, n2r=True), ours.rotate_map(maps, "GC"))
+    assert (about["COORDSYS"], about["POLCCONV"], about["ORDERING"]) == ("C", "COSMO", "NESTED")
+    assert "rotated as zeros" in about["summary"]
+    found, about = sht("rotate", write_map("bare.h5", maps[0]), "--euler-deg=-90,45,0")
+    assert_close(found, ours.rotate_map(maps[0], psi=-np.pi / 2, theta=np.pi / 4))
+    assert "COORDSYS" not in about
+    with pytest.raises(OSError, match="has no COORDSYS of G, E or C; give from_coords"):
+        ours.run("rotate", "bare.h5", output="e.h5", to_coords="E")
+    with pytest.raises(ValueError, match="either to_coords or euler_deg"):
+        ours.run("rotate", "bare.h5", output="e.h5")
+    assert "taken to be in E" in ours.run("rotate", "in.h5", output="e.h5", from_coords="E", to_coords="C").notices[-1]
