@@ -1,4 +1,5 @@
 #include "sht/series_gpu.hpp"
+#include "sky_analysis_steps.hpp"
 #include "sky_load.hpp"
 
 #include <thresher/core/timings.hpp>
@@ -195,6 +196,7 @@ void add_transforms(Steps& steps) {
     add(back ? "ring_fft_transpose" : "ring_fft", [=](Settings const& s) { return stage<Exec>(s, false, back); });
   }
   add("plan", planning<Exec>);
+  add_sky_analysis<Exec>(steps);
   if constexpr (is_gpu<Exec>) {
     steps.push_back({step_name<Exec>("sht_download", "ceiling"), map_download<Exec>});
     add_sweep<Exec, 1>(steps);

@@ -23,7 +23,7 @@ std::vector<std::array<double, 3>> directions_of(sht::Grid const& grid) {
   return directions;
 }
 
-/// Returns (a b c; m -m 0) by Racah's formula.
+/// Returns (-1)^m (a b c; m -m 0) by Racah's formula.
 double three_j(int a, int b, int c, int m) {
   if (c < std::abs(a - b) || c > a + b || m > std::min(a, b)) return 0;
   auto const f = [](int n) { return std::tgamma(Wide{n + 1.0}); };
@@ -32,7 +32,7 @@ double three_j(int a, int b, int c, int m) {
     sum += (k % 2 == 0 ? 1 : -1) /
            (f(k) * f(a + b - c - k) * f(a - m - k) * f(b - m - k) * f(c - b + m + k) * f(c - a + m + k));
   Wide const triangle = f(a + b - c) * f(a - b + c) * f(b + c - a) / f(a + b + c + 1);
-  return static_cast<double>(((a + b) % 2 == 0 ? sum : -sum) * f(c) *
+  return static_cast<double>(((a + b + m) % 2 == 0 ? sum : -sum) * f(c) *
                              std::sqrt(triangle * f(a + m) * f(a - m) * f(b + m) * f(b - m)));
 }
 

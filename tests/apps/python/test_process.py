@@ -174,6 +174,7 @@ def test_too_little_memory_is_an_exception():
     [
         ("clusters", "1 cluster: 1200 ADU in column 30"),
         ("events", "the peak is at 91 GeV"),
+        ("masks", "the bandpower at l = 105.5 is 2 +- 0.06"),
         ("sht", "C_l is about 2"),
         ("vector", "pi is about 3.14"),
     ],
