@@ -35,7 +35,12 @@ struct ProductKernel {
   };
   using Patch = double[patch_rows][patch_columns];
 
+  using Lanes = std::conditional_t<is_gpu<Exec>, double, FourDoubles>;
+  static constexpr int lanes = tuned<Exec>(1, 4);
+
   DenseProduct product;
+
+  KOKKOS_FORCEINLINE_FUNCTION static Lanes* lanes_at(double* first) { return reinterpret_cast<Lanes*>(first); }
 
   // A GPU's patches interleave, so that a warp reads neighbouring values.
 
@@ -57,22 +62,18 @@ struct ProductKernel {
     }
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION static void add(Shared const& shared, int patch, Patch& total) {
-    using Lanes = std::conditional_t<is_gpu<Exec>, double, FourDoubles>;
-    constexpr int lanes = sizeof(Lanes) / sizeof(double);
+  KOKKOS_FORCEINLINE_FUNCTION static void add(Shared& shared, int patch, Patch& total) {
     constexpr int groups = patch_columns / lanes;
     Lanes sums[patch_rows * groups];
-    auto const own = [&](int i) -> Lanes& { return reinterpret_cast<Lanes&>(total[i / groups][i % groups * lanes]); };
-    repeat<patch_rows * groups>([&](int i) { sums[i] = own(i); });
+    repeat<patch_rows * groups>([&](int i) { sums[i] = *lanes_at(total[i / groups] + i % groups * lanes); });
     THRESHER_UNROLL
     for (int k = 0; k < stretch; ++k) {
       Lanes right[groups];
-      repeat<groups>(
-          [&](int c) { right[c] = reinterpret_cast<Lanes const&>(shared.right[k][column_of(patch, c * lanes)]); });
+      repeat<groups>([&](int c) { right[c] = *lanes_at(shared.right[k] + column_of(patch, c * lanes)); });
       repeat<patch_rows * groups>(
           [&](int i) { sums[i] += shared.left[k][row_of(patch, i / groups)] * right[i % groups]; });
     }
-    repeat<patch_rows * groups>([&](int i) { own(i) = sums[i]; });
+    repeat<patch_rows * groups>([&](int i) { *lanes_at(total[i / groups] + i % groups * lanes) = sums[i]; });
   }
 
   __attribute__((flatten)) KOKKOS_FUNCTION void operator()(Team<Exec, threads> const& team, Shared& shared) const {
@@ -188,12 +189,8 @@ std::vector<double> product_of(Exec const& exec, std::vector<double> const& left
   auto const second = to_device(exec, "thresher::sht::factor", right);
   auto const out = allocate<double>(exec, "thresher::sht::product", Index{rows} * columns);
   fill(exec, "thresher::sht::clear", out, 0);
-  add_product(exec, {{first.data(), depth},
-                     transposed ? Strided{second.data(), depth} : Strided{second.data(), 1, columns},
-                     {out.data(), columns},
-                     rows,
-                     columns,
-                     depth});
+  Strided const by_rows{second.data(), transposed ? depth : 1, transposed ? 1 : columns};
+  add_product(exec, {{first.data(), depth}, by_rows, {out.data(), columns}, rows, columns, depth});
   return to_host(exec, out);
 }
 

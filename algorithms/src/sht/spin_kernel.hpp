@@ -25,6 +25,8 @@ struct LowerSpin {
   int spin;
   Complex* high;
   Complex* low;
+  /// These are sqrt(n) up to n = 2 lmax + 1, and then their inverses.
+  double const* roots;
 
   /// Holds the coefficients of both maps, or between the steps those of spin +s and -s.
   struct Pair {
@@ -43,6 +45,18 @@ struct LowerSpin {
       return {plus + second, (second - plus).times_i()};
     }
   };
+
+  struct Angle {
+    double sine;
+    double cosine;
+  };
+
+  KOKKOS_FORCEINLINE_FUNCTION Angle angle(int l, int order, int level) const {
+    double const* const inverses = roots + 2 * band.lmax + 2;
+    double const scale = inverses[l + level + 1] * inverses[l + order + level + 1];
+    return {scale * roots[l - order - level] * roots[l - level],
+            scale * roots[order + 2 * level + 1] * roots[2 * l + 1]};
+  }
 
   /// Rotates each lane's `value` with what the lane before has left over. `carry` passes that on between calls.
   KOKKOS_FORCEINLINE_FUNCTION static Pair rotated(Pair const& value, double sine, double cosine, int lane,
@@ -86,10 +100,8 @@ struct LowerSpin {
         if (Transposed && is_inner) value = value.split(l);
       }
       if (steps > 0) {
-        bool const turns = is_inside && l >= order + level;
-        double const whole = turns ? 1 / ((l + level + 1.0) * (l + order + level + 1)) : 0;
-        value = rotated(value, math::sqrt(whole * (l - order - level) * (l - level)),
-                        math::sqrt(whole * (order + 2 * level + 1) * (2 * l + 1)), lane, carry);
+        auto const [sine, cosine] = is_inside && l >= order + level ? angle(l, order, level) : Angle{};
+        value = rotated(value, sine, cosine, lane, carry);
       }
       if (!is_inside) continue;
       if (Transposed ? is_outer : is_inner) value = value.joined(l) * scale;

@@ -18,7 +18,8 @@ class SpinStage {
         low_band_{band.lmax, spin},
         low_sums_(exec, grid, low_band_, false),
         high_(exec, "lowered", 2 * band.size()),
-        low_(exec, "lowered", 2 * low_band_.size()) {}
+        low_(exec, "lowered", 2 * low_band_.size()),
+        roots_(exec, "roots", roots_and_inverses(2 * band.lmax + 2)) {}
 
   static Index bytes(sht::Grid const& grid, sht::Band band, int spin) {
     sht::Band const low{band.lmax, spin};
@@ -42,6 +43,15 @@ class SpinStage {
   }
 
  private:
+  static std::vector<double> roots_and_inverses(int count) {
+    std::vector<double> values(2 * count);
+    for (int n = 1; n < count; ++n) {
+      values[n] = std::sqrt(n);
+      values[count + n] = 1 / values[n];
+    }
+    return values;
+  }
+
   /// The rings' transforms take all low orders, however small, so these are not trimmed.
   Modes low_modes(Modes modes) const {
     modes.data += slots().first_low / Modes::block * modes.block_stride;
@@ -52,7 +62,8 @@ class SpinStage {
   template <bool Transposed>
   void launch(char const* label, Matrix const& alm) const {
     each_row<32>(exec_, label, band_.mmax + low_band_.mmax + 2,
-                 LowerSpin<tuned<Exec>(32, 1), Transposed>{alm, band_, low_band_.mmax, high_.data(), low_.data()});
+                 LowerSpin<tuned<Exec>(32, 1), Transposed>{alm, band_, low_band_.mmax, high_.data(), low_.data(),
+                                                           roots_.data()});
   }
 
   Exec exec_;
@@ -61,6 +72,7 @@ class SpinStage {
   Legendre<Exec> low_sums_;
   Buffer<Complex, Exec> high_;
   Buffer<Complex, Exec> low_;
+  Buffer<double, Exec> roots_;
 };
 
 }  // namespace thresher::detail

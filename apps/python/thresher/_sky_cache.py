@@ -71,10 +71,9 @@ def kept_plan(
     if found and rows <= found.rows:
         return found.plan
 
-    tables = [None, None]
-    if weights and not found:
-        tables[weights.of_pixels] = _core.read_weights(call.where, *weights, nside)  # type: ignore[call-overload]
-    setup = _core.SkySetup(band, _core.Grid.healpix(nside), fields != _core.Fields.scalar, *tables, spin)
+    table = _core.read_weights(call.where, *weights, nside) if weights and not found else None
+    rings, pixels = (None, table) if weights and weights.of_pixels else (table, None)
+    setup = _core.SkySetup(band, _core.Grid.healpix(nside), fields != _core.Fields.scalar, rings, pixels, spin)
     limit = _core.memory_bytes(call.where) // 4 if _limit is None else _limit
     share = _core.runner_bytes(call.where, setup, fields, rows) / max(limit, 1)
     with _lock:

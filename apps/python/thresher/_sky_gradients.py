@@ -33,7 +33,7 @@ def is_unseen(maps: Array) -> Array:
 
 @cache
 def _function() -> Any:
-    class Linear(sys.modules["torch"].autograd.Function):  # type: ignore[misc,name-defined]
+    class Linear(sys.modules["torch"].autograd.Function):  # type: ignore[misc]
         """Applies a linear operator. The backward pass applies its transpose in the same way, to any order."""
 
         @staticmethod

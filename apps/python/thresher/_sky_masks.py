@@ -123,7 +123,7 @@ class Bins:
         """Returns the plain bandpowers of spectra. A masked sky's are compared through `Workspace.windows` instead."""
         rows = _up_to(self.lmax, cl, "cl") * self._core.shares()
         places = np.array(self._core.bin_of) + 1
-        binned = np.array([np.bincount(places, row)[1:] for row in rows])
+        binned = np.array([np.bincount(places, row)[1:] for row in rows], np.float64)
         return binned.reshape(*np.shape(cl)[:-1], -1)
 
 

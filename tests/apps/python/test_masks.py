@@ -33,7 +33,9 @@ def test_apodisation(kind, taper):
 def test_coupling_matrices(kind, spins):
     mask_cl = healpy.anafast(MASK)
     expected = coupling(mask_cl, LMAX, spins)
-    assert_close(kind.back(ours.coupling_matrix(kind.make(mask_cl), LMAX, spins)), expected if min(spins) else expected[0])
+    assert_close(
+        kind.back(ours.coupling_matrix(kind.make(mask_cl), LMAX, spins)), expected if min(spins) else expected[0]
+    )
 
 
 @pytest.mark.parametrize("pure", [(False, False), (False, True), (True, True)])
@@ -42,7 +44,9 @@ def test_windows_and_bandpowers_of_two_skies(kind, pure):
     numbers, weights, factors = np.array([-1, -1, 0, 0, 1, 1, 0, 1, 2, 2, 2]), degrees + 1, degrees**2
     bins = pickle.loads(pickle.dumps(ours.Bins(numbers, weights, factors)))
     masks = dict(zip(["mask", "mask_pol", "mask2", "mask2_pol"], map(kind.make, MASKS), strict=True))
-    workspace = ours.Workspace(bins=bins, fields="tqu", beam=BEAMS[:3], beam2=BEAMS[3], purify_e=pure[0], purify_b=pure[1], **masks)
+    workspace = ours.Workspace(
+        bins=bins, fields="tqu", beam=BEAMS[:3], beam2=BEAMS[3], purify_e=pure[0], purify_b=pure[1], **masks
+    )
 
     rows = np.array(MASKS)[[[0, 1, 1], [2, 3, 3]]]
     inside = numbers == np.arange(3)[:, None]
@@ -68,7 +72,9 @@ def test_one_sky_is_two_equal_ones_and_its_parts_stand_alone():
     assert_near_peak(one.cl, two.cl[:6])
     assert_near_peak(one.covariance, two.covariance[:6, :, :6])
     assert_near_peak(one.covariance, workspace.covariance(one.pseudo_cl / np.mean(MASK**2)))
-    assert_close(np.tensordot(workspace.windows(), one.pseudo_cl), np.tensordot(workspace.windows(True), two.pseudo_cl)[:6])
+    assert_close(
+        np.tensordot(workspace.windows(), one.pseudo_cl), np.tensordot(workspace.windows(True), two.pseudo_cl)[:6]
+    )
     assert_near_peak(ours.Workspace(MASK, BINS).measure(MAPS[0]).cl, one.cl[:1])
     shear = ours.Workspace(MASK, BINS, "qu", purify_b=True).measure(MAPS[1:], covariance=True)
     assert shear.spectra == ["EE", "BB", "EB"]
