@@ -133,7 +133,7 @@ void Workspace::windows(int spectrum, bool of_two_skies, std::span<double> out) 
             (bin * count + spectrum_among(static_cast<int>(count), fields, mixed[i][source])) * degrees(), degrees());
         double const* const from =
             &blocks.at(i).windows[((member * size + bin) * mixed[i].size() + source) * degrees()];
-        std::transform(to.begin(), to.end(), from, to.begin(), std::plus{});
+        std::ranges::transform(to, std::span(from, to.size()), to.begin(), std::plus{});
       }
     }
   }

@@ -37,6 +37,7 @@ std::shared_ptr<sht::Decoupler> make_decoupler(Where const& where, sht::Workspac
 auto measure(sht::Decoupler& decoupler, Where const& where, std::vector<Array> const& maps, bool removes_monopole,
              bool estimates_covariance) {
   std::vector<sht::Recipe::Input> skies;
+  skies.reserve(maps.size());
   for (Array const& each : maps) skies.push_back({each});
   auto found = in_turn(where, [&] { return decoupler.measure(skies, {removes_monopole, estimates_covariance}); });
   return std::tuple{row_of(std::move(found.bandpowers)), row_of(std::move(found.pseudo)),

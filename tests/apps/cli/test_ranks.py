@@ -138,6 +138,13 @@ def test_skies(ranks, inputs, operation, backend):
 
 
 @needs_mpi
+def test_bandpowers_do_not_depend_on_the_ranks(backend):
+    names = [write_map(f"{i}.h5", random_maps(4, seed=i)) for i in range(3)]
+    options = ["--mask", write_map("mask.h5", random_maps(4, 1) ** 2), "--bin-width", 3, "--covariance"]
+    check_same(2, "sht", "decouple", *names, *options, "--backend", backend)
+
+
+@needs_mpi
 def test_random_skies_do_not_depend_on_the_ranks(backend):
     Path("cl.txt").write_text("# l TT\n" + "".join(f"{degree} 1\n" for degree in range(9)))
     check_same(2, "sht", "synfast", *["cl.txt"] * 3, "--nside", 2, "--spectrum", "cl", "--backend", backend)

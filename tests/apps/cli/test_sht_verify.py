@@ -78,6 +78,14 @@ def test_a_fault_of_the_first_run_is_hidden_neither_by_unseen_nor_by_a_bright_t(
     )
 
 
+@pytest.mark.usefixtures("inputs")
+def test_a_fault_in_the_first_workspace_is_found(faulty):
+    command = ["sht", "decouple", "map.h5", "--mask", "mask.h5", "--bin-width", 4, "--iter", 0]
+    command += ["--verify", "--backend", "openmp"]
+    environment = os.environ | {"BRIEF_FAULT": "1"}
+    fail(*command, "-o", "wrong.h5", says=["verification failed", "of sky 0"], env=environment, executable=faulty)
+
+
 @pytest.mark.parametrize(("nside", "lmax"), [(1, 0), (1, 1), (2, 5), (5, 14), (16, 700), (96, 287)])
 def test_the_direct_sums_hold_at_any_size(nside, lmax):
     source = write_hdf5("alm.h5", "alm", random_alm(lmax))

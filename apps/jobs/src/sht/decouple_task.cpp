@@ -62,6 +62,7 @@ DecoupleTask::DecoupleTask(ShtOptions const& options) : skies(SkyTask::survey(op
 
 std::vector<Array> DecoupleTask::read_masks() const {
   std::vector<Array> masks;
+  masks.reserve(mask_files.size());
   for (std::string const& name : mask_files)
     masks.push_back(Array::owning(open_mask(skies.options, name).as_mask(false)));
   if (!masks.empty()) return masks;
