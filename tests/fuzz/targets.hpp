@@ -18,6 +18,7 @@ struct Target {
 
 Target analyses();
 Target awkward_forms();
+Target car_headers();
 Target chunks();
 Target clust_files();
 Target corrections();
@@ -30,8 +31,8 @@ Target spectra();
 Target stream_messages();
 
 inline std::vector<Target> targets() {
-  return {analyses(),    awkward_forms(), chunks(),      clust_files(), corrections(), filesets(),
-          ncu_exports(), packed_blocks(), raw_masters(), root_files(),  spectra(),     stream_messages()};
+  return {analyses(),    awkward_forms(), car_headers(), chunks(),     clust_files(), corrections(),    filesets(),
+          ncu_exports(), packed_blocks(), raw_masters(), root_files(), spectra(),     stream_messages()};
 }
 
 inline void expect(bool holds, char const* otherwise) {
