@@ -1,4 +1,4 @@
-#include "sht/series_gpu.hpp"
+#include "sht/series_tensor.hpp"
 #include "sky_analysis_steps.hpp"
 #include "sky_load.hpp"
 
@@ -142,41 +142,44 @@ Prepared map_download(Settings const& settings) {
           timed<Exec>([=](Exec const& exec) { Kokkos::deep_copy(exec, to, from); })};
 }
 
-/// Runs the Legendre stage's main kernel in another shape.
-template <class Exec, int Maps, int Threads, int Depth>
-Prepared swept(Settings const& settings, bool transposed) {
+/// Runs the Legendre stage's main kernel alone, on tensor cores or without them.
+template <class Exec>
+Prepared swept(Settings const& settings, int maps, bool on_tensor_cores, bool transposed) {
   sht::Grid const grid = Kind{}.grid(settings.nside);
   detail::SeriesLayout const layout(grid, {2 * settings.nside}, sht::Spin::zero);
-  auto const table = std::make_shared<detail::SeriesTable<Exec>>(Exec(), layout, 32 * Depth);
-  Index const way = 4 * Maps * layout.steps();
+  auto const table =
+      std::make_shared<detail::SeriesTable<Exec>>(Exec(), layout, detail::tensor_piece, detail::stretches);
+  Index const way = 4 * maps * layout.steps();
   Index const block = std::ssize(grid.rings()) * detail::Modes::block;
   Index const row = detail::divide_up(layout.orders, detail::Modes::block) * block;
   auto const terms = scrambled<double, Exec>(2 * way);
-  auto const modes = scrambled<double, Exec>(2 * Maps * row);
-  auto const run = [=](Exec const& exec) {
-    detail::Modes const laid_out{reinterpret_cast<detail::Complex*>(modes.data()), row, block, detail::Modes::block,
-                                 true};
-    detail::SeriesPass const pass{table->series(), table->series().points, false, laid_out, terms.data(), way};
-    transposed ? detail::project_series<4 * Maps, Depth, Threads>(exec, pass)
-               : detail::sum_series<4 * Maps, Depth, Threads>(exec, pass);
+  auto const modes = scrambled<double, Exec>(2 * row * maps);
+  detail::Modes const laid_out{reinterpret_cast<detail::Complex*>(modes.data()), row, block, detail::Modes::block,
+                               true};
+  detail::SeriesPass const pass{table->series(), table->series().points, false, laid_out, terms.data(), way};
+  detail::fill_stretches(Exec(), pass);
+  auto const run = [=, kept = std::tuple(table, terms, modes)](Exec const& exec) {
+    if (on_tensor_cores)
+      return transposed ? detail::project_on_tensor_cores(exec, pass, maps)
+                        : detail::sum_on_tensor_cores(exec, pass, maps);
+    if (maps == 1) return transposed ? detail::project_series<4, 8>(exec, pass) : detail::sum_series<4, 8>(exec, pass);
+    transposed ? detail::project_series<8, 8>(exec, pass) : detail::sum_series<8, 8>(exec, pass);
   };
-  return {0, timed<Exec>(run), {}, operations_of<Exec>(table->series(), layout, table->series().points, 4 * Maps)};
+  return {0, timed<Exec>(run), {}, operations_of<Exec>(table->series(), layout, table->series().points, 4 * maps)};
 }
 
-template <class Exec, int Maps, int Threads, int Depth>
-void add_shape(Steps& steps) {
-  for (bool const transposed : {false, true}) {
-    steps.push_back({step_name<Exec>(message("sweep_", Maps, '_', Threads, '_', Depth, transposed ? "_transpose" : "")),
-                     [=](Settings const& s) { return swept<Exec, Maps, Threads, Depth>(s, transposed); }});
-  }
-}
-
-template <class Exec, int Maps>
+template <class Exec>
 void add_sweep(Steps& steps) {
-  add_shape<Exec, Maps, 32, 2>(steps);
-  add_shape<Exec, Maps, 32, 4>(steps);
-  add_shape<Exec, Maps, 32, 8>(steps);
-  add_shape<Exec, Maps, 128, 8>(steps);
+  for (bool const tensor : {false, true}) {
+    int const most_maps = !tensor ? 2 : detail::has_double_tensor_cores() ? 4 : 0;
+    for (int maps = 1; maps <= most_maps; maps *= 2) {
+      for (bool const back : {false, true}) {
+        steps.push_back(
+            {step_name<Exec>(message("sweep_", maps, tensor ? "_tensor" : "_vector", back ? "_transpose" : "")),
+             [=](Settings const& s) { return swept<Exec>(s, maps, tensor, back); }});
+      }
+    }
+  }
 }
 
 template <class Exec>
@@ -199,8 +202,7 @@ void add_transforms(Steps& steps) {
   add_sky_analysis<Exec>(steps);
   if constexpr (is_gpu<Exec>) {
     steps.push_back({step_name<Exec>("sht_download", "ceiling"), map_download<Exec>});
-    add_sweep<Exec, 1>(steps);
-    add_sweep<Exec, 2>(steps);
+    add_sweep<Exec>(steps);
   }
 }
 

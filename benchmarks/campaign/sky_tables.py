@@ -50,7 +50,7 @@ def against_ducc(steps: list[Step], summary: Summary) -> str:
 def sweep(steps: list[Step], summary: Summary) -> str:
     """Where a shape ran at several sizes, the largest counts."""
     placed = {step.work: step for step in sorted(steps, key=lambda step: step.size)}
-    rows = [["maps", "team", "ring pairs a lane", "synthesis", "GFLOP/s", "transpose", "GFLOP/s"]]
+    rows = [["maps", "units", "synthesis", "GFLOP/s", "transpose", "GFLOP/s"]]
     for shape in dict.fromkeys(work.removesuffix("_transpose") for work in placed):
         both = placed.get(shape), placed.get(shape + "_transpose")
         rows.append([*shape.split("_")[1:], *(cell(step, summary) for step in both for cell in (time_of, gigaflops))])

@@ -11,6 +11,7 @@ from benchmarks.peers import STEPS as PEERS
 COMMAND = "dilepton_command"
 JOBS = ("analysis", "photons", "anafast", "vector")
 CEILING = "ceiling"
+FITS = "gaussian_fits"
 OURS = "thresher"
 CALLS = 1000
 
@@ -20,7 +21,7 @@ def counts_events(work: str) -> bool:
 
 
 def is_query(work: str) -> bool:
-    return work.startswith("adl")
+    return work.startswith(("adl", "variations"))
 
 
 def reads_nanoaod(work: str) -> bool:
@@ -61,8 +62,11 @@ def chooses_threads(work: str) -> bool:
 
 
 def is_bound_by_memory(work: str) -> bool:
-    return counts_events(work) or not any(
-        kind(work) for kind in (is_query, reads_nanoaod, counts_frames, counts_pixels, is_command, is_python)
+    return counts_events(work) or (
+        work != FITS
+        and not any(
+            kind(work) for kind in (is_query, reads_nanoaod, counts_frames, counts_pixels, is_command, is_python)
+        )
     )
 
 

@@ -3,7 +3,7 @@
 import sys
 from typing import Any
 
-import cabinetry  # type: ignore[import-not-found, import-untyped, unused-ignore]
+import cabinetry
 import thresher
 import uproot
 

@@ -31,19 +31,24 @@ struct Layouts {
 template <class Exec>
 inline constexpr bool has_tensor_cores = is_gpu<Exec> && has_double_tensor_cores();
 
-/// Tensor cores need start values for each stretch. They go unused where those would take over an eighth of the GPU's
-/// memory, so that the largest skies still fit.
+/// Says whether there are tensor cores, and their start values take at most the `share` of the GPU's memory.
 template <class Exec>
-int stretches_for([[maybe_unused]] SeriesLayout const& layout) {
+bool stretches_fit([[maybe_unused]] SeriesLayout const& layout, [[maybe_unused]] double share) {
 #ifdef KOKKOS_ENABLE_CUDA
   if constexpr (has_tensor_cores<Exec>) {
     std::size_t free = 0;
     std::size_t total = 0;
     check_cuda(cudaMemGetInfo(&free, &total));
-    if (layout.bytes(stretches) - layout.bytes() <= static_cast<Index>(total / 8)) return stretches;
+    return static_cast<double>(layout.bytes(stretches) - layout.bytes()) <= share * static_cast<double>(total);
   }
 #endif
-  return 1;
+  return false;
+}
+
+/// The largest skies do without the tensor cores, so that they still fit.
+template <class Exec>
+int stretches_for(SeriesLayout const& layout) {
+  return stretches_fit<Exec>(layout, 1.0 / 8) ? stretches : 1;
 }
 
 }  // namespace
@@ -119,8 +124,9 @@ Index Legendre<Exec>::bytes(sht::Grid const& grid, sht::Band band, bool polarise
 }
 
 template <class Exec>
-int Legendre<Exec>::most_rows(sht::Grid const& grid, sht::Band band, bool polarised) {
-  return has_tensor_cores<Exec> && stretches_for<Exec>(Layouts(grid, band, polarised).scalar) > 1 ? 4 : 2;
+int Legendre<Exec>::most_rows(sht::Grid const& grid, sht::Band band) {
+  // The caller needs room for the modes of each row, which is worth it only where memory is plenty.
+  return has_tensor_cores<Exec> && stretches_fit<Exec>(SeriesLayout(grid, band, Spin::zero), 1.0 / 32) ? 4 : 2;
 }
 
 template <class Exec>

@@ -17,8 +17,8 @@ class Legendre {
   ~Legendre();
 
   static Index bytes(sht::Grid const& grid, sht::Band band, bool polarised);
-  /// Says how many rows of spin 0 one call can take, which is at least two.
-  static int most_rows(sht::Grid const& grid, sht::Band band, bool polarised);
+  /// Says how many rows of spin 0 one call can take without polarisation, which is at least two.
+  static int most_rows(sht::Grid const& grid, sht::Band band);
 
   void synthesis(Matrix const& alm, Modes const& modes, Spin spin) const;
   void transpose(Modes const& modes, Matrix const& alm, Spin spin) const;

@@ -21,9 +21,10 @@ struct Plan<Exec>::State {
         grid(std::move(given)),
         band(options.band_on(grid)),
         polarised(options.polarised),
+        most_rows(most_rows_of(grid, options)),
         legendre(exec, grid, band, polarised && options.spin == 2),
         rings(exec, grid, band),
-        storage(exec, "modes", 2 * own_modes(grid, options, nullptr).row_stride),
+        storage(exec, "modes", most_rows * own_modes(grid, options, nullptr).row_stride),
         modes(own_modes(grid, options, storage.data())) {
     if (!has_other_spin(options)) return;
     // The transpose also sums a few slots that no order has, and ignores the results.
@@ -33,6 +34,10 @@ struct Plan<Exec>::State {
   }
 
   static bool has_other_spin(PlanOptions const& options) { return options.polarised && options.spin != 2; }
+
+  static int most_rows_of(Grid const& grid, PlanOptions const& options) {
+    return options.polarised ? 2 : detail::Legendre<Exec>::most_rows(grid, options.band_on(grid));
+  }
 
   static Modes own_modes(Grid const& grid, PlanOptions const& options, detail::Complex* data) {
     Band const band = options.band_on(grid);
@@ -70,13 +75,14 @@ struct Plan<Exec>::State {
     return spin == Spin::two && other_spin ? &*other_spin : nullptr;
   }
 
-  /// A pass takes one field, or two neighbouring fields of spin 0, which then share their recurrences.
+  /// A pass takes one field, or a few neighbouring fields of spin 0, which then share their recurrences.
   template <class Pass>
   void each_pass(Index rows, Fields fields, Pass const& pass) const {
     for (Index first = 0; first < rows;) {
       if (before_pass) before_pass();
       Spin const spin = spin_of(fields, first);
-      int const count = first + 1 < rows && spin_of(fields, first + 1) == spin ? 2 : 1;
+      int count = 1;
+      while (count < most_rows && first + count < rows && spin_of(fields, first + count) == spin) ++count;
       pass(first, count, spin);
       first += count;
     }
@@ -86,6 +92,7 @@ struct Plan<Exec>::State {
   Grid grid;
   Band band;
   bool polarised;
+  int most_rows;
   detail::Legendre<Exec> legendre;
   detail::RingFft<Exec> rings;
   detail::Buffer<detail::Complex, Exec> storage;
@@ -110,7 +117,8 @@ std::int64_t Plan<Exec>::bytes(Grid const& grid, PlanOptions const& options) {
   return detail::Legendre<Exec>::bytes(grid, band, options.polarised && !has_other_spin) +
          detail::RingFft<Exec>::bytes(grid, band) +
          (has_other_spin ? detail::SpinStage<Exec>::bytes(grid, band, options.spin) : 0) +
-         2 * State::own_modes(grid, options, nullptr).row_stride * Index{sizeof(detail::Complex)};
+         State::most_rows_of(grid, options) * State::own_modes(grid, options, nullptr).row_stride *
+             Index{sizeof(detail::Complex)};
 }
 
 template <class Exec>

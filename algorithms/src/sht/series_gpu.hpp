@@ -1,6 +1,6 @@
 #pragma once
 
-// This is how a GPU walks a series. A warp keeps a piece's chains in registers, and works alone.
+// This is how a GPU walks a series without tensor cores. A warp keeps a piece's chains in registers, and works alone.
 
 #include "sht/series.hpp"
 
@@ -23,44 +23,39 @@ KOKKOS_FORCEINLINE_FUNCTION void start_chains(SeriesPass const& pass, int m, Ser
 }
 
 /// Returns as many teams as leave each thread the registers for its chains and some more.
-constexpr int resident_teams(int terms, int depth, int threads) {
+constexpr int resident_teams(int terms, int depth) {
   int const registers = 2 * depth * (3 + terms) + 3 * terms + 44;
-  return max(16384 / (32 * registers) * 4 * 32 / threads, 1);
+  return max(16384 / (32 * registers) * 4, 1);
 }
 
 /// A warp takes each order and piece, the low orders first. It stages 32 steps in scratch while it loads the next.
-template <class Exec, int Terms, int Depth, int Threads>
+template <class Exec, int Terms, int Depth>
 struct SumKernel {
-  static constexpr int threads = Threads;
-  static constexpr int resident = resident_teams(Terms, Depth, Threads);
+  static constexpr int threads = 32;
+  static constexpr int resident = resident_teams(Terms, Depth);
   static constexpr int capacity = 32 * Depth;
-  struct Staged {
+  struct Shared {
     Factors factors[32];
     Complex terms[Terms / 2][32];
-  };
-  struct Shared {
-    Staged of_warp[Threads / 32];
   };
 
   SeriesPass pass;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Team<Exec, threads> const& team, Shared& shared) const {
-    int const warp = Threads == 32 ? 0 : team.warp();
-    int const item = static_cast<int>(team.index()) * (Threads / 32) + warp;
+    auto const item = static_cast<int>(team.index());
     int const m = item / pass.pieces(capacity);
-    if (m >= pass.series.orders) return;
     auto const piece = pass.piece(m, item % pass.pieces(capacity), capacity);
     int const steps = pass.series.steps(m) - piece.first_step;
     Chains<double, Depth, Terms> chains;
     start_chains(pass, m, piece, team.lane(), steps > 0, chains);
-    if (steps > 0) walk(pass.series.offsets[m] + piece.first_step, steps, team.lane(), shared.of_warp[warp], chains);
+    if (steps > 0) walk(pass.series.offsets[m] + piece.first_step, steps, team.lane(), shared, chains);
     repeat<Depth>([&](int d) {
       int const point = piece.begin + 32 * d + team.lane();
       if (point < piece.end) pass.store<Terms>(m, point, [&](int j) { return chains.values[j][d]; });
     });
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void walk(Index first, int steps, int lane, Staged& staged,
+  KOKKOS_FORCEINLINE_FUNCTION void walk(Index first, int steps, int lane, Shared& staged,
                                         Chains<double, Depth, Terms>& chains) const {
     Factors factors;
     Complex terms[Terms / 2];
@@ -94,28 +89,23 @@ struct SumKernel {
 
 /// Two warps for each order take every second piece, and add into terms of their own. For a few steps each lane leaves
 /// its 32 partial sums in a column of scratch, and then adds up one row.
-template <class Exec, int Terms, int Depth, int Threads>
+template <class Exec, int Terms, int Depth>
 struct ProjectKernel {
-  static constexpr int threads = Threads;
-  static constexpr int resident = resident_teams(Terms, Depth, Threads);
+  static constexpr int threads = 32;
+  static constexpr int resident = resident_teams(Terms, Depth);
   static constexpr int capacity = 32 * Depth;
   static constexpr int ways = projection_ways<Exec>;
   static constexpr int run = 32 / Terms;
-  struct Staged {
+  struct Shared {
     Factors factors[32];
     alignas(16) double partial[32][34];  // The pitch spreads the rows over the banks.
-  };
-  struct Shared {
-    Staged of_warp[Threads / 32];
   };
 
   SeriesPass pass;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Team<Exec, threads> const& team, Shared& shared) const {
-    int const warp = Threads == 32 ? 0 : team.warp();
-    int const item = static_cast<int>(team.index()) * (Threads / 32) + warp;
+    auto const item = static_cast<int>(team.index());
     int const m = item / ways;
-    if (m >= pass.series.orders) return;
     int const lane = team.lane();
     int const steps = pass.series.steps(m);
     double* const mine = pass.terms + item % ways * pass.way_stride + pass.series.offsets[m] * Terms + lane;
@@ -130,11 +120,11 @@ struct ProjectKernel {
         if (point < piece.end) pass.load<Terms>(m, point, [&](int j, double value) { chains.values[j][d] = value; });
       });
       walk(pass.series.factors + pass.series.offsets[m] + piece.first_step, steps - piece.first_step, lane,
-           mine + piece.first_step * Terms, shared.of_warp[warp], chains);
+           mine + piece.first_step * Terms, shared, chains);
     }
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION static void walk(Factors const* all, int steps, int lane, double* mine, Staged& staged,
+  KOKKOS_FORCEINLINE_FUNCTION static void walk(Factors const* all, int steps, int lane, double* mine, Shared& staged,
                                                Chains<double, Depth, Terms>& chains) {
     Factors factors = all[min(lane, steps - 1)];
     THRESHER_KEEP_LOOP
@@ -158,19 +148,18 @@ struct ProjectKernel {
   }
 };
 
-template <int Terms, int Depth, int Threads = 32, class Exec>
+template <int Terms, int Depth, class Exec>
   requires is_gpu<Exec>
 void sum_series(Exec const& exec, SeriesPass const& pass) {
-  launch_teams(exec, "thresher::sht::sum", divide_up(Index{pass.series.orders} * pass.pieces(32 * Depth), Threads / 32),
-               SumKernel<Exec, Terms, Depth, Threads>{pass});
+  launch_teams(exec, "thresher::sht::sum", Index{pass.series.orders} * pass.pieces(32 * Depth),
+               SumKernel<Exec, Terms, Depth>{pass});
 }
 
-template <int Terms, int Depth, int Threads = 32, class Exec>
+template <int Terms, int Depth, class Exec>
   requires is_gpu<Exec>
 void project_series(Exec const& exec, SeriesPass const& pass) {
-  launch_teams(exec, "thresher::sht::project",
-               divide_up(Index{pass.series.orders} * projection_ways<Exec>, Threads / 32),
-               ProjectKernel<Exec, Terms, Depth, Threads>{pass});
+  launch_teams(exec, "thresher::sht::project", Index{pass.series.orders} * projection_ways<Exec>,
+               ProjectKernel<Exec, Terms, Depth>{pass});
 }
 
 }  // namespace thresher::detail

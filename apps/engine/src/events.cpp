@@ -1,10 +1,10 @@
 // This file takes blocks of events through the pipeline to an Analyser.
 
 #include "device.hpp"
+#include "shared_pipeline.hpp"
 #include "workloads.hpp"
 
 #include <thresher/core/device_timer.hpp>
-#include <thresher/core/pipeline.hpp>
 #include <thresher/engine/events.hpp>
 #include <thresher/events/analyser.hpp>
 
@@ -65,12 +65,14 @@ void analyse_events(Exec const& exec, events::Recipe const& recipe, Events::Feed
   EventRun<Exec> run{recipe, feed, emit, events::Analyser<Exec>::of(exec, recipe)};
   // The timer ends first, since Kokkos reports the freeing of some of the Analyser's Views as kernels.
   KernelTimer<Exec> kernel_timer(exec, feed.timings);
-  Pipeline<Exec> pipeline({feed.readers > 0 ? feed.readers : default_readers(exec), feed.timings});
-  pipeline.run(exec, [&]() -> std::unique_ptr<Batch<Exec>> {
+  auto& shared = kept<SharedPipeline<Exec>>();
+  shared.pipeline.set_options({feed.readers > 0 ? feed.readers : default_readers(exec), feed.timings});
+  shared.pipeline.run(exec, [&]() -> std::unique_ptr<Batch<Exec>> {
     auto planned = feed.next();
     if (!planned) return nullptr;
     return std::make_unique<EventBatch<Exec>>(run, std::move(*planned));
   });
+  shared.give_up_if_large();
   run.analyser->drain(exec, recipe, [&](std::string const& name, jagged::Tally tally) {
     Result result;
     result.totals.sums[Events::histogram + name] = std::move(tally.words);

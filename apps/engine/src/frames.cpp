@@ -2,6 +2,7 @@
 
 #include "device.hpp"
 #include "frame_batch.hpp"
+#include "shared_pipeline.hpp"
 #include "workloads.hpp"
 
 #include <thresher/core/device_timer.hpp>
@@ -46,15 +47,6 @@ CopyClusters::Pointers pointers_to(std::array<void*, 4> const& arrays) {
   return {static_cast<Index*>(arrays[0]), static_cast<std::uint16_t*>(arrays[1]),
           static_cast<std::uint16_t*>(arrays[2]), static_cast<std::uint32_t*>(arrays[3])};
 }
-
-/// Keeps the pipeline that the finders of a process share.
-template <class Exec>
-struct SharedPipeline {
-  /// Buffers larger than this are not kept beyond their finder.
-  static constexpr std::size_t most_kept = 512 << 20;
-
-  Pipeline<Exec> pipeline{PipelineOptions{}};
-};
 
 /// This is the Finder for one backend.
 template <class Exec>
@@ -139,8 +131,7 @@ class FinderOn final : public Finder {
       });
     }
     timer.finish();
-    if (shared.host_bytes() > SharedPipeline<Exec>::most_kept)
-      own_pipeline_ = std::make_unique<Pipeline<Exec>>(std::exchange(shared, Pipeline<Exec>(PipelineOptions{})));
+    if (auto large = kept<SharedPipeline<Exec>>().give_up_if_large()) own_pipeline_ = std::move(large);
   }
 
   Exec exec_;

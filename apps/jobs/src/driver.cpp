@@ -3,6 +3,7 @@
 #include "rank_spool.hpp"
 #include "verifier.hpp"
 
+#include <thresher/engine/runtime.hpp>
 #include <thresher/jobs/driver.hpp>
 
 namespace thresher::jobs {
@@ -29,6 +30,7 @@ Difference Job::compare_sums(std::string const& name, std::span<std::int64_t con
 Report drive(std::function<Job&()> const& open, Execution const& execution, Output const& output,
              Callbacks const& callbacks) {
   Stopwatch const clock;
+  double const started_before = engine::seconds_spent_starting();
   Timings timings;
   Job& job = open();
   Ranks const& ranks = execution.ranks;
@@ -52,6 +54,7 @@ Report drive(std::function<Job&()> const& open, Execution const& execution, Outp
             report.totals.add(result.totals);
           });
 
+  double const starting = engine::seconds_spent_starting() - started_before;
   double verifying = 0;
   if (verifier) {
     Stopwatch const watch(&timings, "verify");
@@ -77,7 +80,7 @@ Report drive(std::function<Job&()> const& open, Execution const& execution, Outp
   }
   if (auto const& maxima = report.totals.maxima; execution.verify)
     report.verified = {maxima.at("largest difference"), static_cast<std::int64_t>(maxima.at("changed entries"))};
-  report.seconds = clock.seconds() - verifying;
+  report.seconds = clock.seconds() - verifying - starting;
   if (execution.timings) report.timings = timings.entries();
   return report;
 }

@@ -239,6 +239,29 @@ std::int64_t File::rows() const {
   return count;
 }
 
+std::optional<PlainTable> File::plain_table(std::vector<int> const& columns) const {
+  // CFITSIO also opens compressed files, and then holds them in memory.
+  bool is_plain = InputFile(name_).text(6) == "SIMPLE";
+  PlainTable table{name_, 0, rows(), 0, 0};
+  checked([&](fitsfile* f, int* s) {
+    int unit = 0;
+    LONGLONG start = 0;
+    fits_get_hdu_type(f, &unit, s);
+    if (fits_get_hduaddrll(f, nullptr, &start, nullptr, s) != 0) return;
+    table.start = start;
+    table.row_bytes = f->Fptr->rowlength;
+    for (int const c : columns) {
+      tcolumn const& own = f->Fptr->tableptr[c];
+      is_plain = is_plain && unit == BINARY_TBL && (own.tdatatype == TFLOAT || own.tdatatype == TDOUBLE) &&
+                 own.tscale == 1 && own.tzero == 0;
+      table.repeat = own.trepeat;
+      table.columns.push_back({own.tbcol, own.tdatatype == TDOUBLE});
+    }
+  });
+  return is_plain && table.repeat > 0 && table.row_bytes <= PlainTable::max_row_bytes ? std::optional(table)
+                                                                                      : std::nullopt;
+}
+
 std::int64_t File::rows_at_once() const {
   long count = 0;
   checked([&](fitsfile* f, int* s) { fits_get_rowsize(f, &count, s); });

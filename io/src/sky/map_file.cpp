@@ -56,13 +56,7 @@ class FitsMap : public MapFile {
     pixels = 12 * std::llround(*nside) * std::llround(*nside);
   }
 
-  void read(std::vector<int> const& chosen, Array const& out, int /*threads*/) const override {
-    with_pixels(out, [&](auto values) { read_rows(chosen, values); });
-  }
-
- private:
-  template <class T>
-  void read_rows(std::vector<int> const& chosen, std::span<T> out) const {
+  void read(std::vector<int> const& chosen, Array const& out, int threads) const override {
     int const skipped = partial_ ? 1 : 0;
     std::int64_t const repeat = columns_.front().repeat;
     for (int const c : chosen) {
@@ -71,6 +65,15 @@ class FitsMap : public MapFile {
                   fmt::format("its column '{}' does not hold one number for each pixel", columns_[c + skipped].name));
     }
     file_.check_sum();
+    if (auto const table = partial_ ? std::nullopt : file_.plain_table(chosen)) return table->read(out, threads);
+    with_pixels(out, [&](auto values) { read_rows(chosen, values); });
+  }
+
+ private:
+  template <class T>
+  void read_rows(std::vector<int> const& chosen, std::span<T> out) const {
+    int const skipped = partial_ ? 1 : 0;
+    std::int64_t const repeat = columns_.front().repeat;
     if (partial_) std::ranges::fill(out, static_cast<T>(sht::unseen));
     std::vector<bool> seen(partial_ ? pixels : 0);
     std::int64_t const block = file_.rows_at_once() * repeat;

@@ -67,6 +67,15 @@ void emit_for(SampleRecord const& own, bool has_runs, Result const& result, Emit
   emit(named);
 }
 
+/// An analysis file takes a GPU over a millisecond for a batch, however small. Large ones leave a short job's readers
+/// idle, so they grow with the job.
+std::int64_t batch_bytes_for(EventsOptions const& options, std::int64_t events) {
+  constexpr std::int64_t least = 4 << 20;
+  if (options.batch_bytes > 0) return static_cast<std::int64_t>(options.batch_bytes);
+  if (options.execution.backend != Backend::cuda || options.is_dilepton() || options.keep) return least;
+  return std::clamp<std::int64_t>(events / 2, least, EventsOptions::max_batch_bytes);
+}
+
 }  // namespace
 
 Range EventsJob::work() const {
@@ -103,7 +112,7 @@ void EventsJob::analyse(Segment const& segment, Pass const& pass, Emit const& em
   Opened const& opened = opened_[segment.sample];
   analysis::Compiled const& compiled = own.compiled.value();
   auto const blocks = opened.dataset->blocks(compiled.requests, segment.range.begin, segment.range.end,
-                                             pass.batch_size(static_cast<std::int64_t>(options_.batch_bytes)),
+                                             pass.batch_size(batch_bytes_for(options_, segment.range.size())),
                                              segment.range.end == opened.range.end);
   auto const progress = [&](std::int64_t done) { pass.progress(done, segment.range.size()); };
   bool const has_runs = !std::isnan(own.sources[segment.place].generated);

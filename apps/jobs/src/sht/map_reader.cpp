@@ -3,6 +3,7 @@
 #include <thresher/engine/runtime.hpp>
 #include <thresher/io/error.hpp>
 #include <thresher/io/option_name.hpp>
+#include <thresher/io/pieces.hpp>
 #include <thresher/io/sky/format.hpp>
 #include <thresher/sht/healpix.hpp>
 
@@ -110,19 +111,23 @@ bool MapReader::fits_float() const {
 std::vector<double> MapReader::as_mask(bool nested) const {
   std::vector<double> mask(file->pixels);
   file->read({chosen.front()}, Array::borrowing(mask), map_reading_threads());
-  for (double& weight : mask) {
-    if (rule.is_marked(weight)) weight = 0;
-    // A mask that was smoothed rings a little below 0.
-    if (!(weight > -0.1) || std::isinf(weight))
-      throw io::Error(file->where, fmt::format("has the value {}, but a mask's are finite and not negative", weight));
-  }
+  auto const on_all_cores = [&](auto const& visit) {
+    io::in_pieces(file->pixels, 1 << 20, map_reading_threads(), [&](std::int64_t first, std::int64_t count) {
+      for (std::int64_t p = first; p < first + count; ++p) visit(p);
+    });
+  };
+  on_all_cores([&](std::int64_t p) {
+    if (rule.is_marked(mask[p])) mask[p] = 0;
+    if (!sht::is_mask_weight(mask[p]))
+      throw io::Error(file->where, fmt::format("has the value {}, but a mask's are finite and not negative", mask[p]));
+  });
   if (nested == rule.nested) return mask;
   std::vector<double> reordered(mask.size());
   int const order = std::countr_zero(static_cast<unsigned>(nside));
-  for (int p = 0; p < std::ssize(mask); ++p) {
-    int const ring = sht::ring_from_nested(order, p);
+  on_all_cores([&](std::int64_t p) {
+    std::int64_t const ring = sht::ring_from_nested(order, static_cast<int>(p));
     reordered[nested ? p : ring] = mask[nested ? ring : p];
-  }
+  });
   return reordered;
 }
 

@@ -12,6 +12,19 @@
 namespace thresher::jobs {
 namespace {
 
+/// Adds up a term for each pixel, on all cores and in an order that does not depend on their number.
+template <class Term>
+long double sum_over(std::int64_t pixels, Term const& term) {
+  constexpr std::int64_t piece = 1 << 20;
+  std::vector<long double> sums(pixels / piece + 1);
+  io::in_pieces(pixels, piece, map_reading_threads(), [&](std::int64_t first, std::int64_t count) {
+    long double sum = 0;
+    for (std::int64_t p = first; p < first + count; ++p) sum += term(p);
+    sums[first / piece] = sum;
+  });
+  return std::accumulate(sums.begin(), sums.end(), 0.0L);
+}
+
 /// The maps have the same type, and may be the same.
 template <class T>
 double sky_fraction(std::span<T> first, sht::Preparation first_rule, sht::Recipe::Input const& second_input, int row,
@@ -21,16 +34,15 @@ double sky_fraction(std::span<T> first, sht::Preparation first_rule, sht::Recipe
   std::int64_t const pixels = second_input.maps.shape.back();
   int const order = std::countr_zero(static_cast<unsigned>(sht::nside_of(pixels)));
   std::int64_t const start = row * pixels;
-  long double sum = 0;
-  for (std::int64_t p = 0; p < pixels; ++p) {
+  long double const sum = sum_over(pixels, [&](std::int64_t p) {
     std::int64_t const ring =
         first_rule.nested == second_rule.nested ? p : sht::ring_from_nested(order, static_cast<int>(p));
     double const weight = mask.empty() ? 1 : mask[first_rule.nested ? p : ring];
     bool const is_hidden = first_rule.hides(row, first[start + (first_rule.nested ? p : ring)], weight) ||
                            (second.data() != first.data() &&
                             second_rule.hides(row, second[start + (second_rule.nested ? p : ring)], weight));
-    sum += is_hidden ? 0 : weight * weight * areas(p);
-  }
+    return is_hidden ? 0 : weight * weight * areas(p);
+  });
   return static_cast<double>(sum / pixels);
 }
 
@@ -62,17 +74,16 @@ sht::OddPixels odd_pixels_of(sht::Recipe::Input const& input) {
 }
 
 double monopole_of(sht::Recipe::Input const& input, std::span<double const> mask, PixelAreas const& areas) {
-  long double sum = 0;
-  long double weights = 0;
-  io::sky::with_pixels(input.maps, [&, rule = input.preparation](auto values) {
-    for (std::int64_t p = 0; p < input.maps.shape.back(); ++p) {
-      double const weight = (mask.empty() ? 1 : mask[p]) * areas(p);
-      if (rule.hides(0, values[p], weight)) continue;
-      sum += weight * values[p];
-      weights += weight;
-    }
+  return io::sky::with_pixels(input.maps, [&, rule = input.preparation](auto values) {
+    auto const sum_of = [&](bool only_weights) {
+      return sum_over(input.maps.shape.back(), [&](std::int64_t p) {
+        double const weight = (mask.empty() ? 1 : mask[p]) * areas(p);
+        return rule.hides(0, values[p], weight) ? 0 : only_weights ? weight : weight * values[p];
+      });
+    };
+    long double const weights = sum_of(true);
+    return static_cast<double>(weights == 0 ? 0 : sum_of(false) / weights);
   });
-  return static_cast<double>(weights == 0 ? 0 : sum / weights);
 }
 
 std::vector<double> sky_fractions(std::vector<sht::Recipe::Input> const& inputs, std::span<double const> mask,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <thresher/io/fits/plain_table.hpp>
 #include <thresher/io/input_name.hpp>
 #include <thresher/io/output_file.hpp>
 
@@ -56,6 +57,8 @@ class File {
   /// Reads floats or doubles, counted through the rows. An integer column's null gives `null`.
   template <class T>
   void read(int column, std::int64_t first, std::span<T> out, double null) const;
+  /// Returns nothing unless those columns can be read without CFITSIO. They must all have the same `repeat`.
+  std::optional<PlainTable> plain_table(std::vector<int> const& columns) const;
   /// Says how many rows of all columns to take at a time.
   std::int64_t rows_at_once() const;
 

@@ -34,8 +34,8 @@ class MapFile {
   /// those, and otherwise the first.
   std::vector<int> choose(std::vector<std::string> const& wanted) const;
   /// Fills `out` with a row for each of `chosen`. The pixels that a partial map leaves out are `unseen`.
-  /// `out` is of double, or of float if all those columns `fit_float`. FITS is read on one thread, whatever `threads`
-  /// allows.
+  /// `out` is of double, or of float if all those columns `fit_float`. What only CFITSIO can decode is read on one
+  /// thread, whatever `threads` allows.
   virtual void read(std::vector<int> const& chosen, Array const& out, int threads) const = 0;
 
   std::string where;

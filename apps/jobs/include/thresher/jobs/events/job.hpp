@@ -45,7 +45,8 @@ struct EventsOptions {
 
   std::int64_t first_event = 0;
   std::int64_t max_events = std::numeric_limits<std::int64_t>::max();
-  std::size_t batch_bytes = 4 << 20;
+  /// With 0, the backend and the number of events decide.
+  std::size_t batch_bytes = 0;
   /// With 0, the number of cores decides.
   int readers = 0;
   /// With this, the job does only the part with the first number, of so many as the second says, for `merge_events`.
