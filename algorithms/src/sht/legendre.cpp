@@ -94,7 +94,8 @@ struct Legendre<Exec>::State {
     if constexpr (has_tensor_cores<Exec>) {
       if (on_tensor_cores && pass.series.spin == Spin::zero) return project_on_tensor_cores(exec, pass, rows);
     }
-    rows == 2 ? project_series<8, points_a_lane<Exec>(8)>(exec, pass)
+    // With one point a lane, a CPU would store a sum for each multiply-add. It does better to leave values in memory.
+    rows == 2 ? project_series<8, std::max(points_a_lane<Exec>(8), 2)>(exec, pass)
               : project_series<4, points_a_lane<Exec>(4)>(exec, pass);
   }
 
