@@ -117,7 +117,9 @@ class Choice:
             # The sizes that a CPU gets through, and the one at which the GPU's details are shown.
             if backend == "openmp":
                 return [nside for nside in self.nside if 512 <= nside <= 1024] or self.nside
-            is_detail = any(word in work for word in ("sweep", "streamed", "download", "gauss"))
+            is_detail = any(
+                word in work for word in ("sweep", "streamed", "download", "gauss", "spin3", "rotation", "coupling")
+            )
             return [2048] if is_detail and 2048 in self.nside else self.nside
         if is_query(work):
             # Awkward would need 100 GB for the triples of 10^7 events.
@@ -125,7 +127,7 @@ class Choice:
         if counts_frames(work):
             # Long enough to hide the start of a job from a file, and short enough for one core.
             factor = 25 if reads_frame_files(work) else 1 if backend == "cuda" else 0.1
-            factor = 5 if "modules" in work or "stack" in work else factor
+            factor = 5 if "modules" in work else factor
             return [max(round(factor * frames), 1) for frames in self.frames]
         return self.events if counts_events(work) else self.elements
 

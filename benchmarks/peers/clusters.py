@@ -34,7 +34,7 @@ def with_threads_of_aare(frames_file: str) -> Prepared:
     threads = int(os.environ["OMP_NUM_THREADS"])
     with h5py.File(frames_file) as file:
         frames = file["entry/data/data"][:]
-        finder = aare.ClusterFinderMT(frames.shape[1:], (3, 3), n_sigma=5, capacity=1 << 12, n_threads=threads)
+        finder = aare.ClusterFinderMT(frames.shape[1:], cluster_size=(3, 3), capacity=1 << 12, n_threads=threads)
         for dark in file["entry/dark/data"]:
             finder.push_pedestal_frame(dark)
     collector = aare.ClusterCollector(finder)

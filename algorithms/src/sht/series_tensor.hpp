@@ -46,15 +46,16 @@ struct FillStretches {
   }
 };
 
-/// A team takes an order and a piece, for up to `Pairs` pairs of rows. Each of its warps has `Blocks` times 16 points.
+/// A team takes an order and a piece, for up to `Pairs` pairs of rows. Each of its warps has `depth` times 16 points.
 /// Four lanes share a point, and walk two stretches each; a product adds four steps of each lane.
-template <class Exec, int Pairs, int Blocks, int Resident, int Run>
+template <class Exec, int Pairs>
 struct TensorSumKernel {
   static constexpr int threads = 128;
-  static constexpr int resident = Resident;
-  static constexpr int capacity = 64 * Blocks;
+  static constexpr int resident = Pairs == 1 ? 3 : 4;
+  static constexpr int depth = 4 / Pairs;
+  static constexpr int capacity = 64 * depth;
   /// So many steps of each lane are staged at a time.
-  static constexpr int run = Run;
+  static constexpr int run = 64 / Pairs;
 
   /// The pitches spread the lanes over the banks.
   struct Staged {
@@ -79,11 +80,11 @@ struct TensorSumKernel {
     int const m = static_cast<int>(team.index()) / pass.pieces(capacity);
     auto const piece = pass.piece(m, static_cast<int>(team.index()) % pass.pieces(capacity), capacity);
     int const steps = piece.begin < piece.end ? pass.series.steps(m) - piece.first_step : 0;
-    int const first = team.warp() * 16 * Blocks + team.lane() / 4;
-    Block blocks[Blocks] = {};
+    int const first = team.warp() * 16 * depth + team.lane() / 4;
+    Block blocks[depth] = {};
     if (steps > 0) {
       StartValues const* const starts = starts_of(pass.series, m, team.lane() % 4 * 2);
-      repeat<2 * Blocks>([&](int d) {
+      repeat<2 * depth>([&](int d) {
         int const point = min(piece.begin + first + 8 * d, piece.end - 1);
         StartValues const start = starts[point];
         blocks[d / 2].arguments[d % 2] = pass.series.at[point].argument;
@@ -99,7 +100,7 @@ struct TensorSumKernel {
     }
     repeat<Pairs>([&](int pair) {
       team.barrier();
-      repeat<4 * Blocks>([&](int i) {
+      repeat<4 * depth>([&](int i) {
         shared.sums[first + i / 2 * 8][team.lane() % 4 * 2 + i % 2] = blocks[i / 4].sums[pair][i % 4];
       });
       team.barrier();
@@ -113,7 +114,7 @@ struct TensorSumKernel {
 
   /// Each warp stages the steps of one of the four lanes, while the team works on those before.
   KOKKOS_FORCEINLINE_FUNCTION void walk(Team<Exec, threads> const& team, Shared& shared, Index first, int steps,
-                                        Block (&blocks)[Blocks]) const {
+                                        Block (&blocks)[depth]) const {
     int const length = 2 * stretch_length(steps);
     int const lane = team.lane();
     int const own = team.warp() * length;
@@ -149,21 +150,21 @@ struct TensorSumKernel {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION static void add_steps(int lane, Factors const* factors, double const* terms,
-                                                    Block (&blocks)[Blocks]) {
+                                                    Block (&blocks)[depth]) {
     repeat<Pairs>([&](int pair) {
       double const* const own = terms + pair * 4 * (8 * run + 4);
       double const b[4] = {own[0], own[8], own[16], own[24]};
-      repeat<Blocks>([&](int r) { multiply_fragments(lane, blocks[r].values, b, blocks[r].sums[pair]); });
+      repeat<depth>([&](int r) { multiply_fragments(lane, blocks[r].values, b, blocks[r].sums[pair]); });
     });
     advance([&](int j) { return factors[4 * j]; }, blocks);
   }
 
   /// Replaces the values by the next four, each in its own register.
   template <class FactorsOf>
-  KOKKOS_FORCEINLINE_FUNCTION static void advance(FactorsOf const& factors_of, Block (&blocks)[Blocks]) {
+  KOKKOS_FORCEINLINE_FUNCTION static void advance(FactorsOf const& factors_of, Block (&blocks)[depth]) {
     repeat<4>([&](int j) {
       Factors const f = factors_of(j);
-      repeat<2 * Blocks>([&](int d) {
+      repeat<2 * depth>([&](int d) {
         double* const p = blocks[d / 2].values + d % 2;
         p[2 * j] = (f.a * blocks[d / 2].arguments[d % 2] + f.b) * p[(2 * j + 6) % 8] + p[(2 * j + 4) % 8];
       });
@@ -173,13 +174,13 @@ struct TensorSumKernel {
 
 /// A team takes all pieces of an order in turn, for up to `Pairs` pairs of rows. Each of its warps has 64 points. Eight
 /// lanes share a point, and walk a stretch each; a product adds up 16 points for two steps of each lane.
-template <class Exec, int Pairs, int Resident, int Run>
+template <class Exec, int Pairs>
 struct TensorProjectKernel {
   static constexpr int threads = 128;
   static constexpr int warps = 4;
-  static constexpr int resident = Resident;
+  static constexpr int resident = Pairs == 1 ? 3 : 2;
   /// After so many steps the warps' sums are added to the terms.
-  static constexpr int run = Run;
+  static constexpr int run = 8;
 
   struct Staged {
     Factors factors[2][run][stretches];
@@ -316,8 +317,7 @@ void sum_on_tensor_cores(Exec const& exec, SeriesPass const& pass, int rows) {
   auto const launch = [&](auto const& kernel) {
     launch_teams(exec, "thresher::sht::sum", Index{pass.series.orders} * pass.pieces(kernel.capacity), kernel);
   };
-  rows > 2 ? launch(TensorSumKernel<Exec, 2, 4, 2, 32>{pass, rows})
-           : launch(TensorSumKernel<Exec, 1, 4, 3, 64>{pass, rows});
+  rows > 2 ? launch(TensorSumKernel<Exec, 2>{pass, rows}) : launch(TensorSumKernel<Exec, 1>{pass, rows});
 }
 
 template <class Exec>
@@ -325,8 +325,7 @@ void project_on_tensor_cores(Exec const& exec, SeriesPass const& pass, int rows)
   auto const launch = [&](auto const& kernel) {
     launch_teams(exec, "thresher::sht::project", pass.series.orders, kernel);
   };
-  rows > 2 ? launch(TensorProjectKernel<Exec, 2, 2, 8>{pass, rows})
-           : launch(TensorProjectKernel<Exec, 1, 3, 16>{pass, rows});
+  rows > 2 ? launch(TensorProjectKernel<Exec, 2>{pass, rows}) : launch(TensorProjectKernel<Exec, 1>{pass, rows});
 }
 
 }  // namespace thresher::detail

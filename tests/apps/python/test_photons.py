@@ -98,6 +98,15 @@ def test_selection_is_aares(kind):
         np.testing.assert_array_equal([ours.x, ours.y], [theirs["x"], theirs["y"]])
 
 
+def fit_of_aare(function, model, x, y, sigma):
+    """Releases from 2026 on have models in place of functions, and a line's offset before its slope."""
+    if hasattr(aare, function):
+        return getattr(aare, function)(x, y, sigma, n_threads=1)
+    settings = {"compute_errors": True, "max_calls": 5000, "tolerance": 1e-6}
+    found = aare.fit(getattr(aare, model)(minimizer=aare.Minimizer.LevenbergMarquardt, **settings), x, y, sigma, 1)
+    return {name: found[name][..., :: -1 if model == "Pol1" else 1] for name in ("par", "par_err")}
+
+
 def s_curve(sign):
     return lambda x, p: p[0] + p[1] * x + (1 + sign * erf((x - p[2]) / 2**0.5 / p[3])) * (p[4] + p[5] * (x - p[2])) / 2
 
@@ -105,17 +114,22 @@ def s_curve(sign):
 @pytest.mark.parametrize(
     ("ours", "theirs", "model", "p"),
     [
-        (fit.gaussian, aare.fit_gaus, lambda x, p: p[0] * np.exp(-0.5 * ((x - p[1]) / p[2]) ** 2), (200, 1200, 45)),
-        (fit.line, aare.fit_pol1, lambda x, p: p[0] * x + p[1], (0.5, 20)),
-        (fit.rising_s_curve, aare.fit_scurve, s_curve(1), (20, 0.01, 1200, 30, 1000, 1)),
-        (fit.falling_s_curve, aare.fit_scurve2, s_curve(-1), (20, 0.01, 1200, 30, 1000, -1)),
+        (
+            fit.gaussian,
+            ("fit_gaus", "Gaussian"),
+            lambda x, p: p[0] * np.exp(-0.5 * ((x - p[1]) / p[2]) ** 2),
+            (200, 1200, 45),
+        ),
+        (fit.line, ("fit_pol1", "Pol1"), lambda x, p: p[0] * x + p[1], (0.5, 20)),
+        (fit.rising_s_curve, ("fit_scurve", "RisingScurve"), s_curve(1), (20, 0.01, 1200, 30, 1000, 1)),
+        (fit.falling_s_curve, ("fit_scurve2", "FallingScurve"), s_curve(-1), (20, 0.01, 1200, 30, 1000, -1)),
     ],
 )
 def test_fits_are_aares(kind, ours, theirs, model, p):
     x = np.linspace(900, 1500, 100)
     y = np.random.default_rng(1).poisson(model(x, p), (3, 4, 100)).astype(float)
     sigma = np.sqrt(np.maximum(y, 1))
-    expected = theirs(x, y, sigma, n_threads=1)
+    expected = fit_of_aare(*theirs, x, y, sigma)
     alike = expected["par"][..., min(3, len(p) - 1)] > 0  # aare may turn an S-curve round, with a negative width.
     assert alike.sum() > 6
     for found in (ours(x, kind.make(y), sigma), ours(x, kind.make(y.astype("f4")), counts=True)):
