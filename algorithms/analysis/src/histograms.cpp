@@ -53,8 +53,10 @@ void Compiler::add_generator_weights() {
 }
 
 void Compiler::start_cut_flow() {
-  // Where every weight is known to be 1, the counts of events tell as much.
-  compiled_.is_weighted = sample_ == nullptr ? document_.weight.has_value() : event_weight() != graph_.constant(1);
+  // Where every weight is known to be 1, the counts of events tell as much. With defaults that would depend on the
+  // files, and parts could not be merged.
+  compiled_.is_weighted = sample_ == nullptr ? document_.weight.has_value()
+                                             : event_weight() != graph_.constant(1) || !document_.defaults.empty();
   if (!compiled_.is_weighted) return;
   auto stages = std::ssize(document_.cuts) + 1;
   for (Document::Region const& region : document_.regions) stages += std::ssize(region.cuts);

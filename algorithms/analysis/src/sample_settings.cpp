@@ -22,21 +22,19 @@ std::string label_of(Text const& text) {
 
 Sample sample_of(Item const& table) {
   Sample sample{.name = label_of(table.key()), .place = table.key().place()};
-  std::string tree;
   for (Item const& item :
        table.entries({"files", "tree", "data", "cross_section", "sum_of_weights", "process", "variation"})) {
     std::string const& key = item.key().value;
     if (key == "files") {
       for (Text const& file : item.texts()) sample.files.push_back({file.value});
     }
-    if (key == "tree") tree = item.text().value;
+    if (key == "tree") sample.tree = item.text().value;
     if (key == "data") sample.is_data = item.flag();
     if (key == "cross_section") sample.cross_section = positive(item);
     if (key == "sum_of_weights") sample.sum_of_weights = positive(item);
     if (key == "process") sample.process = label_of(item.text());
     if (key == "variation") sample.variation = label_of(item.text());
   }
-  for (Sample::File& file : sample.files) file.tree = tree;
   sample.folder = std::filesystem::path(table.key().file->name).parent_path();
   return sample;
 }
@@ -92,6 +90,7 @@ std::vector<Sample> with_settings(std::vector<Sample> listed, std::vector<Sample
       sample->cross_section = own.cross_section;
     }
     sample->sum_of_weights = own.sum_of_weights;
+    sample->tree = own.tree;
     if (!own.process.empty()) sample->process = own.process;
     if (!own.variation.empty()) sample->variation = own.variation;
   }
@@ -119,15 +118,36 @@ void check_sample(Sample const& sample, Document const& document) {
 }
 
 /// Samples that are divided by a sum of weights, but not weighted with them, would be wrong by their mean.
-void check_weight(Document const& document) {
-  if (!document.weight || std::ranges::all_of(document.samples, &Sample::is_data)) return;
-  std::set<std::string> const used = document.names_behind(document.weight->syntax);
+void check_weights(Document const& document) {
+  if (std::ranges::all_of(document.samples, &Sample::is_data)) return;
   std::set<std::string> const summed = document.names_behind(document.generator_weight.syntax);
-  if (std::ranges::includes(used, summed)) return;
-  throw document.weight->text.mistake(fmt::format(
-      "simulation is divided by the sum of {0}, so this must have that factor too; or else set generator_weight under "
-      "[normalisation]",
-      document.generator_weight.text.value));
+  auto const check = [&](Expression const& weight, bool knows_usual) {
+    std::set<std::string> const used = document.names_behind(weight.syntax);
+    if (std::ranges::includes(used, summed) || (knows_usual && used.contains("weight"))) return;
+    throw weight.text.mistake(
+        fmt::format("simulation is divided by the sum of {}, so this must have that factor too; {}",
+                    document.generator_weight.text.value,
+                    knows_usual ? "write weight * ..." : "or else set generator_weight under [normalisation]"));
+  };
+  if (document.weight) check(*document.weight, false);
+  for (Document::Histogram const& histogram : document.histograms) {
+    if (histogram.weight) check(*histogram.weight, true);
+  }
+  for (Document::Variation const& variation : document.variations) {
+    for (Named const& replacement : variation.replacements) {
+      if (replacement.name.value == "weight") check(replacement.expression, true);
+    }
+  }
+}
+
+/// A variation would do nothing for data, or for a sample that is a variation itself.
+void check_varied(Text const& name, std::vector<Sample> const& samples) {
+  for (Sample const& sample : samples) {
+    if (sample.is_data && (name.value == sample.name || name.value == sample.process))
+      throw name.mistake("this is data, which is not varied");
+    if (!sample.variation.empty() && name.value == sample.name && name.value != sample.process)
+      throw name.mistake("this sample is a variation itself, and is not varied further");
+  }
 }
 
 }  // namespace
@@ -194,9 +214,13 @@ void Document::settle_samples(std::vector<Sample> fileset) {
   for (Sample& sample : samples) {
     if (sample.process.empty()) sample.process = sample.name;
     if (sample.variation == "nominal") sample.variation.clear();
+    for (Sample::File& file : sample.files) file.tree = sample.tree.empty() ? file.tree : sample.tree;
   }
   for (Sample const& sample : samples) check_sample(sample, *this);
-  check_weight(*this);
+  for (Variation const& variation : variations) {
+    for (Text const& name : variation.samples) check_varied(name, samples);
+  }
+  check_weights(*this);
 }
 
 }  // namespace thresher::analysis

@@ -101,8 +101,22 @@ def _templates(processes: list[Process]) -> dict[str, NDArray[np.float64]]:
     return templates
 
 
-def to_root(result: "Result", path: Path, overwrite: bool) -> None:
+def _root_histogram(axes: list[Any], cells: NDArray[np.float64]) -> Any:
     import hist
+    import uproot
+
+    histogram: Any = hist.Hist(*axes, storage=hist.storage.Weight())
+    histogram[...] = cells
+    model = uproot.to_writable(histogram)
+    if any(axis.traits.discrete for axis in axes):
+        # Categories have no underflow, and uproot then drops the flows of all axes.
+        padded = np.pad(cells, [*((int(axis.traits.discrete), 0) for axis in axes), (0, 0)])
+        (values,) = model.base(uproot.models.TArray.Model_TArray)
+        np.asarray(values)[:], np.asarray(model.member("fSumw2"))[:] = padded.T.reshape(2, -1)
+    return model
+
+
+def to_root(result: "Result", path: Path, overwrite: bool) -> None:
     import uproot
 
     if path.exists() and not overwrite:
@@ -117,7 +131,5 @@ def to_root(result: "Result", path: Path, overwrite: bool) -> None:
                     warnings.warn(f"{name} is left out, as ROOT's histograms have at most three axes", stacklevel=3)
                     continue
                 for template, cells in _templates(processes).items():
-                    histogram: Any = hist.Hist(*axes, storage=hist.storage.Weight())
-                    histogram[...] = cells
-                    file["/".join(filter(None, [region, name, template]))] = histogram
+                    file["/".join(filter(None, [region, name, template]))] = _root_histogram(axes, cells)
         partial.replace(path)

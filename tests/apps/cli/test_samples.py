@@ -118,11 +118,29 @@ def test_a_fileset_of_coffea_lists_the_samples():
         ("normalisation.luminosity = 50", "", "needs the setting 'luminosity'"),
         ("is_data or ", "", "in the sample data: a.toml:3:35: there is no 'genWeight'"),
         ("= 50", '= 50\nnormalisation.generator_weight = "-genWeight"', "cannot be normalised"),
+        ('where = "not is_data"', 'weight = "run"', "must have that factor too; write weight * ..."),
+        ("regions.hard", 'variations.w.weight = "1.03"\nregions.hard', "a.toml:4:24: simulation is divided by"),
+        ("regions.hard", 'variations.jer.samples = "data"\nregions.hard', "this is data, which is not varied"),
     ],
 )
 def test_a_mistake_in_the_samples_is_reported(old, new, says):
     Path("a.toml").write_text((ANALYSIS + SAMPLES).replace(old, new))
     fail(*COMMAND, "-o", "out.h5", says=[says])
+
+
+def test_a_file_without_events_counts_with_the_share_of_its_sample():
+    add_runs(write_root(PARTS[0][:0], "mc1.root"), genEventSumw=[18e4])
+    for count, generated in (270, 27e4), (30, 6e4 / 5 + 18e4 / 9):
+        succeed(*COMMAND, "-o", "out.h5", "--max-events", count)
+        assert read("samples/mc")["sum_of_weights"] == pytest.approx(generated)
+
+
+def test_the_files_of_a_fileset_take_the_tree_of_the_analysis_and_come_once():
+    Path("a.toml").write_text(ANALYSIS + 'samples.d = { data = true, tree = "Other" }')
+    Path("all.json").write_text(json.dumps({"d": ["data.root"]}))
+    fail(*COMMAND, "-o", "out.h5", "all.json", says=["Other"])
+    Path("all.json").write_text(json.dumps({"d": ["data.root", str(Path.cwd() / "data.root")]}))
+    fail(*COMMAND, "-o", "out.h5", "all.json", says=["twice"])
 
 
 def merged_parts(count, *arguments):
@@ -144,12 +162,23 @@ def test_parts_merge_to_the_bits_of_a_single_run(tables):
     fail("merge", "part0.h5", "part1.h5", "part2.h5", "part1.h5", "-o", "x.h5", says=["has events that part1.h5 has"])
 
 
+def test_parts_merge_where_only_some_have_the_default_weight():
+    Path("a.toml").write_text(
+        'defaults.genWeight = 1.0\nnormalisation.luminosity = 1\ncuts.x = "run > 0"\n'
+        'samples.mc = { files = ["mc1.root", "data.root"], cross_section = 1 }'
+    )
+    succeed(*COMMAND, "-o", "out.h5")
+    assert read("samples/mc")["sum_of_weights"] == pytest.approx(WEIGHTS[1].sum() + 100)
+    assert merged_parts(2) == contents_of("out.h5")
+
+
 def test_runs_on_other_inputs_or_stretches_merge_too():
     names = write_awkward(PARTS[0], "a.h5"), "mc1.root"
     for output, arguments in {
         "out": names,
         "first": names[:1],
         "second": names[1:],
+        "again": ["./a.h5"],
         "start": [*names, "--max-events", 170],
         "rest": [*names, "--first-event", 170],
     }.items():
@@ -158,6 +187,8 @@ def test_runs_on_other_inputs_or_stretches_merge_too():
         assert "240 events from 2 files" in succeed("merge", *files, "-o", "merged.h5", "--overwrite")
         assert contents_of("merged.h5") == contents_of("out.h5")
     fail("merge", "out.h5", "second.h5", "-o", "x.h5", says=["has mc1.root, as an earlier file does"])
+    fail("merge", "first.h5", "again.h5", "-o", "x.h5", says=["a.h5, as an earlier file does"])
+    fail("merge", "first.h5", "second.h5", "-o", "a.h5", "--overwrite", says=["a.h5: is an input"])
     fail("merge", "first.h5", "a.h5", "-o", "x.h5", says=["a.h5: is no result"])
     succeed("events", "mc1.root", "-o", "other.h5", "--muon-min-pt", 30)
     fail("merge", "first.h5", "other.h5", "-o", "x.h5", says=["other.h5: cannot be merged with first.h5"])

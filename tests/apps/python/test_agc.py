@@ -117,6 +117,10 @@ def test_a_plot_stacks_the_processes_under_the_data():
         result.to_root("out.root")
     with uproot.open("out.root") as file:
         np.testing.assert_array_equal(file["n/data_obs"].values().sum(axis=1), 2 * counts)
+        stored, own = file["n/c"], result.samples["c"].histograms["n"]
+        assert own.values(True)[-1].any()
+        np.testing.assert_array_equal(stored.values(flow=True), np.pad(own.values(True), [(0, 0), (1, 0)]))
+        np.testing.assert_array_equal(stored.variances(flow=True), np.pad(own.variances(True), [(0, 0), (1, 0)]))
 
 
 def test_any_executor_gives_the_bits_of_a_single_run(agc, monkeypatch):

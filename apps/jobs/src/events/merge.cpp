@@ -6,6 +6,7 @@
 #include <thresher/events/names.hpp>
 #include <thresher/io/hdf5/column.hpp>
 #include <thresher/io/option_name.hpp>
+#include <thresher/io/root/trees.hpp>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -117,17 +118,24 @@ class RecordJoiner {
     expect(!record.uses_entry || record.is_dilepton,
            "has other inputs, and so counts 'entry' from 0 again; divide the work with " + io::option_name("part"));
     merged.events_before = all.offsets().back();
-    std::set<std::string> names;
-    for (SourceRecord const& source : all.sources) names.insert(source.name);
+    if (!has_joined_inputs_) {
+      for (SourceRecord const& source : all.sources) names_.insert(plain_name(source));
+    }
     for (SourceRecord const& source : record.samples.front().sources) {
-      if (names.contains(source.name))
+      if (names_.contains(plain_name(source)))
         throw io::Error(file_, fmt::format("has {}, as an earlier file does", source.name));
       all.sources.push_back(source);
     }
+    for (SourceRecord const& source : record.samples.front().sources) names_.insert(plain_name(source));
     whole_.stretch.end = std::numeric_limits<std::int64_t>::max();
     has_joined_inputs_ = true;
   }
 
+  std::string plain_name(SourceRecord const& source) const { return (here_ / source.name).lexically_normal(); }
+
+  std::filesystem::path here_ = std::filesystem::current_path();
+  /// These are the plain names of the inputs that have been joined.
+  std::set<std::string> names_;
   Record whole_;
   std::vector<Merged> files_;
   std::filesystem::path file_;
@@ -172,7 +180,11 @@ EventsReport merge_events(std::vector<std::filesystem::path> const& files, Outpu
     callbacks.report(++done, 2 * std::ssize(files));
   }
   Record record = joiner.finish();
-  auto const sink = open_events_file(output, fmt::format("{}", fmt::join(backends, " and ")), files, record, report);
+  std::vector<std::filesystem::path> kept = files;
+  for (SampleRecord const& own : record.samples) {
+    for (SourceRecord const& source : own.sources) kept.push_back(io::root::parse_input(source.name).file);
+  }
+  auto const sink = open_events_file(output, fmt::format("{}", fmt::join(backends, " and ")), kept, record, report);
   for (Merged const& merged : joiner.files()) {
     auto const root = io::hdf5::Node::open({merged.file, ""});
     for (std::size_t s = 0; s < record.samples.size(); ++s) {

@@ -78,7 +78,8 @@ class SampleResults {
     return found == totals_.sums.end() ? std::span<std::int64_t const>() : found->second;
   }
 
-  /// An input of which only some events were analysed counts with that share of its Runs tree.
+  /// An input of which only some events were analysed counts with that share of its Runs tree. One that a skim has left
+  /// without events counts with the share of the whole sample.
   double find_sum_of_weights() const {
     auto const share = [](std::int64_t part, std::int64_t whole) {
       return part == whole ? 1 : static_cast<double>(part) / static_cast<double>(whole);
@@ -86,15 +87,17 @@ class SampleResults {
     auto const refusal = [&](std::string const& cause) {
       return io::Error("the sample " + own_.sample.name, "cannot be normalised: " + cause);
     };
+    std::int64_t readable = 0;
+    for (SourceRecord const& source : own_.sources) readable += source.is_skipped ? 0 : source.events;
+    double const of_sample = share(own_.analysed_events(), readable);
     double total = tally(Compiled::generator_weights, {{jagged::Bins::equal(1, 0, 1)}, true}).bin(0).weight;
     for (SourceRecord const& source : own_.sources) {
       if (source.is_skipped && own_.sample.sum_of_weights)
         throw refusal(source.name + " is unreadable, and its share of sum_of_weights is not known");
       if (!source.is_skipped && !std::isnan(source.generated))
-        total += source.generated * share(source.analysed.size(), source.events);
+        total += source.generated * (source.events == 0 ? of_sample : share(source.analysed.size(), source.events));
     }
-    if (own_.sample.sum_of_weights)
-      total = own_.sample.sum_of_weights.value() * share(own_.analysed_events(), own_.offsets().back());
+    if (own_.sample.sum_of_weights) total = own_.sample.sum_of_weights.value() * of_sample;
     if (!(total > 0)) throw refusal(fmt::format("its generator weights add up to {}", total));
     return total;
   }

@@ -57,11 +57,12 @@ std::vector<std::string> files_matching(std::string const& pattern, analysis::Sa
 
 SampleRecord with_inputs(analysis::Sample const& sample) {
   SampleRecord record{sample};
+  std::filesystem::path const here = std::filesystem::current_path();
   std::set<std::filesystem::path> seen;
   for (auto const& [pattern, tree] : sample.files) {
     for (std::string name : files_matching(pattern, sample)) {
       if (!tree.empty()) name.append(tree.starts_with('/') ? ":" : ":/").append(tree);
-      if (!seen.insert(std::filesystem::path(name).lexically_normal()).second)
+      if (!seen.insert((here / name).lexically_normal()).second)
         throw io::Error(sample.place, fmt::format("'{}' has {} twice", sample.name, name));
       record.sources.push_back({name});
     }

@@ -32,6 +32,8 @@ struct Sample {
   /// This is set if the analysis states it.
   std::optional<double> sum_of_weights{};
   std::vector<File> files{};
+  /// The analysis may name the tree of all files, those of a fileset too.
+  std::string tree{};
   /// The files lie relative to this.
   std::filesystem::path folder{};
   /// It is defined here, for messages.
