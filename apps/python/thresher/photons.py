@@ -128,7 +128,7 @@ class Interpolator:
     ) -> None:
         counts = np.ascontiguousarray(flat.counts, np.int64)
         own = _core.FlatField(flat.kind, len(counts), flat.range, _edges(flat.windows), counts)
-        rows, cols = (whole(side, "shape") for side in shape or (0, 0))
+        rows, cols = (whole(side, "shape") for side in ((0, 0) if shape is None else shape))
         options = bool(rosenblatt), rows, cols, whole(subpixels, "subpixels"), _edges(windows), True
         self._stage = Stage(_core.Stage.interpolator, own, *options)
 

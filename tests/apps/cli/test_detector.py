@@ -69,6 +69,18 @@ def test_a_planted_gain_map_comes_back(backend, cloud, more):
         )
 
 
+def test_a_calibration_from_selected_clusters_includes_their_gain():
+    simulate(4000, 8, 8, "--occupancy", 0.016)
+    np.save("gain.npy", np.full((8, 8), 100.0))
+    succeed("clusters", *SIMULATED, "--gain", "gain.npy", "--payload", "float32", "-o", "kev.h5")
+    succeed("select", "kev.h5", "-o", "selected.h5")
+    succeed("calibrate", "selected.h5", "--energy", 8, *OUT)
+    assert read_output("median_gain") == pytest.approx(150, rel=0.03)
+    with h5py.File("kev.h5", "a") as file:
+        file["maps/gain"][3, 3] = 90
+    fail("calibrate", "selected.h5", "kev.h5", "--energy", 8, *OUT, says=["different gains"])
+
+
 def test_a_pixel_without_a_peak_gets_no_gain():
     succeed("calibrate", *arguments(write_stack(LIT))[1:], "--energy", 8, "--keep-spectra", "--verify")
     assert read_output("masked_pixels") == read_output("mask").sum() == np.isnan(read_output("gain")).sum() == 240

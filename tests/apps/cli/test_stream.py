@@ -130,6 +130,29 @@ def test_nothing_is_written_without_a_frame(receiver, changes, says):
     assert [path.name for path in Path().iterdir()] == ["dark.h5"]
 
 
+def test_a_live_file_that_fails_does_not_cost_the_run(receiver):
+    expected = clean_result(LIT)
+    Path("shown").mkdir()
+    receiver.start(*arguments(receiver.address, "--live", "shown/live.h5", "--live-every", 0))
+    while not Path("shown/live.h5").exists():
+        assert receiver.process.poll() is None
+        time.sleep(0.01)
+    Path("shown").rename("gone")
+    for f, frame in enumerate(LIT):
+        receiver.send(f, frame)
+    receiver.end()
+    assert "so the run went on without it" in receiver.finish()
+    assert read_clusters() == expected
+
+
+def test_a_wrong_name_is_an_error_before_the_first_frame(receiver):
+    succeed(*arguments(write_stack(LIT))[:-1], "pedestal.h5", "--max-frames", 0)
+    start = [receiver.address, "--pedestal", "pedestal.h5", "-o"]
+    fail("clusters", *start, "in.h5", says=["in.h5", "exists"])
+    fail("clusters", *start, "out.h5", "--mask", "lacking.npy", says=["lacking.npy"])
+    fail("photons", *start, "out.h5", "--flat", "in.h5", says=["has no flat field"])
+
+
 def test_what_a_stream_cannot_do(receiver):
     command = arguments(receiver.address)
     fail(*command, "--verify", status=2, says=["only once", "--verify"])

@@ -52,7 +52,7 @@ def test_photons_lie_where_aare_puts_them(name, rosenblatt):
     if rosenblatt:
         tool.rosenblatttransform(cube)
     theirs = getattr(tool, "interpolate" + ("" if name == "eta2" else f"_{name}"))(in_aare(data))
-    placer = photons.Interpolator(flat, (40, 30), subpixels=5, rosenblatt=rosenblatt)
+    placer = photons.Interpolator(flat, np.array([40, 30]), subpixels=5, rosenblatt=rosenblatt)
     ours = placer.add(clusters.Clusters(None, np.full(20000, 20, "u2"), np.full(20000, 30, "u2"), data))
     np.testing.assert_allclose([ours.x, ours.y, ours.energy], [theirs["x"], theirs["y"], theirs["energy"]], rtol=1e-14)
     assert np.sqrt(np.mean((ours.x - 20 - truth[0]) ** 2)) < 0.08

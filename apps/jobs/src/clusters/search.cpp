@@ -143,13 +143,25 @@ Totals ClusterSearch::search(std::size_t input, Route const& route, Emit const& 
       counts.notices.push_back(fmt::format("{}: missed {} frames", stream->where, stream->missed()));
     if (!stream->fault().empty()) counts.notices.push_back(stream->fault() + ", which ended the acquisition");
   }
+  if (!live_fault_.empty() && input + 1 == options_.inputs.size())
+    counts.notices.push_back(live_fault_ + ", so the run went on without it");
   counts.sums["bytes"] = {frames.stored_bytes()};
   return counts;
 }
 
 void ClusterSearch::show(Route const& route, std::int64_t frames) {
   if (options_.live.empty() || pass_.is_check || options_.execution.ranks.rank > 0) return;
-  if (since_shown_ && since_shown_->seconds() < options_.live_every) return;
+  if (!live_fault_.empty() || (since_shown_ && since_shown_->seconds() < options_.live_every)) return;
+  try {
+    write_live_file(route, frames);
+  } catch (io::Error const& error) {
+    if (!since_shown_) throw;
+    live_fault_ = error.what();
+  }
+  since_shown_.emplace();
+}
+
+void ClusterSearch::write_live_file(Route const& route, std::int64_t frames) {
   ResultFile file({options_.live, since_shown_ || options_.output.overwrite, options_.output.command_line},
                   name_of(where_.backend), setup_.files);
   io::hdf5::Writer& writer = file.writer();
@@ -165,7 +177,6 @@ void ClusterSearch::show(Route const& route, std::int64_t frames) {
   writer.attribute("/", "frames_missed", setup_.stream ? setup_.stream->missed() : 0);
   file.close();
   file.commit();
-  since_shown_.emplace();
 }
 
 std::int64_t ClusterSearch::batch_frames(FrameRange const& range) const {

@@ -41,7 +41,9 @@ class ClusterSearch {
   void require_darks(FrameRange const& darks, std::int64_t usable, std::int64_t incomplete) const;
   /// From now on the finder gets frames without their common mode about `mean`.
   void filter_about(std::vector<double> mean);
+  /// Once the file has been written, a failure only ends the showing, since it must not cost the run.
   void show(Route const& route, std::int64_t frames);
+  void write_live_file(Route const& route, std::int64_t frames);
 
   ClustersOptions const& options_;
   ClusterSetup const& setup_;
@@ -55,6 +57,8 @@ class ClusterSearch {
   std::vector<double> reference_;
   Pedestal start_;
   std::optional<Stopwatch> since_shown_;
+  /// Says why the showing has ended, if it has.
+  std::string live_fault_;
 };
 
 /// Takes the darks and then some of the inputs through one finder.

@@ -2,12 +2,15 @@
 #include "clusters/resume.hpp"
 #include "clusters/setup.hpp"
 
+#include <thresher/io/input_file.hpp>
 #include <thresher/io/option_name.hpp>
+#include <thresher/io/output_file.hpp>
 #include <thresher/io/small_array.hpp>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <array>
 #include <cmath>
 #include <numeric>
 
@@ -45,6 +48,18 @@ SmallArray read_pixel_map(std::string const& name) {
     throw io::Error(map.where, fmt::format("has the entry {}, which is no place in a frame", place));
   }
   return map;
+}
+
+/// Throws now for a wrong name, which would otherwise show only when the acquisition has begun, and cost it.
+void try_files_before_waiting(ClustersOptions const& options) {
+  for (std::string const& name : {options.maps.mask, options.maps.gain, options.maps.gain_stages}) {
+    if (!name.empty()) io::InputFile const map(InputName::parse(name).file);
+  }
+  for (auto const& path : std::array<std::filesystem::path, 2>{options.output.path, options.live}) {
+    if (path.empty() || options.execution.ranks.rank > 0) continue;
+    io::OutputFile const trial(path, io::format_named_by(path).value_or(io::OutputFormat::hdf5),
+                               options.output.overwrite);
+  }
 }
 
 }  // namespace
@@ -101,6 +116,7 @@ void ClusterSetup::open_first(Callbacks const& callbacks) {
   }
   // The darks say what the frames will be, so that the pedestal can be ready before the first one comes.
   if (!options_.dark.empty()) darks_ = FrameSource::open(InputName::parse(options_.dark), true);
+  if (!darks_) try_files_before_waiting(options_);
   first_ = stream = FrameStream::subscribe(name, darks_.get(), [&] { callbacks.report(0, 0); });
 }
 

@@ -26,14 +26,14 @@ class CalibrateJob : public DetectorJob {
       : DetectorJob(options, DetectorInput::Need::precise_clusters, callbacks),
         options_(options),
         range_(options.range) {
-    if (input.setup) {
-      ClusterOptions const& finder = input.setup->finder;
-      applied_gain_ = finder.gain.empty() ? finder.gain_stages.gain : finder.gain;
-    } else {
-      applied_gain_ = input.stored_map("maps/gain");
-      if (applied_gain_.empty()) applied_gain_ = input.stored_map("maps/gain_stages/gain");
-      noise_ = input.stored_map("pedestal/noise");
+    auto applied = input.applied_gain();
+    if (!applied) {
+      throw io::Error(
+          input.options.inputs.front(),
+          "the inputs' payloads were divided by different gains; calibrate only those of one gain together");
     }
+    applied_gain_ = std::move(*applied);
+    noise_ = input.stored_map("pedestal/noise");
   }
 
   /// The backends add a fit's points in different orders, which can tip a marginal fit either way.

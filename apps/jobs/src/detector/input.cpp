@@ -5,6 +5,8 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
 namespace thresher::jobs {
 namespace {
 
@@ -152,6 +154,27 @@ void DetectorInput::measure_region(Callbacks const& callbacks) {
 
 std::vector<double> DetectorInput::stored_map(std::string const& path) const {
   return stored_.empty() ? std::vector<double>() : ClusterSource::open(stored_.front(), layout)->stored_map(path);
+}
+
+std::optional<std::vector<double>> DetectorInput::applied_gain() const {
+  auto const either = [&](std::vector<double> gain, std::vector<double> const& stages) {
+    if (gain.empty()) gain = stages;
+    gain.resize(std::min(std::ssize(gain), region.rows() * region.cols()));
+    return gain;
+  };
+  if (setup) return either(setup->finder.gain, setup->finder.gain_stages.gain);
+  auto const is_same = [](double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)); };
+  std::optional<std::vector<double>> common;
+  for (io::InputName const& name : stored_) {
+    std::vector<double> own;
+    if (!ClusterSource::is_clust(name.file)) {
+      auto const source = ClusterSource::open(name, layout);
+      own = either(source->stored_map("maps/gain"), source->stored_map("maps/gain_stages/gain"));
+    }
+    if (common && !std::ranges::equal(*common, own, is_same)) return std::nullopt;
+    common = std::move(own);
+  }
+  return common;
 }
 
 DetectorPass::DetectorPass(DetectorInput const& input, Pass const& pass, Emit const& emit, int rounds)

@@ -29,6 +29,9 @@ class DetectorInput {
 
   /// Returns a map of the first input, if that holds clusters and such a map.
   std::vector<double> stored_map(std::string const& path) const;
+  /// Returns the map by which the payloads have been divided, which is G0's of several stages, and empty if there is
+  /// none. Returns nothing if the inputs differ in it.
+  std::optional<std::vector<double>> applied_gain() const;
 
   ClustersOptions options;
   /// Only frames have this.

@@ -44,24 +44,32 @@ FlatField read_flat(io::InputName const& input) {
   }
 }
 
+char const* name_of_eta(EtaKind kind) { return eta_names.at(static_cast<int>(kind)); }
+
+FlatField flat_for(PhotonsOptions const& options) {
+  if (options.flat.empty()) return empty_flat(options);
+  FlatField flat = read_flat(io::InputName::parse(options.flat));
+  if (options.common.given.contains("eta") && flat.kind != options.kind)
+    throw io::Error(options.flat, fmt::format("is a flat field of {}, and not of {}", name_of_eta(flat.kind),
+                                              name_of_eta(options.kind)));
+  return flat;
+}
+
 /// This is the job of `thresher photons`.
 class PhotonsJob : public DetectorJob {
  public:
+  /// The flat field is read before the inputs are opened, as that may wait for a stream.
   PhotonsJob(PhotonsOptions const& options, Callbacks const& callbacks)
+      : PhotonsJob(options, callbacks, flat_for(options)) {}
+
+  PhotonsJob(PhotonsOptions const& options, Callbacks const& callbacks, FlatField start)
       : DetectorJob(options, options.only_flat ? DetectorInput::Need::clusters : DetectorInput::Need::placed_clusters,
                     callbacks),
         options_(options),
         placing_(options.interpolation) {
-    FlatField& flat = placing_.flat;
-    if (options.flat.empty()) {
-      flat = empty_flat(options);
-    } else {
-      input.files.push_back(io::InputName::parse(options.flat).file);
-      flat = read_flat(io::InputName::parse(options.flat));
-      if (input.options.given.contains("eta") && flat.kind != options.kind)
-        throw io::Error(options.flat, fmt::format("is a flat field of {}, and not of {}", name_of_eta(flat.kind),
-                                                  name_of_eta(options.kind)));
-    }
+    placing_.flat = std::move(start);
+    FlatField const& flat = placing_.flat;
+    if (!options.flat.empty()) input.files.push_back(io::InputName::parse(options.flat).file);
     if (!options.only_flat) {
       placing_.rows = static_cast<int>(input.region.rows());
       placing_.cols = static_cast<int>(input.region.cols());
@@ -80,8 +88,6 @@ class PhotonsJob : public DetectorJob {
   }
 
  private:
-  static char const* name_of_eta(EtaKind kind) { return eta_names.at(static_cast<int>(kind)); }
-
   void describe_image(io::hdf5::Writer& writer) const {
     writer.dataset("/image/energy_edges", placing_.image_windows());
     writer.attribute("/image", "subpixels", std::int64_t{placing_.subpixels});

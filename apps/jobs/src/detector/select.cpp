@@ -15,11 +15,18 @@ class SelectJob : public DetectorJob {
   SelectJob(SelectOptions const& options, Callbacks const& callbacks, Columns* memory = nullptr)
       : DetectorJob(options, DetectorInput::Need::clusters, callbacks),
         memory_(memory),
-        writes_hdf5_(memory == nullptr && !writes_clust(input.options)) {}
+        writes_hdf5_(memory == nullptr && !writes_clust(input.options)) {
+    if (writes_hdf5_) gain_ = input.applied_gain().value_or(gain_);
+  }
 
   std::unique_ptr<Sink> open_sink() override {
     if (memory_ != nullptr) return std::make_unique<MemorySink>(*memory_);
     return writes_hdf5_ ? DetectorJob::open_sink() : open_clust_sink(input.options.output, input.files, input.region);
+  }
+
+  /// A calibration from these clusters needs the gain that they have been divided by.
+  void describe(ResultFile& file) const override {
+    if (!gain_.empty()) file.writer().dataset("/maps/gain", gain_, {input.region.cols()});
   }
 
  private:
@@ -32,6 +39,7 @@ class SelectJob : public DetectorJob {
 
   Columns* memory_;
   bool writes_hdf5_;
+  std::vector<double> gain_;
 };
 
 }  // namespace
