@@ -44,6 +44,7 @@ Bins Bins::from_edges(std::int64_t lmax, std::span<std::int64_t const> edges) {
 }
 
 Bins Bins::of_dl() const {
+  require(bin_of.empty() || bin_of.front() < 0, "D_l is 0 at l = 0, so its bins must begin at l = 1 or above");
   Bins bins = *this;
   for (int l = 0; l <= lmax(); ++l) bins.factors.at(l) = l * (l + 1.0) / (2 * std::numbers::pi);
   bins.check();

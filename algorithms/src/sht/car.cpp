@@ -1,6 +1,7 @@
 // This file checks the geometry of a CAR map, and lays out its rings and their weights.
 
 #include <thresher/core/check.hpp>
+#include <thresher/core/letter_case.hpp>
 #include <thresher/sht/grid.hpp>
 
 #include <algorithm>
@@ -21,7 +22,7 @@ CarAxis axis_of_header(int number, std::int64_t length, HeaderKeys const& keys) 
   auto const name = [&](char const* stem) { return message(stem, number); };
   auto const element = [&](char const* stem, int column) { return keys.number(message(stem, number, '_', column)); };
   std::string const unit = keys.text(name("CUNIT"));
-  require(unit.empty() || unit.starts_with("deg"), name("CUNIT"), " is '", unit, "', but must be deg");
+  require(unit.empty() || lowercase(unit).starts_with("deg"), name("CUNIT"), " is '", unit, "', but must be deg");
   require(element("PC", 3 - number).value_or(0) == 0 && element("CD", 3 - number).value_or(0) == 0 &&
               keys.number(name("CROTA")).value_or(0) == 0,
           "the map's axes are rotated against those of the sky");

@@ -153,6 +153,12 @@ def test_geometries_that_are_refused(keys, says):
         ours.run("anafast", write_image("in.fits", np.ones(shape), "fejer", **keys), output="out.h5")
 
 
+def test_degrees_in_any_letter_case():
+    shape, keys = GEOMETRIES["fejer"]
+    plan = ours.Plan(lmax=8, car=(shape, keys | {"CUNIT1": "DEG", "CUNIT2": "Degree"}))
+    assert_close(plan.synthesis(ALM[0]), sky_on("fejer")[0])
+
+
 def test_what_does_not_go_together(tmp_path):
     source = write_image("in.fits", sky_on("fejer"), "fejer")
     for options, error, says in [

@@ -168,10 +168,12 @@ def test_the_commands_errors():
     fail(*command, status=2, says=["--bin-width or --bin-edges"])
     fail(*command, "--workspace", "cap.h5", status=2, says=["excludes"])
     ours.Workspace(np.ones(768), BINS).save("t.h5")
+    ours.Workspace(np.ones(768), BINS, "qu").save("qu.h5")
     write_map("holes.h5", np.where(np.arange(768) == 9, np.nan, random_maps(8)))
     for name, options, error, says in [
         ("a.h5", {"workspace": "cap.h5"}, OSError, "holds no workspace"),
         ("a.h5", {"workspace": "t.h5"}, OSError, "for 1 components, but the maps have 3; give no_pol"),
+        (write_map("pair.h5", random_maps(8, 2)), {"workspace": "qu.h5"}, OSError, "make it for 'tqu'"),
         (write_map("small.h5", MAPS[0]), {"workspace": "t.h5"}, OSError, "for nside 8, but the maps have 4"),
         ("holes.h5", {"workspace": "t.h5", "no_pol": True}, OSError, "pixel 9 of column 'T' is NaN"),
         ("a.h5", {"mask": "cap.h5", "bin_width": 30}, ValueError, "no bin of 30 degrees fits"),
@@ -206,6 +208,7 @@ def test_the_commands_errors():
         (lambda: ours.Workspace(MASK, BINS, "tqu").decouple(BEAMS), "6 spectra"),
         (lambda: ours.Bins([0, 2, 2]), "bin 1 is empty"),
         (lambda: ours.Bins([0, 0], [1, -1]), "weight -1"),
+        (lambda: ours.Bins.from_edges([0, 4], dl=True), "D_l is 0 at l = 0"),
         (lambda: ours.Bins.from_edges([2, 20], 10), "beyond lmax 10"),
         (lambda: ours.apodise(MASK, -1), "from 0 to 180"),
         (lambda: ours.apodise(MASK, 1, "Smooth"), "'C1' or 'C2'"),

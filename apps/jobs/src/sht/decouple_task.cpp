@@ -16,6 +16,8 @@ io::sky::StoredWorkspace read_workspace_for(SkyTask& skies) {
   auto const fail = [&](std::string const& cause) { throw io::Error(name, cause); };
   if (int const nside = sht::nside_of(stored.masks.shape.back()); nside != skies.nside)
     fail(fmt::format("is a workspace for nside {}, but the maps have {}", nside, skies.nside));
+  if (stored.workspace.fields == sht::Fields::qu)
+    fail("is a workspace for the fields 'qu'; make it for 'tqu', which also serves files of Q and U alone");
   if (stored.workspace.fields != skies.fields) {
     fail(fmt::format("is a workspace for {} components, but the maps have {}{}", rows_of(stored.workspace.fields),
                      skies.components(),
