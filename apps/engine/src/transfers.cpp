@@ -4,6 +4,7 @@
 #include "workloads.hpp"
 
 #include <thresher/core/pipeline.hpp>
+#include <thresher/core/workers.hpp>
 
 #include <cstring>
 #include <utility>
@@ -14,12 +15,12 @@ namespace {
 /// Less than this is copied at once, since the pipeline starts threads.
 constexpr Index piece_bytes = 4 << 20;
 
-/// Copies one piece of an array. Pageable memory goes through pinned buffers, which several threads fill.
+/// Copies one piece of an array. Pageable memory goes through pinned buffers, which several threads fill or empty.
 template <class Exec>
 class CopiedPiece : public Batch<Exec> {
  public:
-  CopiedPiece(char* host, char* device, Index bytes, bool is_upload)
-      : host_(host), device_(device), bytes_(bytes), is_upload_(is_upload) {}
+  CopiedPiece(char* host, char* device, Index bytes, bool is_upload, Workers& workers)
+      : host_(host), device_(device), bytes_(bytes), is_upload_(is_upload), workers_(workers) {}
 
   std::size_t input_bytes() const override { return is_upload_ ? bytes_ : 0; }
 
@@ -39,7 +40,10 @@ class CopiedPiece : public Batch<Exec> {
   }
 
   void write(std::span<Bytes const> outputs) override {
-    if (!is_upload_) std::memcpy(host_, outputs.front().data(), bytes_);
+    if (is_upload_) return;
+    workers_.post([to = host_, from = outputs.front(), owner = this->outputs_owner.lock()] {
+      std::memcpy(to, from.data(), from.size());
+    });
   }
 
  private:
@@ -47,6 +51,7 @@ class CopiedPiece : public Batch<Exec> {
   char* device_;
   std::size_t bytes_;
   bool is_upload_;
+  Workers& workers_;
 };
 
 template <class Exec>
@@ -60,13 +65,16 @@ void copy_in_pieces(Exec const& exec, Where const& where, Array const& host, Arr
     is_upload ? Kokkos::deep_copy(exec, far, near) : Kokkos::deep_copy(exec, near, far);
     return fence(exec, "thresher::array::copy");
   }
-  auto& pipeline = kept<Pipeline<Exec>>(PipelineOptions{std::clamp(process_cores / 2, 2, 8)});
+  int const threads = std::clamp(process_cores / 2, 2, 8);
+  auto& pipeline = kept<Pipeline<Exec>>(PipelineOptions{threads});
+  Workers workers(threads);
   Index next = 0;
   pipeline.run(exec, [&]() -> std::unique_ptr<Batch<Exec>> {
     where.throw_if_cancelled();
     if (next == bytes) return nullptr;
     Index const first = std::exchange(next, std::min(next + piece_bytes, bytes));
-    return std::make_unique<CopiedPiece<Exec>>(near.data() + first, far.data() + first, next - first, is_upload);
+    return std::make_unique<CopiedPiece<Exec>>(near.data() + first, far.data() + first, next - first, is_upload,
+                                               workers);
   });
 }
 

@@ -9,13 +9,17 @@ from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 STRETCH_BYTES = 64 << 20
 FIRST_STRETCH_EVENTS = 10_000
+
+Offsets: TypeAlias = NDArray[np.int64]
+_SeenOffsets: TypeAlias = dict[int, tuple[NDArray[Any], Offsets]]
+"""The fields of a record share their offsets. This leads from an address to those, and to their copy from 0 on."""
 
 
 class Leaf(NamedTuple):
@@ -78,16 +82,21 @@ class Source:
             raise ValueError(f"{self.name}: {leaf.name} has missing values; fill or drop them first")
         return layout.project() if layout.is_option or layout.is_indexed else layout
 
-    def _buffers(self, leaf: Leaf, begin: int, end: int) -> tuple[NDArray[np.int64] | None, NDArray[Any]]:
+    def _buffers(self, leaf: Leaf, begin: int, end: int, seen: _SeenOffsets) -> tuple[Offsets | None, NDArray[Any]]:
         import awkward as ak
 
         layout, offsets = self._present(ak.to_layout(self.read(leaf.path, begin, end)), leaf), None
         if len(layout) != end - begin:
             raise OSError(f"{self.name}: {leaf.name} has fewer than {self.events} events")
         if leaf.is_list:
-            lists = (layout.to_RegularArray() if layout.is_numpy else layout).to_ListOffsetArray64(True)
-            offsets = np.ascontiguousarray(lists.offsets.data)
-            layout = self._present(lists.content[: offsets[-1]], leaf)
+            lists = layout
+            if not isinstance(layout, ak.contents.ListOffsetArray):
+                lists = (layout.to_RegularArray() if layout.is_numpy else layout).to_ListOffsetArray64(False)
+            stored = np.ascontiguousarray(lists.offsets.data)
+            if stored.ctypes.data not in seen:
+                seen[stored.ctypes.data] = stored, np.subtract(stored, stored[0], dtype=np.int64)
+            offsets = seen[stored.ctypes.data][1]
+            layout = self._present(lists.content[stored[0] : stored[-1]], leaf)
         return offsets, np.ascontiguousarray(ak.to_numpy(layout, allow_missing=False), leaf.dtype)
 
     def counts(self, leaf: int, first: int, most: int) -> list[int]:
@@ -96,7 +105,7 @@ class Source:
         if first >= self.events:
             return []
         try:
-            offsets, values = self._buffers(own, first, min(first + most, self.events))
+            offsets, values = self._buffers(own, first, min(first + most, self.events), {})
         except (OSError, ValueError):
             return []  # A fault in a column is reported when an analysis uses it.
         with np.errstate(invalid="ignore"):
@@ -106,9 +115,11 @@ class Source:
     def load(self, leaves: list[int], begin: int, end: int) -> tuple[int, list[NDArray[np.uint8]]]:
         """Reads some events from `begin` on. Returns their number, and the bytes of each leaf's offsets and values."""
         stop = min(end, begin + self._step)
-        buffers = (buffer for leaf in leaves for buffer in self._buffers(self.leaves[leaf], begin, stop))
+        seen: _SeenOffsets = {}
+        buffers = (buffer for leaf in leaves for buffer in self._buffers(self.leaves[leaf], begin, stop, seen))
         loaded = [buffer.view(np.uint8) for buffer in buffers if buffer is not None]
-        self._step = max(1, STRETCH_BYTES * (stop - begin) // sum(array.nbytes for array in loaded))
+        size = sum({array.ctypes.data: array.nbytes for array in loaded}.values())
+        self._step = max(1, STRETCH_BYTES * (stop - begin) // max(size, stop - begin))
         if stop == end:
             self.close()
         return stop - begin, loaded

@@ -65,7 +65,7 @@ void ArrayContainer::load(std::int64_t begin, std::int64_t end, EventTable& tabl
     for (std::size_t const leaf : collection.leaves) {
       Array const& own = collection.is_scalar ? offsets : stretch.buffers.at(next++);
       if (own.bytes() != offsets.bytes() ||
-          (&own != &offsets && std::memcmp(own.data, offsets.data, own.bytes()) != 0)) {
+          (own.data != offsets.data && std::memcmp(own.data, offsets.data, own.bytes()) != 0)) {
         throw std::invalid_argument(
             fmt::format("{}: by its name, {} is a field of {}, but its lists have other lengths "
                         "than the other fields'; use it without those",

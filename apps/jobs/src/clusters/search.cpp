@@ -44,7 +44,7 @@ ClusterSearch::ClusterSearch(ClustersOptions const& options, ClusterSetup const&
       to_read_(rounds * setup.frames_in(inputs)) {
   emit({.totals{.notices = setup.notices}});
   if (setup.has_darks()) to_read_ += setup.darks().size();
-  // Pinned memory is slow to get, so a short job has few readers.
+  // Each reader needs a buffer of its own, so a short job has few readers.
   std::int64_t const useful_readers = setup.stream ? 4 : to_read_ / batch_frames(setup.first_input()) / 8;
   finder_ = engine::get(where_.backend)
                 .frames()
