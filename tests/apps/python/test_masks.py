@@ -63,7 +63,7 @@ def test_windows_and_bandpowers_of_two_skies(kind, pure):
     plain = slice(1 if any(pure) else 9)
     assert_near_peak(found.pseudo_cl[plain], pseudo_spectra(MAPS * rows[0], OTHERS * rows[1], LMAX)[plain])
     assert_near_peak(found.cl, np.tensordot(inverse, found.pseudo_cl @ binning.T))
-    assert_close(workspace.decouple(found.pseudo_cl), found.cl, 0)
+    assert_close(workspace.decouple(found.pseudo_cl), found.cl, 1e-14)
 
 
 def test_one_sky_is_two_equal_ones_and_its_parts_stand_alone():

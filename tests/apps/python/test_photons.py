@@ -45,7 +45,7 @@ def test_photons_lie_where_aare_puts_them(name, rosenblatt):
     histogram.add(data)
     flat, eta = histogram.flat_field(), clusters.eta(data, name)
     edges = 2 * [np.linspace(*flat.range, 51)] + [np.array(flat.windows)]
-    cube = np.histogramdd((eta.x, eta.y, eta.energy), edges)[0]
+    cube = np.histogramdd((eta.x, eta.y, eta.energy), edges)[0].copy()
     np.testing.assert_array_equal(flat.counts, cube)
 
     tool = aare.Interpolator(cube, *edges)
