@@ -1,5 +1,6 @@
 // These kernels fill the spectra of the pixels.
 
+#include "clusters/centres.hpp"
 #include "clusters/each.hpp"
 #include "clusters/payloads.hpp"
 
@@ -62,7 +63,7 @@ struct ClusterSpectraKernel {
 
   /// Returns -1 for a cluster outside the bins, or outside the rows from `begin` to `end` - 1.
   KOKKOS_FORCEINLINE_FUNCTION Index bin_of(Index i, Index begin, Index end) const {
-    if (clusters.y[i] < begin || clusters.y[i] >= end || clusters.x[i] >= cols) return -1;
+    if (clusters.y[i] < begin || clusters.y[i] >= end) return -1;
     int const bin = bins.find(clusters.visit(i, [](auto const& payload) { return payload.sum(); }));
     return bin < 0 ? -1 : pixel_of(i) * bins.count + bin;
   }
@@ -133,6 +134,7 @@ void PixelSpectra<Exec>::add_clusters(ClusterArrays const& clusters) {
   using Kernel = ClusterSpectraKernel<Exec>;
   detail::Payloads const payloads(clusters);
   require(payloads.size >= 3, "calibrate: the clusters are 2x2, but must be at least 3x3");
+  detail::check_centres(exec_, outside_, payloads, options_.rows, options_.cols, "the spectra");
   if (charges_.size() == 0) {
     charges_ = detail::zeros_on<Index>(exec_, "thresher::calibrate::charges",
                                        charge_words * options_.rows * options_.cols, "the sharing of charge");

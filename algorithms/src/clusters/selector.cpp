@@ -1,5 +1,6 @@
 // This file marks the clusters that pass the cuts, numbers them, and copies them to their new places.
 
+#include "clusters/centres.hpp"
 #include "clusters/numbering.hpp"
 #include "clusters/payloads.hpp"
 
@@ -16,7 +17,6 @@ struct MarkSelected {
   double high;
   Index region[4];
   double const* noise;  // or null
-  Index noise_rows;
   Index noise_cols;
   double noise_factor;
   std::int32_t* marks;
@@ -28,7 +28,6 @@ struct MarkSelected {
       double const sum = payload.sum();
       if (cuts_energy && !(sum >= low && sum < high)) return false;
       if (noise == nullptr) return true;
-      if (x >= noise_cols || y >= noise_rows) return false;
       double const limit = noise_factor * noise[y * noise_cols + x];
       auto const block = payload.block();
       return static_cast<double>(payload.at(block.first, 1 - block.corner / 2, 1 - block.corner % 2)) > limit &&
@@ -95,6 +94,7 @@ struct ClusterSelector<Exec>::State {
   Exec exec;
   Selection selection;
   Vector<double, Exec> noise;
+  Vector<Index, Exec> outside{};
   detail::Numbering<Exec> numbering{};
   ClusterArrays marked{};
   Array::Shape kept{};
@@ -124,6 +124,10 @@ Array::Shape ClusterSelector<Exec>::mark(ClusterArrays const& clusters) {
   require(clusters.offsets.size() == 0 || clusters.offsets.type == NumberType::of<Index>(),
           "clusters: the offsets must be int64");
   require(cuts.reduce <= payloads.size, "clusters of 2x2 cannot be reduced to 3x3");
+  if (!cuts.noise.empty()) {
+    detail::check_centres(s.exec, s.outside, payloads, length(s.noise) / cuts.noise_cols, cuts.noise_cols,
+                          "the noise map");
+  }
   Index count = payloads.count;
   if (cuts.has_cuts()) {
     auto const region = cuts.region.value_or(std::array<Index, 4>{0, 1 << 16, 0, 1 << 16});
@@ -135,7 +139,6 @@ Array::Shape ClusterSelector<Exec>::mark(ClusterArrays const& clusters) {
                                      energy.second,
                                      {region[0], region[1], region[2], region[3]},
                                      detail::data_or_null(s.noise),
-                                     length(s.noise) / std::max<Index>(cuts.noise_cols, 1),
                                      cuts.noise_cols,
                                      cuts.noise_factor,
                                      s.numbering.begin(s.exec, count)});

@@ -179,20 +179,32 @@ TYPED_TEST(PhotonStages, EveryPhotonIsPlacedByTheFlatFieldOrCountedOutside) {
 
 TYPED_TEST(PhotonStages, SpectraCountSumsAtTheirCentresAndSamplesAtTheirPixels) {
   RandomClusters<std::int32_t, TypeParam> const clusters(*this, 5000, 5, 0, 20);
-  auto const samples = random_values(66 * 40, 150.0F, 350.0F);
+  auto const samples = random_values(77 * 40, 150.0F, 350.0F);
   auto const edges = jagged::Bins::equal(10, 200, 300).edges();
-  std::vector<std::uint32_t> expected(66 * 10);
+  std::vector<std::uint32_t> expected(77 * 10);
   auto const count = [&](Index pixel, double value) {
-    if (Index const bin = plain_bin(edges, value); bin >= 0 && pixel < 66) ++expected[pixel * 10 + bin];
+    if (Index const bin = plain_bin(edges, value); bin >= 0) ++expected[pixel * 10 + bin];
   };
   for (Index i = 0; i < 5000; ++i) count(clusters.y[i] * 11 + clusters.x[i], clusters.whole_sum(i));
-  for (Index i = 0; i < std::ssize(samples); ++i) count(i % 66, samples[i]);
+  for (Index i = 0; i < std::ssize(samples); ++i) count(i % 77, samples[i]);
 
-  PixelSpectra<TypeParam> spectra(this->exec(), {6, 11, 10, 200, 300, 8});
+  PixelSpectra<TypeParam> spectra(this->exec(), {7, 11, 10, 200, 300, 8});
   spectra.add_clusters(clusters.arrays());
   auto const frames = this->to_device(samples);
-  spectra.add_samples({frames.data(), NumberType::of<float>(), {40, 6, 11}});
+  spectra.add_samples({frames.data(), NumberType::of<float>(), {40, 7, 11}});
   EXPECT_EQ(this->to_host(spectra.counts()), expected);
+}
+
+TYPED_TEST(PhotonStages, AMapThatDoesNotCoverTheClustersIsRefused) {
+  RandomClusters<std::int32_t, TypeParam> const clusters(*this, 5000, 3, 0, 20);
+  for (auto const& [rows, cols] : {std::pair(6, 11), std::pair(7, 10), std::pair(11, 7)}) {
+    PixelSpectra<TypeParam> spectra(this->exec(), {rows, cols, 10, 0, 200, 8});
+    EXPECT_THROW(spectra.add_clusters(clusters.arrays()), std::invalid_argument);
+    EXPECT_EQ(std::ranges::max(this->to_host(spectra.counts())), 0U);
+    ClusterSelector<TypeParam> selector(this->exec(),
+                                        {.noise = std::vector(Index{rows} * cols, 1.0), .noise_cols = cols});
+    EXPECT_THROW(selector.mark(clusters.arrays()), std::invalid_argument);
+  }
 }
 
 TYPED_TEST(PhotonStages, GainsComeBackThroughSharedChargeAndAnEmptyPixelIsMasked) {

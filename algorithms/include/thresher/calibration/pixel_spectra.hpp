@@ -13,7 +13,7 @@ class PixelSpectra {
   /// Waits.
   PixelSpectra(Exec const& exec, CalibrationOptions const& options);
 
-  /// Enqueues the counting of each cluster's sum at its centre, if that lies in the frame. They must be at least 3x3.
+  /// Counts each cluster's sum at its centre. They must be at least 3x3. Waits, to refuse centres outside the frame.
   void add_clusters(ClusterArrays const& clusters);
   /// Enqueues the counting of every sample of float32 [frame, row, column], as a FrameCorrector gives them.
   void add_samples(Array const& frames);
@@ -28,6 +28,7 @@ class PixelSpectra {
   CalibrationOptions options_;
   Vector<double, Exec> edges_;
   Vector<std::uint32_t, Exec> counts_;
+  Vector<Index, Exec> outside_;
   Vector<Index, Exec> charges_;  // for `derive_gains`, once there have been clusters
 };
 
