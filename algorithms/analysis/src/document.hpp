@@ -91,6 +91,8 @@ struct Document {
 
   /// Completes and checks the samples. Those of a `fileset` take the place of the file's own.
   void settle_samples(std::vector<Sample> fileset);
+  /// Throws unless every weight of simulation has the generator weight as a factor, once.
+  void check_weights() const;
   /// Returns the names that an expression uses, itself or through [values], in lower case and without those values.
   std::set<std::string> names_behind(Syntax const& syntax) const;
 

@@ -117,29 +117,6 @@ void check_sample(Sample const& sample, Document const& document) {
   }
 }
 
-/// Samples that are divided by a sum of weights, but not weighted with them, would be wrong by their mean.
-void check_weights(Document const& document) {
-  if (std::ranges::all_of(document.samples, &Sample::is_data)) return;
-  std::set<std::string> const summed = document.names_behind(document.generator_weight.syntax);
-  auto const check = [&](Expression const& weight, bool knows_usual) {
-    std::set<std::string> const used = document.names_behind(weight.syntax);
-    if (std::ranges::includes(used, summed) || (knows_usual && used.contains("weight"))) return;
-    throw weight.text.mistake(
-        fmt::format("simulation is divided by the sum of {}, so this must have that factor too; {}",
-                    document.generator_weight.text.value,
-                    knows_usual ? "write weight * ..." : "or else set generator_weight under [normalisation]"));
-  };
-  if (document.weight) check(*document.weight, false);
-  for (Document::Histogram const& histogram : document.histograms) {
-    if (histogram.weight) check(*histogram.weight, true);
-  }
-  for (Document::Variation const& variation : document.variations) {
-    for (Named const& replacement : variation.replacements) {
-      if (replacement.name.value == "weight") check(replacement.expression, true);
-    }
-  }
-}
-
 /// A variation would do nothing for data, or for a sample that is a variation itself.
 void check_varied(Text const& name, std::vector<Sample> const& samples) {
   for (Sample const& sample : samples) {
@@ -220,7 +197,7 @@ void Document::settle_samples(std::vector<Sample> fileset) {
   for (Variation const& variation : variations) {
     for (Text const& name : variation.samples) check_varied(name, samples);
   }
-  check_weights(*this);
+  check_weights();
 }
 
 }  // namespace thresher::analysis
