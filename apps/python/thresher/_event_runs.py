@@ -17,6 +17,9 @@ from ._event_sources import ArraySource, RootSource, Source
 from ._keywords import as_text
 from ._libraries import is_instance
 
+USUAL_PARTS = 256
+"""Every part lists all files, so a part for each file would cost the square of their number."""
+
 Input: TypeAlias = tuple[str, Any]
 """An input's name, and its Awkward array, the tree that a mapping names, or None."""
 
@@ -121,7 +124,7 @@ def run_in_parts(inputs: list[Input], keywords: dict[str, Any], executor: Any, p
     if keywords.get("analysis", "adl") not in ("adl", "dilepton"):
         keywords = keywords | {"analysis": os.path.join(os.getcwd(), keywords["analysis"])}
     files = _core.check_event_parts(as_text(keywords | {"backend": "openmp"}), [name for name, _ in inputs])
-    count = files if parts is None else parts
+    count = min(files, USUAL_PARTS) if parts is None else parts
     if not 1 <= count <= _core.max_event_parts:
         raise ValueError(f"parts is {count}, but must be from 1 to {_core.max_event_parts}")
     output, run = Path(keywords["output"]), uuid.uuid4().hex

@@ -71,7 +71,7 @@ def run(
         skip_unreadable: Leaves out a file that cannot be read, with a warning, and lists it in `Result.skipped`.
         executor: Runs the work in parts on a `concurrent.futures` executor or Dask's client. Its workers need thresher,
             and must see the files and the analysis under the same paths. The result is that of a single run.
-        parts: The number of those parts, by default one for each file.
+        parts: The number of those parts, by default one for each file, up to 256.
     """
     if parts is not None and executor is None:
         raise ValueError("parts are for an executor, but there is none")
