@@ -44,14 +44,19 @@ template <class TeamType>
 class FitCurve {
  public:
   KOKKOS_FORCEINLINE_FUNCTION FitCurve(TeamType const& team, FitCurves const& all, Index number)
-      : team_(team), all_(all), first_(number * all.points) {}
+      : team_(team), all_(all), first_(number * all.points), is_kept_(kept > 1 && all.points <= kept) {
+    if (is_kept_) fetch(0, all.points, y_, weights_);
+  }
 
   KOKKOS_FORCEINLINE_FUNCTION int points() const { return all_.points; }
   KOKKOS_FORCEINLINE_FUNCTION double x(int i) const { return all_.x[i]; }
   KOKKOS_FORCEINLINE_FUNCTION double spacing(int i) const { return math::fabs(i > 0 ? x(i) - x(i - 1) : x(1) - x(0)); }
 
   /// Returns 0 for a point that is left out or does not exist.
-  KOKKOS_FORCEINLINE_FUNCTION double value(int i) const { return has(i) ? all_.y[first_ + i] : 0; }
+  KOKKOS_FORCEINLINE_FUNCTION double value(int i) const {
+    if (is_kept_) return i >= 0 && i < points() ? y_[i] : 0;
+    return has(i) ? all_.y[first_ + i] : 0;
+  }
 
   /// Returns NaN if none of those points is used.
   KOKKOS_FORCEINLINE_FUNCTION double mean(int begin, int end) const {
@@ -94,6 +99,24 @@ class FitCurve {
   /// x is not from `low` to `high`.
   KOKKOS_FORCEINLINE_FUNCTION void load(int begin, int count, double low, double high, double* y,
                                         double* weight) const {
+    if (!is_kept_) fetch(begin, count, y, weight);
+    double const* const values = is_kept_ ? y_ + begin : y;
+    double const* const weights = is_kept_ ? weights_ + begin : weight;
+    THRESHER_INDEPENDENT
+    for (int k = 0; k < count; ++k) {
+      double const own = x(begin + k);
+      double const value = values[k];
+      double const whole = weights[k];
+      weight[k] = min(own - low, high - own) >= 0 ? whole : 0;
+      y[k] = weight[k] > 0 ? value : 0;
+    }
+  }
+
+ private:
+  /// A CPU keeps a curve of so many points, since a fit reads it many times.
+  static constexpr int kept = TeamType::lanes == 1 ? 512 : 1;
+
+  KOKKOS_FORCEINLINE_FUNCTION void fetch(int begin, int count, double* y, double* weight) const {
     all_.y.copy(first_ + begin, count, y);
     if (all_.sigma.data != nullptr) {
       all_.sigma.copy(first_ + begin, count, weight);
@@ -104,14 +127,11 @@ class FitCurve {
       for (int k = 0; k < count; ++k) weight[k] = 1;
     }
     for (int k = 0; k < count; ++k) {
-      double const own = x(begin + k);
-      double const in_window = min(own - low, high - own) >= 0 ? weight[k] : 0;
-      weight[k] = is_finite(y[k]) ? in_window : 0;
+      weight[k] = is_finite(y[k]) ? weight[k] : 0;
       y[k] = weight[k] > 0 ? y[k] : 0;
     }
   }
 
- private:
   KOKKOS_FORCEINLINE_FUNCTION static bool is_finite(double value) {
     return math::fabs(value) <= std::numeric_limits<double>::max();
   }
@@ -124,6 +144,9 @@ class FitCurve {
   TeamType const& team_;
   FitCurves const& all_;
   Index first_;
+  bool is_kept_;
+  double y_[kept];
+  double weights_[kept];
 };
 
 }  // namespace thresher::detail

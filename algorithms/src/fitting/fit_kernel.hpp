@@ -135,7 +135,12 @@ struct FitKernel {
     repeat<n>([&](int i) {
       double unit[n]{};
       unit[i] = 1;
-      out.parameters[number * n + i] = best.p[i];
+      double value = best.p[i];
+      if constexpr (Model::level >= 0) {
+        if (i == Model::level) unit[Model::slope] = -model.middle;
+        if (i == Model::level) value -= best.p[Model::slope] * model.middle;
+      }
+      out.parameters[number * n + i] = value;
       out.errors[number * n + i] =
           converged ? math::sqrt(scale * factors.forward(unit)) : std::numeric_limits<double>::quiet_NaN();
     });

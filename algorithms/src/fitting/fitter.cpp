@@ -7,6 +7,7 @@
 #include <thresher/fitting/fitter.hpp>
 
 #include <algorithm>
+#include <numeric>
 
 namespace thresher {
 namespace {
@@ -62,8 +63,9 @@ void Fitter<Exec>::fit(Array const& y, Array const& sigma, Fits<Exec> const& out
           "fit: the results must be those of ", curves.count, " curves with ", options_.parameters(), " parameters");
   FitModel const model = options_.model;
   if (model == FitModel::gaussian) return launch_fits(exec_, curves, detail::GaussianModel{}, options_.near_peak, out);
-  if (model == FitModel::line) return launch_fits(exec_, curves, detail::LineModel{}, false, out);
-  launch_fits(exec_, curves, detail::SCurveModel{model == FitModel::rising_s_curve ? 1.0 : -1.0}, false, out);
+  double const middle = std::midpoint(std::ranges::min(options_.x), std::ranges::max(options_.x));
+  if (model == FitModel::line) return launch_fits(exec_, curves, detail::LineModel{middle}, false, out);
+  launch_fits(exec_, curves, detail::SCurveModel{middle, model == FitModel::rising_s_curve ? 1.0 : -1.0}, false, out);
 }
 
 #define THRESHER_INSTANTIATE(Exec) template class Fitter<Exec>;

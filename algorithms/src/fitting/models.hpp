@@ -1,7 +1,8 @@
 #pragma once
 
 // Each model gives its value and its derivatives at a point, and start values from a curve. `width` is the number of
-// the parameter that must stay positive, or -1.
+// the parameter that must stay positive, or -1. `slope` and `level` are those of a straight line within it, or -1. The
+// fit takes the level at `middle`, since far from x = 0 it could not tell the two apart.
 
 #include <thresher/core/detail/elementary.hpp>
 
@@ -28,6 +29,8 @@ KOKKOS_FORCEINLINE_FUNCTION double bell(double z) {
 struct GaussianModel {
   static constexpr int count = 3;
   static constexpr int width = 2;
+  static constexpr int slope = -1;
+  static constexpr int level = -1;
 
   KOKKOS_FORCEINLINE_FUNCTION static double at(double x, double const (&p)[count], double inverse_width,
                                                double (&slopes)[count]) {
@@ -54,12 +57,16 @@ struct GaussianModel {
 struct LineModel {
   static constexpr int count = 2;
   static constexpr int width = -1;
+  static constexpr int slope = 0;
+  static constexpr int level = 1;
 
-  KOKKOS_FORCEINLINE_FUNCTION static double at(double x, double const (&p)[count], double /*inverse_width*/,
-                                               double (&slopes)[count]) {
-    slopes[0] = x;
+  double middle;
+
+  KOKKOS_FORCEINLINE_FUNCTION double at(double x, double const (&p)[count], double /*inverse_width*/,
+                                        double (&slopes)[count]) const {
+    slopes[0] = x - middle;
     slopes[1] = 1;
-    return p[0] * x + p[1];
+    return p[0] * slopes[0] + p[1];
   }
 
   template <class Curve>
@@ -72,7 +79,10 @@ struct LineModel {
 struct SCurveModel {
   static constexpr int count = 6;
   static constexpr int width = 3;
+  static constexpr int slope = 1;
+  static constexpr int level = 0;
 
+  double middle;
   double sign;
 
   KOKKOS_FORCEINLINE_FUNCTION double at(double x, double const (&p)[count], double inverse_width,
@@ -83,12 +93,12 @@ struct SCurveModel {
     double const height = p[4] + p[5] * (x - p[2]);
     double const rise = sign * root_of_half * std::numbers::inv_sqrtpi * inverse_width * bell(z) * height;
     slopes[0] = 1;
-    slopes[1] = x;
+    slopes[1] = x - middle;
     slopes[2] = -rise - step * p[5];
     slopes[3] = -rise * z;
     slopes[4] = step;
     slopes[5] = step * (x - p[2]);
-    return p[0] + p[1] * x + step * height;
+    return p[0] + p[1] * slopes[1] + step * height;
   }
 
   /// Starts where the curve is steepest. With no height, the first step of the fit finds only the linear parameters.

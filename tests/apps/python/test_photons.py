@@ -140,6 +140,24 @@ def test_fits_are_aares(kind, ours, theirs, model, p):
         assert chi2[2, 3] == pytest.approx((((y[2, 3] - model(x, parameters[2, 3])) / sigma[2, 3]) ** 2).sum())
 
 
+@pytest.mark.parametrize(
+    ("ours", "model", "p", "slope"),
+    [
+        (fit.line, lambda x, p: p[0] * x + p[1], (0.5, 20), 0),
+        (fit.rising_s_curve, s_curve(1), (20, 0.01, 50, 6, 1000, 1), 1),
+    ],
+)
+def test_a_fit_far_from_zero_is_the_same_curve(ours, model, p, slope):
+    x, far = np.arange(100.0), 1.7e9
+    y = np.random.default_rng(1).poisson(model(x, p), (4, 100)).astype(float)
+    near, moved = ours(x, y, counts=True), ours(x + far, y, counts=True)
+    assert moved.converged.all()
+    np.testing.assert_allclose(moved.chi2, near.chi2, rtol=1e-6)
+    np.testing.assert_allclose(moved.parameters[:, slope], near.parameters[:, slope], rtol=1e-4)
+    np.testing.assert_allclose(moved.parameters[:, 1 - slope], -far * near.parameters[:, slope], rtol=1e-4)
+    np.testing.assert_allclose(moved.errors[:, 1 - slope], far * near.errors[:, slope], rtol=1e-4)
+
+
 def test_components_are_aares(kind):
     image = RANDOM.normal(0, 15, (60, 80)).astype("f4")
     for data, (row, col) in zip(clouds(90)[0], RANDOM.integers(1, 59, (90, 2)), strict=True):
