@@ -21,6 +21,7 @@ class FinderLanes {
   /// The batches from now on come from `feed`, to which this keeps a reference.
   void begin(FrameFeed const& feed) {
     feed_ = &feed;
+    has_ended_ = has_overflowed_ = false;
     for (Lane& lane : lanes_) lane.knows_form = false;
   }
 
@@ -28,6 +29,19 @@ class FinderLanes {
     Array const darks = prepare(lanes_[lane], read, input);
     check(lanes_[lane], read);
     finder.add_darks(darks, padding());
+  }
+
+  /// Leaves a live source's batch only the frames before its first fault, since the finder cannot take a frame back.
+  void cut_at_fault(int lane, FrameFeed::Read& read, std::byte const* input) {
+    if (has_ended_) return read.keep_first(0);
+    prepare(lanes_[lane], read, input);
+    auto const fault = lanes_[lane].preparer->fault();
+    try {
+      if (fault) feed_->refuse(read, *fault);
+    } catch (std::runtime_error const& error) {
+      end_early(error.what());
+      read.keep_first(fault.value().frame);
+    }
   }
 
   /// The lane's workspace gets room for `capacity` frames, if it has less.
@@ -56,7 +70,7 @@ class FinderLanes {
       check(own, read);
       return std::exchange(own.given, {});
     }
-    auto const [offsets, x, y, data] = collect(lane, read);
+    auto const [offsets, x, y, data] = feed_->end_early ? collect_what_fits(lane, read) : collect(lane, read);
     read.result.totals.sums["clusters"] = {x.size()};
     if (!payload) return {};
     Columns last = own.stages.run(exec_, feed_->stages, {{"offsets", offsets}, {"x", x}, {"y", y}, {"data", data}}, {});
@@ -83,6 +97,24 @@ class FinderLanes {
     Columns given;
   };
 
+  void end_early(std::string const& cause) {
+    if (!std::exchange(has_ended_, true)) feed_->end_early(cause);
+  }
+
+  /// Gives no frames from the first batch on whose values do not fit the payload.
+  ClusterArrays collect_what_fits(int lane, FrameFeed::Read& read) {
+    try {
+      if (!has_overflowed_) return collect(lane, read);
+    } catch (std::overflow_error const& error) {
+      has_overflowed_ = true;
+      end_early(error.what());
+    }
+    read.keep_first(0);
+    lanes_[lane].workspace.reset();
+    submit(lane, read, nullptr, 1);
+    return collect(lane, read);
+  }
+
   /// Where padding is hidden, the preparer sets every bit only of the samples that are absent.
   Padding padding() const { return hides_padding(feed_->form.type) ? Padding::single_samples : feed_->padding; }
 
@@ -100,6 +132,9 @@ class FinderLanes {
 
   Exec exec_;
   FrameFeed const* feed_ = nullptr;
+  // These two are for a live source.
+  bool has_ended_ = false;
+  bool has_overflowed_ = false;
   std::array<Lane, Pipeline<Exec>::lanes> lanes_;
 };
 

@@ -41,6 +41,7 @@ class FrameBatch : public Batch<Exec> {
   }
 
   void submit(Exec const& /*exec*/, int lane, Bytes input) override {
+    if (run_.feed.end_early) run_.lanes.cut_at_fault(lane, read_, input.data());
     run_.are_darks ? run_.lanes.add_darks(lane, read_, input.data())
                    : run_.lanes.submit(lane, read_, input.data(), run_.batch_frames);
   }

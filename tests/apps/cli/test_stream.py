@@ -10,7 +10,7 @@ import h5py
 import numpy as np
 import pytest
 import zmq
-from frame_files import LIT, arguments, clean_result, read_clusters, read_output, write_stack
+from frame_files import DARK, LIT, arguments, clean_result, read_clusters, read_output, write_raw, write_stack
 from program import PROGRAM, fail, succeed
 
 
@@ -116,6 +116,40 @@ def test_a_fault_ends_a_stream_but_keeps_its_frames(receiver):
     for f in (*range(10), 0):
         receiver.send(f, LIT[f])
     assert "sent frame 101 after frame 110, which ended the acquisition" in receiver.finish()
+    assert read_clusters() == expected
+
+
+@pytest.mark.parametrize("bad", [0, 13])
+def test_a_gain_switch_keeps_the_frames_before_it(receiver, backend, bad):
+    expected = clean_result(LIT[:13])
+    Path("out.h5").unlink(missing_ok=True)
+    dark = write_raw(DARK, **{"Detector Type": "Jungfrau"})
+    receiver.start(
+        "clusters",
+        receiver.address,
+        "--dark",
+        dark,
+        "--pedestal-frames",
+        len(DARK),
+        "-o",
+        "out.h5",
+        "--batch-frames",
+        4,
+        "--backend",
+        backend,
+    )
+    for f, frame in enumerate(LIT):
+        receiver.send(f, frame | np.uint16((f == bad) << 14), detType=3)
+    assert f"frame {bad} has a JUNGFRAU pixel that switched its gain" in receiver.finish(status=int(bad == 0))
+    assert read_clusters() == expected if bad else not Path("out.h5").exists()
+
+
+def test_a_value_beyond_the_payload_keeps_the_frames_before_it(receiver, backend):
+    expected = clean_result(LIT[:13], DARK, "--payload", "int16")
+    receiver.start(*arguments(receiver.address, "--payload", "int16", "--batch-frames", 1, "--backend", backend))
+    for f, frame in enumerate(LIT):
+        receiver.send(f, frame | np.uint16((f == 13) << 15) | np.uint16((f == 13) << 12))
+    assert "does not fit the int16 payload" in receiver.finish()
     assert read_clusters() == expected
 
 

@@ -120,12 +120,20 @@ Totals ClusterSearch::search(std::size_t input, Route const& route, Emit const& 
     show(route, done_ - before);
   };
   auto const& stream = setup_.stream;
-  if (stream) feed.await = [&](std::int64_t first, std::int64_t most) { return stream->await(first, most); };
+  std::string fault;
+  if (stream) {
+    feed.await = [&](std::int64_t first, std::int64_t most) { return stream->await(first, most); };
+    feed.end_early = [&](std::string const& cause) {
+      fault = cause;
+      stream->stop();
+    };
+  }
   Totals counts;
   finder_->search(where_, feed, [&](Result const& batch) {
     counts.add(batch.totals);
     take({batch.columns});
   });
+  if (counts.count("searched") == 0 && !fault.empty()) throw std::runtime_error(fault);
   if (counts.count("searched") == 0 && frames.size() > 0) {
     throw io::Error(frames.source->where,
                     counts.count("incomplete") > 0
@@ -141,6 +149,7 @@ Totals ClusterSearch::search(std::size_t input, Route const& route, Emit const& 
     counts.sums["missed"] = {stream->missed()};
     if (stream->missed() > 0)
       counts.notices.push_back(fmt::format("{}: missed {} frames", stream->where, stream->missed()));
+    if (!fault.empty()) counts.notices.push_back(fault + ". That ended the acquisition");
     if (!stream->fault().empty()) counts.notices.push_back(stream->fault() + ", which ended the acquisition");
   }
   if (!live_fault_.empty() && input + 1 == options_.inputs.size())

@@ -21,6 +21,12 @@ struct FrameFeed {
     /// These are its frames' places in the input. For an array there is only the first.
     std::vector<std::int64_t> places{};
     Result result{};
+
+    /// Drops all but the first frames of a live source's batch.
+    void keep_first(std::int64_t frames) {
+      batch.frames = result.columns.at("frame_number").shape[0] = frames;
+      result.totals.sums["searched"] = {frames};
+    }
   };
 
   StoredForm form;
@@ -41,6 +47,8 @@ struct FrameFeed {
   /// A live source has this. It waits a moment for up to `most` frames from `first` on, and returns how many have come,
   /// or nothing at the end.
   std::function<std::optional<std::int64_t>(std::int64_t first, std::int64_t most)> await{};
+  /// A live source cannot be read again, so a frame that cannot be searched only ends it. This is told why.
+  std::function<void(std::string const& cause)> end_early{};
 
   /// If there is a filter, the finder gets the frames that it gives.
   Stage* filter = nullptr;
