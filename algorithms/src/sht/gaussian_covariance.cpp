@@ -166,7 +166,10 @@ std::vector<double> gaussian_covariance(Exec const& exec, sht::Workspace const& 
   }
   auto const decoupling = decoupling_matrix(workspace, wanted);
   auto const depth = static_cast<int>(size);
-  return product_of(exec, product_of(exec, decoupling, all, depth, true), decoupling, depth, true);
+  auto covariance = product_of(exec, product_of(exec, decoupling, all, depth, true), decoupling, depth, true);
+  require(std::ranges::all_of(covariance, [](double value) { return std::isfinite(value); }),
+          "the covariance overflows, as the spectra are too large or the beam too small");
+  return covariance;
 }
 
 #define THRESHER_INSTANTIATE(Exec)                                                                                \

@@ -116,6 +116,8 @@ std::vector<double> Workspace::decouple(std::span<double const> pseudo) const {
     }
   }
   bandpowers.resize(count * size);
+  require(are_all_finite(bandpowers),
+          "the bandpowers overflow, as the maps' values are too large or the beam too small");
   return bandpowers;
 }
 

@@ -43,14 +43,17 @@ class FitsMap : public MapFile {
       fit_float.push_back(columns_[c].type == 'E');
     }
     if (names.empty()) throw Error(where, "has no column of values");
-    pixels = file_.rows() * columns_.front().repeat;
+    auto const numbers = std::ranges::find_if(columns_, [](auto const& column) { return column.type != 'A'; });
+    repeat_ = numbers == columns_.end() ? 1 : numbers->repeat;
+    if (!partial_ && numbers != columns_.end()) first_numbers = static_cast<int>(numbers - columns_.begin());
+    pixels = file_.rows() * repeat_;
     stored_ = pixels;
     if (file_.has_copied_sum())
       notices.push_back(where + ": its DATASUM was copied from another file's header, so it was not checked");
     if (!partial_) return;
     // A last row of many values may be filled up.
     if (double const observed = file_.number_key("OBS_NPIX").value_or(0);
-        observed > static_cast<double>(stored_ - columns_.front().repeat) && observed < static_cast<double>(stored_))
+        observed > static_cast<double>(stored_ - repeat_) && observed < static_cast<double>(stored_))
       stored_ = std::llround(observed);
     if (!nside || !(*nside >= 1 && *nside <= 1 << 29)) throw Error(where, "is a partial map, and needs a valid NSIDE");
     pixels = 12 * std::llround(*nside) * std::llround(*nside);
@@ -58,9 +61,8 @@ class FitsMap : public MapFile {
 
   void read(std::vector<int> const& chosen, Array const& out, int threads) const override {
     int const skipped = partial_ ? 1 : 0;
-    std::int64_t const repeat = columns_.front().repeat;
     for (int const c : chosen) {
-      if (columns_[c + skipped].type != 'A' && columns_[c + skipped].repeat == repeat) continue;
+      if (columns_[c + skipped].type != 'A' && columns_[c + skipped].repeat == repeat_) continue;
       throw Error(where,
                   fmt::format("its column '{}' does not hold one number for each pixel", columns_[c + skipped].name));
     }
@@ -73,10 +75,9 @@ class FitsMap : public MapFile {
   template <class T>
   void read_rows(std::vector<int> const& chosen, std::span<T> out) const {
     int const skipped = partial_ ? 1 : 0;
-    std::int64_t const repeat = columns_.front().repeat;
     if (partial_) std::ranges::fill(out, static_cast<T>(sht::unseen));
     std::vector<bool> seen(partial_ ? pixels : 0);
-    std::int64_t const block = file_.rows_at_once() * repeat;
+    std::int64_t const block = file_.rows_at_once() * repeat_;
     for (std::int64_t first = 0; first < stored_; first += block) {
       std::int64_t const count = std::min(block, stored_ - first);
       std::vector<double> const places = partial_ ? read_places(first, count, seen) : std::vector<double>();
@@ -104,6 +105,7 @@ class FitsMap : public MapFile {
 
   fits::File file_;
   std::vector<fits::ColumnHeader> columns_;
+  std::int64_t repeat_ = 0;  // pixels in a row
   std::int64_t stored_ = 0;
   bool partial_ = false;
 };
@@ -288,8 +290,9 @@ std::vector<int> MapFile::choose(std::vector<std::string> const& wanted) const {
   auto const has_pair_at = [&](std::size_t c) {
     return c + 1 < names.size() && is_stokes(names[c], 'q') && is_stokes(names[c + 1], 'u');
   };
-  if (has_pair_at(1)) return {0, 1, 2};
-  return has_pair_at(0) ? std::vector{0, 1} : std::vector{0};
+  int const first = first_numbers;
+  if (has_pair_at(first + 1)) return {first, first + 1, first + 2};
+  return has_pair_at(first) ? std::vector{first, first + 1} : std::vector{first};
 }
 
 }  // namespace thresher::io::sky

@@ -66,6 +66,13 @@ def test_a_map_that_is_read_in_pieces_is_whole_to_its_last_pixel(layout, storage
     assert_close(found, hp.map2alm(stored.T if layout == "columns" else stored, lmax=4, iter=0), 1e-10)
 
 
+def test_a_column_of_text_may_come_first_and_a_beam_may_span_the_sky():
+    columns = {"LABEL": np.full(192, "north"), "I_STOKES": MAPS[0], "Q_STOKES": MAPS[1], "U_STOKES": MAPS[2]}
+    write_table("text.fits", columns, NSIDE=4, ORDERING="RING")
+    assert_close(sht("map2alm", "text.fits")[0], ALM)
+    assert_close(sht("smooth", "text.fits", "--fwhm-arcmin", 21600)[0], hp.smoothing(MAPS, fwhm=2 * np.pi))
+
+
 def test_columns_can_be_chosen_and_q_and_u_can_stand_alone():
     planck("planck.fits")
     assert "first 3 of 5 columns" in sht("map2alm", "planck.fits")[1]["summary"]

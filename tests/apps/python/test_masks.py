@@ -97,6 +97,11 @@ def test_the_covariance_of_a_whole_sky_is_the_cosmic_variance():
     assert_near_peak(ours.Workspace(np.ones(3072), BINS, "tqu", mask_lmax=8).covariance(cl), expected, 1e-7)
 
 
+def test_a_covariance_that_overflows_is_an_error():
+    with pytest.raises(ValueError, match="overflows"):
+        ours.Workspace(np.ones(3072), BINS, mask_lmax=8).covariance(np.full(LMAX + 1, 1e200))
+
+
 @pytest.mark.parametrize("purify_b", [False, True])
 def test_simulated_skies_have_unbiased_bandpowers_and_the_predicted_scatter(purify_b):
     lmax, count, degrees = 25, 300, np.arange(26)

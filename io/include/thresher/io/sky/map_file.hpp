@@ -51,6 +51,8 @@ class MapFile {
   std::vector<std::string> units;
   /// Says for each column whether a float holds its values exactly.
   std::vector<bool> fit_float;
+  /// The columns before this one hold text.
+  int first_numbers = 0;
   /// These sentences tell a user how the file is read.
   std::vector<std::string> notices;
 };
