@@ -19,6 +19,10 @@ function(thresher_patch_kokkos root arch cuda_major)
                     "KOKKOS_ARCH_OPTION(NAMED GPU \"sm_${arch}\")\nKOKKOS_ARCH_OPTION(AMPERE86")
   _thresher_replace("${root}/cmake/kokkos_arch.cmake" "CHECK_CUDA_ARCH(AMPERE86"
                     "CHECK_CUDA_ARCH(NAMED sm_${arch})\nCHECK_CUDA_ARCH(AMPERE86")
+  # Its copies of the toolkit's targets are incomplete with a newer CMake, so those who use it find the toolkit themselves.
+  set(module "${root}/cmake/Modules/FindTPLCUDA.cmake")
+  _thresher_replace("${module}" "KOKKOS_EXPORT_IMPORTED_TPL(CUDA::cudart)" "KOKKOS_EXPORT_CMAKE_TPL(CUDAToolkit)")
+  _thresher_replace("${module}" "KOKKOS_EXPORT_IMPORTED_TPL(CUDA::cuda_driver)" "")
 
   set(cuda "${root}/core/src/Cuda")
   # Its half type clashes with the operators of newer toolkits.
