@@ -1,6 +1,6 @@
 #pragma once
 
-// These kernels find each block's common mode, correct the frames, and sum JUNGFRAU's darks.
+// These kernels find each block's common mode, and correct the frames.
 
 #include "clusters/pixel.hpp"
 
@@ -118,7 +118,7 @@ template <class Exec>
 struct CorrectKernel : CorrectionLaunch {
   static constexpr int threads = tuned<Exec>(256, 1);
   static constexpr int resident = 4;
-  static constexpr int tile = tuned<Exec>(1024, 2048);
+  static constexpr int tile = 1024;
   static constexpr int depth = tuned<Exec>(1, 16);  // frames for which a tile's maps stay in the cache
   struct Shared {};
 
@@ -144,14 +144,28 @@ struct CorrectKernel : CorrectionLaunch {
   KOKKOS_FORCEINLINE_FUNCTION void write_energies(int f, int begin, int end) const {
     float* const to = static_cast<float*>(out) + Index{f} * rows * cols;
     std::uint32_t lowest_unusual = 0;
+    for (int p = begin; !is_gpu<Exec> && map == nullptr && f + 1 < frames && p < end; p += 16)
+      prefetch(source.frame(f + 1) + p * sizeof(SampleBits<Type>));
     if (!is_gpu<Exec> && map == nullptr && blocks == 0) {
-      // The usual sample takes a loop that vectorises, and the others a second one.
-      lowest_unusual = has_stages ? stage_values + 1 : source.all_ones();
+      // The usual sample takes a loop that vectorises, and padding a second one.
+      lowest_unusual = source.all_ones();
       std::uint32_t highest = 0;
-      for (int p = begin; p < end; ++p) {
-        std::uint32_t const bits = sample_bits<Type>(source.frame(f), p);
-        to[p] = sample_value<Type>(bits, pedestal[p]) / gain[p];
-        highest = max(highest, bits);
+      auto const each = [&](auto const& energy_of) {
+        THRESHER_INDEPENDENT
+        for (int p = begin; p < end; ++p) to[p] = energy_of(p, sample_bits<Type>(source.frame(f), p));
+      };
+      for (int p = begin; p < end; ++p) highest = max(highest, sample_bits<Type>(source.frame(f), p));
+      if (!has_stages || highest <= stage_values) {
+        each([&](int p, std::uint32_t bits) { return sample_value<Type>(bits, pedestal[p]) / gain[p]; });
+      } else {
+        each([&, pixels = Index{rows} * cols](int p, std::uint32_t bits) {
+          auto const own = [&](float const* maps) {
+            float const stages[3] = {maps[p], maps[pixels + p], maps[2 * pixels + p]};
+            float const switched = (bits & 2U << stage_shift) != 0 ? stages[2] : stages[1];
+            return (bits & 1U << stage_shift) != 0 ? switched : stages[0];
+          };
+          return sample_value<Type>(bits & stage_values, own(pedestal)) / own(gain);
+        });
       }
       if (highest < lowest_unusual) return;
     }
@@ -175,54 +189,6 @@ struct CorrectKernel : CorrectionLaunch {
         bits = static_cast<std::uint32_t>(min<double>(max(bits - ::rint(double{mode_of(f, p)}), 0.0), highest));
       }
       to[place] = static_cast<SampleBits<Type>>(bits);
-    }
-  }
-};
-
-/// Adds each sample's 1, value and square to the sums of its stage.
-template <class Exec>
-struct StageSumsKernel {
-  static constexpr int threads = tuned<Exec>(256, 1);
-  static constexpr int resident = 2;
-  static constexpr int tile = tuned<Exec>(threads, 512);
-  static constexpr int own = tile / threads;
-  static constexpr int depth = 16;  // frames whose squares fit 32 bits
-  struct Shared {};
-
-  std::uint16_t const* darks;
-  Index frames;
-  Index pixels;
-  Index* sums;
-
-  __attribute__((flatten)) KOKKOS_FUNCTION void operator()(Team<Exec, threads> const& team, Shared& /*unused*/) const {
-    StageSumsKernel const self = *this;  // which no store can change
-    Index const first = team.index() * tile + team.rank() * own;
-    auto const count = static_cast<int>(min<Index>(own, pixels - first));
-    for (Index begin = 0; begin < self.frames; begin += depth) {
-      // A count lies above its sum of values, in one word.
-      std::uint32_t values[3][own]{};
-      std::uint32_t squares[3][own]{};
-      for (Index f = begin; f < min(begin + depth, self.frames); ++f) {
-        // A CPU does not foresee the jump to a later frame.
-        for (int k = 0; f + 2 < self.frames && k < count; k += 32)
-          prefetch(self.darks + (f + 2) * self.pixels + first + k);
-        for (int k = 0; k < count; ++k) {
-          std::uint32_t const bits = self.darks[f * self.pixels + first + k];
-          std::uint32_t const stage = bits == 0xFFFF ? 3 : stage_of(bits);
-          std::uint32_t const value = bits & stage_values;
-          repeat<3>([&](int g) {
-            std::uint32_t const chosen = stage == static_cast<std::uint32_t>(g) ? ~0U : 0;
-            values[g][k] += (value | 1U << 24) & chosen;
-            squares[g][k] += value * value & chosen;
-          });
-        }
-      }
-      repeat<3>([&](int g) {
-        Index* const to = self.sums + g * self.pixels + first;
-        for (int k = 0; k < count; ++k) to[k] += values[g][k] >> 24;
-        for (int k = 0; k < count; ++k) to[3 * self.pixels + k] += values[g][k] & 0xFFFFFF;
-        for (int k = 0; k < count; ++k) to[6 * self.pixels + k] += squares[g][k];
-      });
     }
   }
 };

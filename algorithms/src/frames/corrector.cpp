@@ -2,7 +2,7 @@
 
 #include "clusters/each.hpp"
 #include "clusters/sample_type.hpp"
-#include "frames/correction_kernels.hpp"
+#include "frames/stage_sums_kernel.hpp"
 
 #include <thresher/frames/corrector.hpp>
 
@@ -118,7 +118,8 @@ void StageAverager<Exec>::add(Array const& darks) {
 
 template <class Exec>
 StagePedestals StageAverager<Exec>::pedestals() const {
-  std::vector<Index> const sums = to_host(exec_, sums_);
+  auto const copy = to_host(exec_, slice(sums_, 0, is_gpu<Exec> ? length(sums_) : 0));
+  std::span<Index const> const sums(is_gpu<Exec> ? copy.data() : sums_.data(), sums_.size());
   std::size_t const size = sums.size() / 3;
   StagePedestals result{
       std::vector<double>(size, NAN), std::vector<double>(size, NAN), {sums.begin(), sums.begin() + size}};

@@ -1,7 +1,7 @@
 // These kernels take each cluster to its eta, and from there to a bin of the flat field or of the image.
 
 #include "clusters/each.hpp"
-#include "clusters/payloads.hpp"
+#include "photons/eta_reader.hpp"
 
 #include <thresher/jagged/bins.hpp>
 #include <thresher/photons/interpolator.hpp>
@@ -9,83 +9,26 @@
 namespace thresher {
 namespace {
 
-/// Holds the eta of one cluster.
-struct OneEta {
-  double x;
-  double y;
-  int corner;
-  double energy;
-};
+using detail::EtaReader;
+using detail::OneEta;
 
-/// Gives the eta of each cluster of a list.
-struct EtaReader {
-  EtaReader(detail::Payloads const& payloads, EtaKind chosen)
-      : clusters(payloads), kind(chosen), is_of_block(uses_block(chosen)) {
-    require(is_of_block || clusters.size > 2, "photons: ", eta_names.at(static_cast<int>(kind)),
-            " needs clusters of at least 3x3, but these are 2x2");
-  }
-
-  /// Calls use(k, eta) for up to `most` clusters from `first` on, and returns how many there were.
-  template <class Use>
-  KOKKOS_FORCEINLINE_FUNCTION int operator()(Index first, int most, Use const& use) const {
-    auto const count = static_cast<int>(detail::min<Index>(most, clusters.count - first));
-    if (count <= 0) return 0;
-    clusters.visit_run(first, count, [&](int k, auto const& payload) {
-      use(k, is_of_block ? of_block(payload) : of_centre(payload));
-    });
-    return count;
-  }
-
-  template <class Sum>
-  KOKKOS_FORCEINLINE_FUNCTION static double ratio(Sum a, Sum b) {
-    return b != 0 ? static_cast<double>(a) / static_cast<double>(b) : 0;
-  }
-
-  template <class Payload>
-  KOKKOS_FORCEINLINE_FUNCTION OneEta of_block(Payload const& payload) const {
-    auto const block = payload.block();
-    auto const at = [&](int row, int col) { return payload.at(block.first, row, col); };
-    auto const sum = payload.block_sum(block.first);
-    if (kind == EtaKind::full_eta2)
-      return {ratio(at(0, 1) + at(1, 1), sum), ratio(at(1, 0) + at(1, 1), sum), block.corner, static_cast<double>(sum)};
-    int const row = 1 - (block.corner >> 1);
-    int const col = 1 - (block.corner & 1);
-    return {ratio(at(row, 1), at(row, 0) + at(row, 1)), ratio(at(1, col), at(0, col) + at(1, col)), block.corner,
-            static_cast<double>(sum)};
-  }
-
-  template <class Payload>
-  KOKKOS_FORCEINLINE_FUNCTION OneEta of_centre(Payload const& payload) const {
-    auto const at = [&](int r, int c) { return payload.at(payload.centre(), r, c); };
-    auto const row = [&](int r) { return at(r, 0) + at(r, 1) + at(r, 2); };
-    auto const col = [&](int c) { return at(0, c) + at(1, c) + at(2, c); };
-    auto const sum = row(0) + row(1) + row(2);
-    if (kind == EtaKind::eta3)
-      return {ratio(col(2) - col(0), sum), ratio(row(2) - row(0), sum), 0, static_cast<double>(sum)};
-    return {ratio(at(1, 2) - at(1, 0), row(1)), ratio(at(2, 1) - at(0, 1), col(1)), 0, static_cast<double>(sum)};
-  }
-
-  detail::Payloads clusters;
-  EtaKind kind;
-  bool is_of_block;
-};
-
-/// Writes each cluster's eta. An item is a run of `depth` clusters.
+/// Writes each cluster's eta. An item is a run of `Depth` clusters.
+template <int Depth>
 struct ListEtas {
-  EtaReader read;
+  EtaReader reader;
   double* x;
   double* y;
   std::int32_t* corner;
   double* energy;
-  int depth;
 
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index run) const {
-    read(run * depth, depth, [&](int k, OneEta const& eta) {
-      Index const i = run * depth + k;
-      x[i] = eta.x;
-      y[i] = eta.y;
-      corner[i] = eta.corner;
-      energy[i] = eta.energy;
+  __attribute__((flatten)) KOKKOS_FUNCTION void operator()(Index run) const {
+    ListEtas const self = *this;  // which no store can change
+    self.reader.template read<Depth>(run * Depth, [&](int k, OneEta const& eta) {
+      Index const i = run * Depth + k;
+      self.x[i] = eta.x;
+      self.y[i] = eta.y;
+      self.corner[i] = eta.corner;
+      self.energy[i] = eta.energy;
     });
   }
 };
@@ -137,7 +80,7 @@ Vector<double, Exec> flat_edges(Exec const& exec, FlatField const& flat) {
 
 /// Gives each cluster its bin of the flat field.
 struct FlatBinOf {
-  EtaReader read;
+  EtaReader reader;
   FlatAxes axes;
   int outside;
 
@@ -149,7 +92,7 @@ struct FlatBinOf {
 
 /// Places each photon, lists it if that is wanted, and gives its bin of the image.
 struct ImageBinOf {
-  EtaReader read;
+  EtaReader reader;
   FlatAxes axes;
   double const* positions;
   EnergyWindows windows;
@@ -165,8 +108,8 @@ struct ImageBinOf {
     double own_x = std::numeric_limits<double>::quiet_NaN();
     double own_y = own_x;
     if (bin >= 0) {
-      own_x = read.clusters.x[i] + positions[2 * bin] + (read.is_of_block ? (eta.corner & 1) - 0.5 : 0);
-      own_y = read.clusters.y[i] + positions[2 * bin + 1] + (read.is_of_block ? (eta.corner >> 1) - 0.5 : 0);
+      own_x = reader.clusters.x[i] + positions[2 * bin] + (reader.is_of_block ? (eta.corner & 1) - 0.5 : 0);
+      own_y = reader.clusters.y[i] + positions[2 * bin + 1] + (reader.is_of_block ? (eta.corner >> 1) - 0.5 : 0);
     }
     if (x != nullptr) {
       x[i] = own_x;
@@ -189,7 +132,7 @@ template <class Exec, class BinOf>
 struct CountClustersKernel {
   static constexpr int threads = detail::tuned<Exec>(256, 1);
   static constexpr int resident = 2;
-  static constexpr int depth = detail::tuned<Exec>(1, 256);
+  static constexpr int depth = detail::tuned<Exec>(1, 248);
   struct Shared {};
 
   BinOf bin_of;
@@ -199,11 +142,17 @@ struct CountClustersKernel {
                                                            Shared& /*unused*/) const {
     BinOf const own = bin_of;  // which no store can change
     Index const first = (team.index() * threads + team.rank()) * depth;
-    OneEta etas[depth];
+    double etas[3][depth];
+    int corners[depth];
     int bins[depth];
-    int const count = own.read(first, depth, [&](int k, OneEta const& eta) { etas[k] = eta; });
+    int const count = own.reader.template read<depth>(first, [&](int k, OneEta const& eta) {
+      etas[0][k] = eta.x;
+      etas[1][k] = eta.y;
+      etas[2][k] = eta.energy;
+      corners[k] = eta.corner;
+    });
     for (int k = 0; k < count; ++k) {
-      bins[k] = own(first + k, etas[k]);
+      bins[k] = own(first + k, {etas[0][k], etas[1][k], corners[k], etas[2][k]});
       detail::prefetch(counts + bins[k]);
     }
     for (int k = 0; k < count; ++k) detail::add_atomically(counts[bins[k]], 1);
@@ -213,7 +162,7 @@ struct CountClustersKernel {
 template <class Exec, class BinOf>
 void count_clusters(Exec const& exec, char const* label, BinOf const& bin_of, Index* counts) {
   using Kernel = CountClustersKernel<Exec, BinOf>;
-  detail::launch_teams(exec, label, detail::divide_up(bin_of.read.clusters.count, Kernel::threads * Kernel::depth),
+  detail::launch_teams(exec, label, detail::divide_up(bin_of.reader.clusters.count, Kernel::threads * Kernel::depth),
                        Kernel{bin_of, counts});
 }
 
@@ -226,11 +175,11 @@ void require_one_each(Index clusters, std::initializer_list<Index> lengths) {
 
 template <class Exec>
 void compute_eta(Exec const& exec, Array const& data, Etas<Exec> const& out, EtaKind kind) {
-  EtaReader const read(detail::Payloads(data), kind);
-  require_one_each(read.clusters.count, {length(out.x), length(out.y), length(out.corner), length(out.energy)});
-  constexpr int depth = detail::tuned<Exec>(1, 32);
-  detail::launch_each(exec, "thresher::photons::eta", detail::divide_up(read.clusters.count, depth),
-                      ListEtas{read, out.x.data(), out.y.data(), out.corner.data(), out.energy.data(), depth});
+  EtaReader const reader(detail::Payloads(data), kind);
+  require_one_each(reader.clusters.count, {length(out.x), length(out.y), length(out.corner), length(out.energy)});
+  constexpr int depth = detail::tuned<Exec>(1, 120);
+  detail::launch_each(exec, "thresher::photons::eta", detail::divide_up(reader.clusters.count, depth),
+                      ListEtas<depth>{reader, out.x.data(), out.y.data(), out.corner.data(), out.energy.data()});
 }
 
 template <class Exec>
@@ -273,9 +222,9 @@ Interpolator<Exec>::Interpolator(Exec const& exec, Interpolation options) : exec
 
 template <class Exec>
 void Interpolator<Exec>::add(ClusterArrays const& clusters, Photons<Exec> const& out) {
-  EtaReader const read(detail::Payloads(clusters), options_.flat.kind);
-  if (out.x.size() > 0) require_one_each(read.clusters.count, {length(out.x), length(out.y), length(out.energy)});
-  ImageBinOf const bin_of{read,
+  EtaReader const reader(detail::Payloads(clusters), options_.flat.kind);
+  if (out.x.size() > 0) require_one_each(reader.clusters.count, {length(out.x), length(out.y), length(out.energy)});
+  ImageBinOf const bin_of{reader,
                           {options_.flat, edges_.data()},
                           positions_.data(),
                           {windows_.data(), static_cast<int>(length(windows_) - 1)},

@@ -54,8 +54,9 @@ class StoredClusterBatch : public Batch<Exec> {
   }
 
   void write(std::span<Bytes const> outputs) override {
-    download_.end(outputs, piece_.result.columns);
-    run_.emit(piece_.result);
+    Result result = std::move(piece_.result);  // The batch must not keep the owner of its own outputs.
+    download_.end(outputs, result.columns, this->outputs_owner.lock());
+    run_.emit(result);
   }
 
  private:

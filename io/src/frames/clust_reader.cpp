@@ -64,12 +64,15 @@ class ClustFile : public ClusterSource {
         std::int64_t const count = std::min(most, piece.offsets[f + 1] - first);
         file_.read(piece.begin + (f + 1) * clust_header_bytes + first * record,
                    std::span(records).first(count * record));
-        for (std::int64_t i = 0; i < count; ++i) {
-          std::byte const* const own = &records[i * record];
-          std::memcpy(&x[first + i], own, 2);
-          std::memcpy(&y[first + i], own + 2, 2);
-          std::memcpy(&data[(first + i) * payload], own + record - payload, payload);
-        }
+        auto const split = [&](std::int64_t bytes) {
+          for (std::int64_t i = 0; i < count; ++i) {
+            std::byte const* const own = &records[i * record];
+            std::memcpy(&x[first + i], own, 2);
+            std::memcpy(&y[first + i], own + 2, 2);
+            std::memcpy(&data[(first + i) * bytes], own + record - bytes, bytes);
+          }
+        };
+        payload == 36 ? split(36) : split(payload);  // The usual size is copied without a call.
       }
     }
   }
