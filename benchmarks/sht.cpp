@@ -146,7 +146,7 @@ Prepared map_download(Settings const& settings) {
 template <class Exec>
 Prepared swept(Settings const& settings, int maps, bool on_tensor_cores, bool transposed) {
   sht::Grid const grid = Kind{}.grid(settings.nside);
-  detail::SeriesLayout const layout(grid, {2 * settings.nside}, sht::Spin::zero);
+  detail::SeriesLayout const layout(grid, {2 * settings.nside}, 0);
   auto const table =
       std::make_shared<detail::SeriesTable<Exec>>(Exec(), layout, detail::tensor_piece, detail::stretches);
   Index const way = 4 * maps * layout.steps();

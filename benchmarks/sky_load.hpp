@@ -31,9 +31,9 @@ double legendre_operations(sht::Grid const& grid, sht::Band band, sht::Spin spin
     return operations_of<Exec>(detail::SeriesTable<Exec>(Exec(), layout).series(), layout, static_cast<int>(points),
                                terms);
   };
-  detail::SeriesLayout const scalar(grid, {band.lmax + static_cast<int>(spin), band.mmax}, sht::Spin::zero);
+  detail::SeriesLayout const scalar(grid, {band.lmax + static_cast<int>(spin), band.mmax}, 0);
   if (spin == sht::Spin::zero) return count(scalar, std::ssize(scalar.points), 4);
-  detail::SeriesLayout const polar(grid, band, sht::Spin::two);
+  detail::SeriesLayout const polar(grid, band, 2);
   return count(scalar, std::ssize(scalar.points) - std::ssize(polar.points) / 2, 8) +
          count(polar, std::ssize(polar.points), 4);
 }

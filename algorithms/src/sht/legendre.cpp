@@ -12,15 +12,15 @@ namespace {
 
 /// Holds the sizes of the series that a band needs, before anything is allocated.
 struct Layouts {
-  Layouts(sht::Grid const& grid, sht::Band given, bool polarised)
-      : band(given), wide{band.lmax + (polarised ? 2 : 0), band.mmax}, scalar(grid, wide, Spin::zero) {
+  Layouts(sht::Grid const& grid, sht::Band given, int pair_spin)
+      : band(given), wide{band.lmax + (pair_spin == 2 ? 2 : 0), band.mmax}, scalar(grid, wide, 0) {
     // Both series must leave out the same orders as the ring transforms do.
     for (Point& point : scalar.points) point.highest_order = highest_order(band.lmax, point.sin_theta);
-    if (polarised) polar.emplace(grid, band, Spin::two);
+    if (pair_spin != 0) polar.emplace(grid, band, pair_spin);
   }
 
   Index terms() const { return max(8 * scalar.steps(), polar ? 4 * polar->steps() : 0); }
-  Index widened() const { return polar ? 2 * wide.size() : 0; }
+  Index widened() const { return polar && polar->spin == 2 ? 2 * wide.size() : 0; }
 
   sht::Band band;
   sht::Band wide;
@@ -79,6 +79,8 @@ struct Legendre<Exec>::State {
   SeriesPass polar_pass(Modes const& modes) const {
     return {polar.value().series(), polar.value().series().points, false, modes, terms.data(), terms.size() / ways};
   }
+  /// Above spin 2, the series with spin takes all rings.
+  bool takes_scalar_series(Spin spin) const { return spin == Spin::zero || polar.value().series().spin == 2; }
   Coefficients given(Matrix const& alm) const { return {alm, band, degrees.data()}; }
   Coefficients of_sin_squared() const { return {{widened.data(), false, 2, wide.size(), 2}, wide, degrees.data()}; }
 
@@ -86,13 +88,13 @@ struct Legendre<Exec>::State {
 
   void sum(SeriesPass const& pass, int rows) const {
     if constexpr (has_tensor_cores<Exec>) {
-      if (on_tensor_cores && pass.series.spin == Spin::zero) return sum_on_tensor_cores(exec, pass, rows);
+      if (on_tensor_cores && pass.series.spin == 0) return sum_on_tensor_cores(exec, pass, rows);
     }
     rows == 2 ? sum_series<8, points_a_lane<Exec>(8)>(exec, pass) : sum_series<4, points_a_lane<Exec>(4)>(exec, pass);
   }
   void project(SeriesPass const& pass, int rows) const {
     if constexpr (has_tensor_cores<Exec>) {
-      if (on_tensor_cores && pass.series.spin == Spin::zero) return project_on_tensor_cores(exec, pass, rows);
+      if (on_tensor_cores && pass.series.spin == 0) return project_on_tensor_cores(exec, pass, rows);
     }
     // With one point a lane, a CPU would store a sum for each multiply-add. It does better to leave values in memory.
     rows == 2 ? project_series<8, std::max(points_a_lane<Exec>(8), 2)>(exec, pass)
@@ -111,35 +113,37 @@ struct Legendre<Exec>::State {
 };
 
 template <class Exec>
-Legendre<Exec>::Legendre(Exec const& exec, sht::Grid const& grid, sht::Band band, bool polarised)
-    : state_(std::make_unique<State>(exec, Layouts(grid, band, polarised))) {}
+Legendre<Exec>::Legendre(Exec const& exec, sht::Grid const& grid, sht::Band band, int pair_spin)
+    : state_(std::make_unique<State>(exec, Layouts(grid, band, pair_spin))) {}
 
 template <class Exec>
 Legendre<Exec>::~Legendre() = default;
 
 template <class Exec>
-Index Legendre<Exec>::bytes(sht::Grid const& grid, sht::Band band, bool polarised) {
-  Layouts const layouts(grid, band, polarised);
-  return layouts.scalar.bytes(stretches_for<Exec>(layouts.scalar)) + (polarised ? layouts.polar.value().bytes() : 0) +
+Index Legendre<Exec>::bytes(sht::Grid const& grid, sht::Band band, int pair_spin) {
+  Layouts const layouts(grid, band, pair_spin);
+  return layouts.scalar.bytes(stretches_for<Exec>(layouts.scalar)) + (layouts.polar ? layouts.polar->bytes() : 0) +
          8 * State::ways * layouts.terms() + 16 * layouts.widened();
 }
 
 template <class Exec>
 int Legendre<Exec>::most_rows(sht::Grid const& grid, sht::Band band) {
   // The caller needs room for the modes of each row, which is worth it only where memory is plenty.
-  return has_tensor_cores<Exec> && stretches_fit<Exec>(SeriesLayout(grid, band, Spin::zero), 1.0 / 32) ? 4 : 2;
+  return has_tensor_cores<Exec> && stretches_fit<Exec>(SeriesLayout(grid, band, 0), 1.0 / 32) ? 4 : 2;
 }
 
 template <class Exec>
 void Legendre<Exec>::synthesis(Matrix const& alm, Modes const& modes, Spin spin) const {
   State const& s = *state_;
   int const orders = s.band.mmax + 1;
-  if (spin == Spin::two)
-    each_row(s.exec, "thresher::sht::widen", orders, Widen<false>{s.given(alm), s.of_sin_squared()});
-  SeriesPass const pass = s.scalar_pass(modes, spin);
-  each_row(s.exec, "thresher::sht::spread", orders,
-           SpreadScalar<State::ways>{{pass, spin == Spin::two ? s.of_sin_squared() : s.given(alm)}});
-  s.sum(pass, static_cast<int>(alm.count));
+  if (s.takes_scalar_series(spin)) {
+    if (spin == Spin::two)
+      each_row(s.exec, "thresher::sht::widen", orders, Widen<false>{s.given(alm), s.of_sin_squared()});
+    SeriesPass const pass = s.scalar_pass(modes, spin);
+    each_row(s.exec, "thresher::sht::spread", orders,
+             SpreadScalar<State::ways>{{pass, spin == Spin::two ? s.of_sin_squared() : s.given(alm)}});
+    s.sum(pass, static_cast<int>(alm.count));
+  }
   if (spin == Spin::zero) return;
   SeriesPass const polar = s.polar_pass(modes);
   each_row(s.exec, "thresher::sht::spread_polar", polar.series.orders, SpreadPolar<State::ways>{{polar, s.given(alm)}});
@@ -151,12 +155,14 @@ template <class Exec>
 void Legendre<Exec>::transpose(Modes const& modes, Matrix const& alm, Spin spin) const {
   State const& s = *state_;
   int const orders = s.band.mmax + 1;
-  SeriesPass const pass = s.scalar_pass(modes, spin);
-  s.project(pass, static_cast<int>(alm.count));
-  each_row(s.exec, "thresher::sht::collect", orders,
-           CollectScalar<State::ways>{{pass, spin == Spin::two ? s.of_sin_squared() : s.given(alm)}});
-  if (spin == Spin::zero) return;
-  each_row(s.exec, "thresher::sht::narrow", orders, Widen<true>{s.of_sin_squared(), s.given(alm)});
+  if (s.takes_scalar_series(spin)) {
+    SeriesPass const pass = s.scalar_pass(modes, spin);
+    s.project(pass, static_cast<int>(alm.count));
+    each_row(s.exec, "thresher::sht::collect", orders,
+             CollectScalar<State::ways>{{pass, spin == Spin::two ? s.of_sin_squared() : s.given(alm)}});
+    if (spin == Spin::zero) return;
+    each_row(s.exec, "thresher::sht::narrow", orders, Widen<true>{s.of_sin_squared(), s.given(alm)});
+  }
   SeriesPass const polar = s.polar_pass(modes);
   s.project(polar, 1);
   each_row(s.exec, "thresher::sht::collect_polar", polar.series.orders,

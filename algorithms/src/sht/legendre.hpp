@@ -6,17 +6,17 @@
 
 namespace thresher::detail {
 
-/// This stage goes between a_lm and the rings' modes, for a few rows of spin 0, or for the two of spin 2.
+/// This stage goes between a_lm and the rings' modes, for a few rows of spin 0, or for the two of a pair.
 template <class Exec>
 class Legendre {
  public:
-  /// Waits.
-  Legendre(Exec const& exec, sht::Grid const& grid, sht::Band band, bool polarised);
+  /// Waits. `pair_spin` is 2 or more, or 0 if there are no pairs. Above 2, their modes must not be trimmed.
+  Legendre(Exec const& exec, sht::Grid const& grid, sht::Band band, int pair_spin);
   Legendre(Legendre const&) = delete;
   Legendre& operator=(Legendre const&) = delete;
   ~Legendre();
 
-  static Index bytes(sht::Grid const& grid, sht::Band band, bool polarised);
+  static Index bytes(sht::Grid const& grid, sht::Band band, int pair_spin);
   /// Says how many rows of spin 0 one call can take without polarisation, which is at least two.
   static int most_rows(sht::Grid const& grid, sht::Band band);
 

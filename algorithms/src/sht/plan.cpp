@@ -22,18 +22,24 @@ struct Plan<Exec>::State {
         band(options.band_on(grid)),
         polarised(options.polarised),
         most_rows(most_rows_of(grid, options)),
-        legendre(exec, grid, band, polarised && options.spin == 2),
+        legendre(exec, grid, band, spin_of_series(grid, options)),
         rings(exec, grid, band),
         storage(exec, "modes", most_rows * own_modes(grid, options, nullptr).row_stride),
         modes(own_modes(grid, options, storage.data())) {
-    if (!has_other_spin(options)) return;
+    modes.trimmed = spin_of_series(grid, options) <= 2;
+    if (!lowers_spin(grid, options)) return;
     // The transpose also sums a few slots that no order has, and ignores the results.
     detail::fill(exec, "thresher::sht::clear",
                  Vector<double, Exec>(reinterpret_cast<double*>(storage.data()), 2 * storage.size()), 0);
     other_spin.emplace(exec, grid, band, options.spin);
   }
 
-  static bool has_other_spin(PlanOptions const& options) { return options.polarised && options.spin != 2; }
+  static bool lowers_spin(Grid const& grid, PlanOptions const& options) {
+    return options.polarised && options.spin != 2 && options.spin <= detail::SpinStage<Exec>::highest_spin(grid);
+  }
+  static int spin_of_series(Grid const& grid, PlanOptions const& options) {
+    return options.polarised && !lowers_spin(grid, options) ? options.spin : 0;
+  }
 
   static int most_rows_of(Grid const& grid, PlanOptions const& options) {
     return options.polarised ? 2 : detail::Legendre<Exec>::most_rows(grid, options.band_on(grid));
@@ -41,7 +47,7 @@ struct Plan<Exec>::State {
 
   static Modes own_modes(Grid const& grid, PlanOptions const& options, detail::Complex* data) {
     Band const band = options.band_on(grid);
-    int const last = has_other_spin(options)
+    int const last = lowers_spin(grid, options)
                          ? detail::SpinStage<Exec>::slots(band, options.spin).first_low + options.spin
                          : band.mmax;
     Index const block_stride = (std::ssize(grid.rings()) | 1) * Modes::block;  // odd, for the sake of the caches
@@ -49,7 +55,7 @@ struct Plan<Exec>::State {
   }
 
   Modes given_modes(typename RingModes<Exec>::const_type const& view, Index rows) const {
-    require(!other_spin, "sht: the stages can be called alone only for spins 0 and 2");
+    require(!other_spin && modes.trimmed, "sht: the stages can be called alone only for spins 0 and 2");
     Index const count = std::ssize(grid.rings());
     Index const orders = band.mmax + 1;
     auto const extent = [&](int d) { return static_cast<Index>(view.extent(d)); };
@@ -111,12 +117,11 @@ Plan<Exec>::Plan(Exec const& exec, Grid const& grid, PlanOptions const& options)
 template <class Exec>
 std::int64_t Plan<Exec>::bytes(Grid const& grid, PlanOptions const& options) {
   Band const band = Band::checked(options.band_on(grid).lmax, options.band_on(grid).mmax);
-  bool const has_other_spin = State::has_other_spin(options);
-  require(!has_other_spin || (options.spin >= 0 && options.spin <= band.lmax), "sht: spin is ", options.spin,
-          ", but must be from 0 to lmax, ", band.lmax);
-  return detail::Legendre<Exec>::bytes(grid, band, options.polarised && !has_other_spin) +
+  require(!options.polarised || options.spin == 2 || (options.spin >= 0 && options.spin <= band.lmax), "sht: spin is ",
+          options.spin, ", but must be from 0 to lmax, ", band.lmax);
+  return detail::Legendre<Exec>::bytes(grid, band, State::spin_of_series(grid, options)) +
          detail::RingFft<Exec>::bytes(grid, band) +
-         (has_other_spin ? detail::SpinStage<Exec>::bytes(grid, band, options.spin) : 0) +
+         (State::lowers_spin(grid, options) ? detail::SpinStage<Exec>::bytes(grid, band, options.spin) : 0) +
          State::most_rows_of(grid, options) * State::own_modes(grid, options, nullptr).row_stride *
              Index{sizeof(detail::Complex)};
 }

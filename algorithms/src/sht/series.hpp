@@ -1,12 +1,12 @@
 #pragma once
 
-// Both spins come down to sums over k of terms d_k times P_k(t), at many points t and for each order m, where
+// All spins come down to sums over k of terms d_k times P_k(t), at many points t and for each order m, where
 //
 //   P_{k+1} = (A_k t + B_k) P_k + P_{k-1}.
 //
 // Spin 0 takes Ishioka's form: t = cos^2(theta), a step is two degrees, and a point is a ring and its mirror image.
-// Spin 2 takes t = cos(theta), one degree a step, and a point for each ring. P starts far below the range of a double,
-// so a table holds, for each order and tile of points, the step from which it matters and the values there.
+// Other spins take t = cos(theta), one degree a step, and a point for each ring. P starts far below the range of a
+// double, so a table holds, for each order and tile of points, the step from which it matters and the values there.
 
 #include "sht/modes.hpp"
 
@@ -38,11 +38,15 @@ struct Point {
   int ring;
   int mirror;
   int highest_order;
+  int lowest_order;
+
+  /// Outside these orders, the point's functions are negligible.
+  KOKKOS_FORCEINLINE_FUNCTION bool needs(int m) const { return m >= lowest_order && m <= highest_order; }
 };
 
 /// Points to the tables of one series on the device.
 struct Series {
-  Spin spin;
+  int spin;
   int lmax;
   int orders;
   int points;
@@ -112,7 +116,7 @@ struct Chains {
 };
 
 /// Describes one pass over a series, between its terms and the rings' modes. A step has two complex terms for each row:
-/// the even and the odd part for spin 0, and those of spin +2 and -2, which take both rows of `modes`, for spin 2.
+/// the even and the odd part for spin 0, and those of spin +s and -s, which take both rows of `modes`, for a spin s.
 struct SeriesPass {
   Series series;
   int points;  // Only so many of the series' points are taken.
@@ -155,7 +159,7 @@ struct SeriesPass {
   KOKKOS_FORCEINLINE_FUNCTION void store(int m, int point, Sum const& sum) const {
     Point const& p = series.at[point];
     if (modes.trimmed && m > p.highest_order) return;
-    if (Terms == 4 && series.spin == Spin::two) {
+    if (Terms == 4 && series.spin != 0) {
       modes.at(0, p.ring, m) = {sum(0), sum(1)};
       modes.at(1, p.mirror, m) = {sum(2), sum(3)};
       return;
@@ -172,7 +176,7 @@ struct SeriesPass {
     });
   }
 
-  /// This is the transpose, for spin 2 with that of the step from the two spins to Q and U. Calls `set(j, value)`.
+  /// This is the transpose, for a spin with that of the step from its two signs to Q and U. Calls `set(j, value)`.
   template <int Terms, class Set>
   KOKKOS_FORCEINLINE_FUNCTION void load(int m, int point, Set const& set) const {
     Point const& p = series.at[point];
@@ -181,7 +185,7 @@ struct SeriesPass {
       set(j, value.re);
       set(j + 1, value.im);
     };
-    if (Terms == 4 && series.spin == Spin::two) {
+    if (Terms == 4 && series.spin != 0) {
       put(0, (modes.at(0, p.ring, m) + modes.at(1, p.ring, m).times_i()) * 0.5);
       put(2, (modes.at(0, p.mirror, m) - modes.at(1, p.mirror, m).times_i()) * 0.5);
       return;

@@ -16,27 +16,34 @@ inline constexpr double polar_sine = 0.25;
 /// Holds the points and sizes of a series on the host.
 struct SeriesLayout {
   /// With spin 2, it takes only the polar rings.
-  SeriesLayout(sht::Grid const& grid, sht::Band band, Spin series_spin) : spin(series_spin), lmax(band.lmax) {
+  SeriesLayout(sht::Grid const& grid, sht::Band band, int series_spin) : spin(series_spin), lmax(band.lmax) {
     auto const rings = grid.rings();
     int const last = static_cast<int>(rings.size()) - 1;
-    auto const add = [&](int r) {
-      double const x = rings[r].cos_theta;
-      double const s = rings[r].sin_theta;
-      points.push_back({x, s,
-                        spin == Spin::two ? x
-                        : s < 0.5         ? std::fma(-s, s, 1.0)
-                                          : x * x,
-                        1 / (s * s), r, last - r, highest_order(lmax, s)});
-    };
-    for (int r = last / 2; r >= 0; --r) {
-      if (spin == Spin::two && rings[r].sin_theta >= polar_sine) continue;
-      add(r);
-      if (spin == Spin::two) add(last - r);
+    if (spin > 2) {
+      // A ring and its mirror image differ too much in size to share a tile.
+      for (int r = 0; r <= last; ++r) points.push_back(point_on(rings[r], r, last - r));
     }
-    orders = 1 + (spin == Spin::zero ? band.mmax : points.empty() ? -1 : min(band.mmax, points.front().highest_order));
+    for (int r = last / 2; r >= 0 && spin <= 2; --r) {
+      if (spin == 2 && rings[r].sin_theta >= polar_sine) continue;
+      points.push_back(point_on(rings[r], r, last - r));
+      if (spin == 2) points.push_back(point_on(rings[last - r], last - r, r));
+    }
+    orders = 1 + (spin != 2 ? band.mmax : points.empty() ? -1 : min(band.mmax, points.front().highest_order));
     for (int m = 0; m < orders; ++m) {
       offsets.push_back(offsets.back() + divide_up(true_steps(spin, lmax, m), step_block) * step_block);
     }
+  }
+
+  Point point_on(sht::Ring const& ring, int number, int mirror) const {
+    double const x = ring.cos_theta;
+    double const s = ring.sin_theta;
+    double const argument = spin != 0 ? x : s < 0.5 ? std::fma(-s, s, 1.0) : x * x;
+    if (spin <= 2) return {x, s, argument, 1 / (s * s), number, mirror, highest_order(lmax, s), 0};
+    // The orders that matter lie around -spin x. Where lmax is near the spin, they fall off as a binomial does.
+    auto const across = static_cast<int>(std::sqrt((lmax + 3.0 - spin) * (lmax + 3.0 + spin)) + 10 * std::sqrt(spin));
+    int const reach = highest_order(across, s) + 1;
+    auto const middle = static_cast<int>(-spin * x);
+    return {x, s, argument, 0, number, mirror, middle + reach, middle - reach};
   }
 
   Index steps() const { return offsets.back(); }
@@ -48,22 +55,27 @@ struct SeriesLayout {
   }
 
   /// Returns the constant factor of each order's first function: for spin 0, of lambda_{m+1,m} / cos(theta).
-  std::vector<double> norms() const {
-    std::vector<double> result(orders);
-    long double square = 1 / (4 * std::numbers::pi_v<long double>);  // of lambda_mm / sin^m(theta)
+  std::vector<Norm> norms() const {
+    std::vector<Norm> result(orders);
+    long double square = 1 / (4 * std::numbers::pi_v<long double>);
+    for (int l = 1; l <= spin; ++l) square *= (2.0L * l + 1) / (2.0L * l);
+    double level = 0;
     for (int m = 0; m < orders; ++m) {
       long double const order = m;
-      if (m > 0) square *= (2 * order + 1) / (2 * order);
-      long double const of_spin_two = m == 0   ? 15.0L / 8
-                                      : m == 1 ? 5.0L / 6
-                                               : order * (order - 1) / ((order + 1) * (order + 2));
-      result[m] = (m % 2 == 0 ? 1 : -1) *
-                  static_cast<double>(std::sqrt(square * (spin == Spin::zero ? 2 * order + 3 : of_spin_two)));
+      if (m > 0 && m <= spin) square *= 4 * (spin - order + 1) / (spin + order);
+      if (m > spin) square *= (2 * order + 1) * order / (2 * (order + spin) * (order - spin));
+      // A high spin's are beyond the range of a double.
+      if (int const step = square > 0x1p200L ? -1 : square < 0x1p-800L ? 1 : 0; step != 0) {
+        square = std::ldexp(square, 1000 * step);
+        level += step;
+      }
+      result[m] = {(m % 2 == 0 ? 1 : -1) * static_cast<double>(std::sqrt(square * (spin == 0 ? 2 * order + 3 : 1))),
+                   level};
     }
     return result;
   }
 
-  Spin spin;
+  int spin;
   int lmax;
   int orders;
   std::vector<Point> points;
@@ -88,7 +100,7 @@ class SeriesTable {
     each_row<FillFactors::orders_a_row>(exec, "thresher::sht::factors",
                                         static_cast<int>(divide_up(series_.orders, FillFactors::orders_a_row)),
                                         FillFactors{series_});
-    Buffer<double, Exec> const norms(exec, "norms", layout.norms());
+    Buffer<Norm, Exec> const norms(exec, "norms", layout.norms());
     for (;; series_.tile /= 2) {
       first_steps_ = {exec, "first_steps", Index{series_.orders} * series_.tiles()};
       series_.first_steps = first_steps_.data();

@@ -6,7 +6,7 @@
 
 namespace thresher::detail {
 
-/// This stage goes between E and B of any spin and the rings' modes, through the scalar Legendre sums. Those of the
+/// This stage goes between E and B of a low spin and the rings' modes, through the scalar Legendre sums. Those of the
 /// plan serve the orders from the spin on, and it has a small table of its own for the few below.
 template <class Exec>
 class SpinStage {
@@ -16,14 +16,19 @@ class SpinStage {
       : exec_(exec),
         band_(band),
         low_band_{band.lmax, spin},
-        low_sums_(exec, grid, low_band_, false),
+        low_sums_(exec, grid, low_band_, 0),
         high_(exec, "lowered", 2 * band.size()),
         low_(exec, "lowered", 2 * low_band_.size()),
         roots_(exec, "roots", roots_and_inverses(2 * band.lmax + 2)) {}
 
   static Index bytes(sht::Grid const& grid, sht::Band band, int spin) {
     sht::Band const low{band.lmax, spin};
-    return Legendre<Exec>::bytes(grid, low, false) + 2 * (band.size() + low.size()) * Index{sizeof(Complex)};
+    return Legendre<Exec>::bytes(grid, low, 0) + 2 * (band.size() + low.size()) * Index{sizeof(Complex)};
+  }
+
+  /// Its work grows with the spin. Beyond this one, a series with that spin of its own is quicker.
+  static int highest_spin(sht::Grid const& grid) {
+    return max(static_cast<int>(grid.rings().size()) / tuned<Exec>(96, 48), 4);
   }
 
   /// The modes of the low orders begin with the block after those of the band.

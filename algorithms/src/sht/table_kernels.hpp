@@ -8,8 +8,8 @@
 namespace thresher::detail {
 
 /// Counts an order's steps before any padding.
-KOKKOS_FORCEINLINE_FUNCTION int true_steps(Spin spin, int lmax, int m) {
-  return spin == Spin::zero ? (lmax - m) / 2 + 1 : max(lmax - max(m, 2) + 1, 0);
+KOKKOS_FORCEINLINE_FUNCTION int true_steps(int spin, int lmax, int m) {
+  return spin == 0 ? (lmax - m) / 2 + 1 : max(lmax - max(m, spin) + 1, 0);
 }
 
 /// The orthonormal functions obey next q_{k+1} = (t - centre) q_k - last q_{k-1}, where `last` is the `next` of the
@@ -25,12 +25,13 @@ struct FillFactors {
 
   KOKKOS_FORCEINLINE_FUNCTION Step step(double m, double k) const {
     auto const e_squared = [&](double l) { return (l - m) * (l + m) / (4 * l * l - 1); };
-    if (series.spin == Spin::zero) {
+    if (series.spin == 0) {
       double const l = m + 2 * k;
       return {e_squared(l + 1) + e_squared(l + 2), math::sqrt(e_squared(l + 2) * e_squared(l + 3))};
     }
-    double const l = max(m, 2.0) + k;
-    return {-2 * m / (l * (l + 1)), math::sqrt(e_squared(l + 1) * ((l - 1) * (l + 3))) / (l + 1)};
+    double const s = series.spin;
+    double const l = max(m, s) + k;
+    return {-s * m / (l * (l + 1)), math::sqrt(e_squared(l + 1) * ((l + 1 - s) * (l + 1 + s))) / (l + 1)};
   }
 
   template <class ThreadShare>
@@ -54,11 +55,17 @@ struct FillFactors {
   }
 };
 
+/// Holds the constant factor of an order's first function, which is `value` times 2^(-500 `level`).
+struct Norm {
+  double value;
+  double level;
+};
+
 /// Runs a tile's recurrences, in a wider range than a double has, until one of them is about to matter.
 template <int Lanes, int Depth>
 struct FillStarts {
   Series series;
-  double const* norms;  // of each order's first function
+  Norm const* norms;
   std::uint64_t* lost;  // set if a point that matters later has no start that a double can hold
 
   static constexpr double level_step = 0x1p-500;
@@ -84,39 +91,44 @@ struct FillStarts {
     level += small ? 1 : 0;
   }
 
-  /// This is sin^m(theta), and for spin 2 sin^max(m, 2)(theta) tan^min(m, 2)(theta / 2), times the norm.
+  /// This is sin^|m - s|(theta) sin^(2 min(m, s))(theta / 2) for the spin s, times the norm.
   KOKKOS_FORCEINLINE_FUNCTION void first_values(int m, int first, int end, Scaled& scaled,
                                                 double (&argument)[Depth]) const {
     double sine[Depth];
+    double half[Depth];
     double factor[Depth];
     THRESHER_UNROLL
     for (int d = 0; d < Depth; ++d) {
       Point const& p = series.at[min(first + d * Lanes, end - 1)];
       argument[d] = p.argument;
       sine[d] = p.sin_theta;
-      factor[d] = first + d * Lanes < end && m <= p.highest_order ? norms[m] : 0;
-      if (series.spin == Spin::zero || m == 0) continue;
-      double const tangent = p.cos_theta > 0 ? p.sin_theta / (1 + p.cos_theta) : (1 - p.cos_theta) / p.sin_theta;
-      factor[d] *= m == 1 ? tangent : tangent * tangent;
+      half[d] =
+          (series.spin != 0 && p.cos_theta > 0 ? p.sin_theta * p.sin_theta / (1 + p.cos_theta) : 1 - p.cos_theta) / 2;
+      factor[d] = first + d * Lanes < end && p.needs(m) ? norms[m].value : 0;
     }
     each([&](int d) {
       scaled.now[d] = 1;
       scaled.before[d] = scaled.level[d] = 0;
     });
-    int const power = series.spin == Spin::zero ? m : max(m, 2);
-    for (int bit = highest_bit(power | 1); bit >= 0; --bit) {
-      double const used = power >> bit & 1;
+    auto const multiply = [&](double const(&by)[Depth]) {
       each([&](int d) {
-        scaled.now[d] *= scaled.now[d];
-        scaled.level[d] *= 2;
-        lift(scaled.now[d], scaled.level[d]);
-        scaled.now[d] *= used != 0 ? sine[d] : 1;
+        scaled.now[d] *= by[d];
         lift(scaled.now[d], scaled.level[d]);
       });
+    };
+    int const halves = min(m, series.spin);
+    int const sines = max(m, series.spin) - halves;
+    for (int bit = highest_bit(sines | halves | 1); bit >= 0; --bit) {
+      each([&](int d) { scaled.level[d] *= 2; });
+      multiply(scaled.now);
+      if ((sines >> bit & 1) != 0) multiply(sine);
+      if ((halves >> bit & 1) != 0) multiply(half);
     }
+    multiply(factor);
     each([&](int d) {
-      scaled.now[d] *= factor[d];
-      lift(scaled.now[d], scaled.level[d]);
+      double const level = scaled.level[d] + norms[m].level;
+      scaled.now[d] *= level < 0 ? 1 / level_step : 1;
+      scaled.level[d] = max(level, 0.0);
     });
   }
 
@@ -151,7 +163,10 @@ struct FillStarts {
     int const end = min(begin + series.tile, series.points);
     int const steps = series.steps(m);
     series.first_steps[item] = steps;
-    if (m > series.at[begin].highest_order) return;
+    bool is_needed = false;
+    for (int point = begin + share.rank; point < end && !is_needed; point += Lanes)
+      is_needed = series.at[point].needs(m);
+    if (ballot(is_needed) == 0) return;
 
     Scaled scaled;
     double argument[Depth];

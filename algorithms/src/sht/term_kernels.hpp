@@ -109,7 +109,7 @@ struct CollectScalar : TermsOf<Ways> {
   }
 };
 
-/// Turns E and B into the terms of the polar rings' series of spin 2.
+/// Turns E and B into the terms of a series with spin.
 template <int Ways>
 struct SpreadPolar : TermsOf<Ways> {
   template <class Share>
@@ -117,35 +117,38 @@ struct SpreadPolar : TermsOf<Ways> {
     Series const& series = this->pass.series;
     Index const first = series.offsets[m];
     share.each(0, series.steps(m), [&](int k) {
-      int const l = max(m, 2) + k;
+      int const l = max(m, series.spin) + k;
       double const h = -series.scales[first + k];
       Complex const e = this->alm.get(0, l, m);
       Complex const ib = this->alm.get(1, l, m).times_i();
       this->terms(first + k, 1, 0)[0] = (e + ib) * h;
-      this->terms(first + k, 1, 0)[1] = (e - ib) * ((l + m) % 2 == 0 ? h : -h);
+      this->terms(first + k, 1, 0)[1] = (e - ib) * ((l + m + series.spin) % 2 == 0 ? h : -h);
     });
   }
 };
 
-/// Adds the terms of the polar rings to the a_lm.
+/// Turns the terms of a series with spin into E and B. Those of spin 2 are added to what the other rings have given.
 template <int Ways>
 struct CollectPolar : TermsOf<Ways> {
   template <class Share>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(int m, Share const& share) const {
     Coefficients const& a = this->alm;
-    Index const first = this->pass.series.offsets[m] - max(m, 2);
-    share.each(max(m, 2), a.band.lmax + 1, [&](int l) {
+    int const spin = this->pass.series.spin;
+    Index const first = this->pass.series.offsets[m] - max(m, spin);
+    if (spin != 2) share.each(m, spin, [&](int l) { repeat<2>([&](int row) { a.set(row, l, m, {}); }); });
+    share.each(max(m, spin), a.band.lmax + 1, [&](int l) {
+      auto const so_far = [&](int row) { return spin == 2 ? a.get(row, l, m) : Complex{}; };
       Complex const plus = this->projected(first + l, 1, 0, 0);
-      Complex const minus = this->projected(first + l, 1, 0, 1) * ((l + m) % 2 == 0 ? 1 : -1);
-      Complex const e = a.get(0, l, m) - (plus + minus);
-      Complex const b = a.get(1, l, m) + (plus - minus).times_i();
+      Complex const minus = this->projected(first + l, 1, 0, 1) * ((l + m + spin) % 2 == 0 ? 1 : -1);
+      Complex const e = so_far(0) - (plus + minus);
+      Complex const b = so_far(1) + (plus - minus).times_i();
       a.set(0, l, m, e);
       a.set(1, l, m, b);
     });
   }
 };
 
-/// Turns the sums of spin +2 and -2 on the polar rings into Q and U, with a row for each point.
+/// Turns the sums of spin +s and -s into Q and U, with a row for each point.
 struct JoinSpins {
   SeriesPass pass;
   int mmax;

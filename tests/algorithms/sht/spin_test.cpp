@@ -83,6 +83,8 @@ TYPED_TEST(OtherSkies, HaveAnySpin) {
   check_spin(*this, sht::Grid::healpix(2), {5}, 5);
   check_spin(*this, sht::Grid::healpix(24), {100}, 3);
   check_spin(*this, sht::Grid::healpix(24), {70, 8}, 40);
+  check_spin(*this, sht::Grid::gauss_legendre(1300, 3), {40}, 9);
+  for (int const spin : {61, 250, 300}) check_spin(*this, sht::Grid::gauss_legendre(301, 5), {300}, spin);
   std::mt19937 engine(7);
   auto const pick = [&](int low, int high) { return std::uniform_int_distribution(low, high)(engine); };
   for (int trial = 0; trial < 10; ++trial) {
@@ -98,7 +100,7 @@ TYPED_TEST(OtherSkies, LieOnCarGrids) {
   auto const grid = [](Index rows, double first_dec, Index columns, double ra_step) {
     return sht::Grid::car({{columns, "RA---CAR", 1, 33, ra_step}, {rows, "DEC--CAR", 1 - first_dec / 15, 0, 15}});
   };
-  for (int const spin : {0, 1, 2}) {
+  for (int const spin : {0, 1, 2, 7}) {
     check_spin(*this, sht::Grid::car(sht::CarGeometry::full_sky(900)), {30}, spin);
     check_spin(*this, grid(13, -90, 3, -120), {30}, spin);  // with both poles
     check_spin(*this, grid(1, 90, 8, 45), {30}, spin);

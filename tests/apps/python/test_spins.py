@@ -25,7 +25,7 @@ def test_a_monopole_has_no_gradient():
     assert_close(ours.alm2map_der1([(4 * np.pi) ** 0.5], 1), np.outer([1, 0, 0], np.ones(12)))
 
 
-@pytest.mark.parametrize("spin", [1, 6, 150])
+@pytest.mark.parametrize("spin", [1, 6, 150, 399])
 def test_high_degrees_on_a_gauss_grid(spin):
     lmax = 400
     alm = random_alm(lmax, 2) * (healpy.Alm.getlm(lmax)[0] >= spin)
