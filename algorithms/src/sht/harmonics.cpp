@@ -4,6 +4,7 @@
 #include "sht/modes.hpp"
 
 #include <thresher/core/detail/elementary.hpp>
+#include <thresher/core/detail/repeat.hpp>
 #include <thresher/core/philox.hpp>
 #include <thresher/sht/ordering.hpp>
 #include <thresher/sht/spectra.hpp>
@@ -73,13 +74,22 @@ struct WhiteSky {
   std::uint64_t sky;
 
   KOKKOS_FORCEINLINE_FUNCTION Complex operator()(int field, int l, int m) const {
+    return shaped(uniform(field, l, m), m);
+  }
+
+  /// Returns two numbers in [0, 1).
+  KOKKOS_FORCEINLINE_FUNCTION Complex uniform(int field, int l, int m) const {
     // A sky has four streams, and further fields take the counter's bits above those of l.
     std::uint64_t const place = (static_cast<std::uint64_t>(field / 4) << 16 | static_cast<unsigned>(l)) << 32 | m;
     auto const bits = philox(seed, 4 * sky + field % 4, place);
-    double const radius = math::sqrt(-(m == 0 ? 2 : 1) * logarithm(1 - unit_double(bits.words[0], bits.words[1])));
-    double const turn = 2 * unit_double(bits.words[2], bits.words[3]) - 1;
-    return {radius * sine(std::numbers::pi * turn),
-            m == 0 ? 0 : radius * sine(std::numbers::pi * (0.5 - math::fabs(turn)))};
+    return {unit_double(bits.words[0], bits.words[1]), unit_double(bits.words[2], bits.words[3])};
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION static Complex shaped(Complex uniform, int m) {
+    double const radius = math::sqrt((m == 0 ? -2.0 : -1.0) * logarithm(1 - uniform.re));
+    double const turn = 2 * uniform.im - 1;
+    double const imaginary = radius * sine(std::numbers::pi * (0.5 - math::fabs(turn)));
+    return {radius * sine(std::numbers::pi * turn), m == 0 ? 0 : imaginary};
   }
 };
 
@@ -115,27 +125,46 @@ struct Draw {
   WhiteSky normal;
   int lowest;  // degree of E and B
 
-  template <class Share>
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(int m, Share const& share) const {
-    share.each(m, band.lmax + 1, [&](int l) {
-      auto const power = [&](int row) { return row < spectra.count ? spectra.real(row * spectra.length + l) : 0; };
-      double const t = math::sqrt(power(0));
-      Complex const of_t = normal(0, l, m);
-      alm.set(band.index(l, m), of_t * t);
-      if (alm.count == 1) return;
-      double const e_with_t = t > 0 ? power(3) / t : 0;
-      double const e_alone = math::sqrt(max(fused(-e_with_t, e_with_t, power(1)), 0.0));
-      double const b_with_t = t > 0 ? power(5) / t : 0;
-      double const b_left = max(fused(-b_with_t, b_with_t, power(2)), 0.0);
-      double const wanted = e_alone > 0 ? fused(-e_with_t, b_with_t, power(4)) / e_alone : 0;
-      double const b_with_e = min(max(wanted, -math::sqrt(b_left)), math::sqrt(b_left));
-      double const b_alone = math::sqrt(max(fused(-b_with_e, b_with_e, b_left), 0.0));
-      Complex const of_e = normal(1, l, m);
-      Complex const e = of_t * e_with_t + of_e * e_alone;
-      Complex const b = of_t * b_with_t + of_e * b_with_e + normal(2, l, m) * b_alone;
-      alm.set(alm.length + band.index(l, m), l < lowest ? Complex{} : e);
-      alm.set(2 * alm.length + band.index(l, m), l < lowest ? Complex{} : b);
+  /// A CPU draws the normal numbers of many degrees at once, since that vectorises.
+  template <int Threads>
+  __attribute__((flatten)) KOKKOS_FUNCTION void operator()(int m, Share<Threads> const& share) const {
+    constexpr int run = Threads == 1 ? 32 : 1;
+    share.each(0, (band.lmax - m) / run + 1, [&](int i) {
+      int const first = m + i * run;
+      double parts[3][2][run];
+      repeat<3>([&](int field) {
+        if (field >= alm.count) return;
+        auto const keep = [&](int k, Complex value) {
+          parts[field][0][k] = value.re;
+          parts[field][1][k] = value.im;
+        };
+        for (int k = 0; k < run; ++k) keep(k, normal.uniform(field, first + k, m));
+        for (int k = 0; k < run; ++k) keep(k, WhiteSky::shaped({parts[field][0][k], parts[field][1][k]}, m));
+      });
+      for (int k = 0; k < min(run, band.lmax + 1 - first); ++k)
+        mix(first + k, m, [&](int field) { return Complex{parts[field][0][k], parts[field][1][k]}; });
     });
+  }
+
+  template <class Normal>
+  KOKKOS_FORCEINLINE_FUNCTION void mix(int l, int m, Normal const& normal_of) const {
+    auto const power = [&](int row) { return row < spectra.count ? spectra.real(row * spectra.length + l) : 0; };
+    double const t = math::sqrt(power(0));
+    Complex const of_t = normal_of(0);
+    alm.set(band.index(l, m), of_t * t);
+    if (alm.count == 1) return;
+    double const e_with_t = t > 0 ? power(3) / t : 0;
+    double const e_alone = math::sqrt(max(fused(-e_with_t, e_with_t, power(1)), 0.0));
+    double const b_with_t = t > 0 ? power(5) / t : 0;
+    double const b_left = max(fused(-b_with_t, b_with_t, power(2)), 0.0);
+    double const wanted = e_alone > 0 ? fused(-e_with_t, b_with_t, power(4)) / e_alone : 0;
+    double const b_with_e = min(max(wanted, -math::sqrt(b_left)), math::sqrt(b_left));
+    double const b_alone = math::sqrt(max(fused(-b_with_e, b_with_e, b_left), 0.0));
+    Complex const of_e = normal_of(1);
+    Complex const e = of_t * e_with_t + of_e * e_alone;
+    Complex const b = of_t * b_with_t + of_e * b_with_e + normal_of(2) * b_alone;
+    alm.set(alm.length + band.index(l, m), l < lowest ? Complex{} : e);
+    alm.set(2 * alm.length + band.index(l, m), l < lowest ? Complex{} : b);
   }
 };
 
