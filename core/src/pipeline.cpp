@@ -251,12 +251,19 @@ class Pipeline<Exec>::Run {
     computing_.push_back(&slot);
   }
 
+  /// On a CPU, an output that lies in the batch's own input lasts as long as a copy would.
+  static bool is_in_place(Slot const& slot, Bytes output) {
+    auto const offset =
+        reinterpret_cast<std::uintptr_t>(output.data()) - reinterpret_cast<std::uintptr_t>(slot.input.data());
+    return !is_gpu<Exec> && offset < slot.input.size();
+  }
+
   void collect() {
     Slot& slot = *computing_.front();
     computing_.pop_front();
     slot.outputs = slot.batch->collect(exec_, lane_number(slot));
     std::size_t bytes = 0;
-    for (Bytes const output : slot.outputs) bytes += aligned(output.size());
+    for (Bytes const output : slot.outputs) bytes += is_in_place(slot, output) ? 0 : aligned(output.size());
     if (slot.output.size() < bytes) slot.output.resize(with_room(bytes));
     pin(slot.output);
 
@@ -264,6 +271,7 @@ class Pipeline<Exec>::Run {
     download_timer_.begin(queue, "download");
     char* place = slot.output.data();
     for (Bytes& output : slot.outputs) {
+      if (is_in_place(slot, output)) continue;
       copy_bytes(queue, PinnedVector<char, Exec>(place, output.size()),
                  Vector<char const, Exec>(reinterpret_cast<char const*>(output.data()), output.size()));
       output = {reinterpret_cast<std::byte const*>(place), output.size()};

@@ -1,10 +1,12 @@
 // The compiled module starts here. It says where the engines are, and translates arrays and exceptions.
 
+#include "bindings/arrays.hpp"
 #include "bindings/call.hpp"
 
 #include <thresher/engine/loader.hpp>
 #include <thresher/engine/runtime.hpp>
 #include <thresher/io/error.hpp>
+#include <thresher/jobs/result_block.hpp>
 #include <thresher/options/keywords.hpp>
 #include <thresher/version.hpp>
 
@@ -38,6 +40,15 @@ Array allocate(Where const& where, char kind, std::size_t item_bytes, Array::Sha
   Array array = engine::get(where.backend).allocate(where, type, shape);
   array.owner = keep(array.owner);
   return array;
+}
+
+/// Returns the bytes of an array of the device.
+NumpyRow<std::uint8_t> fetch(Where const& where, Array const& device) {
+  auto const block = std::make_shared<jobs::ResultBlock>();
+  block->resize(device.bytes());
+  call_for(where,
+           [&] { engine::get(where.backend).download(where, device, {block->data(), device.type, device.shape}); });
+  return row_of(reinterpret_cast<std::uint8_t*>(block->data()), device.bytes(), block);
 }
 
 /// Messages quote file names and contents, which need not be UTF-8.
@@ -86,6 +97,8 @@ void bind(nb::module_& module) {
   module.def("allocate", handed_over(allocate));
   module.def("upload", handed_over(std::identity(), &engine::Engine::upload));
   module.def("download", handed_over(std::identity(), &engine::Engine::download));
+  module.def("fetch", fetch);
+  module.def("drop_spare_pages", jobs::ResultBlock::drop_spare);
   bind_clusters(module);
   bind_events(module);
   bind_sht(module);

@@ -49,9 +49,10 @@ def keep_plans(max_bytes: int | None) -> None:
 
 
 def drop_plans() -> None:
-    """Frees the plans that healpy's functions have kept. The next call makes its own again."""
+    """Frees the plans that healpy's functions have kept, and the memory of the last large result that was dropped."""
     with _lock:
         _kept.clear()
+    _core.drop_spare_pages()
 
 
 def kept_plan(
