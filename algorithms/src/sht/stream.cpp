@@ -20,11 +20,13 @@ class SkyBatch : public Batch<Exec> {
   SkyBatch(LaneOutputs<Exec>& outputs, Traffic const& traffic, Index number)
       : outputs_(outputs), traffic_(traffic), number_(number) {}
 
-  std::size_t input_bytes() const override { return traffic_.input_bytes; }
+  std::size_t input_bytes() const override { return is_on_device() ? 0 : traffic_.input_bytes; }
   std::byte const* pinned_input() const override {
     return traffic_.pinned == nullptr ? nullptr : traffic_.pinned + number_ * traffic_.input_bytes;
   }
-  void read(std::span<std::byte> input) override { traffic_.read(number_, input); }
+  void read(std::span<std::byte> input) override {
+    if (!is_on_device()) traffic_.read(number_, input);
+  }
 
   void submit(Exec const& exec, int lane, Bytes input) override {
     auto& output = outputs_[lane];
@@ -33,7 +35,8 @@ class SkyBatch : public Batch<Exec> {
       require_memory<Exec>(traffic_.output_bytes, "sht: a sky's output");
       output = {exec, "output", traffic_.output_bytes};
     }
-    traffic_.work(number_, const_cast<std::byte*>(input.data()), output.data());
+    traffic_.work(number_, is_on_device() ? traffic_.first_on_device : const_cast<std::byte*>(input.data()),
+                  output.data());
   }
 
   std::vector<Bytes> collect(Exec const& /*exec*/, int lane) override {
@@ -42,6 +45,8 @@ class SkyBatch : public Batch<Exec> {
   void write(std::span<Bytes const> outputs) override { traffic_.write(number_, outputs.front()); }
 
  private:
+  bool is_on_device() const { return number_ == traffic_.first && traffic_.first_on_device != nullptr; }
+
   LaneOutputs<Exec>& outputs_;
   Traffic const& traffic_;
   Index number_;

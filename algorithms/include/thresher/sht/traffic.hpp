@@ -22,6 +22,8 @@ struct Traffic {
   std::function<void(std::int64_t sky, std::span<std::byte const> output)> write{};
   /// Where all inputs already lie in pinned memory, this points to them, and `read` is not called.
   std::byte const* pinned = nullptr;
+  /// Where the first sky's input is on the device already, this points to it, and `read` is not called for that sky.
+  std::byte* first_on_device = nullptr;
 };
 
 }  // namespace thresher::sht

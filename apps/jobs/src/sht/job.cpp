@@ -1,4 +1,5 @@
 #include "sht/decouple_job.hpp"
+#include "sht/first_sky.hpp"
 #include "sht/plain_recipe.hpp"
 #include "sht/sinks.hpp"
 
@@ -116,15 +117,26 @@ class SkyJob final : public Job {
   }
 
   void transform(Range part, Pass const& pass, sht::Setup const& setup, Emit const& emit) {
+    std::optional<FirstSky> first;
+    if (FirstSky::is_worth_reading(pass.backend, task_)) first.emplace(task_, part.begin);
     engine::Skies& skies = engine::get(pass.backend).skies();
     engine::Where const where{pass.backend};
     sht::Traffic traffic{part.begin, part.end, task_.input_bytes(),
                          task_.bytes_before_spectra() + task_.spectra_at(nullptr).bytes()};
-    skies.require_room(pass.backend, setup, traffic, workspace_bytes());
+    skies.require_room(pass.backend, setup, traffic,
+                       workspace_bytes() + (first && part.size() > 1 ? traffic.input_bytes : 0));
     auto const runner = [&] {
       Stopwatch const watch(pass.timings, "make the plan");
       return skies.make_runner(where, setup);
     }();
+    Array first_input;
+    if (first) {
+      Stopwatch const watch(pass.timings, "upload the first sky");
+      first_input = first->upload(where);
+      traffic.first_on_device = static_cast<std::byte*>(first_input.data);
+      first.reset();
+      ResultBlock::drop_spare();
+    }
     sht::Recipe const common = common_recipe(where, part);
     traffic.read = [&](std::int64_t sky, std::span<std::byte> input) { task_.read(sky, input); };
     traffic.work = [&](std::int64_t sky, std::byte* input, std::byte* output) {
