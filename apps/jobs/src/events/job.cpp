@@ -112,7 +112,7 @@ void EventsJob::analyse(Segment const& segment, Pass const& pass, Emit const& em
   Opened const& opened = opened_[segment.sample];
   analysis::Compiled const& compiled = own.compiled.value();
   auto const blocks = opened.dataset->blocks(compiled.requests, segment.range.begin, segment.range.end,
-                                             pass.batch_size(batch_bytes_for(options_, segment.range.size())),
+                                             pass.batch_size(batch_bytes_for(options_, work().size())),
                                              segment.range.end == opened.range.end);
   auto const progress = [&](std::int64_t done) { pass.progress(done, segment.range.size()); };
   bool const has_runs = !std::isnan(own.sources[segment.place].generated);
