@@ -16,7 +16,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::int64_t stripe_bytes = 128 << 10;
+constexpr std::int64_t stripe_bytes = 1 << 20;
 /// HDF5 is told to put whatever is larger than this at a multiple of it. Only the rows are, so they start here.
 constexpr std::int64_t rows_at = 32 << 10;
 constexpr char const* unwritable = "cannot be written";

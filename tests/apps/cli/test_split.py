@@ -11,7 +11,7 @@ import pytest
 from frame_files import DARKS, LIT, arguments, clean_result, find, make_frames, write_stack
 from program import fail, succeed
 
-LARGE = (100, 120)
+LARGE = (280, 340)
 
 
 def parts(stem="out"):
@@ -34,7 +34,7 @@ def busy():
 def test_the_parts_read_as_one(busy, count, backend):
     succeed(*busy)
     expected = payloads("out.h5")
-    assert expected.nbytes > 1 << 20
+    assert expected.nbytes > 8 << 20
     succeed(*busy, "--split", count, "--overwrite", "--batch-frames", 3 + 6 * count % 40, "--backend", backend)
     assert len(parts()) == count
     assert Path("out.h5").stat().st_size < expected.nbytes
