@@ -26,6 +26,11 @@ def tracked(*patterns: str) -> list[Path]:
     return [Path(name) for name in subprocess.check_output(command, text=True).splitlines()]
 
 
+def sources_in(unit: Path) -> list[Path]:
+    """CMake joins sources by a file that includes them."""
+    return [*map(Path, re.findall(r'#include "(.+)"', unit.read_text()))] if unit.parent.name == "Unity" else [unit]
+
+
 def run(source: Path, configuration: Path, flags: list[str]) -> subprocess.CompletedProcess[str]:
     command = [TIDY, "--quiet", f"--config-file={configuration}", str(source), "--", *flags]
     return subprocess.run(command, capture_output=True, text=True)
@@ -58,7 +63,9 @@ def main(build: Path, sources: list[Path]) -> int:
     cache.mkdir(parents=True, exist_ok=True)
 
     entries = json.loads((build / "compile_commands.json").read_text())
-    commands = {Path(entry["file"]): UNWANTED.sub("", entry["command"]) for entry in entries}
+    commands = {
+        source: UNWANTED.sub("", entry["command"]) for entry in entries for source in sources_in(Path(entry["file"]))
+    }
     alike: dict[tuple[str, Path | None], list[Path]] = defaultdict(list)
     for source in sources:
         # A source that this build leaves out, such as one for CUDA, takes the flags of its nearest neighbour.

@@ -18,7 +18,6 @@
 #include <numbers>
 
 namespace thresher::detail {
-namespace {
 
 /// Holds the step from one order to the next lower one, and the terms of the order itself.
 template <int Rows>
@@ -140,7 +139,6 @@ struct QuarterTurn {
   }
 };
 
-}  // namespace
 }  // namespace thresher::detail
 
 namespace thresher::sht {
