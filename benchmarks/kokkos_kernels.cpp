@@ -1,5 +1,7 @@
-// Kokkos Kernels on the vector steps, through the calls that every release has. They use the default instance.
+// Kokkos Kernels on the vector steps and a matrix product, through the calls that every release has. They use the
+// default instance.
 
+#include "sky_analysis_steps.hpp"
 #include "vector_step.hpp"
 
 #include <KokkosBlas1_axpby.hpp>
@@ -7,6 +9,7 @@
 #include <KokkosBlas1_nrm2.hpp>
 #include <KokkosBlas1_sum.hpp>
 #include <KokkosBlas1_update.hpp>
+#include <KokkosBlas3_gemm.hpp>
 
 namespace thresher::benchmarks {
 namespace {
@@ -26,8 +29,15 @@ void add_their_steps(Steps& steps) {
 
 void add_kokkos_kernels_steps(Steps& steps) {
   for_each_backend([&](auto backend) {
-    add_their_steps<float, typename decltype(backend)::type>(steps);
-    add_their_steps<double, typename decltype(backend)::type>(steps);
+    using Exec = typename decltype(backend)::type;
+    add_their_steps<float, Exec>(steps);
+    add_their_steps<double, Exec>(steps);
+    if (!is_gpu<Exec>) return;
+    auto const gemm = [](Exec const&, auto left, auto right, auto out) {
+      KokkosBlas::gemm("N", "T", 1, left, right, 1, out);
+    };
+    steps.push_back({step_name<Exec>("sht_product", "kokkos-kernels"),
+                     [=](Settings const& s) { return square_product<Exec>(s, gemm); }});
   });
 }
 

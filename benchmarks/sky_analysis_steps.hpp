@@ -3,6 +3,7 @@
 // These steps time the transforms of other spins, rotations and coupling matrices, with lmax = 2 nside.
 
 #include "device_step.hpp"
+#include "sht/dense.hpp"
 
 #include <thresher/core/timings.hpp>
 #include <thresher/sht/masks.hpp>
@@ -55,12 +56,32 @@ Prepared couplings(Settings const& settings) {
           }};
 }
 
+/// Times multiply(exec, left, right, out), which adds left times the transpose of right, for matrices of lmax rows.
+template <class Exec, class Multiply>
+Prepared square_product(Settings const& settings, Multiply multiply) {
+  Index const size = 2 * settings.nside;
+  auto const values = scrambled<double, Exec>(3 * size * size);
+  auto const matrix = [=](int i) { return sht::Maps<double, Exec>(values.data() + i * size * size, size, size); };
+  return {8 * static_cast<double>(values.size()),
+          timed<Exec>([=](Exec const& exec) { multiply(exec, matrix(0), matrix(1), matrix(2)); }),
+          [=] { return element_of(values, 2 * size * size); }};
+}
+
 template <class Exec>
 void add_sky_analysis(Steps& steps) {
   for (bool const back : {false, true}) {
-    steps.push_back({step_name<Exec>(back ? "sht_adjoint_spin3" : "sht_synthesis_spin3"),
-                     [=](Settings const& s) { return of_other_spin<Exec>(s, 3, back); }});
+    for (int const spin : {3, 30, 100, 300, 1000}) {
+      steps.push_back({step_name<Exec>(message(back ? "sht_adjoint_spin" : "sht_synthesis_spin", spin)),
+                       [=](Settings const& s) { return of_other_spin<Exec>(s, std::min(spin, 2 * s.nside), back); }});
+    }
   }
+  steps.push_back({step_name<Exec>("sht_product"), [](Settings const& s) {
+                     return square_product<Exec>(s, [](Exec const& exec, auto left, auto right, auto out) {
+                       auto const size = static_cast<int>(out.extent(0));
+                       detail::add_product(
+                           exec, {{left.data(), size}, {right.data(), size}, {out.data(), size}, size, size, size});
+                     });
+                   }});
   steps.push_back({step_name<Exec>("sht_rotation"), rotation<Exec>});
   steps.push_back({step_name<Exec>("sht_coupling"), couplings<Exec>});
 }

@@ -20,6 +20,8 @@ def job_of(step: Step, loads: Loads) -> tuple[list[str], list[Path]]:
             return ["events", "--analysis", str(ANALYSIS)], [loads.z_events(step.size)]
         case "nanoaod":
             return ["events", "--analysis", str(ANALYSIS.with_name("adl.toml"))], loads.dataset(step)
+        case "agc":
+            return ["events", "--analysis", str(loads.challenge(step))], []
         case "photons":
             words = ["clusters", f"--dark={loads.frames(DISTINCT_FRAMES)}"]
             return words, many * [loads.long_run("file", -(-step.size // many))]
@@ -37,6 +39,6 @@ def command_of(step: Step, program: Path, loads: Loads) -> tuple[list[str], int]
         if uses_ranks(step.work)
         else []
     )
-    output = ["-o", str(loads.folder / "result.h5"), "--overwrite"] if inputs else []
+    output = ["-o", str(loads.folder / "result.h5"), "--overwrite"] if words[0] != "vector" else []
     command = [*launcher, str(program), *words, "--backend", step.backend, *output, *map(str, inputs)]
     return command, sum(path.stat().st_size for path in inputs)

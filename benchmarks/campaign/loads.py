@@ -19,6 +19,7 @@ from benchmarks.campaign.steps import (
     counts_pixels,
     is_python,
     is_query,
+    is_workflow,
     reads_frame_files,
     reads_nanoaod,
 )
@@ -138,7 +139,7 @@ class Loads:
         return self.simulated(f"events_z{size}.h5", "events", "--layout", "flat", "--dtype", "float32", "-n", str(size))
 
     def sky(self, nside: int) -> Path:
-        return self.simulated(f"sky{nside}.h5", "sky", "--nside", str(nside))
+        return self.simulated(f"sky{nside}.fits", "sky", "--nside", str(nside), "--dtype", "float32")
 
     def frames(self, size: int, rows: int = 400, cols: int = 400) -> Path:
         shape = ["--rows", str(rows), "--cols", str(cols)]
@@ -170,7 +171,18 @@ class Loads:
                 pool.submit(nanoaod.write_dataset, folder, kind, step.size).result()
         return nanoaod.files_of(folder, kind, step.size)
 
+    def challenge(self, step: Step) -> Path:
+        folder = self.folder / f"agc{step.size}"
+        if not folder.exists():
+            with ProcessPoolExecutor(1) as pool:
+                pool.submit(nanoaod.write_challenge, folder, step.size).result()
+        return folder / f"{step.work.split('_')[1]}.toml"
+
     def arguments_of(self, step: Step) -> list[str]:
+        if step.work.startswith("agc"):
+            return ["--events-file", str(self.challenge(step))]
+        if is_workflow(step.work):
+            return ["--size", str(step.size)]
         if reads_nanoaod(step.work):
             first = self.dataset(step)[0]
             return ["--events-file", str(first.with_suffix(".baskets") if first.suffix == ".root" else first)]

@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 
 from benchmarks.campaign import ROOT
+from benchmarks.peers import agc
 
 KINDS = ("zstd", "lz4", "zlib", "lzma", "rntuple", "hdf5")
+AGC_KINDS = ("whole", "nominal", "twenty")
 FILE_EVENTS = 500_000
 BASKET_EVENTS = 25_000
 BRANCHES = 1500
@@ -47,7 +49,7 @@ def write_tree(path: Path, kind: str, contents: dict[str, Any]) -> None:
     """Triggers that never fire make up the number of branches. A list of the other baskets goes beside the file."""
     import uproot
 
-    events = len(contents["MET_pt"])
+    events = len(contents["Jet"])
     codec = {"zstd": uproot.ZSTD(5), "lz4": uproot.LZ4(4), "zlib": uproot.ZLIB(1), "lzma": uproot.LZMA(9)}[kind]
     triggers = {f"HLT_Path{number}": np.zeros(events, bool) for number in range(BRANCHES - 20)}
     types = {
@@ -120,3 +122,20 @@ def write_dataset(folder: Path, kind: str, events: int) -> None:
     write_ntuple(first, contents) if kind == "rntuple" else write_tree(first, kind, contents)
     for path in others:
         shutil.copyfile(first, path)
+
+
+def write_challenge(folder: Path, events: int) -> None:
+    """Writes the example, also without variations and with twenty weights, and copies of one file for its samples."""
+    folder.mkdir()
+    text = agc.ANALYSIS.read_text()
+    nominal = text.partition("[variations]")[0]
+    twenty = nominal + '[variations]\nw = { each = 20, weight = "weight * (1 + (i + 1) * jets[0].pt / 1e4)" }\n'
+    for kind, analysis in zip(AGC_KINDS, (text, nominal, twenty), strict=True):
+        (folder / f"{kind}.toml").write_text(analysis)
+    copies = -(-events // (len(agc.AGC_SAMPLES) * FILE_EVENTS))
+    array = agc.nano_events(events // (len(agc.AGC_SAMPLES) * copies), 1)
+    write_tree(folder / "first.root", "zstd", {name: array[name] for name in array.fields})
+    for name in agc.AGC_SAMPLES:
+        (folder / "agc" / name).mkdir(parents=True)
+        for number in range(copies):
+            shutil.copyfile(folder / "first.root", folder / "agc" / name / f"{number}.root")

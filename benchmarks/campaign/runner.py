@@ -13,10 +13,11 @@ from functools import cached_property
 from pathlib import Path
 
 from benchmarks.campaign import ROOT, commands
+from benchmarks.campaign.layout import is_ours
 from benchmarks.campaign.loads import Loads
 from benchmarks.campaign.machine import Build
 from benchmarks.campaign.results import Sample
-from benchmarks.campaign.steps import OURS, Step, chooses_threads, is_command, uses_package, uses_ranks
+from benchmarks.campaign.steps import Step, chooses_threads, is_command, uses_package, uses_ranks
 from benchmarks.peers import STEPS as PEERS
 
 SECONDS_IN = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0}
@@ -87,17 +88,20 @@ class Runner:
 
     def run(self, step: Step) -> list[Sample]:
         try:
-            return self.time_command(step) if is_command(step.work) else self.time_inside(step)
+            return (
+                self.time_command(step) if is_command(step.work) and step.name not in PEERS else self.time_inside(step)
+            )
         except (OSError, ValueError, LookupError) as fault:
             raise StepError(f"no figures: {fault!r}") from fault
 
     def settings_of(self, step: Step) -> dict[str, str]:
+        settings = {"TMPDIR": str(self.scratch)}
         if uses_package(step.work):
-            return {"PYTHONPATH": f"{self.build.python}:{os.environ.get('PYTHONPATH', ROOT)}"}
+            settings["PYTHONPATH"] = f"{self.build.python}:{os.environ.get('PYTHONPATH', ROOT)}"
         if step.threads is None or chooses_threads(step.work):
-            return {}
+            return settings
         if step.name in PEERS:
-            return {"OMP_NUM_THREADS": str(step.threads)}
+            return settings | {"OMP_NUM_THREADS": str(step.threads)}
         return {"OMP_NUM_THREADS": str(step.threads), "OMP_PROC_BIND": "spread", "OMP_PLACES": "threads"}
 
     def time_command(self, step: Step) -> list[Sample]:
@@ -115,7 +119,7 @@ class Runner:
         report, _ = json.JSONDecoder().raw_decode(run.output, run.output.index("{"))  # aare prints around it.
         warm = [entry for entry in report["benchmarks"] if entry["run_type"] == "iteration"]
         first = warm[0]
-        if step.name in PEERS and step.implementation != OURS:
+        if step.name in PEERS and not is_ours(step):
             self.peer_versions[step.implementation] = first["label"]
         timed = [(first["cold_seconds"], first["cold_faults"])]
         timed += [(entry["real_time"] * SECONDS_IN[entry["time_unit"]], entry["faults"]) for entry in warm]

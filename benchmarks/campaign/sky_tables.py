@@ -14,7 +14,10 @@ def time_of(step: Step | None, summary: Summary) -> str:
 
 def by_size(steps: list[Step], summary: Summary) -> str:
     """The GPU's steps, with a column for each nside."""
-    placed = {(step.work.removeprefix("sht_"), step.size): step for step in steps}
+    placed = {
+        (step.work.removeprefix("sht_") + ("" if is_ours(step) else ", Kokkos Kernels"), step.size): step
+        for step in steps
+    }
     sizes = sorted({step.size for step in steps})
     rows = [["nside", *map(str, sizes)]]
     for work in dict.fromkeys(work for work, _ in placed):

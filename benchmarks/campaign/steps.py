@@ -3,10 +3,12 @@
 import math
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from importlib.util import find_spec
 
 from benchmarks.campaign import RefusalError, nanoaod
 from benchmarks.campaign.machine import Build, cores, output_of
 from benchmarks.peers import STEPS as PEERS
+from benchmarks.peers import detector
 
 COMMAND = "dilepton_command"
 JOBS = ("analysis", "photons", "anafast", "vector")
@@ -40,6 +42,11 @@ def counts_pixels(work: str) -> bool:
     return work.startswith(("sht", "sweep"))
 
 
+def is_workflow(work: str) -> bool:
+    """Whether it does what a user asks of a peer, from the same arrays or files."""
+    return work.startswith(("detector", "healpy", "bandpowers", "agc"))
+
+
 def uses_ranks(work: str) -> bool:
     return work.endswith("_ranks")
 
@@ -53,19 +60,25 @@ def is_python(work: str) -> bool:
 
 
 def uses_package(work: str) -> bool:
-    return is_python(work) or work.startswith(("clusters_numpy", "nanoaod_array"))
+    return is_python(work) or work.startswith(("clusters_numpy", "nanoaod_array", "detector", "healpy", "bandpowers"))
 
 
 def chooses_threads(work: str) -> bool:
     """Whether it shares all cores out between readers and kernels itself."""
-    return is_command(work) or uses_package(work) or reads_nanoaod(work) or work == "dilepton_file"
+    return (
+        is_command(work)
+        or (uses_package(work) and not is_workflow(work))
+        or reads_nanoaod(work)
+        or work == "dilepton_file"
+    )
 
 
 def is_bound_by_memory(work: str) -> bool:
     return counts_events(work) or (
         work != FITS
         and not any(
-            kind(work) for kind in (is_query, reads_nanoaod, counts_frames, counts_pixels, is_command, is_python)
+            kind(work)
+            for kind in (is_query, reads_nanoaod, counts_frames, counts_pixels, is_command, is_python, is_workflow)
         )
     )
 
@@ -107,6 +120,12 @@ class Choice:
         return [size] if uses_ranks(work) else sorted({size, -(-size // 10)})
 
     def sizes_of(self, work: str, backend: str) -> list[int]:
+        if work.startswith("agc"):
+            return [36 * size // 10 for size in self.collisions]
+        if work.startswith("detector"):
+            return [-(-size // 2) for size in self.collisions]
+        if is_workflow(work):
+            return [min(max(self.nside), 2048)]
         if reads_nanoaod(work):
             return [size // 2 if "lzma" in work else 5 * size for size in self.collisions]
         if is_command(work):
@@ -118,7 +137,18 @@ class Choice:
             if backend == "openmp":
                 return [nside for nside in self.nside if 512 <= nside <= 1024] or self.nside
             is_detail = any(
-                word in work for word in ("sweep", "streamed", "download", "gauss", "spin3", "rotation", "coupling")
+                word in work
+                for word in (
+                    "sweep",
+                    "streamed",
+                    "download",
+                    "gauss",
+                    "spin1",
+                    "spin3",
+                    "rotation",
+                    "coupling",
+                    "product",
+                )
             )
             return [2048] if is_detail and 2048 in self.nside else self.nside
         if is_query(work):
@@ -139,6 +169,11 @@ class Choice:
             return list(self.threads or [2**k for k in range(cores().bit_length())])
         if chooses_threads(work):
             return [cores()]
+        if work.startswith("detector"):
+            has_threads = all(work != f"detector_{step.__name__}" for step in detector.ON_ONE_THREAD)
+            return list(self.threads or sorted({1, cores()} if has_threads else {1}))
+        if is_workflow(work):
+            return list(self.threads or [cores()])
         if name in PEERS and not counts_pixels(work):
             return [cores() if name.endswith("-mt") else 1]
         has_serial_peer = work == "adl_all" or any(peer.startswith(f"{work}/openmp/") for peer in PEERS)
@@ -151,9 +186,12 @@ def available(build: Build, ranks_build: Build) -> list[str]:
     backends = sorted({name.split("/")[1] for name in names})
     names += [f"{job}_command/{backend}/{OURS}" for job in ("dilepton", *JOBS) for backend in backends]
     names += [f"nanoaod_{kind}_command/{backend}/{OURS}" for kind in nanoaod.KINDS for backend in backends]
+    names += [f"agc_{kind}_command/{backend}/{OURS}" for kind in nanoaod.AGC_KINDS for backend in backends]
     if ranks_build.has_mpi():
         names += [f"{job}_ranks/openmp/{OURS}" for job in JOBS if job != "vector"]
     peers = [peer for peer in PEERS if build.python.exists() or not uses_package(peer)]
+    # These two are too large to be among the project's requirements.
+    peers = [peer for peer in peers if (name := peer.split("/")[2]) not in ("coffea", "pymaster") or find_spec(name)]
     return names + [peer for peer in peers if peer.split("/")[1] in backends]
 
 

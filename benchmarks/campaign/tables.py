@@ -140,6 +140,9 @@ def machine(environment: dict[str, Any]) -> str:
 def sections(summary: Summary) -> dict[str, str]:
     """The tables of the performance page, by the names of their markers. One with only ceilings is left out."""
     makers: dict[str, tuple[Callable[[list[Step], Summary], str], Callable[[Step], bool]]] = {
+        "detector": (job_tables.beside_peers, lambda step: step.work.startswith("detector")),
+        "agc": (job_tables.beside_peers, lambda step: step.work.startswith("agc")),
+        "healpy": (job_tables.beside_peers, lambda step: step.work.startswith(("healpy", "bandpowers"))),
         "clusters": (frames, lambda step: step.work.startswith("clusters")),
         "ladder": (ladder, lambda step: step.work.startswith("ladder")),
         "events": (side_by_side, lambda step: counts_events(step.work) and step.work != COMMAND),

@@ -3,8 +3,10 @@
 from collections.abc import Callable
 from functools import partial
 
-from benchmarks.peers import adl, clusters, dilepton, package, sht
+from benchmarks.peers import adl, agc, clusters, detector, dilepton, package, sht, skies
 from benchmarks.peers.step import Prepared
+
+HEALPY = ("anafast", "smoothing", "synfast")
 
 # Each takes a file, or a size.
 STEPS: dict[str, Callable[[str], Prepared]] = {
@@ -33,4 +35,19 @@ STEPS: dict[str, Callable[[str], Prepared]] = {
     "sht_adjoint/openmp/ducc0": partial(sht.with_ducc, True, 0),
     "sht_synthesis_spin2/openmp/ducc0": partial(sht.with_ducc, False, 2),
     "sht_adjoint_spin2/openmp/ducc0": partial(sht.with_ducc, True, 2),
+    **{
+        f"detector_{step.__name__}/{where}": partial(step, backend)
+        for step in detector.STEPS
+        for where, backend in (("cuda/thresher", "cuda"), ("openmp/thresher", "openmp"), ("openmp/aare", None))
+    },
+    **{
+        f"healpy_{function}/{where}": partial(skies.like_healpy, function, backend)
+        for function in HEALPY
+        for where, backend in (("cuda/thresher", "cuda"), ("openmp/thresher", "openmp"), ("openmp/healpy", None))
+    },
+    **{f"healpy_{function}/cuda/ceiling": partial(skies.copies_and_kernels, function) for function in HEALPY},
+    **{f"healpy_{function}/openmp/ducc0": partial(skies.with_ducc, function) for function in HEALPY},
+    **{f"bandpowers/{backend}/thresher": partial(skies.bandpowers, backend) for backend in ("cuda", "openmp")},
+    "bandpowers/openmp/pymaster": skies.with_namaster,
+    "agc_whole_command/openmp/coffea": agc.with_coffea,
 }

@@ -9,6 +9,9 @@ from importlib.metadata import packages_distributions, version
 
 from benchmarks.peers import STEPS
 
+LONG_SECONDS = 5
+"""A step that takes longer runs only once."""
+
 
 def measure(run: Callable[[], None]) -> tuple[float, int]:
     def faults() -> int:
@@ -23,17 +26,21 @@ def measure(run: Callable[[], None]) -> tuple[float, int]:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.peers", description=__doc__)
     parser.add_argument("step", choices=STEPS)
-    parser.add_argument("--events-file", "--frames-file", "--nside", "--calls", dest="load", required=True)
+    parser.add_argument("--events-file", "--frames-file", "--nside", "--calls", "--size", dest="load", required=True)
     parser.add_argument("--repetitions", type=int, default=3)
     arguments = parser.parse_args()
 
     prepared = STEPS[arguments.step](arguments.load)
     cold_seconds, cold_faults = measure(prepared.run)
-    warm = [measure(prepared.run) for _ in range(arguments.repetitions)]
+    warm = [(cold_seconds, cold_faults)]
+    if cold_seconds < LONG_SECONDS:
+        warm = [measure(prepared.run) for _ in range(arguments.repetitions)]
     package = arguments.step.rsplit("/", 1)[1].removesuffix("-mt")
     shared = {
         "run_type": "iteration",
-        "label": "" if package == "thresher" else version(packages_distributions().get(package, [package])[0]),
+        "label": ""
+        if package in ("thresher", "ceiling")
+        else version(packages_distributions().get(package, [package])[0]),
         "time_unit": "s",
         "bytes": prepared.bytes,
         "cold_seconds": cold_seconds,

@@ -1,10 +1,8 @@
 """aare's CPU cluster finders."""
 
-import os
-
 import h5py
 
-from benchmarks.peers.step import Prepared
+from benchmarks.peers.step import Prepared, threads
 
 
 def with_aare(size: int, frames_file: str) -> Prepared:
@@ -31,10 +29,9 @@ def with_threads_of_aare(frames_file: str) -> Prepared:
     """Its ClusterFinderMT deals the frames out to threads, each with a pedestal of its own."""
     import aare
 
-    threads = int(os.environ["OMP_NUM_THREADS"])
     with h5py.File(frames_file) as file:
         frames = file["entry/data/data"][:]
-        finder = aare.ClusterFinderMT(frames.shape[1:], cluster_size=(3, 3), capacity=1 << 12, n_threads=threads)
+        finder = aare.ClusterFinderMT(frames.shape[1:], cluster_size=(3, 3), capacity=1 << 12, n_threads=threads())
         for dark in file["entry/dark/data"]:
             finder.push_pedestal_frame(dark)
     collector = aare.ClusterCollector(finder)

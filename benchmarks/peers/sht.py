@@ -1,11 +1,9 @@
 """ducc's transforms, on as many threads as OMP_NUM_THREADS says."""
 
-import os
-
 import numpy as np
 from numpy.typing import NDArray
 
-from benchmarks.peers.step import Prepared
+from benchmarks.peers.step import Prepared, threads
 
 
 def scrambled(size: int) -> NDArray[np.float64]:
@@ -19,8 +17,8 @@ def with_ducc(adjoint: bool, spin: int, size: str) -> Prepared:
     import ducc0
 
     nside, rows = int(size), 1 + spin // 2
-    lmax, threads = 2 * nside, int(os.environ.get("OMP_NUM_THREADS", "1"))
-    ducc0.misc.resize_thread_pool(threads)
+    lmax = 2 * nside
+    ducc0.misc.resize_thread_pool(threads())
     alm = scrambled(rows * (lmax + 1) * (lmax + 2)).view(np.complex128).reshape(rows, -1)
     alm[:, : lmax + 1].imag = 0
     maps = scrambled(rows * 12 * nside**2).reshape(rows, -1)
@@ -29,6 +27,6 @@ def with_ducc(adjoint: bool, spin: int, size: str) -> Prepared:
     result = (alm.view(np.float64) if adjoint else maps).ravel()
 
     def run() -> None:
-        transform(alm=alm, map=maps, lmax=lmax, spin=spin, nthreads=threads, **geometry)
+        transform(alm=alm, map=maps, lmax=lmax, spin=spin, nthreads=threads(), **geometry)
 
     return Prepared(alm.nbytes + maps.nbytes, run, lambda: float(result[result.size // 3]))

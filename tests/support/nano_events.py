@@ -1,8 +1,7 @@
-"""Events with NanoAOD's columns, and a plain NumPy version of the Analysis Grand Challenge's ttbar analysis."""
+"""Files of samples, and a plain NumPy version of the Analysis Grand Challenge's ttbar analysis."""
 
 import itertools
 import shutil
-import tomllib
 from pathlib import Path
 
 import awkward as ak
@@ -11,33 +10,7 @@ import uproot
 from analyses import EXAMPLES
 from root_files import write_root
 
-AGC_SAMPLES = tomllib.loads((EXAMPLES / "agc.toml").read_text())["samples"]
-
-
-def nano_events(size, seed):
-    rng = np.random.default_rng(seed)
-
-    def objects(mean, scale, **more):
-        counts = rng.poisson(mean, size)
-        total = counts.sum()
-        columns = {"pt": 20 + rng.exponential(scale, total), "eta": rng.normal(0, 1.3, total)}
-        columns |= {"phi": rng.uniform(-np.pi, np.pi, total), "mass": rng.uniform(0, 15, total)}
-        columns = {name: values.astype("f4") for name, values in columns.items()}
-        return ak.unflatten(ak.zip(columns | {name: rng.choice(of, total) for name, of in more.items()}), counts)
-
-    sip3d, tags = np.array([1, 2, 3, 4], "f4"), np.array([0.1, 0.2, 0.3, 0.4, 0.5, 0.9], "f4")
-    return ak.zip(
-        {
-            "Electron": objects(0.8, 40, charge=[-1, 1], sip3d=sip3d, cutBased=np.array([3, 4, 4, 4], "i4")),
-            "Muon": objects(0.9, 40, charge=[-1, 1], sip3d=sip3d, tightId=[True, True, False], pfRelIso04_all=tags / 3),
-            "Jet": objects(8, 22, btagCSVV2=tags, jetId=np.array([2, 6, 6, 6, 6], "i4")),
-            "run": np.ones(size, "u4"),
-            "luminosityBlock": (np.arange(size) // 100).astype("u4"),
-            "event": (np.arange(size) + seed * 10**9).astype("u8"),
-            "genWeight": rng.normal(200, 150, size).astype("f4"),
-        },
-        depth_limit=1,
-    )
+from benchmarks.peers.agc import AGC_SAMPLES, nano_events
 
 
 def add_runs(name, **columns):

@@ -13,9 +13,11 @@ import pytest
 import uproot
 from analyses import read
 from event_files import contents_of, write_awkward
-from nano_events import add_runs, nano_events
+from nano_events import add_runs
 from program import fail, succeed
 from root_files import write_root
+
+from benchmarks.peers.agc import nano_events
 
 PARTS = [nano_events(size, seed) for seed, size in enumerate([150, 90, 120, 100])]
 WEIGHTS = [np.array(part.genWeight, float) for part in PARTS]
@@ -120,12 +122,25 @@ def test_a_fileset_of_coffea_lists_the_samples():
         ("= 50", '= 50\nnormalisation.generator_weight = "-genWeight"', "cannot be normalised"),
         ('where = "not is_data"', 'weight = "run"', "must have that factor too; write weight * ..."),
         ("regions.hard", 'variations.w.weight = "1.03"\nregions.hard', "a.toml:4:24: simulation is divided by"),
+        ("genWeight * 2", "genWeight / abs(genWeight)", "once and with its size and sign; or else set"),
+        ("genWeight * 2", "where(is_data, 1, where(genWeight < 0, -1, 1))", "once and with its size and sign"),
+        ("genWeight * 2", "sqrt(genWeight**2)", "once and with its size and sign"),
+        ('where = "not is_data"', 'weight = "weight * genWeight"', "once and with its size and sign; write"),
+        ("= 50", '= 50\nnormalisation.generator_weight = "genWeight / abs(genWeight)"', "once and with its size"),
         ("regions.hard", 'variations.jer.samples = "data"\nregions.hard', "this is data, which is not varied"),
     ],
 )
 def test_a_mistake_in_the_samples_is_reported(old, new, says):
     Path("a.toml").write_text((ANALYSIS + SAMPLES).replace(old, new))
     fail(*COMMAND, "-o", "out.h5", says=[says])
+
+
+def test_signs_alone_are_normalised_by_their_sum():
+    settings = 'normalisation.generator_weight = "where(genWeight < 0, -1, 1)"\n'
+    settings += 'values.sign = "genWeight / abs(genWeight)"\n'
+    Path("a.toml").write_text(ANALYSIS.replace("genWeight * 2", "sign") + settings + SAMPLES)
+    succeed(*COMMAND, "-o", "out.h5")
+    assert read("samples/mc")["cutflow"]["weights"][0] == pytest.approx(150)
 
 
 def test_a_file_without_events_counts_with_the_share_of_its_sample():

@@ -18,10 +18,12 @@ import thresher
 import uproot
 from analyses import EXAMPLES
 from event_files import contents_of
-from nano_events import AGC_SAMPLES, agc_entries, jet_normals, nano_events, write_agc
+from nano_events import agc_entries, jet_normals, write_agc
 from program import PYTHONPATH, succeed
 from root_files import write_root
 from thresher import events
+
+from benchmarks.peers.agc import AGC_SAMPLES, by_coffea, nano_events
 
 mpl.use("agg")
 NAMES = {"4j1b": "ht", "4j2b": "m_bjj"}
@@ -176,55 +178,13 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_bits_of_a_single_run(agc, 
     assert contents_of("out.h5") == contents_of("again.h5") == contents_of(agc[0] / "agc.h5")
 
 
-def by_coffea(path, name, total):
-    """Returns the histogram of one file by region and variation. Only the random numbers are not coffea's."""
-    import hist
-    from coffea.analysis_tools import PackedSelection, Weights
-    from coffea.nanoevents import NanoAODSchema, NanoEventsFactory
-
-    NanoAODSchema.warn_missing_crossrefs = False
-    found = NanoEventsFactory.from_root({str(path): "Events"}, schemaclass=NanoAODSchema, mode="virtual").events()
-    histogram = hist.Hist.new.Reg(25, 50, 550).StrCat([], growth=True).StrCat([], growth=True).Weight()
-    e, m = found.Electron, found.Muon
-    e = e[(e.pt > 30) & (abs(e.eta) < 2.1) & (e.sip3d < 4) & (e.cutBased == 4)]
-    m = m[(m.pt > 30) & (abs(m.eta) < 2.1) & (m.sip3d < 4) & m.tightId & (m.pfRelIso04_all < 0.15)]
-    is_nominal = "variation" not in AGC_SAMPLES[name]
-    shifts = {"nominal": 1} | ({"pt_scale_up": 1.03, "pt_res_up": 1 + 0.05 * jet_normals(found)} if is_nominal else {})
-    for shift, factor in shifts.items():
-        jets = found.Jet
-        for field in ("pt", "eta", "phi", "mass"):
-            jets = ak.with_field(jets, ak.values_astype(jets[field], "f8") * (factor if field == "pt" else 1), field)
-        jets = jets[(jets.pt > 30) & (abs(jets.eta) < 2.4) & jets.isTightLeptonVeto]
-        cuts = PackedSelection()
-        cuts.add("common", (ak.num(e) + ak.num(m) == 1) & (ak.num(jets) >= 4))
-        cuts.add("4j1b", ak.sum(jets.btagCSVV2 >= 0.5, axis=1) == 1)
-        cuts.add("4j2b", ak.sum(jets.btagCSVV2 > 0.5, axis=1) >= 2)
-        for region in NAMES:
-            own = jets[cuts.all("common", region)]
-            values = ak.sum(own.pt, axis=1)
-            if region == "4j2b":
-                a, b, c = ak.unzip(ak.combinations(own, 3))
-                sums = (a + b + c)[(a.btagCSVV2 > 0.5) | (b.btagCSVV2 > 0.5) | (c.btagCSVV2 > 0.5)]
-                values = ak.flatten(sums[ak.argmax(sums.pt, axis=1, keepdims=True)].mass)
-            weights, ones = Weights(len(own)), np.ones(len(own))
-            weights.add("norm", ones * AGC_SAMPLES[name]["cross_section"] * 3378 / total)
-            for i in range(4 if is_nominal and shift == "nominal" else 0):
-                change = np.array(0.075 * own.pt[:, i] / 50)
-                weights.add(f"btag_var_{i}", ones, 1 + change, 1 - change)
-            if name == "wjets" and shift == "nominal":
-                weights.add("scale_var", ones, 1.03 * ones, 0.97 * ones)
-            histogram.fill(values, region, shift, weight=weights.weight())
-            for variation in weights.variations:
-                own_name = variation.replace("Up", "_up").replace("Down", "_down")
-                histogram.fill(values, region, own_name, weight=weights.weight(variation))
-    return histogram
-
-
 def test_the_example_gives_what_coffea_does(agc):
     pytest.importorskip("coffea")
     found = all_histograms(events.Result(agc[0] / "agc.h5"))
     for name, own in agc[1].items():
-        theirs = sum(by_coffea(path, name, len(own)) for path in sorted(Path(agc[0], "agc", name).iterdir()))
+        theirs = sum(
+            by_coffea(path, name, len(own), jet_normals) for path in sorted(Path(agc[0], "agc", name).iterdir())
+        )
         for region in NAMES:
             for variation in theirs.axes[2]:
                 ours, one = found.pop((name, region, variation)), theirs[:, region, variation]
