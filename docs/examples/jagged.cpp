@@ -25,6 +25,12 @@ int main(int argc, char** argv) {
   auto const pt = to_device<float>({80, 20, 45, 120, 35, 110, 60});
   jagged::Workspace<Exec> work(exec, jets.objects);
 
+  // A kernel of our own corrects each jet's pt.
+  Kokkos::parallel_for(
+      "example::correct", Kokkos::RangePolicy<Exec>(exec, 0, jets.objects),
+      KOKKOS_LAMBDA(Index jet) { pt(jet) = 1.02F * pt(jet) + 1.5F; });
+
+  // The jets above 30 GeV.
   jagged::Selection<Exec> const hard(exec, jets);
   jagged::filter(exec, work, jets, KOKKOS_LAMBDA(Index, Index jet) { return pt(jet) > 30; }, hard);
 
