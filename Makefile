@@ -1,4 +1,4 @@
-# make demo | test | wheel | check-wheel | lint | bench.
+# make demo | test | wheel | check-wheel | lint | bench | docs.
 # PRESET=openmp|cuda chooses the build, and CMAKE_ARGS goes to its configuring.
 ifndef PRESET
 PRESET := $(shell scripts/choose-preset)
@@ -6,7 +6,7 @@ endif
 # `deps` makes this environment only where the system lacks something.
 RUN := scripts/within build/env
 
-.PHONY: demo test wheel check-wheel lint bench build deps venv
+.PHONY: demo test wheel check-wheel lint bench docs build deps venv
 
 demo: build
 	scripts/demo build/$(PRESET)
@@ -32,6 +32,10 @@ bench: venv
 	$(MAKE) build PRESET=$(PRESET)
 	build/venv/bin/python -m benchmarks.campaign --build build/$(PRESET) $(BENCH_ARGS)
 
+# The reference of the commands comes from the built program.
+docs: build build/docs/venv/installed
+	scripts/docs build/$(PRESET)
+
 build: deps
 	$(RUN) cmake --preset $(PRESET) $(CMAKE_ARGS)
 	$(RUN) cmake --build --preset $(PRESET)
@@ -44,4 +48,9 @@ venv: build/venv/installed
 build/venv/installed: requirements.txt | deps
 	$(RUN) python3 -m venv build/venv
 	$(RUN) build/venv/bin/pip install --quiet --disable-pip-version-check --prefer-binary -r requirements.txt
+	touch $@
+
+build/docs/venv/installed: docs/site/requirements.txt | deps
+	$(RUN) python3 -m venv build/docs/venv
+	$(RUN) build/docs/venv/bin/pip install --quiet --disable-pip-version-check --prefer-binary --no-compile -r $<
 	touch $@
