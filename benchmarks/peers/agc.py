@@ -102,7 +102,7 @@ def with_coffea(analysis: str) -> Prepared:
 
     files = sorted(Path(analysis).parent.glob("agc/*/*.root"))
     total = uproot.open({files[0]: "Events"}).num_entries * len(files) // len(AGC_SAMPLES)
-    sums = []
+    sums: list[Any] = []
 
     def run() -> None:
         with ProcessPoolExecutor(threads()) as pool:
