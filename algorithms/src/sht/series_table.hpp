@@ -55,8 +55,8 @@ struct SeriesLayout {
   }
 
   /// Returns the constant factor of each order's first function: for spin 0, of lambda_{m+1,m} / cos(theta).
-  std::vector<Norm> norms() const {
-    std::vector<Norm> result(orders);
+  std::vector<FirstFactor> norms() const {
+    std::vector<FirstFactor> result(orders);
     long double square = 1 / (4 * std::numbers::pi_v<long double>);
     for (int l = 1; l <= spin; ++l) square *= (2.0L * l + 1) / (2.0L * l);
     double level = 0;
@@ -100,7 +100,7 @@ class SeriesTable {
     each_row<FillFactors::orders_a_row>(exec, "thresher::sht::factors",
                                         static_cast<int>(divide_up(series_.orders, FillFactors::orders_a_row)),
                                         FillFactors{series_});
-    Buffer<Norm, Exec> const norms(exec, "norms", layout.norms());
+    Buffer<FirstFactor, Exec> const norms(exec, "norms", layout.norms());
     for (;; series_.tile /= 2) {
       first_steps_ = {exec, "first_steps", Index{series_.orders} * series_.tiles()};
       series_.first_steps = first_steps_.data();

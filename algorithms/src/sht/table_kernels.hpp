@@ -56,7 +56,7 @@ struct FillFactors {
 };
 
 /// Holds the constant factor of an order's first function, which is `value` times 2^(-500 `level`).
-struct Norm {
+struct FirstFactor {
   double value;
   double level;
 };
@@ -65,7 +65,7 @@ struct Norm {
 template <int Lanes, int Depth>
 struct FillStarts {
   Series series;
-  Norm const* norms;
+  FirstFactor const* norms;
   std::uint64_t* lost;  // set if a point that matters later has no start that a double can hold
 
   static constexpr double level_step = 0x1p-500;

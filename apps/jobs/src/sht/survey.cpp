@@ -251,7 +251,8 @@ class SkySurvey {
     if (!fwhm_arcmin && beam.empty() && options_.pixel_window.empty()) return {};
     int const degrees = task_.band.lmax + 1;
     auto filter =
-        sht::gaussian_beam(fwhm_arcmin.value_or(0) / (180 * 60) * std::numbers::pi, task_.band.lmax, task_.fields);
+        sht::gaussian_beam(std::min(fwhm_arcmin.value_or(0) * std::numbers::pi / (180 * 60), 2 * std::numbers::pi),
+                           task_.band.lmax, task_.fields);
     for (bool const is_of_pixels : {false, true}) {
       std::string const& name = is_of_pixels ? options_.pixel_window : beam;
       if (name.empty()) continue;
