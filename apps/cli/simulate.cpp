@@ -19,7 +19,8 @@ void add_simulate_events(Program& program, CLI::App& simulate) {
   auto const options = std::make_shared<jobs::SimulateEventsOptions>();
   CLI::App& command = *simulate.add_subcommand("events", "Collider events with electrons and muons");
   program.add_output(command, options->output);
-  add_count(command, "-n,--events", options->events, 0, jobs::SimulateEventsOptions::max_events, "How many");
+  add_count(command, "-n,--events", options->events, 0, jobs::SimulateEventsOptions::max_events,
+            "The number of events");
   add_seed_option(command, options->generator.seed);
   add_choice(command, "--model", options->generator.model,
              {{"z", EventModel::z_peak}, {"benchmark", EventModel::benchmark}},
@@ -42,10 +43,10 @@ void add_simulate_frames(Program& program, CLI::App& simulate) {
   CLI::App& command = *simulate.add_subcommand("frames", "Detector frames and darks, with the true photons");
   program.add_output(command, options->output);
   add_seed_option(command, options->seed);
-  add_count(command, "-n,--frames", options->frames, 0, Options::max_frames, "How many");
+  add_count(command, "-n,--frames", options->frames, 0, Options::max_frames, "The number of frames");
   add_count(command, "--darks", options->darks, 0, Options::max_frames, "Frames without photons, stored apart");
-  add_count(command, "--rows", options->rows, 1, Options::max_side, "Of a frame");
-  add_count(command, "--cols", options->cols, 1, Options::max_side, "Of a frame");
+  add_count(command, "--rows", options->rows, 1, Options::max_side, "The rows of a frame");
+  add_count(command, "--cols", options->cols, 1, Options::max_side, "The columns of a frame");
   add_real(command, "--occupancy", options->occupancy, 0, 1, "Photons a pixel and frame");
   add_real(command, "--signal", options->signal, 0, 65535, "ADU of a photon");
   add_real(command, "--noise", options->noise, 0, 65535, "Its standard deviation, in ADU");

@@ -142,7 +142,8 @@ def sections(summary: Summary) -> dict[str, str]:
     makers: dict[str, tuple[Callable[[list[Step], Summary], str], Callable[[Step], bool]]] = {
         "detector": (job_tables.beside_peers, lambda step: step.work.startswith("detector")),
         "agc": (job_tables.beside_peers, lambda step: step.work.startswith("agc")),
-        "healpy": (job_tables.beside_peers, lambda step: step.work.startswith(("healpy", "bandpowers"))),
+        "healpy": (job_tables.beside_peers, lambda step: step.work.startswith("healpy")),
+        "bandpowers": (job_tables.beside_peers, lambda step: step.work == "bandpowers"),
         "clusters": (frames, lambda step: step.work.startswith("clusters")),
         "ladder": (ladder, lambda step: step.work.startswith("ladder")),
         "events": (side_by_side, lambda step: counts_events(step.work) and step.work != COMMAND),

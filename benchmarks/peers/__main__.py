@@ -9,6 +9,7 @@ from importlib.metadata import packages_distributions, version
 
 from benchmarks.peers import STEPS
 
+SHORT_SECONDS = 1.5
 LONG_SECONDS = 5
 """A step that takes longer runs only once."""
 
@@ -33,6 +34,8 @@ def main() -> None:
     prepared = STEPS[arguments.step](arguments.load)
     cold_seconds, cold_faults = measure(prepared.run)
     warm = [(cold_seconds, cold_faults)]
+    if cold_seconds < SHORT_SECONDS:
+        prepared.run()  # A loop's second result still needs fresh memory, since the first is alive while it is made.
     if cold_seconds < LONG_SECONDS:
         warm = [measure(prepared.run) for _ in range(arguments.repetitions)]
     package = arguments.step.rsplit("/", 1)[1].removesuffix("-mt")

@@ -134,9 +134,11 @@ def correction(backend: str | None, size: str) -> Prepared:
     lit.ravel()[::97] |= np.uint16(1 << 14)
     pedestal, gain = np.full((3, *MODULE), 2000, "f4"), np.full((3, *MODULE), 40, "f4")
     if backend:
-        from thresher import frames
+        import thresher
 
-        return Prepared.of(lambda: frames.Corrector(pedestal, gain).correct(lit), lambda kev: kev[-1].sum(), backend)
+        with thresher.backend(backend):
+            corrector = thresher.frames.Corrector(pedestal, gain)
+        return Prepared.of(lambda: corrector.correct(lit), lambda kev: kev[-1].sum(), backend)
     import aare
 
     return Prepared.of(

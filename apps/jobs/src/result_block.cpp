@@ -13,8 +13,6 @@ namespace thresher::jobs {
 namespace {
 
 constexpr std::int64_t huge_page = 2 << 20;
-/// malloc itself reuses smaller blocks.
-constexpr std::int64_t least_spare = 16 * huge_page;
 
 std::atomic<std::byte*> spare_block = nullptr;
 

@@ -58,7 +58,7 @@ void add_rotation_options(CLI::App& command, jobs::ShtOptions& options) {
 void add_workspace_options(CLI::App& command, jobs::ShtOptions& options) {
   jobs::DecoupleOptions& own = options.decoupling;
   constexpr int most = sht::Band::max_degree;
-  add_count(command, "--bin-width", own.bin_width, 1, most + 1, "Degrees in each bin");
+  add_count(command, "--bin-width", own.bin_width, 1, most + 1, "Multipoles in each bin");
   add_count(command, "--lmin", own.lmin, 0, most, "Where those bins begin")->needs("--bin-width");
   command.add_option("--bin-edges", own.bin_edges, "Instead, each bin's first l, and the one after the last bin")
       ->delimiter(',')
@@ -136,7 +136,8 @@ void add_sht_options(CLI::App& command, jobs::ShtOptions& options) {
     add_count(command, "--mmax", options.mmax, 0, sht::Band::max_degree, "By default lmax");
   command.add_flag("--no-pol", options.temperature_only, "Only T");
   if (!decouples)
-    add_choice(command, "--dtype", options.float32_output, {{"float64", false}, {"float32", true}}, "Of the output");
+    add_choice(command, "--dtype", options.float32_output, {{"float64", false}, {"float32", true}},
+               "The type of the output's numbers");
   if (reads_maps(operation)) add_map_input_options(command, options);
   if (writes_maps(operation)) add_map_output_options(command, options);
   if (operation >= SkyOperation::synfast) add_seed_option(command, options.seed);

@@ -42,13 +42,10 @@ Array allocate(Where const& where, char kind, std::size_t item_bytes, Array::Sha
   return array;
 }
 
-/// Returns the bytes of an array of the device.
-NumpyRow<std::uint8_t> fetch(Where const& where, Array const& device) {
+NumpyRow<std::uint8_t> result_bytes(std::int64_t bytes) {
   auto const block = std::make_shared<jobs::ResultBlock>();
-  block->resize(device.bytes());
-  call_for(where,
-           [&] { engine::get(where.backend).download(where, device, {block->data(), device.type, device.shape}); });
-  return row_of(reinterpret_cast<std::uint8_t*>(block->data()), device.bytes(), block);
+  block->resize(bytes);
+  return row_of(reinterpret_cast<std::uint8_t*>(block->data()), bytes, block);
 }
 
 /// Messages quote file names and contents, which need not be UTF-8.
@@ -97,7 +94,8 @@ void bind(nb::module_& module) {
   module.def("allocate", handed_over(allocate));
   module.def("upload", handed_over(std::identity(), &engine::Engine::upload));
   module.def("download", handed_over(std::identity(), &engine::Engine::download));
-  module.def("fetch", fetch);
+  module.def("result_bytes", result_bytes);
+  module.attr("least_reused_bytes") = jobs::ResultBlock::least_spare;
   module.def("drop_spare_pages", jobs::ResultBlock::drop_spare);
   bind_clusters(module);
   bind_events(module);

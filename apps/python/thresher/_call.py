@@ -94,7 +94,6 @@ class Call:
     def give(self, buffer: Buffer, into: Array = None) -> Array:
         if buffer.source is not None:
             return buffer.source
-        if into is None:
-            return self.library.array(_core.fetch(self.where, buffer.core).view(buffer.dtype).reshape(buffer.shape))
-        _core.download(self.where, buffer.core, self.library.lend(into))
-        return into
+        array = self.library.empty(buffer.shape, buffer.dtype) if into is None else into
+        _core.download(self.where, buffer.core, self.library.lend(array))
+        return array

@@ -43,7 +43,10 @@ class Numpy:
         return bool(array.flags.writeable)
 
     def empty(self, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
-        return np.empty(shape, dtype)
+        array = np.empty(shape, dtype)  # This checks the shape, and touches no page.
+        if array.nbytes < _core.least_reused_bytes:
+            return array
+        return _core.result_bytes(array.nbytes).view(dtype).reshape(shape)
 
     def stack(self, rows: list[Array]) -> Array:
         return np.stack(rows)

@@ -129,3 +129,12 @@ def test_cuda_work_is_ordered_with_the_callers_stream(library):
             values += 1
             values = vector.add(values, values)
         assert float(values.min()) == float(values.max()) == 2**21 - 2
+
+
+def test_large_results_do_not_share_the_memory_that_they_reuse():
+    ones = np.ones(5 << 20)
+    kept = thresher.vector.add(ones, ones)
+    for _ in range(3):
+        latest = thresher.vector.add(kept, ones)
+    thresher.sht.drop_plans()
+    assert (set(kept[::999]), set(latest[::999]), latest.flags.writeable) == ({2}, {3}, True)

@@ -12,6 +12,9 @@ namespace thresher::jobs {
 /// instead of copying them.
 class ResultBlock {
  public:
+  /// malloc itself reuses smaller blocks.
+  static constexpr std::int64_t least_spare = 32 << 20;
+
   ResultBlock() = default;
   ResultBlock(ResultBlock const&) = delete;
   ResultBlock& operator=(ResultBlock const&) = delete;
