@@ -68,7 +68,7 @@ class GrowthFinder {
     if (word == "**" && operands[1].kind <= Kind::integer) return parts[0].raised(operands[1].number);
     if (word == "sqrt") return parts[0].raised(0.5);
     if (word == "abs") return {parts[0].power, parts[0].is_odd ? std::optional(false) : std::nullopt};
-    return word == "where" && parts.size() == 3 ? of_choice(operands[0], parts) : Growth{};
+    return word == "where" && parts.size() == 3 ? of_choice(operands, parts) : Growth{};
   }
 
  private:
@@ -82,10 +82,12 @@ class GrowthFinder {
     return known_[name];
   }
 
-  static Growth of_choice(Syntax const& test, std::vector<Growth> const& parts) {
+  static Growth of_choice(std::vector<Syntax> const& operands, std::vector<Growth> const& parts) {
+    Syntax const& test = operands[0];
+    auto const is_zero = [&](int i) { return operands[i].kind <= Syntax::Kind::integer && operands[i].number == 0; };
     bool const is_negated = test.kind == Syntax::Kind::operation && test.word == "not";
     if ((is_negated ? test.operands.front() : test).word == "is_data") return parts[is_negated ? 1 : 2];
-    Growth const both = parts[1].shared_with(parts[2]);
+    Growth const both = is_zero(1) ? parts[2] : is_zero(2) ? parts[1] : parts[1].shared_with(parts[2]);
     return parts[0] == unchanged ? both : Growth{both.power, std::nullopt};
   }
 
@@ -100,12 +102,18 @@ void Document::check_weights() const {
   if (std::ranges::all_of(samples, &Sample::is_data)) return;
   auto const check = [&](Expression const& given, bool knows_usual) {
     std::set<std::string> const used = names_behind(given.syntax);
-    for (std::string const& column : names_behind(generator_weight.syntax)) {
+    std::set<std::string> const columns = names_behind(generator_weight.syntax);
+    // As in weight * other / genWeight, another column may take the place of one of those.
+    bool const may_replace = knows_usual && used.contains("weight") && std::ranges::any_of(used, [&](auto const& name) {
+                               return name != "weight" && !columns.contains(name);
+                             });
+    for (std::string const& column : columns) {
       GrowthFinder finder(*this, column);
       Growth const summed = finder.of(generator_weight.syntax);
       if (knows_usual) finder.define("weight", summed);
       bool const is_used = used.contains(column) || (knows_usual && used.contains("weight"));
-      if (is_used && !finder.of(given.syntax).contradicts(summed)) continue;
+      Growth const found = finder.of(given.syntax);
+      if (is_used && (!found.contradicts(summed) || (may_replace && found == unchanged))) continue;
       throw given.text.mistake(
           fmt::format("simulation is divided by the sum of {}, so this must have that factor too{}; {}",
                       generator_weight.text.value, is_used ? ", once and with its size and sign" : "",

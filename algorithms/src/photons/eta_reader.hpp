@@ -67,6 +67,7 @@ struct EtaReader {
   /// A 2x2 payload is put where its block would lie, among values that no block would choose.
   template <class Payload>
   KOKKOS_FORCEINLINE_FUNCTION static double around_block(Payload const& payload, int row, int col) {
+    if (auto const sum = static_cast<double>(payload.block_sum(payload.values)); math::isnan(sum)) return sum;
     int const corner = payload.block().corner;
     unsigned const own_row = row - (corner >> 1);
     unsigned const own_col = col - (corner & 1);

@@ -127,12 +127,21 @@ def test_a_fileset_of_coffea_lists_the_samples():
         ("genWeight * 2", "sqrt(genWeight**2)", "once and with its size and sign"),
         ('where = "not is_data"', 'weight = "weight * genWeight"', "once and with its size and sign; write"),
         ("= 50", '= 50\nnormalisation.generator_weight = "genWeight / abs(genWeight)"', "once and with its size"),
+        ("regions.hard", 'variations.w.weight = "weight / genWeight"\nregions.hard', "once and with its size"),
         ("regions.hard", 'variations.jer.samples = "data"\nregions.hard', "this is data, which is not varied"),
     ],
 )
 def test_a_mistake_in_the_samples_is_reported(old, new, says):
     Path("a.toml").write_text((ANALYSIS + SAMPLES).replace(old, new))
     fail(*COMMAND, "-o", "out.h5", says=[says])
+
+
+def test_a_variation_may_put_another_column_in_place_of_the_generator_weight():
+    Path("a.toml").write_text(ANALYSIS + 'variations.other.weight = "weight * run / genWeight"\n' + SAMPLES)
+    succeed(*COMMAND, "-o", "out.h5")
+    found = read("samples/mc")
+    varied = found["histograms"]["h"]["variations"]["other"]["counts"].sum()
+    assert varied == pytest.approx(2 * found["scale"] * found["cutflow"]["events"][1])
 
 
 def test_signs_alone_are_normalised_by_their_sum():

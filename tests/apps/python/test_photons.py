@@ -31,6 +31,11 @@ def test_eta_and_reduction_are_aares(kind, size):
         np.testing.assert_array_equal(kind.back(clusters.reduce(kind.make(data), side)).ravel(), expected.ravel())
 
 
+def test_a_block_with_a_nan_is_no_photon(kind):
+    blocks = np.where(np.eye(4), np.nan, [1, 2, 5, 3]).reshape(4, 2, 2)
+    assert np.isnan(kind.back(clusters.eta(kind.make(blocks)).energy)).all()
+
+
 def test_a_reduced_photon_keeps_its_eta():
     data = clouds(2000)[0]
     data = data[data.reshape(-1, 9).argmax(1) == 4]
