@@ -19,9 +19,10 @@ struct Load {
     block.parts.resize(requests.size(), Block::Part{});
     // Each part has its offsets, and then its fields.
     std::vector<std::vector<std::vector<char>>> columns(requests.size());
-    auto const next = job.dataset().blocks(requests, 0, job.work().end, jobs::EventsOptions::max_batch_bytes, true);
+    auto const next = job.dataset().stretches(requests, {0, job.work().end, jobs::EventsOptions::max_batch_bytes});
+    events::EventStretch const whole = next().value();
     std::vector<char> bytes;
-    while (auto const planned = next()) {
+    while (auto const planned = whole.next_block()) {
       bytes.resize(planned->block.bytes);
       planned->read(std::as_writable_bytes(std::span(bytes)));
       for (std::size_t r = 0; r < requests.size(); ++r) append(planned->block, r, bytes.data(), columns[r]);

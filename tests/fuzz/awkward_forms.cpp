@@ -29,8 +29,8 @@ void read_all(std::string const& file) {
   for (std::string const& name : dataset.schema().contents.scalars) requests.push_back({"", {{scalar_key(name)}}});
   if (requests.empty()) return;
   dataset.check(requests);
-  auto const next = dataset.blocks(requests, 0, dataset.starts().back(), 64, true);
-  while (auto const planned = next()) {
+  EventStretch const whole = dataset.stretches(requests, {0, dataset.starts().back(), 64})().value();
+  while (auto const planned = whole.next_block()) {
     std::vector<std::byte> bytes(planned->block.bytes);
     planned->read(bytes);
   }

@@ -3,19 +3,13 @@
 
 #include "codecs/block_decoder.hpp"
 #include "codecs/filters.hpp"
+#include "fuzz/one_lane.hpp"
 #include "fuzz/targets.hpp"
 
 #include <lz4.h>
 
 namespace thresher::tests::fuzz {
 namespace {
-
-/// On the host a warp has one lane.
-struct OneLane {
-  static constexpr int lanes = 1;
-  int lane = 0;
-  static void synchronise() {}
-};
 
 bool unpack(std::string const& text) {
   if (text.size() < 2) return false;

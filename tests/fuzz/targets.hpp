@@ -21,6 +21,7 @@ Target awkward_forms();
 Target car_headers();
 Target chunks();
 Target clust_files();
+Target compressed_pieces();
 Target corrections();
 Target filesets();
 Target ncu_exports();
@@ -31,7 +32,7 @@ Target spectra();
 Target stream_messages();
 
 inline std::vector<Target> targets() {
-  return {analyses(),    awkward_forms(), car_headers(), chunks(),     clust_files(), corrections(),    filesets(),
+  return {analyses(),    awkward_forms(), car_headers(), chunks(),     clust_files(), compressed_pieces(), corrections(),    filesets(),
           ncu_exports(), packed_blocks(), raw_masters(), root_files(), spectra(),     stream_messages()};
 }
 

@@ -1,9 +1,9 @@
 // This file gives each packed block a team of one warp, which decodes it in its scratch.
 
 #include "codecs/block_decoder.hpp"
+#include "codecs/team_warp.hpp"
 
 #include <thresher/codecs/bitshuffle.hpp>
-#include <thresher/core/detail/team.hpp>
 
 namespace thresher::codecs {
 namespace {
@@ -14,17 +14,10 @@ constexpr int usual_block = 8192;
 /// Unpacks blocks of up to `Room` bytes.
 template <class Exec, int Room>
 struct UnpackKernel {
-  static constexpr int threads = detail::tuned<Exec>(32, 1);
+  static constexpr int threads = TeamWarp<Exec>::lanes;
   static constexpr int resident = Room == usual_block ? 16 : 4;
   struct Shared {
     std::uint8_t rows[Room];
-  };
-
-  /// Is the team as the decoder wants it.
-  struct Warp {
-    static constexpr int lanes = threads;
-    int lane;
-    KOKKOS_FORCEINLINE_FUNCTION static void synchronise() { detail::synchronise_warp(); }
   };
 
   PackedBlock const* blocks;
@@ -37,7 +30,7 @@ struct UnpackKernel {
     PackedBlock const block = blocks[team.index()];
     std::uint8_t const* const stored = in + block.from;
     bool const is_sound =
-        unpack_block(Warp{team.lane()}, stored, block.stored_bytes, width, shared.rows, out + block.to, block.bytes);
+        unpack_block(TeamWarp<Exec>{team.lane()}, stored, block.stored_bytes, width, shared.rows, out + block.to, block.bytes);
     if (!is_sound && team.lane() == 0) detail::raise_flag(*damaged);
     team.barrier();  // Kokkos may give this scratch to another block.
   }

@@ -1,92 +1,147 @@
-// This file takes blocks of events through the pipeline to an Analyser.
+// This file puts the batches of events in their order, and takes them through the pipeline.
 
 #include "device.hpp"
 #include "shared_pipeline.hpp"
+#include "stored_group.hpp"
 #include "workloads.hpp"
-
-#include <thresher/core/device_timer.hpp>
-#include <thresher/engine/events.hpp>
-#include <thresher/events/analyser.hpp>
 
 namespace thresher::engine {
 namespace {
 
-/// Holds what all batches of one run share.
+/// Gives the pipeline its batches, for one task after another. While the events of one group are analysed, those of the
+/// next few are read and unpacked.
 template <class Exec>
-struct EventRun {
-  events::Recipe const& recipe;
-  Events::Feed const& feed;
-  Emit const& emit;
-  std::unique_ptr<events::Analyser<Exec>> analyser;
-  Totals totals{};
-};
-
-/// Takes one block from its reader through the Analyser to the caller.
-template <class Exec>
-class EventBatch : public Batch<Exec> {
+class EventSchedule {
  public:
-  static_assert(Pipeline<Exec>::lanes <= events::Analyser<Exec>::lanes);
+  static constexpr std::size_t groups_at_once = 3;
 
-  EventBatch(EventRun<Exec>& run, events::PlannedBlock planned) : run_(run), planned_(std::move(planned)) {}
+  EventSchedule(Events::Feed const& feed, KernelTimer<Exec>& timer) : feed_(feed), timer_(timer) {
+    for (Events::Task const& task : feed.tasks) runs_.push_back({task, count_});
+    // Three groups take about ten times this. A GPU that has little room leaves the decoding to the host.
+    group_bytes_ = std::min<Index>(free_memory<Exec>() / 32, 512 << 20);
+    if (feed.may_unpack && group_bytes_ >= 128 << 20) places_.resize(groups_at_once);
+  }
+  EventSchedule(EventSchedule const&) = delete;
+  EventSchedule& operator=(EventSchedule const&) = delete;
 
-  std::size_t input_bytes() const override { return planned_.block.bytes; }
-  void read(std::span<std::byte> input) override { planned_.read(input); }
-  void submit(Exec const& exec, int lane, Bytes input) override {
-    run_.analyser->submit(exec, lane, planned_.block, input.data());
+  ~EventSchedule() {
+    for (auto const& place : places_) fence(place.queue.exec(), "thresher::unpack::end");
   }
 
-  std::vector<Bytes> collect(Exec const& exec, int lane) override {
-    events::Analysed analysed = run_.analyser->collect(exec, lane);
-    Totals own;
-    own.sums[Events::event_count] = {planned_.block.events};
-    own.sums[Events::stored_bytes] = {planned_.stored_bytes};
-    own.sums[Events::selections] = std::move(analysed.counts);
-    run_.totals.add(own);
-    run_.feed.progress(run_.totals.count(Events::event_count));
-    return std::move(analysed.outputs);
-  }
-
-  void write(std::span<Bytes const> outputs) override {
-    Result result;
-    for (std::size_t i = 0; i < outputs.size(); ++i) {
-      events::Recipe::Output const& output = run_.recipe.outputs[i];
-      if (!output.name.empty()) result.columns[output.name] = Array::borrowing(output.type, outputs[i]);
+  /// Runs on the pipeline's planner.
+  std::unique_ptr<Batch<Exec>> next() {
+    while (batches_.empty() && plan_more()) {
     }
-    run_.emit(result);
+    if (batches_.empty()) return nullptr;
+    auto batch = std::move(batches_.front());
+    batches_.pop_front();
+    return batch;
   }
 
  private:
-  EventRun<Exec>& run_;
-  events::PlannedBlock planned_;
+  using Group = StoredGroup<Exec>;
+  using Member = typename Group::Member;
+
+  std::optional<Member> next_member() {
+    if (run_ == runs_.size()) return std::nullopt;
+    if (!stretches_) stretches_ = runs_[run_].task.plan(!places_.empty());
+    Member member{&runs_[run_], stretches_()};
+    if (!member.stretch) {
+      stretches_ = nullptr;
+      ++run_;
+    }
+    return member;
+  }
+
+  /// Returns false at the end.
+  bool plan_more() {
+    if (!due_.empty()) {
+      analyse_next();
+    } else if (is_finishing_) {
+      take_unpacked();
+    } else if (groups_.size() < groups_at_once && run_ < runs_.size()) {
+      start_group();
+    } else if (!groups_.empty()) {
+      batches_.push_back(groups_.front().finisher());
+      is_finishing_ = true;
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  void start_group() {
+    Member first = next_member().value();
+    if (groups_.empty() && (!first.stretch || first.stretch->loads.empty())) return due_.push_back(std::move(first));
+    Group& group = groups_.emplace_back(places_[started_++ % groups_at_once], timer_, group_bytes_);
+    std::optional<Member> member = std::move(first);
+    for (; member; member = group.is_full() ? std::nullopt : next_member()) group.add(std::move(*member), batches_);
+    // Outputs may lie in the last group's blocks, which this one overwrites.
+    if (batches_.size() < Pipeline<Exec>::lanes) let_outputs_leave();
+    batches_.push_back(group.starter());
+  }
+
+  void take_unpacked() {
+    if (!groups_.front().is_unpacked()) return batches_.push_back(std::make_unique<IdleBatch<Exec>>());
+    due_ = std::move(groups_.front().members());
+    groups_.pop_front();
+    is_finishing_ = false;
+  }
+
+  void analyse_next() {
+    Member& own = due_.front();
+    if (!own.stretch) {
+      let_outputs_leave();
+      batches_.push_back(std::make_unique<TotalsBatch<Exec>>(*own.run));
+    } else if (own.block != nullptr) {
+      events::PlannedBlock unpacked{own.events->block, own.events->stored_bytes};
+      batches_.push_back(std::make_unique<EventBatch<Exec>>(*own.run, std::move(unpacked), own.block));
+    } else if (auto planned = own.stretch->next_block()) {
+      return batches_.push_back(std::make_unique<EventBatch<Exec>>(*own.run, std::move(*planned)));
+    }
+    due_.pop_front();
+  }
+
+  /// A batch starts only when the one before it in its lane has been downloaded.
+  void let_outputs_leave() {
+    for (int lane = 1; lane < Pipeline<Exec>::lanes; ++lane) batches_.push_back(std::make_unique<IdleBatch<Exec>>());
+  }
+
+  Events::Feed const& feed_;
+  KernelTimer<Exec>& timer_;
+  std::int64_t done_ = 0;
+  std::function<void(std::int64_t)> count_ = [this](std::int64_t events) { feed_.progress(done_ += events); };
+  std::deque<EventRun<Exec>> runs_;
+  std::deque<UnpackingPlace<Exec>> places_;
+  Index group_bytes_ = 0;
+
+  std::size_t run_ = 0;
+  Events::Stretches stretches_;
+  std::size_t started_ = 0;
+  /// These are being read or unpacked.
+  std::deque<Group> groups_;
+  bool is_finishing_ = false;
+  /// These are analysed next.
+  std::deque<Member> due_;
+  std::deque<std::unique_ptr<Batch<Exec>>> batches_;
 };
 
 template <class Exec>
-void analyse_events(Exec const& exec, events::Recipe const& recipe, Events::Feed const& feed, Emit const& emit) {
-  EventRun<Exec> run{recipe, feed, emit, events::Analyser<Exec>::of(exec, recipe)};
-  // The timer ends first, since Kokkos reports the freeing of some of the Analyser's Views as kernels.
+void analyse_events(Exec const& exec, Events::Feed const& feed) {
   KernelTimer<Exec> kernel_timer(exec, feed.timings);
+  EventSchedule<Exec> schedule(feed, kernel_timer);
   auto& shared = kept<SharedPipeline<Exec>>();
   shared.pipeline.set_options({feed.readers > 0 ? feed.readers : default_readers(exec), feed.timings});
-  shared.pipeline.run(exec, [&]() -> std::unique_ptr<Batch<Exec>> {
-    auto planned = feed.next();
-    if (!planned) return nullptr;
-    return std::make_unique<EventBatch<Exec>>(run, std::move(*planned));
-  });
+  shared.pipeline.run(exec, [&] { return schedule.next(); });
   shared.give_up_if_large();
-  run.analyser->drain(exec, recipe, [&](std::string const& name, jagged::Tally tally) {
-    Result result;
-    result.totals.sums[Events::histogram + name] = std::move(tally.words);
-    emit(result);
-  });
   kernel_timer.finish();
-  emit(Result{{}, std::move(run.totals)});
 }
 
 /// Runs each analysis on the backend that its feed names.
 class EventKernels : public Events {
  public:
-  void analyse(events::Recipe const& recipe, Feed const& feed, Emit const& emit) override {
-    on({feed.backend}, [&](auto const& exec) { analyse_events(exec, recipe, feed, emit); });
+  void analyse(Feed const& feed) override {
+    on({feed.backend}, [&](auto const& exec) { analyse_events(exec, feed); });
   }
 };
 

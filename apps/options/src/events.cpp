@@ -53,6 +53,9 @@ void add_events_options(CLI::App& command, EventsOptions& options) {
             "Size of a batch in memory");
   add_count(command, "--readers", options.readers, 1, EventsOptions::max_readers,
             "Threads that read; by default, most of the cores");
+  using enum EventsOptions::Decode;
+  add_choice(command, "--decode", options.decode, {{"auto", automatic}, {"readers", readers}, {"kernels", kernels}},
+             "What decompresses ROOT files; auto takes the kernels on a GPU");
   add_execution_options(command, options.execution);
 }
 

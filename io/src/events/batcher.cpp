@@ -120,9 +120,6 @@ std::optional<PlannedBlock> Batcher::next() {
   PlannedBlock planned{{table_->first_event + next_event_, events_that_fit()}};
   Block& block = planned.block;
   block.parts.resize(table_->collections.size());
-  auto const place = [&](std::size_t bytes) {
-    return std::exchange(block.bytes, (block.bytes + bytes + 255) / 256 * 256);
-  };
 
   std::vector<PartReader> readers;
   for (Progress& own : collections_) {
@@ -132,11 +129,11 @@ std::optional<PlannedBlock> Batcher::next() {
     if (own.cursor) {
       reader.first_object = own.cursor->offset_of(next_event_);
       part.objects = own.cursor->offset_of(next_event_ + block.events) - reader.first_object;
-      part.offsets = place(8 * (block.events + 1));
+      part.offsets = block.place(8 * (block.events + 1));
       reader.origins = own.cursor->origins();
       reader.pages = own.cursor->advance(next_event_ + block.events);
     }
-    for (NumberType const type : part.types) part.fields.push_back(place(part.objects * type.bytes));
+    for (NumberType const type : part.types) part.fields.push_back(block.place(part.objects * type.bytes));
     block.parts[own.part] = part;
     planned.stored_bytes += reader.stored_bytes();
     readers.push_back(std::move(reader));

@@ -1,10 +1,7 @@
-#include "events/batcher.hpp"
+#include "events/lookahead.hpp"
 
 #include <thresher/io/events/dataset.hpp>
 #include <thresher/io/root/trees.hpp>
-
-#include <future>
-#include <utility>
 
 namespace thresher::io::events {
 namespace {
@@ -48,30 +45,6 @@ void merge_contents(Contents const& contents, Contents& all) {
     });
   }
 }
-
-/// Makes something of each input in turn, and meanwhile starts on the next few inputs that allow it.
-template <class Made>
-class Lookahead {
- public:
-  Lookahead(std::vector<bool> allowed, std::function<Made(std::size_t)> make)
-      : allowed_(std::move(allowed)), make_(std::move(make)) {}
-
-  /// Starts on the inputs that follow this one. Returns what was made of it, if it was started itself.
-  std::optional<Made> take(std::size_t input) {
-    std::size_t const end = std::min(input + 1 + Dataset::max_files_ahead, allowed_.size());
-    for (next_ = std::max(next_, input + 1); next_ < end; ++next_) {
-      if (allowed_[next_]) started_[next_] = std::async(std::launch::async, make_, next_);
-    }
-    auto own = started_.extract(input);
-    return own ? std::optional(own.mapped().get()) : std::nullopt;
-  }
-
- private:
-  std::vector<bool> allowed_;
-  std::function<Made(std::size_t)> make_;
-  std::size_t next_ = 0;
-  std::map<std::size_t, std::future<Made>> started_;
-};
 
 }  // namespace
 
@@ -167,74 +140,6 @@ bool Dataset::check_input(Catalogue const& catalogue, std::span<Request const> r
     }
   }
   return has_widened;
-}
-
-/// Walks a range of events, with one table in use at a time.
-struct Dataset::Planner {
-  std::optional<PlannedBlock> next() {
-    do {
-      if (auto block = batcher ? batcher->next() : std::nullopt) return block;
-      if (batcher && checks_rest) batcher->check_rest();
-      batcher.reset();
-    } while (open_table());
-    return std::nullopt;
-  }
-
-  /// Goes on to the next input, or to the next stretch of one. Returns false at the end.
-  bool open_table() {
-    // An input without events is opened too, to see that its columns are empty.
-    auto const is_passed_over = [&](std::int64_t start, std::int64_t stop) {
-      return start == stop ? start != begin : std::max(start, begin) >= std::min(stop, end);
-    };
-    auto const& starts = dataset.starts_;
-    while (input + 1 < starts.size() && is_passed_over(starts[input], starts[input + 1])) ++input;
-    if (input + 1 == starts.size()) return false;
-    auto early = ahead.take(input);
-    EventTable table = early ? std::move(*early) : table_of(input, begin);
-    std::int64_t const first = std::exchange(begin, std::min(table.first_event + table.events, end));
-    if (begin == starts[input + 1]) ++input;
-    batcher.emplace(std::move(table), first, begin, block_bytes);
-    return true;
-  }
-
-  /// Opens an input for its events from `from` on. Any thread may call this.
-  EventTable table_of(std::size_t which, std::int64_t from) const {
-    std::int64_t const start = dataset.starts_[which];
-    std::int64_t const stop = dataset.starts_[which + 1];
-    auto const catalogue = dataset.catalogue(which);
-    EventTable table = catalogue->open(requests, from - start, std::min(stop, end) - start);
-    if (!table.is_stretch && table.events != stop - start)
-      throw Error(catalogue->where(), "changed while it was being read");
-    table.first_event += start;
-    return table;
-  }
-
-  /// Says which inputs may be opened ahead, and have events that are needed.
-  std::vector<bool> needed_ahead() const {
-    std::vector<bool> needed = dataset.opens_ahead_;
-    for (std::size_t i = 0; i < needed.size(); ++i)
-      needed[i] = needed[i] && dataset.starts_[i] < std::min(dataset.starts_[i + 1], end);
-    return needed;
-  }
-
-  Dataset const& dataset;
-  std::span<Request const> requests;
-  /// No table has been opened yet for the events from `begin` to `end`.
-  std::int64_t begin;
-  std::int64_t end;
-  std::size_t block_bytes;
-  bool checks_rest;
-  std::size_t input = 0;
-  std::optional<Batcher> batcher{};
-  Lookahead<EventTable> ahead{needed_ahead(),
-                              [this](std::size_t which) { return table_of(which, dataset.starts_[which]); }};
-};
-
-std::function<std::optional<PlannedBlock>()> Dataset::blocks(std::span<Request const> requests, std::int64_t begin,
-                                                             std::int64_t end, std::size_t block_bytes,
-                                                             bool checks_rest) const {
-  return std::bind_front(&Planner::next,
-                         std::make_shared<Planner>(*this, requests, begin, end, block_bytes, checks_rest));
 }
 
 }  // namespace thresher::io::events

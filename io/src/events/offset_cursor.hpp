@@ -11,8 +11,6 @@
 
 namespace thresher::io::events {
 
-inline constexpr std::int64_t max_objects_per_event = 1 << 20;
-
 /// Holds the checked offsets of some events in a row, which start at 0.
 struct OffsetPage {
   std::int64_t first_event = 0;

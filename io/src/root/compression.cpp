@@ -54,11 +54,16 @@ bool decode_xz(ByteSpan in, std::span<std::byte> out) {
          written == out.size();
 }
 
+/// Returns what follows the hash of an LZ4 block, or nothing if that does not match.
+ByteSpan without_hash(ByteSpan hashed) {
+  Cursor in(hashed);
+  auto const hash = in.big<std::uint64_t>();
+  return !checks_hashes || XXH64(in.rest().data(), in.rest().size(), 0) == hash ? in.rest() : ByteSpan();
+}
+
 bool decode_hashed_lz4(ByteSpan hashed, std::span<std::byte> out) {
-  Cursor cursor(hashed);
-  auto const hash = cursor.big<std::uint64_t>();
-  ByteSpan const in = cursor.rest();
-  return (!checks_hashes || XXH64(in.data(), in.size(), 0) == hash) &&
+  ByteSpan const in = without_hash(hashed);
+  return !in.empty() &&
          LZ4_decompress_safe(reinterpret_cast<char const*>(in.data()), reinterpret_cast<char*>(out.data()),
                              static_cast<int>(in.size()), static_cast<int>(out.size())) == std::ssize(out);
 }
@@ -86,6 +91,20 @@ Buffer decompress(ByteSpan stored, std::int64_t size) {
     out = out.subspan(block.size);
   }
   return whole;
+}
+
+std::optional<events::StoredEvents::Piece> leave_compressed(ByteSpan stored, std::int64_t start, std::int64_t size) {
+  using enum events::StoredEvents::Codec;
+  Cursor in(stored);
+  in.take(start);
+  if (size < 0 || size > events::StoredEvents::Piece::max_bytes) return std::nullopt;
+  auto const bytes = static_cast<int>(size);
+  if (std::ssize(in.rest()) == size) return {{none, start, bytes, bytes}};
+  CompressedBlock const block(in);
+  auto const codec = block.codec == "ZL" ? zlib : block.codec == "ZS" ? zstd : block.codec == "L4" ? lz4 : none;
+  ByteSpan const own = codec == lz4 ? without_hash(block.bytes) : block.bytes;
+  if (codec == none || own.empty() || size == 0 || std::cmp_not_equal(block.size, size)) return std::nullopt;
+  return {{codec, own.data() - stored.data(), static_cast<int>(own.size()), bytes}};
 }
 
 void verify_xxh3(ByteSpan bytes, std::uint64_t expected) {

@@ -49,6 +49,11 @@ Buffer File::read(std::int64_t position, std::int64_t bytes) const {
   return buffer;
 }
 
+void File::read(std::int64_t position, std::span<std::byte> out) const {
+  verify(position >= 0 && std::ssize(out) <= size_ - position, "a record lies outside the file");
+  file_.read(position, out);
+}
+
 Key File::key_at(std::int64_t position) const {
   Buffer const header = read(position, load_big<std::uint16_t>(read(position, 16).data.get() + 14));
   Cursor in(header.span());

@@ -37,6 +37,7 @@ class File {
 
   std::filesystem::path const& path() const { return path_; }
   Buffer read(std::int64_t position, std::int64_t bytes) const;
+  void read(std::int64_t position, std::span<std::byte> out) const;
   Record record(Key const& key) const;
   /// Returns the record that describes the classes of the file's objects.
   Record streamer_info() const;

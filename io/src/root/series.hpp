@@ -5,6 +5,8 @@
 
 #include "root/cursor.hpp"
 
+#include <thresher/events/stored.hpp>
+
 #include <atomic>
 #include <map>
 
@@ -19,6 +21,13 @@ struct Decoded {
   std::vector<std::int64_t> ends{};
 };
 
+/// Tells a device how to decode a piece. Its place counts from the start of the piece's stored bytes.
+struct Undecoded {
+  events::StoredEvents::Piece piece;
+  /// Only the numbers and the events of this matter, unless the piece has the ends of lists.
+  events::StoredEvents::Sizes sizes;
+};
+
 /// Says how a series is cut into pieces. Its items are values, or else lists.
 struct Pieces {
   struct Piece {
@@ -28,6 +37,10 @@ struct Pieces {
     std::int64_t stored_bytes;
     /// Each basket is a cluster of its own.
     std::size_t cluster;
+    /// Its stored bytes lie here in the file, unless this is 0.
+    std::int64_t position;
+    /// It decodes to about so many.
+    std::int64_t expected_bytes;
   };
 
   /// Returns the piece that has an item.
@@ -43,6 +56,8 @@ struct Pieces {
   /// For those, this has the first item of each cluster, and then their total.
   std::vector<std::int64_t> cluster_starts{};
   std::function<Decoded(std::size_t)> decode{};
+  /// Takes a piece's stored bytes, and returns nothing if only the host can decode them.
+  std::function<std::optional<Undecoded>(std::size_t, ByteSpan)> inspect{};
 };
 
 class Reading;

@@ -1,4 +1,5 @@
 #include "root/series_container.hpp"
+#include "root/stored_stretch.hpp"
 
 #include <thresher/io/numbers.hpp>
 
@@ -229,6 +230,22 @@ void SeriesContainer::load(std::int64_t begin, std::int64_t end, events::EventTa
     collection.rows = rows;
   }
   reading->help_planner();
+}
+
+std::vector<events::Container::Cut> SeriesContainer::cut(std::int64_t begin, std::int64_t end,
+                                                         events::EventTable const& table) const {
+  StoredTable stored{shared_from_this(), file_, table};
+  for (auto const& collection : table.collections) {
+    for (std::size_t const number : collection ? collection->leaves : std::vector<std::size_t>{}) {
+      LeafSeries const& leaf = stored.leaves[number] = series_[number];
+      if (!leaf.values || leaf.fixed_size > 0) return {};
+      for (auto const series : {leaf.values, leaf.ends, leaf.counts}) {
+        if (series && !stored.series.contains(*series))
+          stored.series.emplace(*series, naming(where(), [&] { return pieces_of(*series); }));
+      }
+    }
+  }
+  return end > events_ ? std::vector<Cut>{} : cut_for_device(std::make_shared<StoredTable>(std::move(stored)), begin, end);
 }
 
 std::vector<std::int64_t> SeriesContainer::counts(std::size_t leaf, std::int64_t first, std::int64_t most) const try {

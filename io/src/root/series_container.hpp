@@ -22,6 +22,7 @@ class SeriesContainer : public events::Container, public std::enable_shared_from
  public:
   events::Collection open(events::Selection const& selection) const override;
   void load(std::int64_t begin, std::int64_t end, events::EventTable& table) const override;
+  std::vector<Cut> cut(std::int64_t begin, std::int64_t end, events::EventTable const& table) const override;
   std::vector<std::int64_t> counts(std::size_t leaf, std::int64_t first, std::int64_t most) const override;
 
  protected:

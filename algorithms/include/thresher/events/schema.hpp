@@ -10,6 +10,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace thresher::events {
@@ -80,6 +81,8 @@ struct Request {
   bool is_scalar() const { return collection.empty(); }
 };
 
+inline constexpr std::int64_t max_objects_per_event = 1 << 20;
+
 /// Describes a run of events that lies in one piece of memory, so that one copy takes it to a device.
 struct Block {
   /// Says where the answer to one Request lies. Positions are in bytes, and multiples of 256.
@@ -96,6 +99,9 @@ struct Block {
   std::size_t bytes = 0;
   /// There is one for each Request, which is empty if the input lacks that collection.
   std::vector<std::optional<Part>> parts{};
+
+  /// Makes room at its end, and returns where.
+  std::size_t place(std::size_t more) { return std::exchange(bytes, (bytes + more + 255) / 256 * 256); }
 };
 
 /// Holds a block of events that is laid out, but not yet read.

@@ -8,7 +8,6 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <typeinfo>
 
 namespace thresher::jobs {
 namespace {
@@ -76,6 +75,13 @@ std::int64_t batch_bytes_for(EventsOptions const& options, std::int64_t events) 
   return std::clamp<std::int64_t>(events / 2, least, EventsOptions::max_batch_bytes);
 }
 
+/// The device makes one large block of many baskets. That suits neither a conversion, which downloads all of it again,
+/// nor a user who has limited the batches.
+bool may_unpack(EventsOptions const& options) {
+  if (options.decode != EventsOptions::Decode::automatic) return options.decode == EventsOptions::Decode::kernels;
+  return options.execution.backend == Backend::cuda && options.batch_bytes == 0 && !options.keep;
+}
+
 }  // namespace
 
 Range EventsJob::work() const {
@@ -107,25 +113,29 @@ std::vector<EventsJob::Segment> EventsJob::segments_of(std::size_t sample, Range
   return segments;
 }
 
-void EventsJob::analyse(Segment const& segment, Pass const& pass, Emit const& emit) const {
-  SampleRecord const& own = record_.samples[segment.sample];
-  Opened const& opened = opened_[segment.sample];
-  analysis::Compiled const& compiled = own.compiled.value();
-  auto const blocks = opened.dataset->blocks(compiled.requests, segment.range.begin, segment.range.end,
-                                             pass.batch_size(batch_bytes_for(options_, work().size())),
-                                             segment.range.end == opened.range.end);
-  auto const progress = [&](std::int64_t done) { pass.progress(done, segment.range.size()); };
-  bool const has_runs = !std::isnan(own.sources[segment.place].generated);
-  engine::Events& kernels = engine::get(pass.backend).events();
-  try {
-    kernels.analyse(compiled.recipe, {pass.backend, blocks, progress, options_.readers, pass.timings},
-                    [&](Result const& result) { emit_for(own, has_runs, result, emit); });
-  } catch (std::runtime_error const& fault) {
+void EventsJob::analyse(std::span<Segment const> segments, Pass const& pass, Emit const& emit) const {
+  std::size_t const block_bytes = pass.batch_size(batch_bytes_for(options_, work().size()));
+  std::vector<engine::Events::Task> tasks;
+  std::int64_t events = 0;
+  for (Segment const& segment : segments) {
+    SampleRecord const& own = record_.samples[segment.sample];
+    Opened const& opened = opened_[segment.sample];
+    auto const plan = [&](bool offers_stored) {
+      auto const [begin, end] = segment.range;
+      return opened.dataset->stretches(own.compiled.value().requests,
+                                       {begin, end, block_bytes, end == opened.range.end, offers_stored});
+    };
+    bool const has_runs = !std::isnan(own.sources[segment.place].generated);
     // A fault of the analysis names only the index of its event.
-    if (typeid(fault) != typeid(std::runtime_error) || (own.sample.name.empty() && record_.parts == 0)) throw;
-    throw std::runtime_error(
-        fmt::format("counting events from {}: {}", own.sources[opened.places.front()].name, fault.what()));
+    bool const is_one_of_many = !own.sample.name.empty() || record_.parts > 0;
+    tasks.push_back({own.compiled.value().recipe, plan,
+                     [&, has_runs](Result const& result) { emit_for(own, has_runs, result, emit); },
+                     is_one_of_many ? fmt::format("counting events from {}: ", own.sources[opened.places.front()].name) : ""});
+    events += segment.range.size();
   }
+  auto const progress = [&](std::int64_t done) { pass.progress(done, events); };
+  engine::get(pass.backend).events().analyse(
+      {pass.backend, tasks, progress, options_.readers, pass.timings, !pass.is_check && may_unpack(options_)});
 }
 
 /// The engine gives totals only after an input's last event, and its columns wait in a spool until then.
@@ -143,7 +153,7 @@ void EventsJob::analyse_or_skip(Segment const& segment, Pass const& pass, Emit c
     is_writing = false;
   };
   try {
-    analyse(segment, pass, hold_back);
+    analyse({&segment, 1}, pass, hold_back);
   } catch (io::Error const& fault) {
     if (is_writing || dynamic_cast<io::root::Unsupported const*>(&fault) != nullptr) throw;
     std::vector<std::int64_t> flags(record_.samples[segment.sample].sources.size());
@@ -159,21 +169,24 @@ void EventsJob::analyse_or_skip(Segment const& segment, Pass const& pass, Emit c
 
 void EventsJob::run(Range part, Pass const& pass, Emit const& emit) {
   emit({.totals{.notices = notices_}});
-  std::int64_t before = 0;
-  Pass own = pass;
-  own.progress = [&](std::int64_t done, std::int64_t /*total*/) {
-    pass.progress(std::min(before + done, part.size()), part.size());
-  };
+  std::vector<Segment> segments;
   for (std::int64_t s = 0, start = 0; s < std::ssize(opened_); start += opened_[s++].range.size()) {
     if (!opened_[s].dataset) continue;
     Range const all = opened_[s].range;
     auto const within = [&](std::int64_t unit) {
       return all.begin + std::clamp<std::int64_t>(unit - start, 0, all.size());
     };
-    for (Segment const& segment : segments_of(s, {within(part.begin), within(part.end)})) {
-      options_.skip_unreadable ? analyse_or_skip(segment, own, emit) : analyse(segment, own, emit);
-      before += segment.range.size();
-    }
+    std::ranges::copy(segments_of(s, {within(part.begin), within(part.end)}), std::back_inserter(segments));
+  }
+  if (!options_.skip_unreadable) return analyse(segments, pass, emit);
+  std::int64_t before = 0;
+  Pass own = pass;
+  own.progress = [&](std::int64_t done, std::int64_t /*total*/) {
+    pass.progress(std::min(before + done, part.size()), part.size());
+  };
+  for (Segment const& segment : segments) {
+    analyse_or_skip(segment, own, emit);
+    before += segment.range.size();
   }
 }
 

@@ -57,7 +57,7 @@ class EventsJob : public Job {
   void choose_events(SampleRecord& own, Opened& opened, std::size_t first);
 
   std::vector<Segment> segments_of(std::size_t sample, Range range) const;
-  void analyse(Segment const& segment, Pass const& pass, Emit const& emit) const;
+  void analyse(std::span<Segment const> segments, Pass const& pass, Emit const& emit) const;
   void analyse_or_skip(Segment const& segment, Pass const& pass, Emit const& emit) const;
 
   EventsOptions options_;

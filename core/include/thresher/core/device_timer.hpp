@@ -73,6 +73,14 @@ class KernelTimer {
     active_ = nullptr;
   }
 
+  /// Lets `work` launch its kernels on another instance.
+  template <class Work>
+  void on(Exec const& other, Work const& work) {
+    Exec const usual = std::exchange(exec_, other);
+    work();
+    exec_ = usual;
+  }
+
   /// Waits for the kernels that are still running, and adds them.
   void finish() { spans_.finish(); }
 

@@ -19,18 +19,24 @@ Vector<T, Exec> view_of(Exec const& /*exec*/, Array const& array) {
   return Vector<T, Exec>(static_cast<T*>(array.data), array.bytes() / sizeof(T));
 }
 
-/// Throws if `bytes` are more than the GPU has free, or the host has at all.
+/// Counts the bytes that the GPU has free, or the host has at all.
 template <class Exec>
-void require_memory(Index bytes, std::string const& purpose = "this") {
-  Index available = ::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE);
+Index free_memory() {
 #ifdef KOKKOS_ENABLE_CUDA
   if constexpr (is_gpu<Exec>) {
     std::size_t free = 0;
     std::size_t total = 0;
     check_cuda(cudaMemGetInfo(&free, &total));
-    available = static_cast<Index>(free);
+    return static_cast<Index>(free);
   }
 #endif
+  return ::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE);
+}
+
+/// Throws if `bytes` are more than that.
+template <class Exec>
+void require_memory(Index bytes, std::string const& purpose = "this") {
+  Index const available = free_memory<Exec>();
   if (bytes <= available) return;
   auto const size = [](Index count) {
     bool const is_large = count >= Index{1} << 30;

@@ -153,12 +153,14 @@ class NtupleContainer : public SeriesContainer {
       pieces.cluster_starts.push_back(pieces.items);
       for (Page const& page : naming(pieces.where, [&] { return pages_in(cluster, series); })) {
         pieces.list.push_back({pieces.items, per_event > 0 ? pieces.items / per_event : cluster.first_entry,
-                               page.locator.value_or(Locator{}).stored_bytes, pieces.cluster_starts.size() - 1});
+                               page.bytes_in_file(), pieces.cluster_starts.size() - 1, page.locator.value_or(Locator{}).position,
+ page.packed_bytes()});
         pieces.items += page.values;
         pages.push_back(page);
       }
     }
     pieces.cluster_starts.push_back(pieces.items);
+    pieces.inspect = [pages](std::size_t piece, ByteSpan stored) { return inspect_page(stored, pages[piece]); };
     pieces.decode = [this, pages = std::move(pages)](std::size_t piece) { return decode_page(*file_, pages[piece]); };
     return pieces;
   }

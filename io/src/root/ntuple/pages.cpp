@@ -98,18 +98,23 @@ void unpack_bits(PagedColumn const& column, Encoding::Kind kind, ByteSpan from, 
   }
 }
 
+/// Checks a page's checksum, and returns what comes before that.
+ByteSpan without_checksum(ByteSpan stored, Page const& page) {
+  Cursor in(stored);
+  ByteSpan const own = in.take(page.locator.value().stored_bytes);
+  if (page.has_checksum) verify_xxh3(own, in.little<std::uint64_t>());
+  return own;
+}
+
 Buffer read_page(File const& file, Page const& page, std::int64_t bytes) {
   if (!page.locator) {
     Buffer zeros(bytes);
     std::ranges::fill(zeros.span(), std::byte{0});
     return zeros;
   }
-  auto const [position, stored_bytes] = *page.locator;
-  Buffer stored = file.read(position, stored_bytes + (page.has_checksum ? 8 : 0));
-  Cursor in(stored.span());
-  ByteSpan const own = in.take(stored_bytes);
-  if (page.has_checksum) verify_xxh3(own, in.little<std::uint64_t>());
-  return stored_bytes == bytes ? std::move(stored) : decompress(own, bytes);
+  Buffer stored = file.read(page.locator->position, page.bytes_in_file());
+  ByteSpan const own = without_checksum(stored.span(), page);
+  return std::ssize(own) == bytes ? std::move(stored) : decompress(own, bytes);
 }
 
 }  // namespace
@@ -131,7 +136,7 @@ Decoded decode_page(File const& file, Page const& page) {
          "its number of bits does not suit its type");
   Decoded decoded{.type = column.number_type().value_or(encoding.type)};
   std::int64_t const decoded_bytes = page.values * static_cast<std::int64_t>(decoded.type.bytes);
-  Buffer bytes = read_page(file, page, page.locator ? (page.values * column.bits + 7) / 8 : decoded_bytes);
+  Buffer bytes = read_page(file, page, page.locator ? page.packed_bytes() : decoded_bytes);
   if (encoding.kind == Encoding::Kind::index) return {.ends = decode_ends(encoding, bytes.data.get(), page.values)};
   if (page.locator && (is_packed || encoding.is_split)) {
     decoded.storage = Buffer(decoded_bytes);
@@ -142,6 +147,22 @@ Decoded decode_page(File const& file, Page const& page) {
   }
   decoded.values = decoded.storage.data.get();
   return decoded;
+}
+
+std::optional<Undecoded> inspect_page(ByteSpan stored, Page const& page) {
+  using Layout = events::StoredEvents::Numbers::Layout;
+  using Kind = events::StoredEvents::Sizes::Kind;
+  Encoding const encoding = encoding_of(page.column->code);
+  bool const has_bits = encoding.kind == Encoding::Kind::bit;
+  bool const is_half = encoding.type.kind == NumberType::Kind::real && encoding.type.bytes == 2;
+  bool const is_whole = encoding.kind == Encoding::Kind::number || encoding.kind == Encoding::Kind::index;
+  if ((!has_bits && !is_whole) || is_half || std::cmp_not_equal(page.column->bits, has_bits ? 1 : 8 * encoding.type.bytes))
+    return std::nullopt;
+  auto const piece = leave_compressed(without_checksum(stored, page), 0, page.packed_bytes());
+  if (!piece) return std::nullopt;
+  auto const count = static_cast<int>(page.values);
+  Layout const layout = has_bits ? Layout::bits : encoding.is_split ? Layout::split : Layout::plain;
+  return Undecoded{*piece, {encoding.is_split ? Kind::steps : Kind::ends, {0, count, encoding.type, layout}, count}};
 }
 
 }  // namespace thresher::io::root

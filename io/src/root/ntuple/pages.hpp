@@ -36,8 +36,13 @@ struct Page {
   /// The zeros before a column's first stored value have none.
   std::optional<Locator> locator{};
   bool has_checksum = false;
+
+  std::int64_t bytes_in_file() const { return locator ? locator->stored_bytes + (has_checksum ? 8 : 0) : 0; }
+  /// Counts the bytes that it has once it is decompressed.
+  std::int64_t packed_bytes() const { return (values * column->bits + 7) / 8; }
 };
 
 Decoded decode_page(File const& file, Page const& page);
+std::optional<Undecoded> inspect_page(ByteSpan stored, Page const& page);
 
 }  // namespace thresher::io::root

@@ -4,37 +4,48 @@
 namespace thresher::io::root {
 namespace {
 
+/// Holds what a basket says of itself.
+struct BasketHeader {
+  BasketHeader(Cursor& in, Branch::Basket const& basket) : key(in) {
+    in.take(6);  // its version, and the size of its buffer
+    bool const has_features = in.big<std::int32_t>() < 0;
+    features = has_features ? in.big<std::uint8_t>() : 0;
+    if (features > 1) throw Fault("has baskets with features that cannot be read", true);
+    verify(in.big<std::int32_t>() == basket.entries, "a basket has another number of entries than its branch says");
+    data_bytes = in.big<std::int32_t>() - key.header_bytes;
+    flag = in.big<std::uint8_t>();
+    verify(basket.position == 0 || (key.position == basket.position && key.stored_bytes == basket.stored_bytes),
+           "a basket is not where its branch says");
+  }
+
+  Key key;
+  int features;
+  std::int64_t data_bytes;
+  int flag;
+};
+
 /// Holds the bytes of a basket.
 struct BasketBytes {
   BasketBytes(File const& file, Branch::Basket const& basket) {
     bool const is_embedded = basket.position == 0;
     if (!is_embedded) storage = file.read(basket.position, basket.stored_bytes);
     Cursor in = is_embedded ? basket.embedded : Cursor(storage.span());
-    Key const key(in);
-    in.take(6);  // its version, and the size of its buffer
-    bool const has_features = in.big<std::int32_t>() < 0;
-    auto const features = has_features ? in.big<std::uint8_t>() : 0;
-    if (features > 1) throw Fault("has baskets with features that cannot be read", true);
-    verify(in.big<std::int32_t>() == basket.entries, "a basket has another number of entries than its branch says");
-    origin = key.header_bytes;
-    std::int64_t const data_bytes = in.big<std::int32_t>() - origin;
-    int const flag = in.big<std::uint8_t>();
+    BasketHeader const header(in, basket);
+    origin = header.key.header_bytes;
     if (is_embedded) {
-      take_embedded(in, flag, basket.entries, data_bytes);
+      take_embedded(in, header.flag, basket.entries, header.data_bytes);
       return;
     }
-    verify(key.position == basket.position && key.stored_bytes == basket.stored_bytes,
-           "a basket is not where its branch says");
     in = Cursor(storage.span());
     in.take(origin);
-    if (std::ssize(in.rest()) != key.object_bytes) {
-      storage = decompress(in.rest(), key.object_bytes);
+    if (std::ssize(in.rest()) != header.key.object_bytes) {
+      storage = decompress(in.rest(), header.key.object_bytes);
       in = Cursor(storage.span());
     }
-    ByteSpan const found = in.take(data_bytes);
+    ByteSpan const found = in.take(header.data_bytes);
     data = storage.span().subspan(found.data() - storage.data.get(), found.size());
     if (!in.rest().empty()) take_starts(in, basket.entries);
-    has_steps = features == 1;
+    has_steps = header.features == 1;
   }
 
   void take_starts(Cursor& in, std::int64_t entries) {
@@ -86,7 +97,7 @@ std::vector<std::int64_t> entry_ends(BasketBytes const& basket, std::int64_t ent
 /// Moves the values of all entries together, over what comes before those of each.
 void drop_headers(std::span<std::byte> data, EntryForm const& form, std::span<std::int64_t> ends) {
   bool const is_vector = form.kind == EntryForm::Kind::vector;
-  std::int64_t const header = is_vector ? 10 : 1;
+  std::int64_t const header = form.header_bytes();
   auto const width = static_cast<std::int64_t>(form.type.bytes);
   std::int64_t from = 0;
   std::int64_t to = 0;
@@ -139,6 +150,28 @@ Decoded decode_basket(File const& file, Branch::Basket const& basket, EntryForm 
   }
   decoded.storage = std::move(bytes.storage);
   return decoded;
+}
+
+std::optional<Undecoded> inspect_basket(ByteSpan stored, Branch::Basket const& basket, EntryForm const& form) {
+  using Kind = events::StoredEvents::Sizes::Kind;
+  Cursor in(stored);
+  BasketHeader const header(in, basket);
+  auto const piece = leave_compressed(stored, header.key.header_bytes, header.key.object_bytes);
+  auto const width = static_cast<std::int64_t>(form.type.bytes);
+  std::int64_t const value_bytes = header.data_bytes - basket.entries * form.header_bytes();
+  std::int64_t const table_bytes = header.key.object_bytes - header.data_bytes;
+  bool const is_usual = form.kind == EntryForm::Kind::fixed
+                            ? table_bytes == 0 && form.stride == width && value_bytes == basket.entries * width
+                        : table_bytes == 0 ? form.kind == EntryForm::Kind::counted
+                                           : header.features == 0 && table_bytes >= 4 * (basket.entries + 2);
+  if (!piece || !is_usual || value_bytes < 0 || value_bytes % width != 0) return std::nullopt;
+  NumberType type = form.type;
+  type.swapped = true;
+  return Undecoded{*piece,
+                   {.kind = table_bytes == 0 ? Kind::unknown : Kind::table,
+                    .numbers{.count = static_cast<int>(value_bytes / width), .type = type, .header_bytes = form.header_bytes()},
+                    .events = static_cast<int>(basket.entries),
+                    .base = header.key.header_bytes}};
 }
 
 }  // namespace thresher::io::root

@@ -22,10 +22,16 @@ struct EntryForm {
   std::int64_t length = 1;
   std::int64_t offset = 0;
   std::int64_t stride = 0;
+
+  int header_bytes() const {
+    return kind == Kind::vector ? events::StoredEvents::Sizes::vector_header : kind == Kind::flagged ? 1 : 0;
+  }
 };
 
 /// `sizes_of` gives the sizes of a basket's lists, and is called only if the basket leaves them to their counter.
 Decoded decode_basket(File const& file, Branch::Basket const& basket, EntryForm const& form,
                       std::function<std::vector<std::int64_t>()> const& sizes_of);
+
+std::optional<Undecoded> inspect_basket(ByteSpan stored, Branch::Basket const& basket, EntryForm const& form);
 
 }  // namespace thresher::io::root

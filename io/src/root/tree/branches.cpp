@@ -83,7 +83,10 @@ std::vector<Object> read_branch(Record const& record, Members in, Branch& branch
   branch.table_length = in.big<std::int32_t>();
   in.take(4);  // how far it is split
   branch.entries = read_entries(in, is_old);
-  in.take(version >= 11 ? 24 : 16);  // its first entry, which the tables repeat, and two sums of bytes
+  in.take(version >= 11 ? 8 : 0);  // its first entry, which the tables repeat
+  auto const sum_of_bytes = [&] { return is_old ? in.big<double>() : static_cast<double>(in.big<std::int64_t>()); };
+  double const decoded_bytes = sum_of_bytes();
+  if (double const factor = decoded_bytes / sum_of_bytes(); factor > 1 && factor < 1e6) branch.expansion = factor;
   auto children = read_array(record, in);
   for (Object const& leaf : read_array(record, in)) branch.leaves.push_back(read_leaf(record, leaf));
   branch.tables = static_cast<Cursor const&>(in);

@@ -51,6 +51,8 @@ struct Branch {
   bool has_branches = false;
   bool is_in_other_file = false;
   std::int64_t entries = 0;
+  /// By its own account, its baskets grow by this factor when they are decoded.
+  double expansion = 1;
   std::vector<BranchLeaf> leaves{};
   Element element{};
 

@@ -4,6 +4,7 @@
 
 #include <thresher/io/numbers.hpp>
 
+#include <cmath>
 #include <unordered_map>
 
 namespace thresher::io::root {
@@ -126,9 +127,13 @@ class TreeContainer : public SeriesContainer {
     });
     pieces.items_per_event = form.length;
     for (Branch::Basket const& basket : baskets) {
-      pieces.list.push_back({pieces.items, basket.first_entry, basket.stored_bytes, pieces.list.size()});
+      pieces.list.push_back({pieces.items, basket.first_entry, basket.stored_bytes, pieces.list.size(), basket.position,
+                             std::llround(series.branch->expansion * static_cast<double>(basket.stored_bytes))});
       pieces.items += basket.entries * form.length;
     }
+    pieces.inspect = [form, baskets](std::size_t piece, ByteSpan stored) {
+      return inspect_basket(stored, baskets[piece], form);
+    };
     pieces.decode = [this, &series, form, baskets = std::move(baskets)](std::size_t piece) {
       return decode_basket(*file_, baskets[piece], form, [&] { return counted_sizes(series, baskets[piece]); });
     };

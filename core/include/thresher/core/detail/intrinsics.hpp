@@ -118,6 +118,14 @@ KOKKOS_FORCEINLINE_FUNCTION void raise_flag(int& flag) {
 #endif
 }
 
+KOKKOS_FORCEINLINE_FUNCTION bool is_raised(int& flag) {
+#ifdef __CUDA_ARCH__
+  return static_cast<int volatile&>(flag) != 0;
+#else
+  return std::atomic_ref(flag).load(std::memory_order_relaxed) != 0;
+#endif
+}
+
 /// Called while waiting for another team, whose thread may need this core.
 KOKKOS_FORCEINLINE_FUNCTION void back_off() {
 #ifndef __CUDA_ARCH__
@@ -213,6 +221,13 @@ KOKKOS_FORCEINLINE_FUNCTION void store_if(unsigned wanted, Real* address, Real v
 KOKKOS_FORCEINLINE_FUNCTION void prefetch_on_device([[maybe_unused]] void const* address) {
 #ifdef __CUDA_ARCH__
   asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+#endif
+}
+
+/// The same for its L1 cache.
+KOKKOS_FORCEINLINE_FUNCTION void prefetch_nearby([[maybe_unused]] void const* address) {
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.global.L1 [%0];" ::"l"(address));
 #endif
 }
 

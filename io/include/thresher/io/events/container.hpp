@@ -3,6 +3,7 @@
 // A container is one way of storing events, such as flat HDF5, Awkward's buffers or a TTree. To add a format, derive
 // from Container and let `Catalogue::find` recognise the file. Names, batches, ranks and analyses then follow.
 
+#include <thresher/events/stored.hpp>
 #include <thresher/io/events/collection.hpp>
 
 namespace thresher::io::events {
@@ -51,6 +52,19 @@ class Container {
   /// A container that must know which events will be read gives the open collections their columns here. It
   /// narrows the table to a stretch that starts at `begin`, has at least one event, and has none from `end` on.
   virtual void load(std::int64_t /*begin*/, std::int64_t /*end*/, EventTable& /*table*/) const {}
+
+  /// Holds the stretch of the events from `begin` to `end`, as yet without its blocks for the host.
+  struct Cut {
+    std::int64_t begin;
+    std::int64_t end;
+    EventStretch stretch{};
+  };
+
+  /// A container whose pieces a device can decode cuts all events from `begin` to `end` into stretches here. The table is
+  /// open but not loaded, and its `first_event` is the index of the input's first among those of all inputs.
+  virtual std::vector<Cut> cut(std::int64_t /*begin*/, std::int64_t /*end*/, EventTable const& /*table*/) const {
+    return {};
+  }
 
   /// Returns up to `most` values of a leaf from `first` on, or the sizes of that many lists. It returns nothing for a
   /// leaf that cannot be read as whole numbers.

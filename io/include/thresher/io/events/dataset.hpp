@@ -40,14 +40,22 @@ class Dataset {
   std::vector<std::int64_t> const& starts() const { return starts_; }
   std::set<std::filesystem::path> const& files() const { return files_; }
 
-  /// Returns what plans the events from `begin` to `end`, one block a call. It keeps references to this and to the
-  /// requests. With `checks_rest`, it reads the last input's remaining counts too, to see that they add up.
-  std::function<std::optional<PlannedBlock>()> blocks(std::span<Request const> requests, std::int64_t begin,
-                                                      std::int64_t end, std::size_t block_bytes,
-                                                      bool checks_rest) const;
+  /// Says how some events are to be read.
+  struct Reading {
+    std::int64_t begin;
+    std::int64_t end;
+    std::size_t block_bytes;
+    /// With this, the last input's remaining counts are read too, to see that they add up.
+    bool checks_rest = true;
+    /// With this, the stretches of ROOT files offer their pieces to a device.
+    bool offers_stored = false;
+  };
+
+  /// Returns what plans the events, one stretch a call. It and they keep references to this and to the requests.
+  std::function<std::optional<EventStretch>()> stretches(std::span<Request const> requests, Reading const& reading) const;
 
  private:
-  struct Planner;
+  class Planner;
 
   std::shared_ptr<Catalogue const> catalogue(std::size_t input) const;
   void add_contents(std::string const& name, Catalogue const& catalogue);

@@ -49,6 +49,8 @@ struct EventsOptions {
   std::size_t batch_bytes = 0;
   /// With 0, the number of cores decides.
   int readers = 0;
+  /// Says what decodes the baskets and pages of ROOT files. The readers take those that the kernels cannot.
+  enum class Decode : std::uint8_t { automatic, readers, kernels } decode = Decode::automatic;
   /// With this, the job does only the part with the first number, of so many as the second says, for `merge_events`.
   std::optional<std::pair<std::int64_t, std::int64_t>> part{};
   /// With this, an input that cannot be read is listed and left out whole.

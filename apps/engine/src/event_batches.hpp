@@ -1,0 +1,112 @@
+#pragma once
+
+// These batches take blocks of events through an Analyser.
+
+#include <thresher/core/pipeline.hpp>
+#include <thresher/engine/events.hpp>
+#include <thresher/events/analyser.hpp>
+
+namespace thresher::engine {
+
+/// Holds what all batches of one task share. Only the thread that calls Kokkos touches the Analyser and the totals.
+template <class Exec>
+struct EventRun {
+  Events::Task const& task;
+  /// This is told of each block's events once they are done.
+  std::function<void(std::int64_t)> const& count;
+  std::unique_ptr<events::Analyser<Exec>> made{};
+  Totals totals{};
+
+  events::Analyser<Exec>& analyser(Exec const& exec) {
+    if (!made) made = events::Analyser<Exec>::of(exec, task.recipe);
+    return *made;
+  }
+};
+
+/// Does nothing at any step, for the batches that need only some.
+template <class Exec>
+class IdleBatch : public Batch<Exec> {
+ public:
+  std::size_t input_bytes() const override { return 0; }
+  void read(std::span<std::byte> /*input*/) override {}
+  void submit(Exec const& /*exec*/, int /*lane*/, Bytes /*input*/) override {}
+  std::vector<Bytes> collect(Exec const& /*exec*/, int /*lane*/) override { return {}; }
+  void write(std::span<Bytes const> /*outputs*/) override {}
+};
+
+/// Takes one block through the Analyser to the caller.
+template <class Exec>
+class EventBatch : public Batch<Exec> {
+ public:
+  static_assert(Pipeline<Exec>::lanes <= events::Analyser<Exec>::lanes);
+
+  /// A block that lies `on_device` already is not read.
+  EventBatch(EventRun<Exec>& run, events::PlannedBlock planned, std::byte const* on_device = nullptr)
+      : run_(run), planned_(std::move(planned)), on_device_(on_device) {}
+
+  std::size_t input_bytes() const override { return on_device_ != nullptr ? 0 : planned_.block.bytes; }
+  void read(std::span<std::byte> input) override {
+    if (on_device_ == nullptr) planned_.read(input);
+  }
+  void submit(Exec const& exec, int lane, Bytes input) override {
+    run_.analyser(exec).submit(exec, lane, planned_.block, on_device_ != nullptr ? on_device_ : input.data());
+  }
+
+  std::vector<Bytes> collect(Exec const& exec, int lane) override {
+    events::Analysed analysed = findings(exec, lane);
+    Totals own;
+    own.sums[Events::event_count] = {planned_.block.events};
+    own.sums[Events::stored_bytes] = {planned_.stored_bytes};
+    own.sums[Events::selections] = std::move(analysed.counts);
+    run_.totals.add(own);
+    run_.count(planned_.block.events);
+    return std::move(analysed.outputs);
+  }
+
+  void write(std::span<Bytes const> outputs) override {
+    Result result;
+    for (std::size_t i = 0; i < outputs.size(); ++i) {
+      events::Recipe::Output const& output = run_.task.recipe.outputs[i];
+      if (!output.name.empty()) result.columns[output.name] = Array::borrowing(output.type, outputs[i]);
+    }
+    run_.task.emit(result);
+  }
+
+ private:
+  events::Analysed findings(Exec const& exec, int lane) const try {
+    return run_.analyser(exec).collect(exec, lane);
+  } catch (std::runtime_error const& fault) {
+    throw std::runtime_error(run_.task.context + fault.what());
+  }
+
+  EventRun<Exec>& run_;
+  events::PlannedBlock planned_;
+  std::byte const* on_device_;
+};
+
+/// Ends a task, and hands over its totals. It must come `Pipeline::lanes` batches after the last of the task's blocks,
+/// whose outputs lie in the Analyser until then.
+template <class Exec>
+class TotalsBatch : public IdleBatch<Exec> {
+ public:
+  explicit TotalsBatch(EventRun<Exec>& run) : run_(run) {}
+
+  std::vector<Bytes> collect(Exec const& exec, int /*lane*/) override {
+    run_.analyser(exec).drain(exec, run_.task.recipe, [&](std::string const& name, jagged::Tally tally) {
+      results_.emplace_back().totals.sums[Events::histogram + name] = std::move(tally.words);
+    });
+    run_.made.reset();
+    results_.push_back({{}, std::move(run_.totals)});
+    return {};
+  }
+
+  void write(std::span<Bytes const> /*outputs*/) override {
+    for (Result& result : results_) run_.task.emit(std::exchange(result, {}));
+  }
+
+ private:
+  EventRun<Exec>& run_;
+  std::vector<Result> results_;
+};
+
+}  // namespace thresher::engine
