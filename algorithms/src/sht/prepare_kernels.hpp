@@ -23,6 +23,13 @@ struct CountOddPixels {
   KOKKOS_FORCEINLINE_FUNCTION Value finish(Value const& sum) const { return sum; }
 };
 
+/// Returns a mask's weights, or null if there is none. Throws unless it suits maps of so many pixels.
+inline double const* weights_in(std::optional<Array> const& mask, Index pixels) {
+  require(!mask || (mask->type == NumberType::of<double>() && mask->size() == pixels), "sht: the mask must be ", pixels,
+          " values of float64");
+  return mask ? static_cast<double const*>(mask->data) : nullptr;
+}
+
 /// Walks over stored maps and their mask, whatever order each has. A row of the launch is a patch of the sky.
 struct StoredMaps {
   static constexpr int patch = 4096;

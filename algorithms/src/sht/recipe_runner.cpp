@@ -99,11 +99,9 @@ class Preparer {
 template <class Exec>
 StoredMaps stored_maps(sht::Recipe const& recipe, sht::Recipe::Input const& input) {
   sht::RealIn<Exec> const maps(input.maps);
-  require(!recipe.mask || (recipe.mask->type == NumberType::of<double>() && recipe.mask->size() == maps.length),
-          "sht: the mask must be ", maps.length, " values of float64");
   bool const has_nested = input.preparation.nested || (recipe.mask && recipe.mask_is_nested);
-  return {maps, input.preparation, recipe.mask ? static_cast<double const*>(recipe.mask->data) : nullptr,
-          recipe.mask_is_nested, has_nested ? nested_order(maps.length) : -1};
+  return {maps, input.preparation, weights_in(recipe.mask, maps.length), recipe.mask_is_nested,
+          has_nested ? nested_order(maps.length) : -1};
 }
 
 /// A residual that is NaN comes from an overflow, which more iterations would not help.

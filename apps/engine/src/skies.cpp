@@ -55,6 +55,10 @@ class SkyKernels final : public Skies {
     return on(where, [&](auto const& exec) { return sht::make_decoupler(exec, std::move(workspace), masks, options); });
   }
 
+  std::shared_ptr<sht::Intake> make_intake(Where const& where, sht::Grid const& grid) override {
+    return on(where, [&](auto const& exec) { return sht::make_intake(exec, grid); });
+  }
+
   void in_turn(Where const& where, std::function<void()> const& work) override {
     on(where, [&](auto const& /*exec*/) { work(); });
   }

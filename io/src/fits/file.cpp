@@ -142,10 +142,25 @@ void File::check_nothing_follows() const {
   if (next == "XTENSION") throw Error(name_, "is cut short");
 }
 
-void File::check_sum() const {
+std::optional<std::pair<std::int64_t, std::int64_t>> File::plain_data() const {
+  LONGLONG start = 0;
+  LONGLONG end = 0;
+  checked([&](fitsfile* f, int* s) { fits_get_hduaddrll(f, nullptr, &start, &end, s); });
+  // CFITSIO also opens compressed files, and then holds them in memory.
+  InputFile const file(name_);
+  if (file.text(6) != "SIMPLE" || end > file.size()) return std::nullopt;
+  return std::pair(start, end);
+}
+
+void File::check_sum(int threads) const {
   int data_is_right = 0;
   int header_is_right = 0;  // Editors often leave that one stale.
-  if (text_key("DATASUM").empty()) return;
+  std::string const stated = text_key("DATASUM");
+  if (stated.empty()) return;
+  // CFITSIO adds on one thread, so it is asked only about a sum that seems wrong.
+  if (auto const data = plain_data();
+      data && stated == std::to_string(sum_of_words(name_, data->first, data->second - data->first, threads)))
+    return;
   checked([&](fitsfile* f, int* s) { fits_verify_chksum(f, &data_is_right, &header_is_right, s); });
   if (data_is_right >= 0 || has_copied_sum()) return;
   throw Error(where(),
@@ -240,15 +255,13 @@ std::int64_t File::rows() const {
 }
 
 std::optional<PlainTable> File::plain_table(std::vector<int> const& columns) const {
-  // CFITSIO also opens compressed files, and then holds them in memory.
-  bool is_plain = InputFile(name_).text(6) == "SIMPLE";
-  PlainTable table{name_, 0, rows(), 0, 0};
+  auto const data = plain_data();
+  if (!data) return std::nullopt;
+  bool is_plain = true;
+  PlainTable table{name_, data->first, rows(), 0, 0};
   checked([&](fitsfile* f, int* s) {
     int unit = 0;
-    LONGLONG start = 0;
-    fits_get_hdu_type(f, &unit, s);
-    if (fits_get_hduaddrll(f, nullptr, &start, nullptr, s) != 0) return;
-    table.start = start;
+    if (fits_get_hdu_type(f, &unit, s) != 0) return;
     table.row_bytes = f->Fptr->rowlength;
     for (int const c : columns) {
       tcolumn const& own = f->Fptr->tableptr[c];
@@ -260,6 +273,20 @@ std::optional<PlainTable> File::plain_table(std::vector<int> const& columns) con
   });
   return is_plain && table.repeat > 0 && table.row_bytes <= PlainTable::max_row_bytes ? std::optional(table)
                                                                                       : std::nullopt;
+}
+
+std::optional<PlainTable> File::plain_image(std::int64_t first, std::int64_t count) const {
+  int type = 0;
+  bool is_tiled = false;
+  checked([&](fitsfile* f, int* s) {
+    is_tiled = fits_is_compressed_image(f, s) != 0;
+    fits_get_img_type(f, &type, s);
+  });
+  auto const data = plain_data();
+  if (!data || is_tiled || type > 0 || number_key("BSCALE").value_or(1) != 1 || number_key("BZERO").value_or(0) != 0)
+    return std::nullopt;
+  std::int64_t const bytes = -type / 8;
+  return PlainTable{name_, data->first + first * bytes, count, bytes, 1, {{0, type == DOUBLE_IMG}}};
 }
 
 std::int64_t File::rows_at_once() const {

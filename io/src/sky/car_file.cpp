@@ -36,12 +36,21 @@ class CarImage : public MapFile {
     if (polarisation_convention.empty() && file_.text_key("CTYPE3") == "STOKES") polarisation_convention = "IAU";
   }
 
-  void read(std::vector<int> const& chosen, Array const& out, int /*threads*/) const override {
-    file_.check_sum();
+  void read(std::vector<int> const& chosen, Array const& out, int threads) const override {
+    file_.check_sum(threads);
     with_pixels(out, [&](auto values) {
-      for (std::size_t row = 0; row < chosen.size(); ++row)
-        file_.read_image(chosen[row] * pixels, values.subspan(row * pixels, pixels), sht::unseen);
+      for (std::size_t row = 0; row < chosen.size(); ++row) {
+        auto const map = values.subspan(row * pixels, pixels);
+        auto const plane = file_.plain_image(chosen[row] * pixels, pixels);
+        plane ? plane->read({map.data(), out.type, {pixels}}, threads)
+              : file_.read_image(chosen[row] * pixels, map, sht::unseen);
+      }
     });
+  }
+
+  std::optional<NumberType> stored_type(std::vector<int> const& /*chosen*/) const override {
+    auto const plane = file_.plain_image(0, pixels);
+    return plane ? plane->stored_type() : std::nullopt;
   }
 
  private:

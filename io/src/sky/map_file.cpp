@@ -66,12 +66,21 @@ class FitsMap : public MapFile {
       throw Error(where,
                   fmt::format("its column '{}' does not hold one number for each pixel", columns_[c + skipped].name));
     }
-    file_.check_sum();
-    if (auto const table = partial_ ? std::nullopt : file_.plain_table(chosen)) return table->read(out, threads);
+    file_.check_sum(threads);
+    if (auto const table = plain_table(chosen)) return table->read(out, threads);
     with_pixels(out, [&](auto values) { read_rows(chosen, values); });
   }
 
+  std::optional<NumberType> stored_type(std::vector<int> const& chosen) const override {
+    auto const table = plain_table(chosen);
+    return table ? table->stored_type() : std::nullopt;
+  }
+
  private:
+  std::optional<fits::PlainTable> plain_table(std::vector<int> const& chosen) const {
+    return partial_ ? std::nullopt : file_.plain_table(chosen);
+  }
+
   template <class T>
   void read_rows(std::vector<int> const& chosen, std::span<T> out) const {
     int const skipped = partial_ ? 1 : 0;
@@ -144,6 +153,8 @@ class PolarisedCutSky : public FitsMap {
     }
   }
 
+  std::optional<NumberType> stored_type(std::vector<int> const& /*chosen*/) const override { return std::nullopt; }
+
  private:
   FitsMap q_;
   FitsMap u_;
@@ -175,8 +186,10 @@ class Hdf5Map : public MapFile {
   }
 
   void read(std::vector<int> const& chosen, Array const& out, int threads) const override {
-    with_pixels(out, [&](auto values) { read_rows(chosen, values, threads); });
+    with_pixels(out, [&](auto values) { read_rows(chosen, values, out.type == type_, threads); });
   }
+
+  std::optional<NumberType> stored_type(std::vector<int> const& /*chosen*/) const override { return type_; }
 
  private:
   /// Returns the number of components.
@@ -191,13 +204,13 @@ class Hdf5Map : public MapFile {
   }
 
   template <class T>
-  void read_rows(std::vector<int> const& chosen, std::span<T> out, int threads) const {
+  void read_rows(std::vector<int> const& chosen, std::span<T> out, bool as_stored, int threads) const {
     constexpr std::int64_t at_once = 1 << 20;
     std::int64_t const columns = std::ssize(names);
     if (by_pixel_ && columns > 1) {
       return in_pieces(pixels, at_once / columns, threads, [&](std::int64_t first, std::int64_t count) {
         std::vector<T> values(count * columns);
-        read_values(first * columns, std::span(values));
+        read_values(first * columns, std::span(values), as_stored);
         for (std::size_t row = 0; row < chosen.size(); ++row) {
           for (std::int64_t p = 0; p < count; ++p) out[row * pixels + first + p] = values[p * columns + chosen[row]];
         }
@@ -205,14 +218,14 @@ class Hdf5Map : public MapFile {
     }
     for (std::size_t row = 0; row < chosen.size(); ++row) {
       in_pieces(pixels, std::max(at_once, storage_->grain()), threads, [&](std::int64_t first, std::int64_t count) {
-        read_values(chosen[row] * pixels + first, out.subspan(row * pixels + first, count));
+        read_values(chosen[row] * pixels + first, out.subspan(row * pixels + first, count), as_stored);
       });
     }
   }
 
   template <class T>
-  void read_values(std::int64_t first, std::span<T> out) const {
-    if (type_ == NumberType::of<T>()) return storage_->read(first, std::as_writable_bytes(out));
+  void read_values(std::int64_t first, std::span<T> out, bool as_stored) const {
+    if (as_stored) return storage_->read(first, std::as_writable_bytes(out));
     auto const stored = std::make_unique_for_overwrite<std::byte[]>(out.size() * type_.bytes);
     storage_->read(first, {stored.get(), out.size() * type_.bytes});
     convert(type_, stored.get(), out);

@@ -66,6 +66,25 @@ def test_a_map_that_is_read_in_pieces_is_whole_to_its_last_pixel(layout, storage
     assert_close(found, hp.map2alm(stored.T if layout == "columns" else stored, lmax=4, iter=0), 1e-10)
 
 
+@pytest.mark.parametrize(("repeat", "types"), [(1, "EEEE"), (1, "DDDD"), (256, "EEEE"), (256, "DDED"), (256, "EDEE")])
+def test_columns_reach_the_device_whatever_lies_between_them(repeat, types):
+    maps = random_maps(128, 4).astype(np.float32).astype(float)
+    maps[1, -1] = np.float32(hp.UNSEEN)
+    stored = zip("abcd", types, maps, strict=True)
+    columns = [fits.Column(name, f"{repeat}{kind}", array=row.reshape(-1, repeat)) for name, kind, row in stored]
+    fits.BinTableHDU.from_columns(columns, fits.Header({"ORDERING": "RING"})).writeto("in.fits", checksum=True)
+    for chosen in ([0, 1, 3], [3, 1, 1], [1]):
+        found, _ = sht("map2alm", "in.fits", "--columns", ",".join(map(str, chosen)), "--lmax", 4, "--iter", 0)
+        assert_close(found, hp.map2alm(maps[chosen], lmax=4, iter=0), 1e-10)
+
+
+def test_the_maps_of_one_job_may_differ_in_their_byte_order():
+    hp.write_map("swapped.fits", MAPS, dtype=np.float32)
+    for other in ("<f4", ">f4", ">f8"):
+        second = write_map("second.h5", MAPS[::-1].astype(other))
+        assert_close(sht("anafast", "swapped.fits", "--map2", second)[0], hp.anafast(MAPS, MAPS[::-1]))
+
+
 def test_a_column_of_text_may_come_first_and_a_beam_may_span_the_sky():
     columns = {"LABEL": np.full(192, "north"), "I_STOKES": MAPS[0], "Q_STOKES": MAPS[1], "U_STOKES": MAPS[2]}
     write_table("text.fits", columns, NSIDE=4, ORDERING="RING")

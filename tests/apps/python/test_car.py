@@ -99,6 +99,18 @@ def test_the_command_gives_the_plans_numbers(name, backend):
     assert f"T, Q and U on a CAR grid of {maps.shape[1]} x {maps.shape[2]}" in succeed("info", "back.fits")
 
 
+def test_an_image_may_be_scaled_or_compressed():
+    maps = np.round(8 * sky_on("fejer"))
+    expected = ours.Plan(lmax=8, pol=True, car=GEOMETRIES["fejer"]).map2alm(maps, "tqu")
+    scaled = write_image("scaled.fits", maps / 2, "fejer")
+    fits.setval(scaled, "BSCALE", value=2.0, do_not_scale_image_data=True)
+    fits.CompImageHDU(maps, fits.Header(GEOMETRIES["fejer"][1]), compression_type="GZIP_1", quantize_level=0).writeto(
+        "tiled.fits"
+    )
+    for source in (scaled, write_image("zipped.fits.gz", maps, "fejer"), "tiled.fits:/1"):
+        assert_close(sht("map2alm", source, "--lmax", 8)[0], expected)
+
+
 def test_masks_monopoles_and_the_sign_of_u():
     maps, mask = sky_on("fejer"), np.ones((18, 36), "i2")
     mask[:4] = 0

@@ -1,5 +1,6 @@
 #include "sht/decouple_job.hpp"
 #include "sht/decouple_task.hpp"
+#include "sht/first_sky.hpp"
 
 #include <thresher/engine/skies.hpp>
 #include <thresher/io/error.hpp>
@@ -21,13 +22,17 @@ class DecoupleJob final : public Job {
 
   void run(Range part, Pass const& pass, Emit const& emit) override {
     if (part.size() == 0) return;
+    std::optional<FirstSky> first;
+    if (FirstSky::is_worth_reading(pass.backend, task_.skies)) first.emplace(task_.skies, part.begin);
     std::int64_t current = part.begin;
     auto const decoupler = make_decoupler(pass, [&] { pass.progress(current - part.begin, part.size()); });
+    auto const intake = engine::get(pass.backend).skies().make_intake({pass.backend}, task_.skies.grid.value());
     sht::Traffic traffic{part.begin, part.end, task_.skies.input_bytes(), 0};
+    if (first) traffic.first_on_device = first->upload({pass.backend}, pass.timings);
     traffic.read = [&](std::int64_t sky, std::span<std::byte> input) { task_.skies.read(sky, input); };
     traffic.work = [&](std::int64_t sky, std::byte* input, std::byte* /*output*/) {
       current = sky;
-      emit({columns_of(sky, measure(pass.backend, *decoupler, sky, input))});
+      emit({columns_of(sky, measure(pass.backend, *intake, *decoupler, sky, input))});
     };
     traffic.write = [](std::int64_t /*sky*/, std::span<std::byte const> /*output*/) {};
     engine::get(pass.backend).skies().stream(pass.backend, traffic, pass.timings);
@@ -89,13 +94,15 @@ class DecoupleJob final : public Job {
     return decoupler;
   }
 
-  sht::Measurement measure(Backend backend, sht::Decoupler& decoupler, std::int64_t sky, std::byte const* input) const {
+  sht::Measurement measure(Backend backend, sht::Intake& intake, sht::Decoupler& decoupler, std::int64_t sky,
+                           std::byte* input) const {
     SkyTask const& skies = task_.skies;
     try {
       sht::Measurement found;
       engine::get(backend).skies().in_turn({backend}, [&] {
-        found = decoupler.measure(skies.inputs_at(sky, input),
-                                  {options_.remove_monopole, options_.decoupling.has_covariance});
+        auto inputs = skies.inputs_at(sky, input);
+        for (sht::Recipe::Input& each : inputs) intake.order_bytes(each.maps);
+        found = decoupler.measure(inputs, {options_.remove_monopole, options_.decoupling.has_covariance});
       });
       return found;
     } catch (sht::NotFinite const& fault) {

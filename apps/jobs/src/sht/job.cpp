@@ -94,7 +94,7 @@ class SkyJob final : public Job {
     recipe.nested_output = options_.nested_output;
     if (!task_.filter.empty()) recipe.filter = upload(Array::borrowing(task_.filter, {task_.degrees()}));
     if (!options_.mask.empty()) {
-      recipe.mask_is_nested = task_.skies[part.begin].maps.front().preparation.nested;
+      recipe.mask_is_nested = task_.is_nested(part.begin);
       Array const mask = Array::borrowing(task_.mask(recipe.mask_is_nested));
       recipe.mask = where.backend == Backend::openmp ? mask : upload(mask);
     }
@@ -104,8 +104,19 @@ class SkyJob final : public Job {
     return recipe;
   }
 
+  /// Returns a sky's maps, if it has any, as a recipe needs them. Of `masked`, only the mask counts.
+  std::vector<sht::Recipe::Input> take_maps(Backend backend, sht::Intake& intake, sht::Recipe const& masked,
+                                            std::int64_t sky, std::byte* input) {
+    auto maps = task_.inputs_at(sky, input);
+    if (maps.empty()) return maps;
+    engine::get(backend).skies().in_turn({backend}, [&] {
+      task_.skies[sky].found.sky_fractions =
+          intake.take(maps, {masked.mask, masked.mask_is_nested, options_.remove_monopole});
+    });
+    return maps;
+  }
+
   sht::Recipe recipe_of(std::int64_t sky, sht::Recipe recipe, std::byte* input, std::byte* output) const {
-    recipe.inputs = task_.inputs_at(sky, input);
     if (options_.operation == SkyOperation::map2alm) recipe.alm = {task_.alm_at(output)};
     if (options_.operation == SkyOperation::alm2map) recipe.alm = {task_.alm_at(input)};
     if (options_.operation >= SkyOperation::synfast) recipe.power = task_.spectra_at(input);
@@ -129,19 +140,15 @@ class SkyJob final : public Job {
       Stopwatch const watch(pass.timings, "make the plan");
       return skies.make_runner(where, setup);
     }();
-    Array first_input;
-    if (first) {
-      Stopwatch const watch(pass.timings, "upload the first sky");
-      first_input = first->upload(where);
-      traffic.first_on_device = static_cast<std::byte*>(first_input.data);
-      first.reset();
-      ResultBlock::drop_spare();
-    }
+    if (first) traffic.first_on_device = first->upload(where, pass.timings);
     sht::Recipe const common = common_recipe(where, part);
+    auto const intake = skies.make_intake(where, task_.grid.value());
     traffic.read = [&](std::int64_t sky, std::span<std::byte> input) { task_.read(sky, input); };
     traffic.work = [&](std::int64_t sky, std::byte* input, std::byte* output) {
       current_ = sky;
-      task_.skies[sky].found.fits = skies.run(where, *runner, recipe_of(sky, common, input, output));
+      sht::Recipe recipe = recipe_of(sky, common, input, output);
+      recipe.inputs = take_maps(pass.backend, *intake, common, sky, input);
+      task_.skies[sky].found.fits = skies.run(where, *runner, recipe);
     };
     traffic.write = [&](std::int64_t sky, std::span<std::byte const> output) {
       emit({columns_of(sky, take_output(sky, Array::borrowing(NumberType::of<double>(), output).values<double>()))});
@@ -164,10 +171,17 @@ class SkyJob final : public Job {
   }
 
   void check(Range part, sht::Setup const& setup, Emit const& emit) {
-    auto const runner = engine::get(Backend::openmp).skies().make_runner({Backend::openmp}, setup);
+    engine::Skies& skies = engine::get(Backend::openmp).skies();
+    auto const runner = skies.make_runner({Backend::openmp}, setup);
+    auto const intake = skies.make_intake({Backend::openmp}, task_.grid.value());
+    sht::Recipe masked{.mask_is_nested = task_.is_nested(part.begin)};
+    if (!options_.mask.empty()) masked.mask = Array::borrowing(task_.mask(masked.mask_is_nested));
+    std::vector<std::byte> input(task_.input_bytes());
     for (current_ = part.begin; current_ < part.end; ++current_) {
+      task_.read(current_, input);
+      auto const maps = take_maps(Backend::openmp, *intake, masked, current_, input.data());
       DirectSums direct(task_.grid.value(), task_.band, task_.components(), current_);
-      auto const values = compute_plainly(task_, current_, *runner, direct);
+      auto const values = compute_plainly(task_, current_, {input, maps}, *runner, direct);
       emit({columns_of(current_, values), {.maxima{{sampled_maximum, direct.largest_difference}}}});
     }
   }

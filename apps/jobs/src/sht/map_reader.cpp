@@ -131,12 +131,15 @@ std::vector<double> MapReader::as_mask(bool nested) const {
   return reordered;
 }
 
-void MapReader::read(Array const& out) const {
+NumberType MapReader::read(Array const& out) const {
+  NumberType type{out.type.kind, out.type.bytes, true};
+  type.swapped = file->stored_type(chosen) == type;
   // Without T, the first row is filled with zeros.
   std::int64_t const skipped = rule.has_temperature ? 0 : out.bytes() / 3;
   auto* const bytes = static_cast<std::byte*>(out.data);
   std::fill_n(bytes, skipped, std::byte{0});
-  file->read(chosen, {bytes + skipped, out.type, {std::ssize(chosen), file->pixels}}, map_reading_threads());
+  file->read(chosen, {bytes + skipped, type, {std::ssize(chosen), file->pixels}}, map_reading_threads());
+  return type;
 }
 
 }  // namespace thresher::jobs

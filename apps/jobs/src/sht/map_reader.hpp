@@ -31,8 +31,9 @@ struct MapReader {
   /// Reads the first column as weights, in the order asked for, with 0 where it is unseen.
   std::vector<double> as_mask(bool nested) const;
 
-  /// Fills `out`, which is [component, pixel], with the values as they are stored.
-  void read(Array const& out) const;
+  /// Fills `out`, which is [component, pixel], with the values as they are stored. Where the file has `out`'s type
+  /// in the other byte order, that is left for the device to change. Returns the type that the values then have.
+  NumberType read(Array const& out) const;
 
   std::unique_ptr<io::sky::MapFile> file;
   std::vector<int> chosen;

@@ -43,11 +43,8 @@ std::vector<double> weights_of_pixels(SkyTask const& task) {
 /// Takes one sky from its input to its result.
 class PlainRecipe {
  public:
-  PlainRecipe(SkyTask& task, std::int64_t sky, sht::RecipeRunner& runner, DirectSums& direct)
-      : task_(task), sky_(sky), runner_(runner), direct_(direct), input_(task.input_bytes()) {
-    task.read(sky, input_);
-    maps_ = task.inputs_at(sky, input_.data());
-  }
+  PlainRecipe(SkyTask& task, std::int64_t sky, PlainInput input, sht::RecipeRunner& runner, DirectSums& direct)
+      : task_(task), sky_(sky), runner_(runner), direct_(direct), input_(input.bytes), maps_(input.maps) {}
 
   std::vector<double> result() {
     auto [alm, second] = coefficients();
@@ -264,15 +261,16 @@ class PlainRecipe {
   std::int64_t sky_;
   sht::RecipeRunner& runner_;
   DirectSums& direct_;
-  std::vector<std::byte> input_;
-  std::vector<sht::Recipe::Input> maps_;
+  std::span<std::byte const> input_;
+  std::span<sht::Recipe::Input const> maps_;
   std::vector<double> weights_;
 };
 
 }  // namespace
 
-std::vector<double> compute_plainly(SkyTask& task, std::int64_t sky, sht::RecipeRunner& runner, DirectSums& direct) {
-  return PlainRecipe(task, sky, runner, direct).result();
+std::vector<double> compute_plainly(SkyTask& task, std::int64_t sky, PlainInput input, sht::RecipeRunner& runner,
+                                    DirectSums& direct) {
+  return PlainRecipe(task, sky, input, runner, direct).result();
 }
 
 }  // namespace thresher::jobs

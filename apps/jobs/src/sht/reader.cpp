@@ -1,6 +1,5 @@
 // This file reads the maps, a_lm or spectra of a task's skies.
 
-#include "sht/map_sums.hpp"
 #include "sht/task.hpp"
 
 #include <thresher/io/sky/alm_file.hpp>
@@ -13,22 +12,14 @@ namespace thresher::jobs {
 namespace {
 
 void read_maps(SkyTask& task, std::int64_t sky, std::byte* input) {
-  auto inputs = task.inputs_at(sky, input);
-  PixelAreas const areas(task.grid.value());
+  auto const inputs = task.inputs_at(sky, input);
   for (int i = 0; i < task.maps(); ++i) {
     MapReader const map(task.options, task.name_of_map(sky, i));
     if (map.file->pixels != task.pixels() || map.components() != task.components() ||
         map.rule.nested != inputs[i].preparation.nested || (task.pixel_type.fits_float() && !map.fits_float()))
       throw io::Error(map.file->where, "changed while it was being read");
-    map.read(inputs[i].maps);
-    if (task.operation() == SkyOperation::decouple) continue;  // The decoupler looks at the pixels itself.
-    inputs[i].odd_pixels = odd_pixels_of(inputs[i]);
-    if (task.options.remove_monopole)
-      inputs[i].preparation.monopole = monopole_of(inputs[i], task.mask(map.rule.nested), areas);
+    task.skies[sky].maps[i].maps.type = map.read(inputs[i].maps);
   }
-  if (task.operation() == SkyOperation::decouple) return;
-  task.skies[sky].found.sky_fractions = sky_fractions(inputs, task.mask(inputs.front().preparation.nested), areas);
-  std::ranges::copy(inputs, task.skies[sky].maps.begin());
 }
 
 void read_alm(SkyTask const& task, std::int64_t sky, std::span<double> input) {

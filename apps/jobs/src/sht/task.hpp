@@ -11,7 +11,7 @@ namespace thresher::jobs {
 
 /// Holds what is known of one input, and which its output takes over.
 struct SkyNotes {
-  /// These describe the maps, of which cross spectra have two. Reading them adds their monopoles and odd pixels.
+  /// These describe the maps, of which cross spectra have two. Reading them notes their byte order.
   std::vector<sht::Recipe::Input> maps{};
   /// A sky is drawn from these spectra, which are [spectrum, l].
   std::vector<double> power{};
@@ -21,7 +21,7 @@ struct SkyNotes {
   io::sky::Units second_units{};
   std::string coordinates{};
   std::optional<sht::EulerAngles> rotation{};
-  /// The pipeline's threads fill this in turn, as they read the maps and analyse them.
+  /// This is filled as the maps are analysed.
   SkyResult found{};
 
   bool is_iau() const { return !maps.empty() && !rotation && maps.front().preparation.flips_u; }
@@ -33,7 +33,7 @@ struct SkyTask {
   /// Opens every input, and checks it as far as its header allows. Keeps a reference to `options`.
   static SkyTask survey(ShtOptions const& options);
 
-  /// Fills `input` with a sky's maps, a_lm or spectra. One thread at a time may call this and `mask`.
+  /// Fills `input` with a sky's maps, a_lm or spectra. One thread at a time may call this, and likewise `mask`.
   void read(std::int64_t sky, std::span<std::byte> input);
   /// Returns the mask's weights in one order, or nothing if there is no mask. They last as long as the task.
   std::span<double const> mask(bool nested);
@@ -69,6 +69,8 @@ struct SkyTask {
   std::int64_t degrees() const { return band.lmax + 1; }
   /// Counts the maps that are read for each sky.
   int maps() const { return static_cast<int>(skies.front().maps.size()); }
+  /// Says whether a sky's first map is NESTED. A mask is best read in that order.
+  bool is_nested(std::int64_t sky) const { return maps() > 0 && skies[sky].maps.front().preparation.nested; }
   std::string const& name_of_map(std::int64_t sky, int map) const {
     return map == 0 ? options.inputs.at(sky) : options.second_map;
   }
@@ -96,7 +98,10 @@ struct SkyTask {
   /// Describes the maps that `read` has left at `input`, or that have been copied there.
   std::vector<sht::Recipe::Input> inputs_at(std::int64_t sky, std::byte const* input) const {
     auto inputs = skies[sky].maps;
-    for (int i = 0; i < maps(); ++i) inputs[i].maps = maps_at(input + input_bytes() / maps() * i, pixel_type);
+    for (int i = 0; i < maps(); ++i) {
+      NumberType const type{pixel_type.kind, pixel_type.bytes, inputs[i].maps.type.swapped};
+      inputs[i].maps = maps_at(input + input_bytes() / maps() * i, type);
+    }
     return inputs;
   }
 

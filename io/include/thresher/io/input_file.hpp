@@ -3,6 +3,7 @@
 #include <thresher/io/error.hpp>
 
 #include <fcntl.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -37,6 +38,18 @@ class InputFile {
 
   std::int64_t size() const { return ::lseek(descriptor_, 0, SEEK_END); }
   void read(std::int64_t position, std::span<std::byte> out) const { read_at(descriptor_, position, out, name_); }
+  /// Fills the `parts` in turn, of which there may be up to IOV_MAX.
+  void scatter(std::int64_t position, std::span<iovec const> parts) const {
+    std::size_t got =
+        std::max<ssize_t>(::preadv(descriptor_, parts.data(), static_cast<int>(parts.size()), position), 0);
+    // Whatever that has left is read part by part, which also reports any fault.
+    for (auto const [start, size] : parts) {
+      std::size_t const done = std::min(got, size);
+      read(position + static_cast<std::int64_t>(done), {static_cast<std::byte*>(start) + done, size - done});
+      got -= done;
+      position += static_cast<std::int64_t>(size);
+    }
+  }
   /// Returns the start of the file, up to `most` bytes.
   std::string text(std::int64_t most) const {
     std::string start(std::clamp<std::int64_t>(size(), 0, most), ' ');

@@ -5,6 +5,7 @@
 #include <thresher/core/timings.hpp>
 #include <thresher/engine/engine.hpp>
 #include <thresher/sht/decoupler.hpp>
+#include <thresher/sht/intake.hpp>
 #include <thresher/sht/recipe.hpp>
 #include <thresher/sht/traffic.hpp>
 
@@ -29,7 +30,8 @@ class Skies : public Interface {
   virtual std::shared_ptr<sht::Decoupler> make_decoupler(Where const& where, sht::Workspace workspace,
                                                          std::span<Array const> masks,
                                                          sht::DecouplerOptions const& options) = 0;
-  /// Runs `work`, which calls a Decoupler of that backend, in its turn.
+  virtual std::shared_ptr<sht::Intake> make_intake(Where const& where, sht::Grid const& grid) = 0;
+  /// Runs `work`, which calls a Decoupler or an Intake of that backend, in its turn.
   virtual void in_turn(Where const& where, std::function<void()> const& work) = 0;
 
   /// Throws unless the backend has room for the plan of `setup`, the buffers of `traffic` and `more_bytes`.

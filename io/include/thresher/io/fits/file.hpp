@@ -43,7 +43,7 @@ class File {
   bool next_table();
   bool is_table() const;
   /// Throws if the unit has a DATASUM of its own that its data do not give.
-  void check_sum() const;
+  void check_sum(int threads = 1) const;
   /// Says whether the unit's DATASUM is wrong because it was copied from another file's header, as healpy's
   /// `extra_header` does it.
   bool has_copied_sum() const;
@@ -67,6 +67,8 @@ class File {
   /// Reads floats or doubles, counted through the whole image. An integer image's BLANK gives `null`.
   template <class T>
   void read_image(std::int64_t first, std::span<T> out, double null) const;
+  /// Describes so many of an image's values as a table of one column, if they can be read without CFITSIO.
+  std::optional<PlainTable> plain_image(std::int64_t first, std::int64_t count) const;
 
   /// Turns the empty primary unit into an image of the type D or E.
   void make_image(std::vector<std::int64_t> const& shape, char type);
@@ -87,6 +89,8 @@ class File {
   int attempt(Call const& call) const;
   template <class Call>
   void checked(Call const& call) const;
+  /// Returns where the unit's data begin and end, unless the file is compressed or too short for them.
+  std::optional<std::pair<std::int64_t, std::int64_t>> plain_data() const;
   void check_length() const;
   void check_nothing_follows() const;
 

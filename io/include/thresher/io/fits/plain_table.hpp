@@ -17,7 +17,9 @@ struct PlainTable {
     bool is_double;
   };
 
-  /// Fills `out`, which is of float or double, with a row for each column.
+  /// Returns the type that all columns have in the file, if they share one.
+  std::optional<NumberType> stored_type() const;
+  /// Fills `out` with a row for each column. It is of float or double, or of the `stored_type`.
   void read(Array const& out, int threads) const;
 
   std::filesystem::path file;
@@ -28,5 +30,8 @@ struct PlainTable {
   std::int64_t repeat;
   std::vector<Column> columns{};
 };
+
+/// Returns FITS's checksum of so many bytes of a file, which are a multiple of 4.
+std::uint32_t sum_of_words(std::filesystem::path const& file, std::int64_t start, std::int64_t bytes, int threads);
 
 }  // namespace thresher::io::fits

@@ -16,7 +16,7 @@ namespace thresher::io::sky {
 template <class Use>
 auto with_pixels(Array const& maps, Use const& use) {
   auto const size = static_cast<std::size_t>(maps.size());
-  if (maps.type == NumberType::of<float>()) return use(std::span(static_cast<float*>(maps.data), size));
+  if (maps.type.bytes == sizeof(float)) return use(std::span(static_cast<float*>(maps.data), size));
   return use(std::span(static_cast<double*>(maps.data), size));
 }
 
@@ -34,9 +34,11 @@ class MapFile {
   /// those, and otherwise the first.
   std::vector<int> choose(std::vector<std::string> const& wanted) const;
   /// Fills `out` with a row for each of `chosen`. The pixels that a partial map leaves out are `unseen`.
-  /// `out` is of double, or of float if all those columns `fit_float`. What only CFITSIO can decode is read on one
-  /// thread, whatever `threads` allows.
+  /// `out` is of double, or of float if all those columns `fit_float`, or of their `stored_type` if that is one of the
+  /// two with swapped bytes. What only CFITSIO can decode is read on one thread, whatever `threads` allows.
   virtual void read(std::vector<int> const& chosen, Array const& out, int threads) const = 0;
+  /// Returns the type that those columns have in the file, if they share one and need no decoding.
+  virtual std::optional<NumberType> stored_type(std::vector<int> const& chosen) const = 0;
 
   std::string where;
   std::int64_t pixels = 0;
