@@ -63,6 +63,7 @@ class KokkosEngine final : public Engine {
   void download(Where const& where, Array const& device, Array const& host) override {
     transfer(where, host, device, false);
   }
+  std::shared_ptr<void> pin(Where const& where, Array const& host) override { return pin_array(where, host); }
 
   Vectors& vectors() override { return vector_kernels(); }
   Events& events() override { return event_kernels(); }

@@ -55,13 +55,29 @@ class CopiedPiece : public Batch<Exec> {
 };
 
 template <class Exec>
+bool is_pinned([[maybe_unused]] std::span<std::byte const> host) {
+#ifdef KOKKOS_ENABLE_CUDA
+  auto const has = [](std::byte const& byte) {
+    cudaPointerAttributes found{};
+    check_cuda(cudaPointerGetAttributes(&found, &byte));
+    return found.type == cudaMemoryTypeHost;
+  };
+  if constexpr (is_gpu<Exec>) return has(host.front()) && has(host.back());
+#endif
+  return false;
+}
+
+template <class Exec>
 void copy_in_pieces(Exec const& exec, Where const& where, Array const& host, Array const& device, bool is_upload) {
   Index const bytes = host.bytes();
   require(device.bytes() == bytes, "a copy's arrays have ", bytes, " and ", device.bytes(), " bytes");
   if (bytes == 0) return;
   auto const near = view_of<char>(Kokkos::OpenMP(), host);
   auto const far = view_of<char>(exec, device);
-  if (bytes <= piece_bytes) {
+  bool const is_small = bytes <= piece_bytes;
+  if (is_small || is_pinned<Exec>(host.values())) {
+    // Another library may still be copying an earlier result from these pages, since it need not wait for pinned ones.
+    if (!is_small && !is_upload) Kokkos::fence();
     is_upload ? Kokkos::deep_copy(exec, far, near) : Kokkos::deep_copy(exec, near, far);
     return fence(exec, "thresher::array::copy");
   }
@@ -93,6 +109,20 @@ Array allocate_array(Where const& where, NumberType type, Array::Shape const& sh
 
 void transfer(Where const& where, Array const& host, Array const& device, bool is_upload) {
   on(where, [&](auto const& exec) { copy_in_pieces(exec, where, host, device, is_upload); });
+}
+
+std::shared_ptr<void> pin_array(Where const& where, Array const& host) {
+  return on(where, [&]<class Exec>(Exec const& /*exec*/) -> std::shared_ptr<void> {
+#ifdef KOKKOS_ENABLE_CUDA
+    if constexpr (is_gpu<Exec>) {
+      if (cudaHostRegister(host.data, host.bytes(), cudaHostRegisterDefault) == cudaSuccess)
+        return {host.data, [owner = host.owner](void* data) { cudaHostUnregister(data); }};
+      cudaGetLastError();
+      return nullptr;
+    }
+#endif
+    return host.owner;
+  });
 }
 
 }  // namespace thresher::engine

@@ -1,12 +1,10 @@
 // The compiled module starts here. It says where the engines are, and translates arrays and exceptions.
 
-#include "bindings/arrays.hpp"
 #include "bindings/call.hpp"
 
 #include <thresher/engine/loader.hpp>
 #include <thresher/engine/runtime.hpp>
 #include <thresher/io/error.hpp>
-#include <thresher/jobs/result_block.hpp>
 #include <thresher/options/keywords.hpp>
 #include <thresher/version.hpp>
 
@@ -40,12 +38,6 @@ Array allocate(Where const& where, char kind, std::size_t item_bytes, Array::Sha
   Array array = engine::get(where.backend).allocate(where, type, shape);
   array.owner = keep(array.owner);
   return array;
-}
-
-NumpyRow<std::uint8_t> result_bytes(std::int64_t bytes) {
-  auto const block = std::make_shared<jobs::ResultBlock>();
-  block->resize(bytes);
-  return row_of(reinterpret_cast<std::uint8_t*>(block->data()), bytes, block);
 }
 
 /// Messages quote file names and contents, which need not be UTF-8.
@@ -94,11 +86,9 @@ void bind(nb::module_& module) {
   module.def("allocate", handed_over(allocate));
   module.def("upload", handed_over(std::identity(), &engine::Engine::upload));
   module.def("download", handed_over(std::identity(), &engine::Engine::download));
-  module.def("result_bytes", result_bytes);
-  module.attr("least_reused_bytes") = jobs::ResultBlock::least_spare;
-  module.def("drop_spare_pages", jobs::ResultBlock::drop_spare);
   bind_clusters(module);
   bind_events(module);
+  bind_results(module);
   bind_sht(module);
   bind_vector(module);
 }

@@ -94,6 +94,6 @@ class Call:
     def give(self, buffer: Buffer, into: Array = None) -> Array:
         if buffer.source is not None:
             return buffer.source
-        array = self.library.empty(buffer.shape, buffer.dtype) if into is None else into
+        array = self.library.receiver(buffer.shape, buffer.dtype, self.where) if into is None else into
         _core.download(self.where, buffer.core, self.library.lend(array))
         return array

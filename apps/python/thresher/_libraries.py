@@ -43,10 +43,14 @@ class Numpy:
         return bool(array.flags.writeable)
 
     def empty(self, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
+        return self.receiver(shape, dtype, None)
+
+    def receiver(self, shape: tuple[int, ...], dtype: DTypeLike, source: _core.Where | None) -> Array:
+        """An empty array, which may be pinned for a download from `source`."""
         array = np.empty(shape, dtype)  # This checks the shape, and touches no page.
         if array.nbytes < _core.least_reused_bytes:
             return array
-        return _core.result_bytes(array.nbytes).view(dtype).reshape(shape)
+        return _core.result_bytes(array.nbytes, source).view(dtype).reshape(shape)
 
     def stack(self, rows: list[Array]) -> Array:
         return np.stack(rows)
@@ -165,6 +169,9 @@ class Torch(Numpy):
 
     def empty(self, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
         return self.torch.empty(shape, dtype=self._torch_type(dtype), device=self.device)
+
+    def receiver(self, shape: tuple[int, ...], dtype: DTypeLike, source: _core.Where | None) -> Array:
+        return self.empty(shape, dtype)
 
     def stack(self, rows: list[Array]) -> Array:
         return self.torch.stack(rows)

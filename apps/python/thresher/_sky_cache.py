@@ -49,7 +49,7 @@ def keep_plans(max_bytes: int | None) -> None:
 
 
 def drop_plans() -> None:
-    """Frees the plans that healpy's functions have kept, and the memory of the last large result that was dropped."""
+    """Frees the plans that healpy's functions have kept, and the memory that dropped results have left."""
     with _lock:
         _kept.clear()
     _core.drop_spare_pages()

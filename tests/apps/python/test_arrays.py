@@ -131,6 +131,18 @@ def test_cuda_work_is_ordered_with_the_callers_stream(library):
         assert float(values.min()) == float(values.max()) == 2**21 - 2
 
 
+def test_a_loop_never_writes_to_a_result_that_is_still_in_view(kind):
+    ones = kind.make(np.ones(4 << 20))
+    latest, views = ones, {}
+    for count in range(2, 11):
+        latest = vector.add(latest, ones)
+        if count in (6, 8):
+            views[count] = kind.back(latest)[::999]
+    thresher.sht.drop_plans()
+    views[10] = kind.back(latest)[::999]
+    assert {count: set(view) for count, view in views.items()} == {6: {6}, 8: {8}, 10: {10}}
+
+
 def test_large_results_do_not_share_the_memory_that_they_reuse():
     ones = np.ones(5 << 20)
     kept = thresher.vector.add(ones, ones)

@@ -140,6 +140,27 @@ def test_a_forked_child_computes_or_is_told_why_not():
     assert run(code) == "3.0\nTrue\n"
 
 
+def test_a_forked_child_keeps_a_result_whose_memory_the_parent_reuses():
+    code = """
+        import warnings
+        warnings.simplefilter("ignore", DeprecationWarning)
+        thresher._call.STAGED.add("openmp")
+        latest = ones = np.ones(4 << 20)
+        for _ in range(5):
+            latest = vector.add(latest, ones)
+        waiting, going = os.pipe()
+        if os.fork() == 0:
+            os.read(waiting, 1)
+            sht.drop_plans()
+            os._exit(int(latest.mean()))
+        for _ in range(5):
+            latest = vector.add(latest, ones)
+        os.write(going, b"x")
+        print(os.waitstatus_to_exitcode(os.wait()[1]), latest.mean())
+        """
+    assert run(code) == "6 11.0\n"
+
+
 def test_a_signal_handler_cannot_call_within_a_call():
     code = """
         signal.signal(signal.SIGALRM, lambda *_: vector.sum([1]))

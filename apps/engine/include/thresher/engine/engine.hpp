@@ -54,6 +54,9 @@ class Engine : public Interface {
   /// Both copies wait.
   virtual void upload(Where const& where, Array const& host, Array const& device) = 0;
   virtual void download(Where const& where, Array const& device, Array const& host) = 0;
+  /// Pins the memory of `host`, so that copies need no buffer between it and the device. The result holds the array's
+  /// owner, and unpins it as it is destroyed. It is null if the system refuses.
+  virtual std::shared_ptr<void> pin(Where const& where, Array const& host) = 0;
 
   virtual Vectors& vectors() = 0;
   virtual Events& events() = 0;
