@@ -142,7 +142,7 @@ Prepared map_download(Settings const& settings) {
           timed<Exec>([=](Exec const& exec) { Kokkos::deep_copy(exec, to, from); })};
 }
 
-/// Runs the Legendre stage's main kernel alone, on tensor cores or without them.
+/// Runs the Legendre stage's main kernel alone, on tensor cores or without them. The former take four maps a pass.
 template <class Exec>
 Prepared swept(Settings const& settings, int maps, bool on_tensor_cores, bool transposed) {
   sht::Grid const grid = Kind{}.grid(settings.nside);
@@ -158,20 +158,25 @@ Prepared swept(Settings const& settings, int maps, bool on_tensor_cores, bool tr
                                true};
   detail::SeriesPass const pass{table->series(), table->series().points, false, laid_out, terms.data(), way};
   detail::fill_stretches(Exec(), pass);
+  int const rows = std::min(maps, 4);
   auto const run = [=, kept = std::tuple(table, terms, modes)](Exec const& exec) {
-    if (on_tensor_cores)
-      return transposed ? detail::project_on_tensor_cores(exec, pass, maps)
-                        : detail::sum_on_tensor_cores(exec, pass, maps);
+    for (int first = 0; on_tensor_cores && first < maps; first += rows) {
+      detail::SeriesPass own = pass.from_row(first);
+      own.terms += first * way / maps;
+      transposed ? detail::project_on_tensor_cores(exec, own, rows) : detail::sum_on_tensor_cores(exec, own, rows);
+    }
+    if (on_tensor_cores) return;
     if (maps == 1) return transposed ? detail::project_series<4, 8>(exec, pass) : detail::sum_series<4, 8>(exec, pass);
     transposed ? detail::project_series<8, 8>(exec, pass) : detail::sum_series<8, 8>(exec, pass);
   };
-  return {0, timed<Exec>(run), {}, operations_of<Exec>(table->series(), layout, table->series().points, 4 * maps)};
+  double const of_a_pass = operations_of<Exec>(table->series(), layout, table->series().points, 4 * rows);
+  return {0, timed<Exec>(run), {}, of_a_pass * maps / rows};
 }
 
 template <class Exec>
 void add_sweep(Steps& steps) {
   for (bool const tensor : {false, true}) {
-    int const most_maps = !tensor ? 2 : detail::has_double_tensor_cores() ? 4 : 0;
+    int const most_maps = !tensor ? 2 : detail::has_double_tensor_cores() ? 8 : 0;
     for (int maps = 1; maps <= most_maps; maps *= 2) {
       for (bool const back : {false, true}) {
         steps.push_back(

@@ -1,5 +1,6 @@
 """The steps that time the program from its start to its exit, alone or under MPI."""
 
+import re
 from pathlib import Path
 
 from benchmarks.campaign import ROOT
@@ -25,10 +26,18 @@ def job_of(step: Step, loads: Loads) -> tuple[list[str], list[Path]]:
         case "photons":
             words = ["clusters", f"--dark={loads.frames(DISTINCT_FRAMES)}"]
             return words, many * [loads.long_run("file", -(-step.size // many))]
-        case "anafast":
-            return ["sht", "anafast", "--lmax", str(2 * step.size)], many * [loads.sky(step.size)]
+        case "skyfile" if "start" in step.work:
+            return ["vector", "-n", "1"], []
+        case "anafast" | "skyfile":
+            timings = ["--timings"] if "kernels" in step.work else []
+            return ["sht", "anafast", "--lmax", str(2 * step.size), *timings], many * [loads.sky(step.size)]
         case _:
             return ["vector", "-n", str(step.size)], []
+
+
+def seconds_of_kernels(step: Step, output: str) -> float | None:
+    """Finds the stage of that name among the timings, if the step is to measure it alone."""
+    return 1e-3 * float(re.findall(r"(?m)^  kernels +(\S+)", output)[0]) if "kernels" in step.work else None
 
 
 def command_of(step: Step, program: Path, loads: Loads) -> tuple[list[str], int]:

@@ -22,6 +22,7 @@ from benchmarks.campaign.steps import (
     is_workflow,
     reads_frame_files,
     reads_nanoaod,
+    reads_sky_file,
 )
 
 DISTINCT_FRAMES = 100  # Few, since the peak memory of a step is never reported as less than that of this process.
@@ -181,6 +182,8 @@ class Loads:
     def arguments_of(self, step: Step) -> list[str]:
         if step.work.startswith("agc"):
             return ["--events-file", str(self.challenge(step))]
+        if reads_sky_file(step.work):
+            return ["--sky-file", str(self.sky(step.size))]
         if is_workflow(step.work):
             return ["--size", str(step.size)]
         if reads_nanoaod(step.work):

@@ -111,7 +111,8 @@ class Runner:
         for repetition in range(self.repetitions + 1):
             run = execute(command, {}, self.timeout)
             faults = run.usage.ru_minflt + run.usage.ru_majflt
-            samples.append(Sample(repetition, run.seconds, size, faults, run.peak_memory_bytes, None))
+            seconds = commands.seconds_of_kernels(step, run.output) or run.seconds
+            samples.append(Sample(repetition, seconds, size, faults, run.peak_memory_bytes, None))
         return samples
 
     def time_inside(self, step: Step) -> list[Sample]:

@@ -50,6 +50,17 @@ def against_ducc(steps: list[Step], summary: Summary) -> str:
     return markdown(rows) + footnote(steps, summary)
 
 
+def from_file(steps: list[Step], summary: Summary) -> str:
+    """The whole command beside its floors. The last column is the rest after the start, over the other two."""
+    seconds = {(step.work.split("_")[1], step.size): summary[step].seconds for step in steps}
+    rows = [["nside", "whole command", "start", "reading", "kernels", "(whole - start) / (reading + kernels)"]]
+    for size in sorted({step.size for step in steps}):
+        times = [seconds.get((part, size), 0) for part in ("command", "start", "reading", "kernels")]
+        ratio = f"{(times[0] - times[1]) / (times[2] + times[3]):.2f}" if all(times) else ""
+        rows.append([str(size), *(duration(time) if time else "" for time in times), ratio])
+    return markdown(rows)
+
+
 def sweep(steps: list[Step], summary: Summary) -> str:
     """Where a shape ran at several sizes, the largest counts."""
     placed = {step.work: step for step in sorted(steps, key=lambda step: step.size)}

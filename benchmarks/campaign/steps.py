@@ -38,13 +38,17 @@ def reads_frame_files(work: str) -> bool:
     return work.startswith(("clusters_file", "clusters_raw", "clusters_chunks", "clusters_modules"))
 
 
+def reads_sky_file(work: str) -> bool:
+    return work.startswith("skyfile")
+
+
 def counts_pixels(work: str) -> bool:
     return work.startswith(("sht", "sweep"))
 
 
 def is_workflow(work: str) -> bool:
     """Whether it does what a user asks of a peer, from the same arrays or files."""
-    return work.startswith(("detector", "healpy", "bandpowers", "agc"))
+    return work.startswith(("detector", "healpy", "bandpowers", "agc", "skyfile"))
 
 
 def uses_ranks(work: str) -> bool:
@@ -69,6 +73,7 @@ def chooses_threads(work: str) -> bool:
         is_command(work)
         or (uses_package(work) and not is_workflow(work))
         or reads_nanoaod(work)
+        or reads_sky_file(work)
         or work == "dilepton_file"
     )
 
@@ -124,6 +129,8 @@ class Choice:
             return [36 * size // 10 for size in self.collisions]
         if work.startswith("detector"):
             return [-(-size // 2) for size in self.collisions]
+        if reads_sky_file(work):
+            return sorted(self.nside)[-2:]
         if is_workflow(work):
             return [min(max(self.nside), 2048)]
         if reads_nanoaod(work):
@@ -187,6 +194,9 @@ def available(build: Build, ranks_build: Build) -> list[str]:
     names += [f"{job}_command/{backend}/{OURS}" for job in ("dilepton", *JOBS) for backend in backends]
     names += [f"nanoaod_{kind}_command/{backend}/{OURS}" for kind in nanoaod.KINDS for backend in backends]
     names += [f"agc_{kind}_command/{backend}/{OURS}" for kind in nanoaod.AGC_KINDS for backend in backends]
+    # The last two are floors: the program's start alone, and the kernels' share of the job.
+    names += [f"skyfile_command/{backends[0]}/{OURS}"]
+    names += [f"skyfile_{floor}_command/{backends[0]}/{CEILING}" for floor in ("start", "kernels")]
     if ranks_build.has_mpi():
         names += [f"{job}_ranks/openmp/{OURS}" for job in JOBS if job != "vector"]
     peers = [peer for peer in PEERS if build.python.exists() or not uses_package(peer)]
@@ -208,6 +218,8 @@ def choose(names: list[str], choice: Choice) -> list[Step]:
     chosen |= {f"copy/{name.split('/')[1]}/{CEILING}" for name in chosen if is_bound_by_memory(name.split("/")[0])}
     if any(name.startswith("ladder") for name in chosen):
         chosen |= {f"clusters_upload/cuda/{CEILING}", *(f"clusters_{k}x{k}/cuda/{OURS}" for k in (3, 9))}
+    if any(map(reads_sky_file, chosen)):
+        chosen |= set(filter(reads_sky_file, names))
     steps = []
     for name in filter(chosen.__contains__, names):
         work, backend, implementation = name.split("/")

@@ -27,6 +27,7 @@ from benchmarks.campaign.steps import (
     is_query,
     reads_frame_files,
     reads_nanoaod,
+    reads_sky_file,
     uses_ranks,
 )
 
@@ -156,6 +157,7 @@ def sections(summary: Summary) -> dict[str, str]:
         "sht": (sky_tables.by_size, lambda step: step.work.startswith("sht") and step.threads is None),
         "ducc": (sky_tables.against_ducc, lambda step: step.work.startswith("sht") and step.threads is not None),
         "sweep": (sky_tables.sweep, lambda step: step.work.startswith("sweep")),
+        "skyfile": (sky_tables.from_file, lambda step: reads_sky_file(step.work)),
         "vector": (side_by_side, lambda step: is_bound_by_memory(step.work) and not counts_events(step.work)),
     }
     parts = {}

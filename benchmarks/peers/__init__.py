@@ -48,6 +48,7 @@ STEPS: dict[str, Callable[[str], Prepared]] = {
     **{f"healpy_{function}/cuda/ceiling": partial(skies.copies_and_kernels, function) for function in HEALPY},
     **{f"healpy_{function}/openmp/ducc0": partial(skies.with_ducc, function) for function in HEALPY},
     **{f"bandpowers/{backend}/thresher": partial(skies.bandpowers, backend) for backend in ("cuda", "openmp")},
+    "skyfile_reading/openmp/ceiling": skies.reading_alone,
     "bandpowers/openmp/pymaster": skies.with_namaster,
     "agc_whole_command/openmp/coffea": agc.with_coffea,
 }

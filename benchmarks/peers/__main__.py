@@ -27,16 +27,18 @@ def measure(run: Callable[[], None]) -> tuple[float, int]:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.peers", description=__doc__)
     parser.add_argument("step", choices=STEPS)
-    parser.add_argument("--events-file", "--frames-file", "--nside", "--calls", "--size", dest="load", required=True)
+    loads = ("--events-file", "--frames-file", "--sky-file", "--nside", "--calls", "--size")
+    parser.add_argument(*loads, dest="load", required=True)
     parser.add_argument("--repetitions", type=int, default=3)
     arguments = parser.parse_args()
 
     prepared = STEPS[arguments.step](arguments.load)
     cold_seconds, cold_faults = measure(prepared.run)
     warm = [(cold_seconds, cold_faults)]
-    if cold_seconds < SHORT_SECONDS:
-        prepared.run()  # A loop's second result still needs fresh memory, since the first is alive while it is made.
-    if cold_seconds < LONG_SECONDS:
+    # A loop's second result still needs fresh memory, since the first is alive while it is made.
+    for _ in range(max(prepared.warm_ups, cold_seconds < SHORT_SECONDS)):
+        prepared.run()
+    if cold_seconds < LONG_SECONDS or prepared.warm_ups:
         warm = [measure(prepared.run) for _ in range(arguments.repetitions)]
     package = arguments.step.rsplit("/", 1)[1].removesuffix("-mt")
     shared = {

@@ -1,7 +1,10 @@
 """What healpy's and NaMaster's users call, on NumPy's T, Q and U, with lmax = 2 nside."""
 
 import importlib
+import os
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +13,8 @@ from benchmarks.peers.step import Prepared, threads
 
 FWHM = 0.002
 BIN_WIDTH = 32
+WARM_UPS = 3
+"""A loop's first two results get fresh memory, and the next two pin it."""
 
 
 def noise_maps(nside: int) -> Any:
@@ -40,7 +45,8 @@ def summary_of(function: str) -> Callable[[Any], float]:
 
 def like_healpy(function: str, backend: str | None, size: str) -> Prepared:
     hp = importlib.import_module("thresher.sht" if backend else "healpy")
-    return Prepared.of(call_of(function, hp, int(size)), summary_of(function), backend)
+    prepared = Prepared.of(call_of(function, hp, int(size)), summary_of(function), backend)
+    return replace(prepared, warm_ups=WARM_UPS if backend == "cuda" else 0)
 
 
 def copies_and_kernels(function: str, size: str) -> Prepared:
@@ -58,7 +64,23 @@ def copies_and_kernels(function: str, size: str) -> Prepared:
         result = call()
         return result.get() if function == "anafast" else result.get(out=pinned)
 
-    return Prepared.of(work, summary_of(function), "cuda")
+    return replace(Prepared.of(work, summary_of(function), "cuda"), warm_ups=WARM_UPS)
+
+
+def reading_alone(path: str) -> Prepared:
+    """Reads a file's bytes on all cores, into memory that is used again."""
+    file, memory, pool = (
+        os.open(path, os.O_RDONLY),
+        np.empty(os.path.getsize(path), "u1"),
+        ThreadPoolExecutor(threads()),
+    )
+    piece = -(-memory.size // threads())
+
+    def read(first: int) -> int:
+        own = range(first, min(first + piece, memory.size), 1 << 30)  # One call reads under 2 GiB.
+        return sum(os.preadv(file, [memory[at : min(at + own.step, own.stop)].data], at) for at in own)
+
+    return Prepared.of(lambda: sum(pool.map(read, range(0, memory.size, piece))), int)
 
 
 def with_ducc(function: str, size: str) -> Prepared:

@@ -11,6 +11,8 @@ class Prepared:
     bytes: int
     run: Callable[[], None]
     checksum: Callable[[], float]
+    warm_ups: int = 0
+    """So many runs after the first go untimed, however long that took."""
 
     @staticmethod
     def of(work: Callable[[], Any], summary: Callable[[Any], Any], backend: str | None = None) -> "Prepared":

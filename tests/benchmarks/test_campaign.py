@@ -103,6 +103,9 @@ def test_each_command_runs_at_two_sizes_and_on_ranks():
     assert result.returncode == 0, result.stdout + result.stderr
     sizes = {(step.work, step.size) for step in results.load(Path("out/results.csv"))}
     assert sizes >= {("photons_command", 50), ("photons_command", 500), ("anafast_command", 3), ("anafast_command", 8)}
+    floors = {step.work: figures for step, figures in publish.summary_of(Path("out")).items() if step.size == 8}
+    assert floors["skyfile_reading"].checksum == floors["skyfile_command"].bytes > 3 * 4 * 768
+    assert "(whole - start) / (reading + kernels)" in result.stdout
     assert (("analysis_ranks", 2**12) in sizes, "1 rank " in result.stdout) == (HAS_MPI, HAS_MPI)
 
 
