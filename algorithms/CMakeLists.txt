@@ -15,6 +15,8 @@ else()
       src/sht/legendre.cpp
       PROPERTIES COMPILE_OPTIONS -mprefer-vector-width=512 SKIP_PRECOMPILE_HEADERS ON)
   endif()
+  # Its loops have a vectorised part and a rest, which must round alike.
+  set_source_files_properties(src/events/interpreter.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
   set_property(SOURCE src/sht/legendre.cpp APPEND PROPERTY COMPILE_OPTIONS -ffp-contract=fast)
 
   # As a target that does not link Kokkos, this stays away from nvcc.

@@ -1,7 +1,7 @@
 // This file runs the program of an analysis file on blocks of events.
 
 #include "events/analysers.hpp"
-#include "events/step_kernels.hpp"
+#include "events/wide_steps.hpp"
 
 #include <thresher/core/detail/transform.hpp>
 #include <thresher/core/memory.hpp>
@@ -113,6 +113,7 @@ class Interpreter : public events::Analyser<Exec> {
     Index first_event = 0;
   };
 
+  std::string named(char const* s, Step const& step) const { return getenv("XS") ? message(s, &step - program_.steps.data()) : s; } // TRIAL
   Index capacity_of(int list) const { return list == none ? events_ : capacities_[list]; }
 
   template <class T>
@@ -205,12 +206,15 @@ class Interpreter : public events::Analyser<Exec> {
     Code const code{reinterpret_cast<Instruction const*>(code_.data()) + step.code_begin,
                     step.code_end - step.code_begin,
                     {fault_.data()}};
-    CodeOnItems const body{code, events_in(step.over)};
+    std::conditional_t<is_gpu<Exec>, CodeOnItems, WideCodeOnItems> const body{CodeOnItems{code, events_in(step.over)}};
     bool const finds_events = step.finds_events && body.events_of == nullptr;
     if (step.kind == Step::Kind::each)
-      return visit_objects(exec, "thresher::analysis::each", span_of(step.over), body, finds_events);
-    if (!step.loops.empty())
-      return step.loops.size() == 1 ? reduce<1>(exec, step, code) : reduce<frame::members>(exec, step, code);
+      return visit_objects(exec, named("thresher::analysis::each", step), span_of(step.over), body, finds_events);
+    std::conditional_t<is_gpu<Exec>, Code, WideCode> const value{code};
+    if (step.loops.size() == 1) return reduce<1>(exec, step, value);
+    if (step.loops.size() == 2) return reduce<2>(exec, step, value);
+    if (step.loops.size() == 3) return reduce<3>(exec, step, value);
+    if (step.loops.size() == 4) return reduce<4>(exec, step, value);
 
     Program::List const& made = program_.lists[step.result];
     Filtered const out{at<Index>(made.offsets), at<Index>(made.index), &lane.totals(step.result)};
@@ -218,9 +222,9 @@ class Interpreter : public events::Analyser<Exec> {
     if (step.kind == Step::Kind::filter && PlainCuts::can_run(own_code, step.over == none)) {
       PlainCuts cuts{{}, code.size};
       std::memcpy(cuts.tests, lane.code.data() + step.code_begin * sizeof(Instruction), own_code.size_bytes());
-      work_.marks.filter(exec, "thresher::analysis::plain_filter", span_of(step.over), cuts, out, false);
+      work_.marks.filter(exec, named("thresher::analysis::plain_filter", step), span_of(step.over), cuts, out, false);
     } else if (step.kind == Step::Kind::filter) {
-      work_.marks.filter(exec, "thresher::analysis::filter", span_of(step.over), body, out, finds_events);
+      work_.marks.filter(exec, named("thresher::analysis::filter", step), span_of(step.over), body, out, finds_events);
     } else if (step.kind == Step::Kind::sort) {
       sort_lists(exec, span_of(step.over), at<double>(step.values), out.offsets, out.index, at<Index>(step.indices));
     } else {
@@ -228,8 +232,8 @@ class Interpreter : public events::Analyser<Exec> {
     }
   }
 
-  template <int N>
-  void reduce(Exec const& exec, Step const& step, Code const& code) {
+  template <int N, class Value>
+  void reduce(Exec const& exec, Step const& step, Value const& code) {
     Span const over = span_of(step.over);
     bool const is_for_objects = step.indices != none;
     Loops<N> loops{.offsets = {},
@@ -248,9 +252,9 @@ class Interpreter : public events::Analyser<Exec> {
     }
     if (step.kind != Step::Kind::least) {
       FoldOfPresent const fold{step.kind == Step::Kind::product};
-      reduce_segments(exec, "thresher::analysis::sum", work_.pieces.pieces(), loops, fold, code, store);
+      reduce_segments(exec, named("thresher::analysis::sum", step), work_.pieces.pieces(), loops, fold, code, store);
     } else {
-      reduce_segments(exec, "thresher::analysis::least", work_.pieces.pieces(), loops, jagged::ArgMin{}, code, store);
+      reduce_segments(exec, named("thresher::analysis::least", step), work_.pieces.pieces(), loops, jagged::ArgMin{}, code, store);
     }
   }
 

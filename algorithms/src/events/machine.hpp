@@ -63,7 +63,7 @@ KOKKOS_FORCEINLINE_FUNCTION double plain_operand(Instruction const& in, Index at
 /// Does what `in.then` says. Returns false to jump.
 KOKKOS_FORCEINLINE_FUNCTION bool finish(Instruction const& in, double& a) {
   a = (in.then & Instruction::take_abs) != 0 ? math::fabs(a) : a;
-  if ((in.then & Instruction::test_range) != 0) return a >= in.low && a <= in.high;
+  if ((in.then & Instruction::test_range) != 0) return static_cast<bool>((a >= in.low) & (a <= in.high));
   return (in.then & Instruction::test_nonzero) == 0 || a != 0;
 }
 
@@ -79,27 +79,36 @@ KOKKOS_FORCEINLINE_FUNCTION double normal_of(double const* keys, int count) {
   return radius * sine(2 * std::numbers::pi * unit_double(bits.words[2], bits.words[3]));
 }
 
-/// Holds the registers, and executes one instruction at a time.
+/// Executes one instruction at a time, on registers that its caller holds. The frame's indices lie `Stride` apart.
+template <int Stride>
 class Machine {
  public:
-  KOKKOS_FORCEINLINE_FUNCTION Machine(Index* frame, double* slots, Faults faults)
-      : frame_(frame), slots_(slots), faults_(faults) {}
+  KOKKOS_FORCEINLINE_FUNCTION Machine(double& a, jagged::FourVector& v, Index* frame, double* slots, Faults faults)
+      : a_(a), v_(v), frame_{frame}, slots_(slots), faults_(faults) {}
 
-  KOKKOS_FORCEINLINE_FUNCTION double result() const { return a_; }
+  // An instruction has three parts: it fetches any operand, works, and does what its `then` says. Each returns false to
+  // jump.
 
-  /// Returns false to jump.
-  KOKKOS_FORCEINLINE_FUNCTION bool execute(Instruction const& in) {
+  KOKKOS_FORCEINLINE_FUNCTION bool fetch(Instruction const& in, double& x) const {
+    x = operand(in);
+    return in.source != OperandKind::optional || !is_missing(x);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void work_with(Op op, double x) const { a_ = op == Op::set ? x : combine(op, a_, x); }
+
+  KOKKOS_FORCEINLINE_FUNCTION bool work(Instruction const& in) const {
+    if (in.op >= Op::keep) return move(in);
+    if (in.op >= Op::through) return (frame_[in.slot] = follow(in)) >= 0;
+    in.op >= Op::mass ? on_vector(in) : void(a_ = apply(in.op, a_));
+    return true;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION bool execute(Instruction const& in) const {
     if (in.source != OperandKind::none) {
-      double const x = operand(in);
-      if (in.source == OperandKind::optional && is_missing(x)) return false;
-      a_ = in.op == Op::set ? x : combine(in.op, a_, x);
-    } else if (in.op < Op::mass) {
-      a_ = apply(in.op, a_);
-    } else if (in.op < Op::through) {
-      on_vector(in);
-    } else if (in.op < Op::keep) {
-      return (frame_[in.slot] = follow(in)) >= 0;
-    } else if (!move(in)) {
+      double x = 0;
+      if (!fetch(in, x)) return false;
+      work_with(in.op, x);
+    } else if (!work(in)) {
       return false;
     }
     return in.then == 0 || finish(in, a_);
@@ -238,7 +247,13 @@ class Machine {
     }
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void on_vector(Instruction const& in) {
+  KOKKOS_FORCEINLINE_FUNCTION FourVector sum_of_members(Instruction const& in) const {
+    FourVector sum = element<FourVector>(in);
+    for (int more = 1; more <= in.small; ++more) sum = sum + address<FourVector>(in)[frame_[in.from + more]];
+    return sum;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void on_vector(Instruction const& in) const {
     double const* const s = slots_ + in.slot;
     switch (in.op) {
       case Op::mass:
@@ -266,8 +281,7 @@ class Machine {
         a_ = v_.energy;
         break;
       case Op::load_vector:
-        v_ = element<FourVector>(in);
-        for (int more = 1; more <= in.small; ++more) v_ = v_ + address<FourVector>(in)[frame_[in.from + more]];
+        v_ = sum_of_members(in);
         break;
       case Op::add_vector:
         v_ = v_ + element<FourVector>(in);
@@ -289,7 +303,7 @@ class Machine {
     return object_at(address<Index>(in), frame_[frame::event], in.op == Op::nth ? in.small : whole(a_));
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION bool move(Instruction const& in) {
+  KOKKOS_FORCEINLINE_FUNCTION bool move(Instruction const& in) const {
     double* const s = slots_ + in.slot;
     switch (in.op) {
       case Op::keep:
@@ -365,25 +379,32 @@ class Machine {
     return low < table[0] && table[1 + 2 * low] <= key;
   }
 
-  Index* frame_;
+  struct Frame {
+    Index* first;
+    KOKKOS_FORCEINLINE_FUNCTION Index& operator[](int place) const { return first[Index{place} * Stride]; }
+  };
+
+  double& a_;
+  FourVector& v_;
+  Frame frame_;
   double* slots_;
   Faults faults_;
-  double a_ = 0;
-  FourVector v_{};
 };
 
 /// All kernels call this one copy.
 __attribute__((noinline)) KOKKOS_INLINE_FUNCTION double evaluate(Instruction const* code, int size, Index* frame,
                                                                  Faults faults) {
   double slots[Instruction::slots];
-  Machine machine(frame, slots, faults);
+  double a = 0;
+  jagged::FourVector v{};
+  Machine<1> const machine(a, v, frame, slots, faults);
   int next = 0;
   // A GPU's threads all walk every instruction, and sit out those that they have jumped over.
   for (int at = 0; next < size; at = on_gpu() ? at + 1 : next) {
     Instruction const instruction = in_global<Instruction const>(reinterpret_cast<std::uintptr_t>(code))[at];
     if (at == next) next = machine.execute(instruction) ? at + 1 : instruction.jump;
   }
-  return next == size ? machine.result() : missing_value();
+  return next == size ? a : missing_value();
 }
 
 }  // namespace thresher::detail

@@ -67,10 +67,10 @@ struct PlainCuts {
   }
 };
 
-/// Lists the combinations of up to N members, for all events, some of them, or the objects of `outer`.
+/// Lists the combinations of N members, for all events, some of them, or the objects of `outer`.
 template <int N>
 struct Loops {
-  Index const* offsets[N];  // null for members that are not used
+  Index const* offsets[N];
   int after[N];
   Index const* events_of;  // -1 for an object that is to be left out
   Index const* outer;
@@ -80,9 +80,7 @@ struct Loops {
   int cause;
 
   Index capacity() const { return most; }
-  KOKKOS_FORCEINLINE_FUNCTION int unit_bits() const {
-    return Pieces::unit_bits_for(N > 2 && offsets[N / 2] != nullptr ? 3 : 1);
-  }
+  KOKKOS_FORCEINLINE_FUNCTION static int unit_bits() { return Pieces::unit_bits_for(N); }
   KOKKOS_FORCEINLINE_FUNCTION Index size() const { return segments == nullptr ? most : *segments; }
 
   KOKKOS_FORCEINLINE_FUNCTION Cursor<N> open(Index segment) const {
@@ -92,9 +90,8 @@ struct Loops {
     double orders = 1;
     THRESHER_UNROLL
     for (int p = 0; p < N; ++p) {
-      cursor.size[p] = 1;
-      cursor.after[p] = N == 1 ? 0 : after[p];
-      if (offsets[p] != nullptr) cursor.open(p, offsets[p]);
+      cursor.after[p] = p == N - 1 ? 0 : after[p];
+      cursor.open(p, offsets[p]);
       bound *= cursor.size[p] - cursor.after[p];
       orders *= cursor.after[p] + 1;
     }

@@ -138,6 +138,14 @@ struct ObjectKernel {
     for (Index e = event; event >= 0 && lists.offsets[e + 1] < end; ++e)
       ++ended[max(lists.offsets[e + 1], begin) - start];
     bool const searches = event >= 0;
+    // A body that prefers many objects at once gets their events, and gives each word of their marks.
+    if constexpr (requires { Body::takes_many; }) {
+      for (Index object = begin; object < end; ++object)
+        ended[object - start] = searches ? event += ended[object - start] : object;
+      return body.on_many(start, stop, begin, end, ended, [&]([[maybe_unused]] Index word, [[maybe_unused]] auto bits) {
+        if constexpr (Marks) marks.set(word, bits);
+      });
+    }
     for (Index word = start; word < stop; word += 32) {
       std::uint32_t bits = 0;
       for (Index object = max(word, begin); object < min(word + 32, end); ++object) {

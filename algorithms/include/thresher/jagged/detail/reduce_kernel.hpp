@@ -4,6 +4,7 @@
 //
 // A domain has capacity(), on the host; size(), the segments that there are; open(segment), a Cursor; and
 // unit_bits(): a thread of a GPU takes 2^that combinations in a row, up to `Pieces::unit`.
+// On a CPU, a value that `takes_many` has finish_short(), which lists the segments that it leaves as finish_empty() does.
 // An operation has Partial, identity(), lift(value, rank) and join(partial, later).
 
 #include <thresher/jagged/detail/cursor.hpp>
@@ -56,7 +57,11 @@ struct SegmentKernel {
         job.last = job.first + length;
       }
       Index owned = takes_pieces ? 1 : min<Index>(tile, segments - job.base);
-      if constexpr (threads == 1) owned = finish_empty(job.base, static_cast<int>(owned), shared.places);
+      if constexpr (requires { Value::takes_many; }) {
+        owned = value.finish_short(domain, op, finish, job.base, static_cast<int>(owned), shared.places);
+      } else if constexpr (threads == 1) {
+        owned = finish_empty(job.base, static_cast<int>(owned), shared.places);
+      }
       for (int k = team.rank(); k < (threads == 1 ? owned : threads); k += threads) {
         Index const segment = job.base + (threads == 1 ? shared.places[k] : k);
         Index const count = k < owned ? domain.open(segment).count() : 0;

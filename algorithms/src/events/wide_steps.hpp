@@ -1,0 +1,129 @@
+#pragma once
+
+// These functors let the jagged kernels run a step's code on a CPU, for many items at a time.
+
+#include "events/step_kernels.hpp"
+#include "events/wide_machine.hpp"
+
+namespace thresher::detail {
+
+/// Runs the code for a tile of objects or events.
+struct WideCodeOnItems : CodeOnItems {
+  static constexpr bool takes_many = true;
+
+  /// The tile is from `start` to `stop`, and has the items from `begin` to `end`.
+  template <class Mark>
+  KOKKOS_FUNCTION void on_many([[maybe_unused]] Index start, [[maybe_unused]] Index stop, [[maybe_unused]] Index begin,
+                               [[maybe_unused]] Index end, [[maybe_unused]] Index const* events,
+                               [[maybe_unused]] Mark const& mark) const {
+#ifndef __CUDA_ARCH__
+    WideMachine machine;
+    for (Index part = start; part < stop; part += WideMachine::width) {
+      Index const first = std::max(part, begin);
+      auto const count = static_cast<int>(std::max<Index>(std::min(part + WideMachine::width, end) - first, 0));
+      if (count > 0) {
+        std::iota(machine.frames[frame::self], machine.frames[frame::self] + count, first);
+        std::copy_n(events_of != nullptr ? events_of + first : events + (first - start), count, machine.frames[frame::event]);
+      }
+      double const* const results = machine.evaluate({code.instructions, static_cast<std::size_t>(code.size)}, count, code.faults);
+      for (Index word = part; word < std::min(part + WideMachine::width, stop); word += 32) {
+        std::uint32_t bits = 0;
+        for (Index item = std::max(word, first); item < std::min(word + 32, first + count); ++item)
+          bits |= std::uint32_t{!is_missing(results[item - first])} << (item & 31);
+        mark(word, bits);
+      }
+    }
+#endif
+  }
+};
+
+/// Runs the code for the combinations of a tile of segments, and joins each segment's values in their order.
+struct WideCode : Code {
+  static constexpr bool takes_many = true;
+
+  template <int N, class Fold, class Finish>
+  KOKKOS_FUNCTION int finish_short([[maybe_unused]] Loops<N> const& loops, [[maybe_unused]] Fold const& fold,
+                                   [[maybe_unused]] Finish const& finish, [[maybe_unused]] Index base,
+                                   [[maybe_unused]] int segments, [[maybe_unused]] std::uint16_t* long_ones) const {
+    int left = 0;
+#ifndef __CUDA_ARCH__
+    Reduction<N, Fold, Finish> reduction{*this, fold, finish};
+    for (int k = 0; k < segments; ++k) {
+      Cursor<N> const cursor = loops.open(base + k);
+      Index const count = cursor.count();
+      count > Pieces::length(0) ? void(long_ones[left++] = static_cast<std::uint16_t>(k))
+      : count == 0              ? finish(cursor, fold.identity())
+                                : reduction.add(cursor, static_cast<int>(count));
+    }
+    reduction.flush();
+#endif
+    return left;
+  }
+
+ private:
+  /// Collects combinations until the machine is full. A segment may go on from one evaluation to the next.
+  template <int N, class Fold, class Finish>
+  class Reduction {
+   public:
+    Reduction(Code const& code, Fold const& fold, Finish const& finish) : code_(code), fold_(fold), finish_(finish) {}
+
+    void add(Cursor<N> cursor, int count) {
+      cursor.seek(0);
+      for (int done = 0; done < count;) {
+        int const here = std::min(count - done, WideMachine::width - used_);
+        runs_[listed_++] = {cursor, done, here, done + here == count};
+        list(cursor, here);
+        done += here;
+        if (used_ == WideMachine::width) flush();
+      }
+    }
+
+    void flush() {
+      double const* value = machine_.evaluate({code_.instructions, static_cast<std::size_t>(code_.size)}, used_, code_.faults);
+      for (Run const& run : std::span(runs_, listed_)) {
+        auto total = run.first == 0 ? fold_.identity() : carried_;
+        for (int i = 0; i < run.count; ++i) fold_.join(total, fold_.lift(*value++, run.first + i));
+        run.is_last ? finish_(run.cursor, total) : void(carried_ = total);
+      }
+      used_ = listed_ = 0;
+    }
+
+   private:
+    /// Stands for the combinations of one segment that the machine has.
+    struct Run {
+      Cursor<N> cursor;
+      int first;
+      int count;
+      bool is_last;
+    };
+
+    /// Lists the next combinations, in rows in which only the last member moves.
+    void list(Cursor<N>& cursor, int count) {
+      for (int const end = used_ + count; used_ < end; cursor.next()) {
+        int const row = std::min(cursor.size[N - 1] - cursor.place[N - 1], end - used_);
+        // Whole groups of eight are quicker than a loop of unknown length, and the next row overwrites the rest.
+        for (int first = 0; first < row; first += WideMachine::overshoot) {
+          auto const fill = [&](int index, Index start, Index step) {
+            for (int i = 0; i < WideMachine::overshoot; ++i) machine_.frames[index][used_ + first + i] = start + step * (first + i);
+          };
+          for (int p = 0; p < N; ++p) fill(p, cursor.object(p), p == N - 1 ? 1 : 0);
+          fill(frame::event, cursor.event, 0);
+          fill(frame::self, cursor.segment, 0);
+        }
+        used_ += row;
+        cursor.place[N - 1] += row - 1;
+      }
+    }
+
+    Code const& code_;
+    Fold const& fold_;
+    Finish const& finish_;
+    WideMachine machine_;
+    Run runs_[WideMachine::width];
+    int listed_ = 0;
+    int used_ = 0;
+    typename Fold::Partial carried_{};
+  };
+};
+
+}  // namespace thresher::detail
