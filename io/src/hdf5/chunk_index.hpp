@@ -24,6 +24,7 @@ class ChunkIndex {
   /// `sides` is the shape of a chunk. `descriptor` is that of the dataset's file, or -1 if that is not a plain file.
   ChunkIndex(Node dataset, std::vector<std::int64_t> sides, int descriptor);
 
+  int descriptor() const { return descriptor_; }
   Chunk find(std::span<hsize_t const> corner) const;
   /// Fills `out`, which has the chunk's size, and completes `chunk.skipped`. Returns HDF5's reason if that fails.
   std::optional<std::string> read(std::span<hsize_t const> corner, Chunk& chunk, std::span<std::byte> out) const;

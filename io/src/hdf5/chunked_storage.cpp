@@ -118,6 +118,14 @@ class ChunkedStorage : public Storage {
     }
   }
 
+  Extent extent_from(std::int64_t first) const override {
+    if (!decoded_here_ || !filters_.empty() || !is_one_chunk()) return {};
+    Stretch const slab = slab_at(first);
+    ChunkIndex::Chunk const chunk = index_->find(coordinates_of(slab.begin));
+    if (chunk.address < 0 || chunk.bytes != slab_size_ * element_bytes()) return {};
+    return {index_->descriptor(), chunk.address + (first - slab.begin) * element_bytes(), slab.end - first};
+  }
+
   /// Calls `visit` with the place in the chunk, and the places in the slab, of each of the chunk's rows.
   template <class Visit>
   void each_row(std::vector<hsize_t> const& corner, Visit const& visit, std::size_t axis, std::int64_t in_chunk = 0,

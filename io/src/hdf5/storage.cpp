@@ -3,7 +3,9 @@
 #include <thresher/io/input_file.hpp>
 
 #include <fmt/format.h>
+#include <sys/uio.h>
 
+#include <climits>
 #include <numeric>
 
 namespace thresher::io::hdf5 {
@@ -21,6 +23,10 @@ class ContiguousStorage : public Storage {
  private:
   void fetch(std::int64_t first, std::span<std::byte> out, Holes& /*holes*/) const override {
     read_at(descriptor_, address_ + first * element_bytes(), out, dataset().where());
+  }
+
+  Extent extent_from(std::int64_t first) const override {
+    return {descriptor_, address_ + first * element_bytes(), size() - first};
   }
 
   int descriptor_;  // HDF5's own, which the dataset keeps open
@@ -155,6 +161,40 @@ Holes Storage::read_with_holes(std::int64_t first, std::span<std::byte> out) con
   if (!out.empty()) fetch(first, out, holes);
   if (!out.empty() && !fill_.empty()) note_filled_frames(first, out, holes);
   return {merged(std::move(holes.lost)), merged(std::move(holes.gaps))};
+}
+
+bool Storage::scatter(std::int64_t first, std::span<std::span<std::byte> const> parts) const {
+  std::vector<iovec> targets;
+  std::span<std::byte> rest;  // of a part that the last extent has not filled
+  while (!parts.empty() || !rest.empty()) {
+    Extent const extent = first < size() ? extent_from(first) : Extent{};
+    if (extent.elements == 0) return false;
+    std::int64_t const most = std::min<std::int64_t>(extent.elements, 1 << 26) * element_bytes();
+    std::int64_t bytes = 0;
+    for (targets.clear(); bytes < most && targets.size() < IOV_MAX && !(parts.empty() && rest.empty());) {
+      if (rest.empty()) rest = std::exchange(parts, parts.subspan(1)).front();
+      std::int64_t const own = std::min(std::ssize(rest), most - bytes);
+      targets.push_back({std::exchange(rest, rest.subspan(own)).data(), static_cast<std::size_t>(own)});
+      bytes += own;
+    }
+    if (::preadv(extent.descriptor, targets.data(), static_cast<int>(targets.size()), extent.address) != bytes)
+      return false;
+    for (iovec const& target : targets) {
+      std::span const elements(static_cast<std::byte const*>(target.iov_base), target.iov_len);
+      if (!fill_.empty() && starts_a_filled_frame(first, elements)) return false;
+      first += std::ssize(elements) / element_bytes();
+    }
+  }
+  return true;
+}
+
+/// Says whether the first of these elements has the fill value, or the first of any frame among them.
+bool Storage::starts_a_filled_frame(std::int64_t first, std::span<std::byte const> elements) const {
+  std::int64_t const frame = elements_from(shape_.size() - 2);
+  for (std::int64_t i = 0; i * element_bytes() < std::ssize(elements); i += frame - (first + i) % frame) {
+    if (std::ranges::equal(bytes_of(elements, {i, i + 1}, element_bytes()), fill_)) return true;
+  }
+  return false;
 }
 
 /// HDF5 does not record what was written within a chunk or a contiguous dataset, but the rest keeps the fill value.

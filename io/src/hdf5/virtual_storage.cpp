@@ -15,6 +15,8 @@ constexpr std::size_t max_open = 32;
 /// Pieces of a source are read together if fewer elements than this lie between them, and they span less than that.
 constexpr std::int64_t max_skipped = 8192;
 constexpr std::int64_t max_together = 1 << 22;
+/// The system takes longer to put a piece of fewer bytes in its place than a second copy does.
+constexpr std::int64_t least_scattered = 256;
 
 /// Reads a virtual dataset from its sources' own storage, with few of them open at a time. HDF5 would keep them all
 /// open, and give the fill value for any that it could not open or that was never written.
@@ -137,10 +139,12 @@ class VirtualStorage : public Storage {
       std::int64_t k = mapping.here.count_before(wanted.begin);
       if (k >= end) continue;
       auto const from = source(mapping.source);
+      Stretch run;  // what is left of one in the source
       for (pieces.clear(); k < end; k += pieces.back().there.size()) {
         Stretch const here = mapping.here.run_at(k);
-        Stretch there = mapping.there.run_at(k);
-        there.end = there.begin + std::min({here.size(), there.size(), end - k});
+        if (run.size() == 0) run = mapping.there.run_at(k);
+        Stretch const there{run.begin, run.begin + std::min({here.size(), run.size(), end - k})};
+        run.begin = there.end;
         if (!pieces.empty() && there.begin / from->grain() > (pieces.back().there.end - 1) / from->grain() &&
             (there.begin - pieces.back().there.end > max_skipped ||
              there.end - pieces.front().there.begin > max_together)) {
@@ -153,12 +157,21 @@ class VirtualStorage : public Storage {
       copy(*from, pieces, first, out, holes);
     }
 
+    std::ranges::stable_sort(covered);  // Merging suits rows that come in a few sorted runs.
     for (Stretch const& unmapped : complement(merged(std::move(covered)), wanted)) {
       if (unwritten() == Unwritten::refuse && has_fill_value_) return read_with_library(first, out);
       fill_unwritten(bytes_of(out, {unmapped.begin - first, unmapped.end - first}, element_bytes()),
                      [&] { return fmt::format("some of values {} to {} have no source", first, wanted.end - 1); });
       sort_unmapped(unmapped, holes);
     }
+  }
+
+  /// Says whether they are long, and follow each other in the source, as the rows of a module do.
+  bool are_worth_scattering(std::span<Piece const> pieces) const {
+    auto const are_apart = [](Piece const& a, Piece const& b) { return a.there.end != b.there.begin; };
+    return std::ranges::adjacent_find(pieces, are_apart) == pieces.end() &&
+           (pieces.back().there.end - pieces.front().there.begin) * element_bytes() >=
+               least_scattered * std::ssize(pieces);
   }
 
   /// `out` starts at element `first`, and the pieces lie close together in the source.
@@ -170,6 +183,11 @@ class VirtualStorage : public Storage {
     auto const target = [&](Piece const& piece) {
       return out.subspan((piece.here - first) * element_bytes(), piece.there.size() * element_bytes());
     };
+    if (pieces.front().there != all && are_worth_scattering(pieces)) {
+      std::vector<std::span<std::byte>> targets(pieces.size());
+      std::ranges::transform(pieces, targets.begin(), target);
+      if (from.scatter(pieces.front().there.begin, targets)) return;
+    }
     Holes theirs;
     if (pieces.front().there == all) {
       theirs = from.read_with_holes(all.begin, target(pieces.front()));

@@ -9,7 +9,7 @@ import h5py
 import hdf5plugin
 import numpy as np
 import pytest
-from frame_files import DARK, LIT, SHAPE, arguments, clean_result, find, write_stack
+from frame_files import DARK, DARKS, LIT, SHAPE, arguments, clean_result, find, make_frames, read_output, write_stack
 from h5py import h5d, h5p, h5s, h5t
 from program import fail
 
@@ -131,6 +131,24 @@ def test_frames_from_a_scan_from_modules_and_from_single_images():
     with h5py.File("in.h5", "w") as file:
         np.testing.assert_array_equal(file.create_virtual_dataset("data", layout), LIT)
     assert find("in.h5") == find(write_stack(LIT[:, None], "one.h5", chunks=(4, 1, 5, 20))) == clean_result()
+
+
+@pytest.mark.parametrize("chunks", [None, (1, 3, 130), (4, 3, 130)])
+def test_wide_modules_side_by_side_of_which_one_stopped_early(chunks):
+    frames = make_frames(DARKS + 30, shape=(3, 260))
+    layout = h5py.VirtualLayout(frames.shape, "u2")
+    for side in (0, 1):
+        columns = np.s_[130 * side : 130 * side + 130]
+        with h5py.File(f"{side}.h5", "w") as file:
+            module = file.create_dataset("data", (len(frames), 3, 130), "u2", chunks=chunks, fillvalue=7)
+            module[: len(frames) - 5 * side] = frames[: len(frames) - 5 * side, :, columns]
+            layout[:, :, columns] = h5py.VirtualSource(module)
+    with h5py.File("in.h5", "w") as file:
+        file.create_virtual_dataset("data", layout)
+    options = ["--first-frame", DARKS, "--max-darks", DARKS, "--sigma", 3]
+    expected = find(write_stack(frames[:-5], "whole.h5"), *options, dark="whole.h5")
+    assert find("in.h5", *options, dark="in.h5") == expected
+    assert read_output("frames_incomplete") == 5
 
 
 def endless(first_row, rows, frames=1):

@@ -58,6 +58,9 @@ class Storage {
   void read(std::int64_t first, std::span<std::byte> out) const { read_with_holes(first, out); }
   /// Does the same, and says which of them were never written.
   Holes read_with_holes(std::int64_t first, std::span<std::byte> out) const;
+  /// Fills one part after the other with the elements from `first` on, straight from the file and at any grain. Returns
+  /// false unless they all are stored as they are delivered, and were written; only `read_with_holes` can then tell.
+  bool scatter(std::int64_t first, std::span<std::span<std::byte> const> parts) const;
   /// Gives `packer` the chunks of those elements as they are stored. Returns false unless each is one `frame` of so
   /// many elements, and is taken.
   virtual bool pack(Stretch /*elements*/, std::int64_t /*frame*/, BlockPacker& /*packer*/) const { return false; }
@@ -80,6 +83,15 @@ class Storage {
 
   /// Does the work of `read`, and adds to `holes` in any order.
   virtual void fetch(std::int64_t first, std::span<std::byte> out, Holes& holes) const = 0;
+
+  /// Describes elements that follow each other in a file, just as they are delivered.
+  struct Extent {
+    int descriptor = -1;
+    std::int64_t address = 0;
+    std::int64_t elements = 0;
+  };
+  /// Returns the extent that starts with element `first`, which is empty if there is none.
+  virtual Extent extent_from(std::int64_t /*first*/) const { return {}; }
 
   Node const& dataset() const { return dataset_; }
   Delivery const& delivery() const { return delivery_; }
@@ -105,6 +117,7 @@ class Storage {
  private:
   static std::unique_ptr<Storage> for_layout(Node const& dataset, Delivery const& delivery, Unwritten unwritten,
                                              hid_t creation, int depth);
+  bool starts_a_filled_frame(std::int64_t first, std::span<std::byte const> elements) const;
   void note_filled_frames(std::int64_t first, std::span<std::byte const> elements, Holes& holes) const;
 
   Node dataset_;
