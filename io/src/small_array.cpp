@@ -1,4 +1,5 @@
 #include <thresher/core/letter_case.hpp>
+#include <thresher/frames/detail/large_maps.hpp>
 #include <thresher/io/events/names.hpp>
 #include <thresher/io/hdf5/storage.hpp>
 #include <thresher/io/input_file.hpp>
@@ -16,6 +17,19 @@ std::int64_t count_values(SmallArray const& array) {
   for (std::int64_t const size : array.shape) count *= static_cast<double>(size);
   if (count < 0 || count > SmallArray::max_values) throw Error(array.where, "has more than the limit of 2^28 values");
   return static_cast<std::int64_t>(count);
+}
+
+/// Gives `array` the values that `read` stores as `type`.
+void load_values(SmallArray& array, NumberType type, std::function<void(std::span<std::byte>)> const& read) {
+  array.values = detail::zeroed_map<double>(count_values(array));
+  if (array.values.empty()) return;
+  if (type == NumberType::of<double>()) return read(std::as_writable_bytes(std::span(array.values)));
+  auto stored = detail::zeroed_map<std::uint8_t>(array.values.size() * type.bytes);
+  auto const bytes = std::as_writable_bytes(std::span(stored));
+  read(bytes);
+  detail::share_map(array.values.size(), [&](std::size_t begin, std::size_t end) {
+    convert(type, &bytes[begin * type.bytes], std::span(array.values).subspan(begin, end - begin));
+  });
 }
 
 /// Reorders values that NumPy has saved with the first index running fastest.
@@ -52,10 +66,7 @@ SmallArray read_npy(std::filesystem::path const& path) {
   for (std::int64_t size = 0; sizes >> size; sizes.ignore()) array.shape.push_back(size);
   std::int64_t const bytes = count_values(array) * static_cast<std::int64_t>(type.bytes);
   if (match.position() + match.length() + bytes > file.size()) throw Error(path, "is cut short");
-  std::vector<std::byte> stored(bytes);
-  file.read(match.position() + match.length(), stored);
-  array.values.resize(count_values(array));
-  convert(type, stored.data(), std::span(array.values));
+  load_values(array, type, [&](std::span<std::byte> out) { file.read(match.position() + match.length(), out); });
   if (match[4] == "True") from_fortran_order(array);
   return array;
 }
@@ -66,10 +77,7 @@ SmallArray SmallArray::of(hdf5::Node const& dataset) {
   SmallArray array{dataset.where(), dataset.shape(), {}};
   hdf5::Delivery const delivery = numbers_of(dataset);
   auto const storage = hdf5::Storage::open(dataset, delivery);
-  array.values.resize(count_values(array));
-  std::vector<std::byte> stored(array.values.size() * delivery.type.bytes);
-  if (!stored.empty()) storage->read(0, stored);
-  convert(delivery.type, stored.data(), std::span(array.values));
+  load_values(array, delivery.type, [&](std::span<std::byte> out) { storage->read(0, out); });
   return array;
 }
 

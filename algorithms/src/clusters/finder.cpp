@@ -2,6 +2,7 @@
 
 #include "clusters/blank_darks.hpp"
 #include "clusters/collector.hpp"
+#include "clusters/fetch_map.hpp"
 #include "clusters/joined_clusters.hpp"
 #include "clusters/sample_type.hpp"
 #include "clusters/settings.hpp"
@@ -53,8 +54,14 @@ struct ClusterFinder<Exec>::State {
         stages(to_device(exec, "thresher::clusters::stages", detail::switched_stages(options.gain_stages))),
         hits(allocate<Index>(exec, "thresher::clusters::hits", Index{options.rows} * options.cols)),
         last_quiet(allocate<Index>(exec, "thresher::clusters::last_quiet", length(hits))),
-        spectrum(empty_spectrum(exec, options.spectrum)) {
+        spectrum(empty_spectrum(exec, options.spectrum)),
+        absences(allocate<int>(exec, "thresher::clusters::absences", length(hits))) {
     start_afresh();
+  }
+
+  template <class Map>
+  auto fetched(Map const& map) const {
+    return detail::fetch_map(exec, map.data(), length(map));
   }
 
   void start_afresh() {
@@ -66,8 +73,9 @@ struct ClusterFinder<Exec>::State {
   }
 
   void forget_darks() {
+    fence(exec, "thresher::clusters::forget");
     tracker.reset();
-    absences = to_device(exec, "thresher::clusters::absences", std::vector<int>(hits.size()));
+    detail::fill(exec, "thresher::clusters::clear", absences, 0);
     summed_darks = 0;
   }
 
@@ -131,7 +139,7 @@ struct ClusterFinder<Exec>::State {
     summed_darks += initial;
     if (initial > 0 && summed_darks == options.pedestal_frames) {
       Pedestal pedestal = tracker->save();
-      detail::make_up_for_absences(pedestal, to_host(exec, absences));
+      detail::make_up_for_absences(pedestal, fetched(absences));
       start_from(std::move(pedestal), options.state);
     }
     tracker->add_darks(darks.part(initial, darks.count - initial), nullptr);
@@ -184,7 +192,7 @@ Index AnyClusterBatch<Exec>::capacity() const {
 template <class Exec>
 ClusterFinder<Exec>::ClusterFinder(Exec const& exec, ClusterOptions const& options, detail::LaunchLimit limit) {
   options.check();
-  state_ = std::make_unique<State>(exec, options, std::max(limit.frames, 1));
+  state_ = std::make_unique<State>(exec, detail::copy_of(options), std::max(limit.frames, 1));
 }
 
 template <class Exec>
@@ -269,7 +277,7 @@ Pedestal ClusterFinder<Exec>::pedestal() const {
 
 template <class Exec>
 void ClusterFinder<Exec>::restore(Pedestal const& pedestal) {
-  state_->start_from(pedestal, options().state);
+  state_->start_from(detail::copy_of(pedestal), options().state);
   state_->summed_darks = options().pedestal_frames;
   state_->zeros_are_lost = pedestal.is_far_from_zero();
 }
@@ -291,12 +299,12 @@ Spectrum ClusterFinder<Exec>::spectrum() const {
 
 template <class Exec>
 std::vector<Index> ClusterFinder<Exec>::hit_map() const {
-  return to_host(state_->exec, state_->hits);
+  return state_->fetched(state_->hits);
 }
 
 template <class Exec>
 std::vector<Index> ClusterFinder<Exec>::frames_since_quiet() const {
-  auto frames = to_host(state_->exec, state_->last_quiet);
+  auto frames = state_->fetched(state_->last_quiet);
   if (state_->searched == 0) return frames;
   auto const sums = state_->tracker->sums();
   for (std::size_t p = 0; p < frames.size(); ++p) frames[p] = std::isnan(sums[p]) ? 0 : state_->searched - frames[p];

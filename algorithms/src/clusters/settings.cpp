@@ -1,8 +1,10 @@
 #include "clusters/settings.hpp"
 
 #include <thresher/core/check.hpp>
+#include <thresher/frames/detail/large_maps.hpp>
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 
 namespace thresher {
@@ -21,24 +23,28 @@ double noise_at(Pedestal const& pedestal, std::size_t p) {
 }  // namespace
 
 std::vector<double> Pedestal::mean() const {
-  std::vector<double> result(sum.size());
-  for (std::size_t p = 0; p < result.size(); ++p) result[p] = mean_at(*this, p);
+  auto result = detail::zeroed_map<double>(sum.size());
+  detail::each_of_map(sum.size(), [&](std::size_t p) { result[p] = mean_at(*this, p); });
   return result;
 }
 
 std::vector<double> Pedestal::noise() const {
-  std::vector<double> result(sum.size());
-  for (std::size_t p = 0; p < result.size(); ++p) result[p] = noise_at(*this, p);
+  auto result = detail::zeroed_map<double>(sum.size());
+  detail::each_of_map(sum.size(), [&](std::size_t p) { result[p] = noise_at(*this, p); });
   return result;
 }
 
 bool Pedestal::is_far_from_zero() const {
-  std::int64_t votes = 0;
-  for (std::size_t p = 0; p < sum.size(); ++p) {
-    double const size = std::abs(mean_at(*this, p));
-    if (!std::isnan(size)) votes += size + noise_at(*this, p) > 1 ? 1 : -1;
-  }
-  return votes > 0;
+  std::atomic<std::int64_t> all_votes = 0;
+  detail::share_map(sum.size(), [&](std::size_t begin, std::size_t end) {
+    std::int64_t votes = 0;
+    for (std::size_t p = begin; p < end; ++p) {
+      double const size = std::abs(mean_at(*this, p));
+      if (!std::isnan(size)) votes += size + noise_at(*this, p) > 1 ? 1 : -1;
+    }
+    all_votes += votes;
+  });
+  return all_votes > 0;
 }
 
 namespace detail {
@@ -47,6 +53,8 @@ namespace {
 constexpr int max_side = 1 << 16;
 constexpr std::int64_t max_pixels = 1 << 28;
 constexpr int max_frames = 1 << 24;
+constexpr auto pedestal_maps = {&Pedestal::sum, &Pedestal::squares, &Pedestal::held_mean, &Pedestal::held_variance,
+                                &Pedestal::origin};
 
 std::size_t pixels_of(ClusterOptions const& options) { return static_cast<std::size_t>(options.rows) * options.cols; }
 
@@ -55,11 +63,12 @@ bool is_masked(ClusterOptions const& options, std::size_t p) { return !options.m
 void check_calibration(ClusterOptions const& options, char const* name, std::vector<double> const& values, bool divides,
                        std::size_t first = 0) {
   std::size_t const pixels = pixels_of(options);
-  for (std::size_t i = first; i < values.size(); ++i) {
-    if ((std::isfinite(values[i]) && (!divides || values[i] != 0)) || is_masked(options, i % pixels)) continue;
+  each_of_map(values.size(), [&](std::size_t i) {
+    if (i < first || (std::isfinite(values[i]) && (!divides || values[i] != 0)) || is_masked(options, i % pixels))
+      return;
     throw BadCalibration(message("clusters: ", name, " is ", values[i], " at row ", i % pixels / options.cols,
                                  ", column ", i % options.cols, "; mask that pixel"));
-  }
+  });
 }
 
 void check_maps(ClusterOptions const& options) {
@@ -96,28 +105,45 @@ void move_origin(Pedestal& pedestal, std::size_t p, double origin) {
 
 }  // namespace
 
+ClusterOptions copy_of(ClusterOptions const& options) {
+  GainStages const& stages = options.gain_stages;
+  ClusterOptions copy{
+      .gain = room_for_map<double>(options.gain.size()),
+      .gain_stages{room_for_map<double>(stages.pedestal.size()), room_for_map<double>(stages.gain.size())}};
+  copy = options;
+  return copy;
+}
+
+Pedestal copy_of(Pedestal const& pedestal) {
+  Pedestal copy;
+  for (auto const map : pedestal_maps) copy.*map = room_for_map<double>((pedestal.*map).size());
+  copy = pedestal;
+  return copy;
+}
+
 std::vector<double> payload_gain(ClusterOptions const& options) {
   std::vector<double> const& given = options.gain.empty() ? options.gain_stages.gain : options.gain;
-  std::vector<double> gain(std::min(given.size(), pixels_of(options)));
-  for (std::size_t p = 0; p < gain.size(); ++p) gain[p] = is_masked(options, p) ? 1 : given[p];
+  auto gain = zeroed_map<double>(std::min(given.size(), pixels_of(options)));
+  each_of_map(gain.size(), [&](std::size_t p) { gain[p] = is_masked(options, p) ? 1 : given[p]; });
   return gain;
 }
 
 std::vector<double> switched_stages(GainStages const& stages) {
   std::size_t const pixels = stages.gain.size() / 3;
-  std::vector<double> values;
-  values.reserve(4 * pixels);
-  for (std::size_t p = 0; p < pixels; ++p) {
-    for (std::size_t const g : {1, 2}) values.push_back(stages.pedestal[g * pixels + p]);
-    for (std::size_t const g : {1, 2}) values.push_back(stages.gain[p] / stages.gain[g * pixels + p]);
-  }
+  auto values = zeroed_map<double>(4 * pixels);
+  each_of_map(pixels, [&](std::size_t p) {
+    for (std::size_t const g : {1, 2}) {
+      values[4 * p + g - 1] = stages.pedestal[g * pixels + p];
+      values[4 * p + g + 1] = stages.gain[p] / stages.gain[g * pixels + p];
+    }
+  });
   return values;
 }
 
 Pedestal empty_pedestal(ClusterOptions const& options) {
-  std::vector<double> const zeros(pixels_of(options));
-  return {options.rows, options.cols, options.pedestal_frames, options.pedestal_interval, 0, zeros, zeros, zeros,
-          zeros,        zeros};
+  Pedestal pedestal{options.rows, options.cols, options.pedestal_frames, options.pedestal_interval};
+  for (auto const map : pedestal_maps) pedestal.*map = zeroed_map<double>(pixels_of(options));
+  return pedestal;
 }
 
 void make_up_for_absences(Pedestal& pedestal, std::vector<int> const& absences) {
@@ -139,25 +165,24 @@ Pedestal adapted(Pedestal pedestal, ClusterOptions const& options, Precision pre
           " frames, but pedestal_frames is ", options.pedestal_frames);
   require(pedestal.place >= 0 && pedestal.place < pedestal.interval, "clusters: the pedestal's place is ",
           pedestal.place);
-  auto const arrays = {&pedestal.sum, &pedestal.squares, &pedestal.held_mean, &pedestal.held_variance,
-                       &pedestal.origin};
-  for (auto const* const values : arrays) {
-    require(values->size() == pixels_of(options), "clusters: an array of the pedestal has ", values->size(), " values");
+  for (auto const map : pedestal_maps) {
+    std::size_t const size = (pedestal.*map).size();
+    require(size == pixels_of(options), "clusters: an array of the pedestal has ", size, " values");
   }
   if (pedestal.interval != options.pedestal_interval) pedestal.place = 0;
 
   bool const was_float = std::ranges::any_of(pedestal.origin, [](double origin) { return std::abs(origin) > 0; });
-  for (std::size_t p = 0; p < pixels_of(options); ++p) {
+  each_of_map(pixels_of(options), [&](std::size_t p) {
     if (precision == Precision::float64) {
       move_origin(pedestal, p, 0);
     } else if (!was_float) {
       move_origin(pedestal, p, static_cast<float>(std::round(pedestal.sum[p] / pedestal.frames)));
     }
-    bool const whole = std::ranges::all_of(arrays, [&](auto const* values) { return std::isfinite((*values)[p]); });
-    if (whole && !is_masked(options, p)) continue;
-    for (auto* const values : arrays) (*values)[p] = NAN;
+    bool const whole = std::ranges::all_of(pedestal_maps, [&](auto map) { return std::isfinite((pedestal.*map)[p]); });
+    if (whole && !is_masked(options, p)) return;
+    for (auto const map : pedestal_maps) (pedestal.*map)[p] = NAN;
     pedestal.origin[p] = 0;
-  }
+  });
   return pedestal;
 }
 

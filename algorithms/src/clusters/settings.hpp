@@ -6,6 +6,10 @@
 
 namespace thresher::detail {
 
+// These copies get their pages as large maps do.
+ClusterOptions copy_of(ClusterOptions const& options);
+Pedestal copy_of(Pedestal const& pedestal);
+
 /// Returns what divides the payloads, which is 1 for a masked pixel. Without a gain it is empty.
 std::vector<double> payload_gain(ClusterOptions const& options);
 /// Returns each pixel's SwitchedStages as four doubles, since Kokkos 3.4 would launch a kernel to destroy a View of

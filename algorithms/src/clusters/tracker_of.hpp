@@ -4,6 +4,7 @@
 // compile.
 
 #include "clusters/dark_kernel.hpp"
+#include "clusters/fetch_map.hpp"
 #include "clusters/track_kernel.hpp"
 #include "clusters/tracker.hpp"
 #include "clusters/unscrambler.hpp"
@@ -92,11 +93,11 @@ class TrackerOf : public Tracker<Exec> {
                    download(arrays(0).variance)};
     // Before a refresh the kernel does not store what it held.
     Averaging<Real> const average(options_.pedestal_frames);
-    for (Index p = 0; place_ == 0 && p < pixels_; ++p) {
+    each_of_map(place_ == 0 ? pixels_ : 0, [&](std::size_t p) {
       Real const mean = average.mean(static_cast<Real>(saved.sum[p]));
       saved.held_mean[p] = mean;
       if (!options_.fixed_noise) saved.held_variance[p] = average.variance(mean, static_cast<Real>(saved.squares[p]));
-    }
+    });
     return saved;
   }
 
@@ -118,7 +119,7 @@ class TrackerOf : public Tracker<Exec> {
   }
 
   std::vector<double> download(Real const* map) const {
-    auto values = to_host(exec_, Vector<Real const, Exec>(map, pixels_));
+    auto values = fetch_map(exec_, map, pixels_);
     if constexpr (sizeof(Real) == 8) {
       return values;
     } else {
