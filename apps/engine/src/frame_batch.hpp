@@ -2,6 +2,10 @@
 
 #include "finder_lanes.hpp"
 
+#include <thresher/core/workers.hpp>
+
+#include <future>
+
 namespace thresher::engine {
 
 /// Describes `count` frames of an array, from `first` on.
@@ -19,6 +23,7 @@ class FrameBatch : public Batch<Exec> {
     FrameFeed const& feed;
     Emit const& emit;
     bool are_darks;
+    Workers& copiers;
     Index batch_frames = std::clamp<Index>(feed.end - feed.begin, 1, feed.batch_frames);
   };
 
@@ -36,7 +41,7 @@ class FrameBatch : public Batch<Exec> {
     if (run_.feed.read) {
       read_ = run_.feed.read(first_, count_, input);
     } else {
-      std::copy_n(in_array(), input.size(), input.data());
+      copy_from_array(input);
     }
   }
 
@@ -60,6 +65,22 @@ class FrameBatch : public Batch<Exec> {
 
  private:
   std::byte const* in_array() const { return run_.feed.frames + first_ * run_.feed.form.frame_bytes(); }
+
+  /// All threads copy one batch together. The device can then start soon, and few buffers take turns in the cache.
+  void copy_from_array(std::span<std::byte> input) const {
+    constexpr std::size_t piece = 1 << 20;
+    auto const copy = [from = in_array(), input](std::size_t first) {
+      std::copy_n(from + first, std::min(input.size() - first, std::size_t{piece}), input.data() + first);
+    };
+    if (input.size() < 4 * piece) return void(std::copy_n(in_array(), input.size(), input.data()));
+    // Each piece shares this, and the last to let go of it ends the wait.
+    auto unfinished = std::make_shared<std::promise<void>>();
+    std::future<void> const finished = unfinished->get_future();
+    for (std::size_t first = 0; first < input.size(); first += piece)
+      run_.copiers.post([copy, first, unfinished] { copy(first); });
+    unfinished.reset();
+    finished.wait();
+  }
 
   Run const& run_;
   Index first_;

@@ -56,11 +56,11 @@ class FinderOn final : public Finder {
       : exec_(exec), settings_(settings), lanes_(exec, options, settings.payload) {}
 
   void add_darks(Where const& where, FrameFeed const& darks, Emit const& emit) override {
-    in_turn(where, darks, [&] { take({lanes_, darks, emit, true}); });
+    in_turn(where, darks, [&] { take(darks, emit, true); });
   }
 
   void search(Where const& where, FrameFeed const& frames, Emit const& emit) override {
-    in_turn(where, frames, [&] { take({lanes_, frames, emit, false}); });
+    in_turn(where, frames, [&] { take(frames, emit, false); });
   }
 
   Index device_batch() const override { return lanes_.finder.usual_batch(); }
@@ -111,12 +111,15 @@ class FinderOn final : public Finder {
     }
   }
 
-  void take(typename FrameBatch<Exec>::Run const& run) {
-    FrameFeed const& feed = run.feed;
+  void take(FrameFeed const& feed, Emit const& emit, bool are_darks) {
     Pipeline<Exec>& shared = kept<SharedPipeline<Exec>>().pipeline;
     Pipeline<Exec>& pipeline = own_pipeline_ ? *own_pipeline_ : shared;
     auto const spare = static_cast<int>(std::clamp<Index>(settings_.useful_readers, 2, default_readers(exec_)));
-    pipeline.set_options({settings_.readers > 0 ? settings_.readers : spare, settings_.timings});
+    int const threads = settings_.readers > 0 ? settings_.readers : spare;
+    // An array's readers only hand their batches on to the copiers.
+    pipeline.set_options({feed.read ? threads : std::min(threads, 4), settings_.timings});
+    Workers copiers(threads);
+    typename FrameBatch<Exec>::Run const run{lanes_, feed, emit, are_darks, copiers};
     KernelTimer<Exec> timer(exec_, settings_.timings);
     if (feed.end - feed.begin <= (feed.await ? 0 : run.batch_frames)) {
       pipeline.run_one(exec_, std::make_unique<FrameBatch<Exec>>(run, feed.begin, feed.end - feed.begin));
