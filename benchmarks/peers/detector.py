@@ -36,7 +36,7 @@ def reader(backend: str | None, path: Path) -> Callable[[], Any]:
     if backend:
         from thresher import clusters
 
-        return lambda: clusters.read(path, backend=backend)
+        return lambda: clusters.read(path, backend=backend, readers=threads())
     import aare
 
     return lambda: aare.ClusterFile(str(path)).read_clusters(path.stat().st_size // RECORD.itemsize)

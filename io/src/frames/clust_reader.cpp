@@ -10,7 +10,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <array>
 #include <cstring>
+#include <utility>
 
 namespace thresher::io::frames {
 namespace {
@@ -25,6 +27,42 @@ constexpr std::int64_t clust_header_bytes = sizeof(ClustHeader);
 std::int64_t record_bytes_of(PayloadLayout const& layout) {
   return static_cast<std::int64_t>(clust_payload_at(layout.type)) + layout.bytes();
 }
+
+/// Reads a file through a buffer, so that frames with few clusters do not take a system call each.
+class Window {
+ public:
+  static constexpr std::int64_t most = 128 << 10;  // So many bytes stay in the cache.
+
+  explicit Window(InputFile const& file) : file_(file) {}
+
+  /// Returns up to `most` bytes, which last until the next call. If it must read, it goes on towards `limit`.
+  std::byte const* at(std::int64_t position, std::int64_t bytes, std::int64_t limit) {
+    if (position < begin_ || position + bytes > end_) {
+      begin_ = position;
+      end_ = position + std::clamp(limit - position, bytes, most);
+      file_.read(position, std::span(*buffer_).first(end_ - begin_));
+    }
+    return &(*buffer_)[position - begin_];
+  }
+
+  /// Returns the header at `position`. If that lies close to the last one, the next ones up to `limit` may do so too.
+  ClustHeader header_at(std::int64_t position, std::int64_t limit) {
+    bool const is_close = position - std::exchange(last_header_, position) < 2048;
+    ClustHeader header{};
+    std::memcpy(&header, at(position, clust_header_bytes, is_close ? std::min(limit, position + 16384) : 0),
+                sizeof header);
+    return header;
+  }
+
+ private:
+  using Buffer = std::array<std::byte, most>;
+
+  InputFile const& file_;
+  std::unique_ptr<Buffer> buffer_ = std::make_unique_for_overwrite<Buffer>();
+  std::int64_t begin_ = 0;
+  std::int64_t end_ = 0;
+  std::int64_t last_header_ = 0;
+};
 
 /// Gives the clusters of a .clust file. A piece's `begin` and `end` count bytes.
 class ClustFile : public ClusterSource {
@@ -43,8 +81,9 @@ class ClustFile : public ClusterSource {
 
   Piece after(Piece const& previous, std::int64_t wanted) const override {
     Piece piece{previous.end_frame(), previous.end, previous.end};
+    Window window(file_);
     while (piece.end_frame() < frames && piece.offsets.back() < wanted && std::ssize(piece.numbers) < most_frames) {
-      ClustHeader const header = header_at(piece.end);
+      ClustHeader const header = window.header_at(piece.end, bytes_);
       piece.numbers.push_back(header.number);
       piece.offsets.push_back(piece.offsets.back() + header.count);
       piece.end += clust_header_bytes + header.count * record_bytes_of(layout);
@@ -57,19 +96,20 @@ class ClustFile : public ClusterSource {
             std::span<std::byte> data) const override {
     std::int64_t const record = record_bytes_of(layout);
     std::int64_t const payload = layout.bytes();
-    std::int64_t const most = (128 << 10) / record;  // so many stay in the cache
-    std::vector<std::byte> records(most * record);
+    std::int64_t const most = Window::most / record;
+    Window window(file_);
     for (std::int64_t f = 0; f < std::ssize(piece.numbers); ++f) {
       for (std::int64_t first = piece.offsets[f]; first < piece.offsets[f + 1]; first += most) {
         std::int64_t const count = std::min(most, piece.offsets[f + 1] - first);
-        file_.read(piece.begin + (f + 1) * clust_header_bytes + first * record,
-                   std::span(records).first(count * record));
-        auto const split = [&](std::int64_t bytes) {
+        std::int64_t const position = piece.begin + (f + 1) * clust_header_bytes + first * record;
+        // Reading on pays only if the next frames fit the buffer too.
+        std::byte const* const records = window.at(position, count * record, count < most / 16 ? piece.end : 0);
+        auto const split = [&, xs = &x[first], ys = &y[first], values = &data[first * payload]](std::int64_t bytes) {
           for (std::int64_t i = 0; i < count; ++i) {
-            std::byte const* const own = &records[i * record];
-            std::memcpy(&x[first + i], own, 2);
-            std::memcpy(&y[first + i], own + 2, 2);
-            std::memcpy(&data[(first + i) * bytes], own + record - bytes, bytes);
+            std::byte const* const own = records + i * record;
+            std::memcpy(xs + i, own, 2);
+            std::memcpy(ys + i, own + 2, 2);
+            std::memcpy(values + i * bytes, own + record - bytes, bytes);
           }
         };
         payload == 36 ? split(36) : split(payload);  // The usual size is copied without a call.
@@ -85,17 +125,12 @@ class ClustFile : public ClusterSource {
     bool ends_with_file = false;
   };
 
-  ClustHeader header_at(std::int64_t position) const {
-    ClustHeader header{};
-    file_.read(position, std::as_writable_bytes(std::span(&header, 1)));
-    return header;
-  }
-
   Walk walk(PayloadLayout const& assumed) const {
     Walk whole;
+    Window window(file_);
     std::int64_t position = 0;
     while (position + clust_header_bytes <= bytes_) {
-      std::int64_t const count = header_at(position).count;
+      std::int64_t const count = window.header_at(position, bytes_).count;
       position += clust_header_bytes + count * record_bytes_of(assumed);
       if (position > bytes_) break;
       ++whole.frames;
@@ -125,9 +160,10 @@ class ClustFile : public ClusterSource {
   /// The bits of a usual float make an integer beyond 2^29, and those of a usual integer no normal float.
   void check_values() const {
     std::int64_t position = 0;
-    while (header_at(position).count == 0) position += clust_header_bytes;
+    Window window(file_);
+    while (window.header_at(position, bytes_).count == 0) position += clust_header_bytes;
     std::int64_t const words = record_bytes_of(layout) / 4;
-    std::vector<std::int32_t> values(std::min<std::int64_t>(header_at(position).count, 64) * words);
+    std::vector<std::int32_t> values(std::min<std::int64_t>(window.header_at(position, bytes_).count, 64) * words);
     file_.read(position + clust_header_bytes, std::as_writable_bytes(std::span(values)));
     std::int64_t like_floats = 0;
     std::int64_t like_integers = 0;

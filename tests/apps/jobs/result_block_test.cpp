@@ -3,6 +3,9 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <array>
+#include <set>
+#include <utility>
 
 namespace thresher::tests {
 namespace {
@@ -27,6 +30,23 @@ TEST(ResultBlock, KeepsItsContentsOnTheSparePagesOfAnother) {
     EXPECT_EQ(std::count(second.data(), second.data() + 1000, std::byte{2}), 1000);
     EXPECT_EQ(std::count(second.data() + 1000, second.data() + bytes, std::byte{3}), bytes - 1000);
   }
+}
+
+TEST(ResultBlock, SeveralSmallerOnesLeaveTheirPagesToThoseOfTheirSize) {
+  jobs::ResultBlock::drop_spare();
+  auto const places = [] {
+    std::array<jobs::ResultBlock, 3> blocks;
+    std::set<std::byte*> all;
+    for (std::int64_t bytes = 3 << 20; jobs::ResultBlock & block : blocks) {
+      block.resize(std::exchange(bytes, 9 << 20));
+      all.insert(block.data());
+    }
+    return all;
+  };
+  auto const first = places();
+  std::vector<std::byte> const between(9 << 20);
+  EXPECT_EQ(first.size(), 3);
+  EXPECT_EQ(places(), first);
 }
 
 }  // namespace

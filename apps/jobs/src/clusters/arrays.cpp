@@ -24,7 +24,7 @@ ArrayFeed::ArrayFeed(engine::Where const& where, Array const& stack, std::string
 
 engine::Columns find_clusters_in(engine::Finder& finder, engine::Where const& where, engine::FrameFeed const& frames) {
   Columns found;
-  MemorySink sink(found);
+  MemorySink sink(found, std::max(static_cast<double>(frames.end) / static_cast<double>(frames.batch_frames), 1.0));
   finder.search(where, frames, [&](Result const& batch) { sink.take(batch.columns); });
   sink.finish({});
   std::vector<std::int64_t> offsets{0};

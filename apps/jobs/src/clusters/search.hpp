@@ -15,6 +15,9 @@ struct Route {
   std::int64_t most_frames = ClustersOptions::all;
   /// Adds what the stages know so far to the file that shows a run while it goes on.
   std::function<void(ResultFile&)> show{};
+  /// With this, stored clusters that pass no stage are read straight into the host's memory that it gives for each
+  /// input's "x", "y" and "data". The batches then lack those columns.
+  engine::Room room{};
 };
 
 /// Takes the darks, and then inputs, through one finder. It keeps references to what it is made with.

@@ -1,6 +1,8 @@
 #include "detector/input.hpp"
 
+#include <thresher/engine/runtime.hpp>
 #include <thresher/io/option_name.hpp>
+#include <thresher/io/pieces.hpp>
 #include <thresher/io/small_array.hpp>
 
 #include <fmt/format.h>
@@ -19,24 +21,62 @@ std::string describe_layout(io::frames::PayloadLayout const& layout) {
   return fmt::format("{0}x{0} clusters of {1}", layout.size, layout.type.name());
 }
 
+Array sizes_of(engine::ClusterFeed::Piece const& piece) {
+  std::vector<std::int64_t> sizes(piece.offsets.size() - 1);
+  for (std::size_t f = 0; f < sizes.size(); ++f) sizes[f] = piece.offsets[f + 1] - piece.offsets[f];
+  return Array::owning(std::move(sizes));
+}
+
 /// Does what the engine would do for a feed without stages, and spares the clusters the way to the device and back.
 void pass_on_host(engine::ClusterFeed const& feed, Emit const& take) {
   std::vector<std::uint16_t> x;
   std::vector<std::uint16_t> y;
   std::vector<std::byte> data;
   while (auto piece = feed.next()) {
-    std::vector<std::int64_t> sizes(piece->offsets.size() - 1);
-    for (std::size_t f = 0; f < sizes.size(); ++f) sizes[f] = piece->offsets[f + 1] - piece->offsets[f];
     x.resize(piece->offsets.back());
     y.resize(x.size());
     data.resize(x.size() * feed.size * feed.size * feed.type.bytes);
     piece->read(x, y, data);
-    piece->result.columns.insert({{"sizes", Array::borrowing(sizes)},
+    piece->result.columns.insert({{"sizes", sizes_of(*piece)},
                                   {"x", Array::borrowing(x)},
                                   {"y", Array::borrowing(y)},
                                   {"data", Array::borrowing(feed.type, data, {feed.size, feed.size})}});
     take(piece->result);
     feed.progress(std::ssize(x));
+  }
+}
+
+/// Reads all clusters of `source` into their `room`, with a few pieces for each thread at a time.
+void read_in_place(ClusterSource const& source, engine::ClusterFeed const& feed, engine::Room const& room,
+                   Emit const& take) {
+  auto const centres = [&](char const* name) {
+    return static_cast<std::uint16_t*>(room(name, NumberType::of<std::uint16_t>(), {source.clusters}).data);
+  };
+  std::uint16_t* const x = centres("x");
+  std::uint16_t* const y = centres("y");
+  auto* const data = static_cast<std::byte*>(room("data", feed.type, {source.clusters, feed.size, feed.size}).data);
+  std::int64_t const bytes = source.layout.bytes();
+  int const threads = feed.readers > 0 ? feed.readers : std::min(engine::available_cores(), 16);
+  std::int64_t end = 0;
+  for (auto piece = feed.next(); piece;) {
+    std::vector<engine::ClusterFeed::Piece> pieces;
+    std::vector<std::int64_t> starts{end};
+    for (; piece && std::ssize(pieces) / 8 < threads; piece = feed.next()) {
+      starts.push_back(end += piece->offsets.back());
+      pieces.push_back(std::move(*piece));
+    }
+    if (piece ? end > source.clusters : end != source.clusters)
+      throw io::Error(source.where, "has changed while it was read");
+    io::in_pieces(std::ssize(pieces), 1, threads, [&](std::int64_t i, std::int64_t /*one*/) {
+      std::int64_t const first = starts[i];
+      std::int64_t const last = starts[i + 1];
+      pieces[i].read({x + first, x + last}, {y + first, y + last}, {data + first * bytes, data + last * bytes});
+    });
+    for (auto& own : pieces) {
+      own.result.columns["sizes"] = sizes_of(own);
+      take(own.result);
+    }
+    feed.progress(end - starts.front());
   }
 }
 
@@ -241,8 +281,11 @@ Totals DetectorPass::read_stored(io::InputName const& name, Route const& route, 
   };
   engine::ClusterFeed const feed{source->layout.type,    source->layout.size, next, route.stages, progress,
                                  input_.options.readers, pass_.timings};
-  route.stages.empty() ? pass_on_host(feed, take)
-                       : engine::get(pass_.backend).frames().pass_clusters({pass_.backend}, feed, take);
+  if (route.stages.empty()) {
+    route.room ? read_in_place(*source, feed, route.room, take) : pass_on_host(feed, take);
+  } else {
+    engine::get(pass_.backend).frames().pass_clusters({pass_.backend}, feed, take);
+  }
   return {.sums{{"searched", {source->frames}}, {"clusters", {source->clusters}}}};
 }
 

@@ -20,7 +20,12 @@ class SelectJob : public DetectorJob {
   }
 
   std::unique_ptr<Sink> open_sink() override {
-    if (memory_ != nullptr) return std::make_unique<MemorySink>(*memory_);
+    if (memory_ != nullptr) {
+      auto sink = std::make_unique<MemorySink>(*memory_);
+      // A check must see every column.
+      if (!input.options.execution.verify) room_ = std::bind_front(&MemorySink::extend, sink.get());
+      return sink;
+    }
     return writes_hdf5_ ? DetectorJob::open_sink() : open_clust_sink(input.options.output, input.files, input.region);
   }
 
@@ -34,10 +39,11 @@ class SelectJob : public DetectorJob {
     auto const take = [&](Result const& batch) {
       emit({with_prefix(writes_hdf5_ ? "/clusters/" : "", batch.columns)});
     };
-    emit({.totals = DetectorPass(input, pass, emit).read({}, take)});
+    emit({.totals = DetectorPass(input, pass, emit).read({.room = room_}, take)});
   }
 
   Columns* memory_;
+  engine::Room room_;
   bool writes_hdf5_;
   std::vector<double> gain_;
 };

@@ -9,15 +9,21 @@ namespace thresher::jobs {
 class MemorySink : public Sink {
  public:
   /// Keeps a reference to `joined`, whose Arrays then own their values.
-  explicit MemorySink(Columns& joined) : joined_(joined) {}
+  /// If about so many `pieces` of like size are to come, a column gets its room at once.
+  explicit MemorySink(Columns& joined, double pieces = 0) : joined_(joined), pieces_(pieces) {}
 
+  /// Adds rows of that shape to a column, and returns them for the caller to fill before the next call.
+  Array extend(std::string const& name, NumberType type, Array::Shape const& shape);
   void take(Columns const& columns) override;
   /// Gives back the room that was not needed.
   void finish(Totals const& totals) override;
   void commit() override {}
 
  private:
+  Array& column(std::string const& name, NumberType type, Array::Shape const& shape);
+
   Columns& joined_;
+  double pieces_;
   Workers workers_{8};
 };
 

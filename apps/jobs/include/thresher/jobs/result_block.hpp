@@ -1,7 +1,7 @@
 #pragma once
 
-// Getting fresh pages takes far longer than copying into them. So a large result asks for huge pages, and the last one
-// to be dropped leaves its pages to the next.
+// Getting fresh pages takes far longer than copying into them. So a large result asks for huge pages, and those
+// that were dropped last leave their pages to the next: one of 32 MiB or more, and eight smaller ones.
 
 #include <thresher/core/array.hpp>
 #include <thresher/core/workers.hpp>
@@ -12,8 +12,8 @@ namespace thresher::jobs {
 /// instead of copying them.
 class ResultBlock {
  public:
-  /// malloc itself reuses smaller blocks.
-  static constexpr std::int64_t least_spare = 32 << 20;
+  /// Smaller blocks are left to malloc.
+  static constexpr std::int64_t least_spare = 2 << 20;
 
   ResultBlock() = default;
   ResultBlock(ResultBlock const&) = delete;
@@ -21,11 +21,11 @@ class ResultBlock {
   /// The system may take back the pages that this leaves, whenever it needs them.
   ~ResultBlock();
 
-  /// Frees the pages that a block has left.
+  /// Frees the pages that blocks have left.
   static void drop_spare();
 
   std::byte* data() const { return data_; }
-  /// Keeps the contents.
+  /// Keeps the contents. A large block may keep a little more room than that.
   void resize(std::int64_t bytes);
   /// If `more` has an owner, the workers may still be copying it when this returns.
   void append(std::int64_t used, Array const& more, Workers& workers);
