@@ -7,6 +7,9 @@
 #include <thresher/core/detail/repeat.hpp>
 #include <thresher/core/detail/team.hpp>
 #include <thresher/frames/correction.hpp>
+#include <thresher/frames/detail/copy_past_cache.hpp>
+
+#include <bit>
 
 namespace thresher::detail {
 
@@ -120,10 +123,13 @@ struct CorrectKernel : CorrectionLaunch {
   static constexpr int resident = 4;
   static constexpr int tile = 1024;
   static constexpr int depth = tuned<Exec>(1, 16);  // frames for which a tile's maps stay in the cache
+  static constexpr int few_switched = tile / 32;    // samples of a tile, which a CPU takes one by one
   struct Shared {};
 
   void* out;
   bool stays_raw;
+  /// Says that the energies would not stay in a CPU's cache anyway.
+  bool passes_cache;
 
   KOKKOS_FUNCTION Index tiles() const { return divide_up(Index{rows} * cols, tile); }
 
@@ -135,34 +141,55 @@ struct CorrectKernel : CorrectionLaunch {
     with_sample_type(source.type, [&](auto type) {
       for (int f = first; f < min(first + depth, self.frames); ++f) {
         self.stays_raw ? self.template write_raw<decltype(type)::value>(f, begin + team.rank(), end)
-                       : self.template write_energies<decltype(type)::value>(f, begin + team.rank(), end);
+                       : self.template store_energies<decltype(type)::value>(f, begin + team.rank(), end);
       }
     });
+#ifndef __CUDA_ARCH__
+    finish_copies_past_cache();
+#endif
   }
 
   template <SampleType Type>
-  KOKKOS_FORCEINLINE_FUNCTION void write_energies(int f, int begin, int end) const {
-    float* const to = static_cast<float*>(out) + Index{f} * rows * cols;
+  KOKKOS_FORCEINLINE_FUNCTION void store_energies(int f, int begin, int end) const {
+    float* const to = static_cast<float*>(out) + Index{f} * rows * cols + begin;
+#ifdef __CUDA_ARCH__
+    write_energies<Type>(f, begin, end, to);
+#else
+    alignas(64) float nearby[tile];
+    write_energies<Type>(f, begin, end, passes_cache ? nearby : to);
+    if (passes_cache) copy_past_cache(to, nearby, sizeof(float) * (end - begin));
+#endif
+  }
+
+  /// `to` is the place of pixel `begin`.
+  template <SampleType Type>
+  KOKKOS_FORCEINLINE_FUNCTION void write_energies(int f, int begin, int end, float* to) const {
     std::uint32_t lowest_unusual = 0;
     for (int p = begin; !is_gpu<Exec> && map == nullptr && f + 1 < frames && p < end; p += 16)
       prefetch(source.frame(f + 1) + p * sizeof(SampleBits<Type>));
     if (!is_gpu<Exec> && map == nullptr && blocks == 0) {
       // The usual sample takes a loop that vectorises, and padding a second one.
       lowest_unusual = source.all_ones();
-      std::uint32_t highest = 0;
+      SampleBits<Type> highest = 0;
       auto const each = [&](auto const& energy_of) {
         THRESHER_INDEPENDENT
-        for (int p = begin; p < end; ++p) to[p] = energy_of(p, sample_bits<Type>(source.frame(f), p));
+        for (int p = begin; p < end; ++p) to[p - begin] = energy_of(p, sample_bits<Type>(source.frame(f), p));
       };
-      for (int p = begin; p < end; ++p) highest = max(highest, sample_bits<Type>(source.frame(f), p));
-      if (!has_stages || highest <= stage_values) {
+      auto const* const samples = reinterpret_cast<SampleBits<Type> const*>(source.frame(f));
+      std::uint16_t switched = 0;
+      for (int p = begin; p < end; ++p) {
+        highest = max(highest, samples[p]);
+        switched += samples[p] > stage_values ? 1 : 0;
+      }
+      if (!has_stages || switched <= few_switched) {
         each([&](int p, std::uint32_t bits) { return sample_value<Type>(bits, pedestal[p]) / gain[p]; });
+        if (has_stages && switched > 0) return mend_switched(f, begin, end, to);
       } else {
         each([&, pixels = Index{rows} * cols](int p, std::uint32_t bits) {
           auto const own = [&](float const* maps) {
             float const stages[3] = {maps[p], maps[pixels + p], maps[2 * pixels + p]};
-            float const switched = (bits & 2U << stage_shift) != 0 ? stages[2] : stages[1];
-            return (bits & 1U << stage_shift) != 0 ? switched : stages[0];
+            float const later = (bits & 2U << stage_shift) != 0 ? stages[2] : stages[1];
+            return (bits & 1U << stage_shift) != 0 ? later : stages[0];
           };
           return sample_value<Type>(bits & stage_values, own(pedestal)) / own(gain);
         });
@@ -171,9 +198,40 @@ struct CorrectKernel : CorrectionLaunch {
     }
     for (int p = begin; p < end; p += threads) {
       if (lowest_unusual > 0 && sample_bits<Type>(source.frame(f), p) < lowest_unusual) continue;
-      Sample const sample = read<Type>(f, p);
-      to[p] = (sample.signal - (sample.plane == 0 ? mode_of(f, p) : 0)) / gain[sample.plane + p];
+      to[p - begin] = energy_at<Type>(f, p);
     }
+  }
+
+  template <SampleType Type>
+  KOKKOS_FORCEINLINE_FUNCTION float energy_at(int f, int p) const {
+    Sample const sample = read<Type>(f, p);
+    return (sample.signal - (sample.plane == 0 ? mode_of(f, p) : 0)) / gain[sample.plane + p];
+  }
+
+  /// Writes the few samples again that are not in G0. It lists them four at a time, since a branch could not be
+  /// foreseen.
+  KOKKOS_FORCEINLINE_FUNCTION void mend_switched([[maybe_unused]] int f, [[maybe_unused]] int begin,
+                                                 [[maybe_unused]] int end, [[maybe_unused]] float* to) const {
+#ifndef __CUDA_ARCH__
+    auto const stage_bits = [frame = source.frame(f)](int p) {
+      std::uint64_t four = 0;
+      std::memcpy(&four, frame + Index{2} * p, sizeof four);
+      return four & 0xC000'C000'C000'C000;
+    };
+    auto const mend = [&](int p) { to[p - begin] = energy_at<SampleType::uint16>(f, p); };
+    int places[tile / 4];
+    int count = 0;
+    int p = begin;
+    for (; p + 4 <= end; p += 4) {
+      places[count] = p;
+      count += stage_bits(p) != 0 ? 1 : 0;
+    }
+    for (; p < end; ++p) mend(p);
+    for (int i = 0; i < count; ++i) {
+      for (std::uint64_t bits = stage_bits(places[i]); bits != 0; bits &= bits - 1)
+        mend(places[i] + std::countr_zero(bits) / 16);
+    }
+#endif
   }
 
   template <SampleType Type>

@@ -21,6 +21,9 @@ std::vector<std::uint16_t> staged_samples() {
   auto samples = random_values<std::uint16_t>(stage_frames * stage_pixels, 1000, 1100);
   std::mt19937 engine(1);
   for (std::uint16_t& sample : samples) sample |= engine() % 8 == 0 ? engine() % 4 << 14 : 0;
+  // Frames of few switches take another way on a CPU.
+  for (std::size_t i = 9 * stage_pixels; i < samples.size(); ++i) samples[i] &= engine() % 6 == 0 ? 0xFFFF : 0x3FFF;
+  std::fill_n(samples.end() - 9, 9, 0xFFFF);
   std::fill_n(samples.begin() + 5 * stage_cols, stage_cols + 3, 0xFFFF);
   return samples;
 }
