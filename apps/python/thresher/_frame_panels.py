@@ -1,7 +1,7 @@
 """Draws frames, and what is found in them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -16,6 +16,7 @@ from ._panel import Panel
 MAX_SIDE = 2048
 MAX_LISTED = 1 << 24
 """Only the first so many clusters of an HDF5 file are drawn."""
+SUM = "sum of a cluster"
 
 
 def _image(values: NDArray[Any], axes: Any, corner: tuple[int, int] = (0, 0), subpixels: int = 1) -> None:
@@ -24,13 +25,39 @@ def _image(values: NDArray[Any], axes: Any, corner: tuple[int, int] = (0, 0), su
     axes.figure.colorbar(axes.imshow(values, origin="lower", extent=(left, left + cols, bottom, bottom + rows)))
 
 
-def _distribution(values: NDArray[Any], axes: Any, bins: Any = 200) -> None:
+def _distribution(values: NDArray[Any], labels: tuple[str, str], axes: Any, bins: Any = 200) -> None:
     axes.hist(values[np.isfinite(values)], bins)
+    axes.set(xlabel=labels[0], ylabel=labels[1])
+
+
+def with_labels(group: Any, panel: Panel) -> Panel:
+    """Names the axes of a detector job's histogram, for which its file has no labels."""
+    title, draw = panel
+    if "sources" in group or "cutflow" in group or title not in ("spectrum", "eta_x"):
+        return panel
+    return title, partial(_labelled, draw, _sum_label(group) if title == "spectrum" else "eta x")
+
+
+def _labelled(draw: Callable[[Any], None], label: str, axes: Any) -> None:
+    draw(axes)
+    axes.set(xlabel=label, ylabel="clusters")
+
+
+def _sum_label(group: Any) -> str:
+    """Only an output of the finder itself records that it had no gain."""
+    if "maps/gain" in group or "maps/gain_stages" in group:
+        return f"{SUM} (keV)"
+    return f"{SUM} (ADU)" if "pedestal/state" in group else SUM
 
 
 def _eta_map(flat: Any) -> Panel:
     edges, counts = flat["eta_edges"][:], flat["counts"][:].sum(axis=2).T
-    return flat.attrs["eta"], lambda axes: axes.figure.colorbar(axes.pcolormesh(edges, edges, counts, rasterized=True))
+
+    def draw(axes: Any) -> None:
+        axes.figure.colorbar(axes.pcolormesh(edges, edges, counts, rasterized=True))
+        axes.set(xlabel="eta x", ylabel="eta y")
+
+    return flat.attrs["eta"], draw
 
 
 def _hit_map(x: NDArray[Any], y: NDArray[Any]) -> Panel:
@@ -40,8 +67,8 @@ def _hit_map(x: NDArray[Any], y: NDArray[Any]) -> Panel:
     return "hit map", lambda axes: axes.figure.colorbar(axes.pcolormesh(*edges, hits, rasterized=True))
 
 
-def _cluster_panels(x: NDArray[Any], y: NDArray[Any], data: NDArray[Any]) -> Iterator[Panel]:
-    yield "spectrum", partial(_distribution, data.sum(axis=(1, 2), dtype="f8"))
+def _cluster_panels(x: NDArray[Any], y: NDArray[Any], data: NDArray[Any], label: str = SUM) -> Iterator[Panel]:
+    yield "spectrum", partial(_distribution, data.sum(axis=(1, 2), dtype="f8"), (label, "clusters"))
     yield _hit_map(x, y)
 
 
@@ -69,7 +96,7 @@ def frame_panels(group: Any) -> Iterator[Panel]:
     for title, values in _maps(group):
         yield title, partial(_image, values, corner=_corner(group))
     if "gain" in group and "fit" in group:
-        yield "gains", partial(_distribution, group["gain"][:].ravel())
+        yield "gains", partial(_distribution, group["gain"][:].ravel(), ("gain (ADU per keV)", "pixels"))
     if "flat" in group:
         yield _eta_map(group["flat"])
     if "image" in group:
@@ -79,10 +106,12 @@ def frame_panels(group: Any) -> Iterator[Panel]:
             yield title, partial(_image, counts, corner=_corner(group), subpixels=image.attrs["subpixels"])
     if "components" in group:
         x, y, size = (group["components"][name][:MAX_LISTED] for name in ("x", "y", "size"))
-        yield "sizes", partial(_distribution, size, bins=np.arange(min(size.max(initial=1), 500) + 1) + 0.5)
+        edges = np.arange(min(size.max(initial=1), 500) + 1) + 0.5
+        yield "sizes", partial(_distribution, size, ("pixels in a cluster", "clusters"), bins=edges)
         yield _hit_map(x, y)
     if "clusters" in group and "hitmap" not in group:
-        yield from _cluster_panels(*(group["clusters"][name][:MAX_LISTED] for name in ("x", "y", "data")))
+        x, y, data = (group["clusters"][name][:MAX_LISTED] for name in ("x", "y", "data"))
+        yield from _cluster_panels(x, y, data, _sum_label(group))
     if len(group.get("entry/data/data", ())) > 0:
         yield "first frame", partial(_image, group["entry/data/data"][0], corner=_corner(group))
 

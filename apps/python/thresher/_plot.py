@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ._event_panels import event_panels, simulated_event_panels
-from ._frame_panels import clust_panels, frame_panels
+from ._frame_panels import clust_panels, frame_panels, with_labels
 from ._panel import Panel
 from ._sky_panels import fits_panels, sky_panels
 
@@ -15,7 +15,8 @@ MAX_PANELS = 36
 
 
 def _group_panels(group: Any) -> Iterator[Panel]:
-    for panels in (event_panels, frame_panels, sky_panels):
+    yield from (with_labels(group, panel) for panel in event_panels(group))
+    for panels in (frame_panels, sky_panels):
         yield from panels(group)
 
 
