@@ -22,6 +22,13 @@ DARK = make_frames(DARKS, lit=False, seed=2)
 LIT = make_frames(30)
 
 
+def with_a_line(frames):
+    """Repeats the frames with enough photons in one pixel to calibrate it."""
+    longer = np.concatenate([frames, make_frames(200, lit=False, seed=3)])
+    longer[len(frames) :, 5, 9] += 70
+    return longer
+
+
 def write_stack(frames, name="in.h5", path="entry/data/data", **options):
     with h5py.File(name, "a") as file:
         file.create_dataset(path, data=frames, **options)

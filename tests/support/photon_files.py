@@ -9,13 +9,13 @@ import numpy as np
 erf = np.vectorize(math.erf)
 
 
-def clouds(count, size=3, seed=1):
+def clouds(count, size=3, seed=1, noise=15):
     """Returns payloads of 1200 ADU in clouds of 0.35 pixel, and where in the centre pixel each fell, as [2, count]."""
     random = np.random.default_rng(seed)
     grid = np.linspace(-6, 6, 2001)
     hit = random.random((2, count))
     share = np.diff(np.interp(np.arange(size + 1) - size // 2 - hit[..., None], grid, erf(grid / 0.35 / 2**0.5) / 2))
-    data = 1200 * share[1][:, :, None] * share[0][:, None, :] + random.normal(0, 15, (count, size, size))
+    data = 1200 * share[1][:, :, None] * share[0][:, None, :] + random.normal(0, noise, (count, size, size))
     return data.round().astype("i4"), hit
 
 

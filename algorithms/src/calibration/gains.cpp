@@ -26,39 +26,53 @@ bool has_usable_peak(CalibrationOptions const& options, Calibration const& fits,
 /// Reads what one pixel's clusters left around it.
 struct ChargesAround {
   ChargesAround(std::span<std::int64_t const> all, std::size_t pixel)
-      : sums(all.subspan(pixel * charge_words, 9)),
-        total(std::accumulate(sums.begin(), sums.end(), 0.0)),
-        clusters(static_cast<double>(all[pixel * charge_words + 9])) {}
+      : sums(all.subspan(pixel * charge_words, charge_words)), total(std::accumulate(sums.begin(), sums.end(), 0.0)) {}
 
   /// A neighbour that is masked or outside the frame has always been 0.
   bool is_whole() const { return std::ranges::count(sums, 0) == 0; }
 
   std::span<std::int64_t const> sums;
   double total;
-  double clusters;
 };
 
-/// Where a pixel lacks neighbours, wide clouds lose so much that its peak lies too low. Its mean sum then serves
-/// instead, with the loss that the shares of the other pixels predict, and with their ratio of peak to mean.
-void make_up_for_lost_charge(std::vector<double>& inverse, std::span<std::int64_t const> charges) {
-  constexpr double least_side_share = 0.05;  // With less, most clusters lose nothing, and the peak is right.
-  std::array<double, 9> shares{};
-  double mean_energy = 0;
-  double whole = 0;
-  for (std::size_t p = 0; p < inverse.size(); ++p) {
+/// Returns the share of a photon's charge that lies in the column to one side of its pixel, on average. Only
+/// differences enter, because other photons add the same to all nine pixels.
+double side_share(std::span<std::int64_t const> charges) {
+  std::array<double, 3> by_steps{};  // the centre, a side and a corner
+  for (std::size_t p = 0; p < charges.size() / charge_words; ++p) {
     ChargesAround const own(charges, p);
-    if (std::isnan(inverse[p]) || !own.is_whole() || own.total <= 0) continue;
-    for (int k = 0; k < 9; ++k) shares[k] += static_cast<double>(own.sums[k]) / own.total;
-    mean_energy += own.total / own.clusters * inverse[p];
-    ++whole;
+    for (int k = 0; k < 9 && own.is_whole(); ++k)
+      by_steps[k == 4 ? 0 : 2 - k % 2] += static_cast<double>(own.sums[k]) / (k == 4 ? 1 : 4);
   }
-  if (shares[1] + shares[3] + shares[5] + shares[7] <= 4 * least_side_share * whole) return;
-  for (std::size_t p = 0; p < inverse.size(); ++p) {
+  auto const [centre, side, corner] = by_steps;
+  return centre > side && side > corner ? (side - corner) / (centre + side - 2 * corner) : 0;
+}
+
+/// Returns the share that a cluster has on the side from which it leans away, on average, if the clouds are Gaussian.
+double share_behind_lean(double side) {
+  constexpr int steps = 1000;
+  double const width = side * std::sqrt(2 * std::numbers::pi);
+  auto const beyond = [&](double distance) { return std::erfc(distance / width / std::numbers::sqrt2) / 2; };
+  double sum = 0;
+  int count = 0;
+  for (; count < steps; ++count) {
+    double const inside = (count + 0.5) / steps;  // from the border towards which it leans
+    if (beyond(inside) < least_lean * (1 - beyond(inside) - beyond(1 - inside))) break;
+    sum += beyond(1 - inside);
+  }
+  return sum / std::max(count, 1);
+}
+
+/// Even the clusters that lean away from a missing neighbour lose a little to it.
+void make_up_for_lost_charge(std::vector<double>& inverse, std::span<std::int64_t const> charges) {
+  double const side = side_share(charges);
+  for (double const behind = share_behind_lean(side); std::int64_t const p : pixels_that_lose_charge(charges)) {
     ChargesAround const own(charges, p);
-    if (std::isnan(inverse[p]) || own.is_whole() || own.total <= 0) continue;
-    double kept = 0;
-    for (int k = 0; k < 9; ++k) kept += own.sums[k] != 0 ? shares[k] / whole : 0;
-    inverse[p] = kept * mean_energy / whole * own.clusters / own.total;
+    double lost = 0;
+    for (int k = 0; k < 9; ++k) lost += own.sums[k] != 0 ? 0 : behind * (k % 2 == 0 ? side : 1 - 2 * side);
+    // In a corner, the row and the column that are missing each take their whole share.
+    if ((own.sums[1] == 0 || own.sums[7] == 0) && (own.sums[3] == 0 || own.sums[5] == 0)) lost += behind * side;
+    inverse[p] *= 1 - lost;
   }
 }
 
@@ -73,7 +87,7 @@ std::vector<double> unmixed(std::vector<double> const& mixed, std::span<std::int
   std::vector<std::array<float, 9>> shares(pixels);
   auto const neighbour = [=](std::int64_t p, int k) { return p + (k / 3 - 1) * cols + k % 3 - 1; };
   for (std::int64_t p = 0; p < pixels; ++p) {
-    auto const [own, total, clusters] = ChargesAround(charges, p);
+    auto const [own, total] = ChargesAround(charges, p);
     double const scale = 1 / std::max(total, (total - static_cast<double>(own[4])) / most_shared);
     for (int k = 0; k < 9 && total > 0; ++k) {
       std::int64_t const q = neighbour(p, k);
@@ -104,6 +118,16 @@ void CalibrationOptions::check() const {
   jagged::Bins::equal(bins, low, high);  // This throws unless the edges increase.
   require(energy > 0 && std::isfinite(energy), "calibrate: energy is ", energy, ", but must be positive");
   require(least_photons >= 0, "calibrate: least_photons is ", least_photons, ", but must not be negative");
+}
+
+std::vector<std::int64_t> pixels_that_lose_charge(std::span<std::int64_t const> charges) {
+  constexpr double least_side_share = 0.05;  // With less, most clusters lose nothing, and the peak of all is right.
+  std::vector<std::int64_t> pixels;
+  if (side_share(charges) <= least_side_share) return pixels;
+  for (std::int64_t p = 0; p < std::ssize(charges) / charge_words; ++p) {
+    if (ChargesAround const own(charges, p); !own.is_whole() && own.total > 0) pixels.push_back(p);
+  }
+  return pixels;
 }
 
 void derive_gains(CalibrationOptions const& options, std::span<std::int64_t const> charges, Calibration& calibration) {

@@ -5,7 +5,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from frame_files import DARK, DARKS, LIT, arguments, find, make_frames, read_output, write_raw, write_stack
+from frame_files import DARK, DARKS, LIT, arguments, find, make_frames, read_output, with_a_line, write_raw, write_stack
 from photon_files import clouds, write_clust
 from program import IS_SANITIZED, fail, succeed
 
@@ -57,7 +57,7 @@ def test_a_planted_gain_map_comes_back(backend, cloud, more):
     succeed("calibrate", *SIMULATED, *options, *OUT, *(["--verify"] if backend == "cuda" else []))
     error = read_output("gain") / 150 / truth["gain"] - 1
     assert np.sqrt(np.mean(error[2:-2, 2:-2] ** 2)) < 0.005
-    assert np.sqrt(np.mean(error[2:-2, [0, -1]] ** 2)) < 0.025
+    assert np.sqrt(np.mean(error[2:-2, [0, -1]] ** 2)) < 0.01
     np.testing.assert_array_equal(read_output("mask"), mask)
     np.testing.assert_allclose(read_output("noise")[~mask], 15, rtol=0.2)
 
@@ -82,8 +82,12 @@ def test_a_calibration_from_selected_clusters_includes_their_gain():
 
 
 def test_a_pixel_without_a_peak_gets_no_gain():
-    succeed("calibrate", *arguments(write_stack(LIT))[1:], "--energy", 8, "--keep-spectra", "--verify")
-    assert read_output("masked_pixels") == read_output("mask").sum() == np.isnan(read_output("gain")).sum() == 240
+    command = ["calibrate", *arguments(write_stack(LIT))[1:], "--energy", 8, "--keep-spectra", "--verify"]
+    fail(*command, says=["in.h5", "no pixel has a peak of 20 photons", "--range"])
+    assert not Path("out.h5").exists()
+    command[1] = write_stack(with_a_line(LIT), "line.h5")
+    succeed(*command)
+    assert read_output("masked_pixels") == read_output("mask").sum() == np.isnan(read_output("gain")).sum() == 239
     assert read_output("spectra/edges")[50] == pytest.approx(70, rel=0.1)
     assert read_output("spectra/counts").sum() == pytest.approx(read_output("clusters"), rel=0.1)
 

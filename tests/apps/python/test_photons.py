@@ -205,6 +205,47 @@ def test_maps_are_aares():
         )
 
 
+@pytest.mark.parametrize("dtype", ["f4", "i4"])
+def test_gains_come_back_at_the_edges_and_beside_a_masked_pixel(dtype):
+    random = np.random.default_rng(2)
+    gain = np.pad(random.uniform(0.9, 1.1, (7, 8)), 1)
+    gain[4, 4] = 0
+    y, x = np.repeat(np.nonzero(gain), 6000, axis=1)
+    around = np.lib.stride_tricks.sliding_window_view(gain, (3, 3))[y - 1, x - 1]
+    data = clouds(len(x), noise=0)[0] * around + random.normal(0, 15, around.shape) * (around > 0)
+    spectra = calibration.PixelSpectra((7, 8), 8, (600, 1800))
+    spectra.add_clusters(
+        clusters.Clusters(None, (x - 1).astype("u2"), (y - 1).astype("u2"), data.round().astype(dtype))
+    )
+    found = spectra.calibrate()
+    assert np.argwhere(found.mask).tolist() == [[3, 3]]
+    error = found.gain / 150 / gain[1:-1, 1:-1] - 1
+    for part in (error[[0, -1]], error[:, [0, -1]], error[2:5, 2:5], error[1:-1, 1:-1]):
+        assert np.sqrt(np.nanmean(part**2)) < 0.006
+    assert np.sqrt(np.nanmean(error**2)) < 0.005
+
+
+def test_reading_joins_files_whatever_the_threads_and_the_frames():
+    data = RANDOM.integers(-9, 900, (120000, 3, 3), "i4")
+    x, y = RANDOM.integers(0, 400, (2, len(data)), "u2")
+    sizes = [*[0, 3, 1, 60] * 500, 88000]
+    names = [write_clust("long.clust", x, y, data, sizes), write_clust("short.clust", x[:5], y[:5], data[:5])]
+    for options in ({"readers": 1}, {"readers": 3}, {"verify": True}):
+        found = clusters.read([*names, names[0]], **options)
+        assert np.diff(found.offsets).tolist() == [*sizes, 5, *sizes]
+        for own, written in ((found.x, x), (found.y, y), (found.data, data)):
+            np.testing.assert_array_equal(own, np.concatenate([written, written[:5], written]))
+
+
+def test_a_long_stack_is_corrected_as_its_parts_are():
+    shape = (301, 1001)
+    raw = np.resize(RANDOM.integers(0, 1 << 16, 100003, "u2"), (57, *shape))
+    corrector = frames.Corrector(RANDOM.uniform(900, 1100, (3, *shape)), RANDOM.uniform(1, 40, (3, *shape)))
+    whole = corrector.correct(raw)
+    for part in (np.s_[:2], np.s_[-2:]):
+        np.testing.assert_array_equal(whole[part], corrector.correct(raw[part]))
+
+
 def test_spectra_of_arrays_give_the_gains_of_the_job():
     x, y = RANDOM.integers(0, 3, (2, 5000)).astype("u2")
     data = clouds(5000)[0]

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import thresher
 from analyses import EXAMPLES
-from frame_files import DARK, LIT, arguments, write_raw, write_stack
+from frame_files import DARK, LIT, arguments, with_a_line, write_raw, write_stack
 from matplotlib import pyplot
 from program import succeed
 
@@ -39,6 +39,7 @@ def test_clusters():
     whole, bare = panels("out.h5"), panels("out.clust")
     assert list(whole) == ["spectrum", "hit map", "pedestal", "noise"]
     assert whole["hit map"].images[0].get_array().sum() == bare["hit map"].collections[0].get_array().sum() > 0
+    assert [each["spectrum"].get_xlabel() for each in (whole, bare)] == ["sum of a cluster (ADU)", "sum of a cluster"]
     assert "1: noise" in panels("two.h5")
     assert list(panels("frames.h5")) == ["first frame"]
     with pytest.raises(ValueError, match="give its size"):
@@ -48,7 +49,7 @@ def test_clusters():
 def test_the_steps_around_the_clusters():
     inputs, options = write_stack(LIT), {"dark": write_stack(DARK, "dark.h5"), "pedestal_frames": len(DARK)}
     thresher.photons.run(inputs, output="photons.h5", windows=(0, 60, 200), live="live.h5", **options)
-    thresher.calibration.run(inputs, output="gain.h5", energy=8, **options)
+    thresher.calibration.run(write_stack(with_a_line(LIT), "line.h5"), output="gain.h5", energy=8, **options)
     thresher.clusters.run_select(inputs, output="selected.h5", **options)
     thresher.clusters.run_components(inputs, output="components.h5", **options)
     thresher.frames.run_correct(inputs, output="corrected.h5", **options)
@@ -65,6 +66,7 @@ def test_the_steps_around_the_clusters():
     }.items():
         figure = thresher.plot(f"{name}.h5")
         assert [axes.get_title() for axes in figure.axes if axes.get_title()] == titles
+        assert all(axes.get_xlabel() and axes.get_ylabel() for axes in figure.axes if axes.patches)
         if name == "photons":
             assert list(figure.axes[3].images[0].get_extent()) == [-0.5, 19.5, -0.5, 11.5]
         pyplot.close(figure)

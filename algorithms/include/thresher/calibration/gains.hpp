@@ -42,9 +42,16 @@ struct Calibration {
   std::vector<std::uint8_t> converged{};
 };
 
-/// A pixel's charges are what its clusters left in each of the 3x3 pixels around it, in any unit, and then their
-/// number.
-inline constexpr std::int64_t charge_words = 10;
+/// A pixel's charges are what its clusters left in each of the 3x3 pixels around it, in any unit.
+inline constexpr std::int64_t charge_words = 9;
+
+/// A cluster leans away from a neighbour that is missing if the pixel opposite holds this share of the centre's charge.
+/// Its photon has then fallen so far from the missing one that little was lost.
+inline constexpr double least_lean = 0.3;
+
+/// Lists the pixels that lack a neighbour, at the frame's edge or beside a masked pixel, if the clouds are so wide that
+/// most of their clusters lose charge. Their fits and charges must be those of only the clusters that lean away.
+std::vector<std::int64_t> pixels_that_lose_charge(std::span<std::int64_t const> charges);
 
 /// Fills the gain and the mask from the fits.
 ///

@@ -5,8 +5,8 @@
 
 namespace thresher {
 
-/// Keeps a spectrum for each pixel on the device, in 4 bytes a bin, and fits its peak there. Fill it either from
-/// clusters or from samples. The counts are the same on every backend, and a bin holds up to 2^32 - 1.
+/// Keeps a spectrum for each pixel on the device, and fits its peak there. Fill it either from samples, in 4
+/// bytes a bin, or from clusters, in 8. The counts are the same on every backend, and a bin holds up to 2^32 - 1.
 template <class Exec>
 class PixelSpectra {
  public:
@@ -29,7 +29,10 @@ class PixelSpectra {
   Vector<double, Exec> edges_;
   Vector<std::uint32_t, Exec> counts_;
   Vector<Index, Exec> outside_;
-  Vector<Index, Exec> charges_;  // for `derive_gains`, once there have been clusters
+  // These come with the first clusters. The last two are of those that lean away from a missing neighbour.
+  Vector<Index, Exec> charges_;
+  Vector<std::uint32_t, Exec> leaning_counts_;
+  Vector<Index, Exec> leaning_charges_;
 };
 
 }  // namespace thresher

@@ -78,11 +78,11 @@ class CalibrateJob : public DetectorJob {
     found["/gain"] = Array::owning(gain, {calibration.cols});
     totals.sums["masked_pixels"] = {
         static_cast<std::int64_t>(std::erase_if(gain, [](double own) { return std::isnan(own); }))};
-    if (totals.count("masked_pixels") > std::ssize(gain)) {
-      totals.notices.push_back(
-          fmt::format("most pixels have no peak of {:g} photons from {:g} to {:g}; take more frames, or change {}",
-                      calibration.least_photons, calibration.low, calibration.high, io::option_name("range")));
-    }
+    std::string const lack =
+        fmt::format("peak of {:g} photons from {:g} to {:g}; take more frames, or change {}", calibration.least_photons,
+                    calibration.low, calibration.high, io::option_name("range"));
+    if (gain.empty() && !pass.is_check) throw io::Error(input.options.inputs.front(), "no pixel has a " + lack);
+    if (totals.count("masked_pixels") > std::ssize(gain)) totals.notices.push_back("most pixels have no " + lack);
     if (!pass.is_check) keep_unverified(found, std::move(gain), inputs);
     std::erase_if(found, [](auto const& column) { return column.first.starts_with("/fit/"); });
     emit({found, totals});
@@ -93,7 +93,6 @@ class CalibrateJob : public DetectorJob {
     fits_ = found;
     std::erase_if(fits_, [](auto const& column) { return !column.first.starts_with("/fit/"); });
     if (input.setup) noise_ = inputs.pedestal().noise();
-    if (gains.empty()) return;
     auto const middle = gains.begin() + std::ssize(gains) / 2;
     std::ranges::nth_element(gains, middle);
     figures_["median_gain"] = *middle;
