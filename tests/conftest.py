@@ -1,3 +1,6 @@
+import shutil
+import subprocess
+
 import pytest
 
 pytest.register_assert_rewrite(
@@ -33,11 +36,16 @@ def data():
     return program.DATA
 
 
-@pytest.fixture
-def written_by_root(data):
-    folder = data / "root" / "written"
+@pytest.fixture(scope="session")
+def written_by_root(tmp_path_factory):
+    """Has the files of write_with_root.C, from the reference data or else from an installed ROOT."""
+    folder = program.DATA / "root" / "written"
     if not folder.exists():
-        pytest.skip(f"{folder} is absent")
+        if not shutil.which("root"):
+            pytest.skip(f"{folder} is absent, and ROOT is not installed")
+        folder = tmp_path_factory.mktemp("root")
+        macro = program.ROOT / "tests" / "support" / "write_with_root.C"
+        subprocess.run(["root", "-l", "-b", "-q", macro], cwd=folder, check=True)
     return folder
 
 

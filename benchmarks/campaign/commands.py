@@ -5,7 +5,7 @@ from pathlib import Path
 
 from benchmarks.campaign import ROOT
 from benchmarks.campaign.loads import DISTINCT_FRAMES, Loads
-from benchmarks.campaign.steps import Step, uses_ranks
+from benchmarks.campaign.steps import READERS, Step, uses_ranks
 
 ANALYSIS = ROOT / "docs" / "examples" / "z.toml"
 INPUTS_OF_RANKS = 16
@@ -20,7 +20,8 @@ def job_of(step: Step, loads: Loads) -> tuple[list[str], list[Path]]:
         case "analysis":
             return ["events", "--analysis", str(ANALYSIS)], [loads.z_events(step.size)]
         case "nanoaod":
-            return ["events", "--analysis", str(ANALYSIS.with_name("adl.toml"))], loads.dataset(step)
+            decode = ["--decode", READERS] if step.implementation == READERS else []
+            return ["events", "--analysis", str(ANALYSIS.with_name("adl.toml")), *decode], loads.dataset(step)
         case "agc":
             return ["events", "--analysis", str(loads.challenge(step))], []
         case "photons":

@@ -2,7 +2,7 @@
 
 from benchmarks.campaign.layout import Summary, duration, footnote, is_ours, markdown, size_text, where
 from benchmarks.campaign.sky_tables import time_of
-from benchmarks.campaign.steps import CEILING, Step
+from benchmarks.campaign.steps import CEILING, READERS, Step
 
 
 def megabytes(count: int) -> str:
@@ -22,7 +22,8 @@ def nanoaod(steps: list[Step], summary: Summary) -> str:
     """Millions of events a second."""
 
     def column_of(step: Step) -> str:
-        return "decompressing alone" if step.implementation == CEILING else where(step)
+        others = {CEILING: "decompressing alone", READERS: "CUDA, readers decode", "rdataframe": "RDataFrame"}
+        return others.get(step.implementation, where(step))
 
     cells = {(s.work.split("_")[1], s.size, column_of(s)): f"{1e-6 * s.size / summary[s].seconds:.1f}" for s in steps}
     columns = sorted({column for _, _, column in cells})

@@ -11,7 +11,8 @@ import numpy as np
 from benchmarks.campaign import ROOT
 from benchmarks.peers import agc
 
-KINDS = ("zstd", "lz4", "zlib", "lzma", "rntuple", "hdf5")
+FOR_KERNELS = ("zstd", "lz4", "zlib", "rntuple")
+KINDS = (*FOR_KERNELS, "lzma", "hdf5")
 AGC_KINDS = ("whole", "nominal", "twenty")
 FILE_EVENTS = 500_000
 BASKET_EVENTS = 25_000

@@ -1,6 +1,7 @@
 """Which steps there are, and which of them a campaign runs."""
 
 import math
+import shutil
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from importlib.util import find_spec
@@ -8,13 +9,15 @@ from importlib.util import find_spec
 from benchmarks.campaign import RefusalError, nanoaod
 from benchmarks.campaign.machine import Build, cores, output_of
 from benchmarks.peers import STEPS as PEERS
-from benchmarks.peers import detector
+from benchmarks.peers import detector, rdataframe
 
 COMMAND = "dilepton_command"
 JOBS = ("analysis", "photons", "anafast", "vector")
 CEILING = "ceiling"
 FITS = "gaussian_fits"
 OURS = "thresher"
+READERS = "readers"
+"""This is thresher on CUDA, with the host decoding."""
 CALLS = 1000
 
 
@@ -187,12 +190,23 @@ class Choice:
         return list(self.threads or sorted({1, cores()} if has_serial_peer else {cores()}))
 
 
+def is_installed(peer: str) -> bool:
+    """Some peers are too large to be among the project's requirements."""
+    _, backend, name = peer.split("/")
+    if name == "rdataframe":
+        return shutil.which(rdataframe.PROGRAM) is not None
+    if (backend, name) == ("cuda", "awkward"):
+        return find_spec("numba_cuda_mlir") is not None
+    return name not in ("coffea", "pymaster") or find_spec(name) is not None
+
+
 def available(build: Build, ranks_build: Build) -> list[str]:
     listed = output_of(build.benchmarks, "--benchmark_list_tests").split()
     names = [line.removesuffix("/manual_time") for line in listed]
     backends = sorted({name.split("/")[1] for name in names})
     names += [f"{job}_command/{backend}/{OURS}" for job in ("dilepton", *JOBS) for backend in backends]
     names += [f"nanoaod_{kind}_command/{backend}/{OURS}" for kind in nanoaod.KINDS for backend in backends]
+    names += [f"nanoaod_{kind}_command/cuda/{READERS}" for kind in nanoaod.FOR_KERNELS if "cuda" in backends]
     names += [f"agc_{kind}_command/{backend}/{OURS}" for kind in nanoaod.AGC_KINDS for backend in backends]
     # The last two are floors: the program's start alone, and the kernels' share of the job.
     names += [f"skyfile_command/{backends[0]}/{OURS}"]
@@ -200,8 +214,7 @@ def available(build: Build, ranks_build: Build) -> list[str]:
     if ranks_build.has_mpi():
         names += [f"{job}_ranks/openmp/{OURS}" for job in JOBS if job != "vector"]
     peers = [peer for peer in PEERS if build.python.exists() or not uses_package(peer)]
-    # These two are too large to be among the project's requirements.
-    peers = [peer for peer in peers if (name := peer.split("/")[2]) not in ("coffea", "pymaster") or find_spec(name)]
+    peers = list(filter(is_installed, peers))
     return names + [peer for peer in peers if peer.split("/")[1] in backends]
 
 

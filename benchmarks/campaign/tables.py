@@ -31,7 +31,7 @@ from benchmarks.campaign.steps import (
     uses_ranks,
 )
 
-NAMES = {"cub": "CUB", "cublas": "cuBLAS", "kokkos-kernels": "Kokkos Kernels", "cupy": "CuPy", "awkward": "Awkward"}
+NAMES = {"rdataframe": "ROOT", "cub": "CUB", "cublas": "cuBLAS", "kokkos-kernels": "Kokkos Kernels", "cupy": "CuPy", "awkward": "Awkward"}
 RUNGS = [
     "one frame a call",
     "batches and streams",
@@ -57,6 +57,7 @@ def side_by_side(steps: list[Step], summary: Summary) -> str:
 
     def column_of(step: Step) -> tuple[float, bool, str]:
         name = where(step) if is_ours(step) else NAMES.get(step.implementation, step.implementation)
+        name += " on CUDA" if (step.backend, step.implementation) == ("cuda", "awkward") else ""
         return -(step.threads or math.inf), not is_ours(step), name
 
     def cells_of(step: Step | None, is_peer: bool) -> list[str]:

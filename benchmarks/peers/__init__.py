@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from benchmarks.peers import adl, agc, clusters, detector, dilepton, package, sht, skies
+from benchmarks.peers import adl, agc, clusters, detector, dilepton, package, rdataframe, sht, skies
 from benchmarks.peers.step import Prepared
 
 HEALPY = ("anafast", "smoothing", "synfast")
@@ -17,8 +17,10 @@ STEPS: dict[str, Callable[[str], Prepared]] = {
     "clusters_9x9/openmp/aare": partial(clusters.with_aare, 9),
     "clusters_numpy_stack/cuda/thresher": partial(package.finding, False),
     "clusters_numpy_frame/cuda/thresher": partial(package.finding, True),
+    **{f"nanoaod_{kind}_command/openmp/rdataframe": rdataframe.with_rdataframe for kind in ("zstd", "zlib")},
     "nanoaod_array/cuda/thresher": package.queries,
-    "dilepton_f64/openmp/awkward": dilepton.with_awkward,
+    "dilepton_f64/openmp/awkward": partial(dilepton.with_awkward, "cpu"),
+    "dilepton_f64/cuda/awkward": partial(dilepton.with_awkward, "cuda"),
     "dilepton_f64/cuda/cupy": dilepton.with_cupy,
     **{
         f"python_{function}/{backend}/{library}": partial(package.small_calls, function, backend)

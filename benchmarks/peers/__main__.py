@@ -43,7 +43,9 @@ def main() -> None:
     package = arguments.step.rsplit("/", 1)[1].removesuffix("-mt")
     shared = {
         "run_type": "iteration",
-        "label": ""
+        "label": prepared.version()
+        if prepared.version
+        else ""
         if package in ("thresher", "ceiling")
         else version(packages_distributions().get(package, [package])[0]),
         "time_unit": "s",

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from dataclasses import replace
 from types import ModuleType
 from typing import Any
 
@@ -47,10 +48,10 @@ def load_events(events_file: str) -> Any:
         return ak.from_buffers(json.loads(group.attrs["form"]), int(group.attrs["length"]), buffers)
 
 
-def with_awkward(events_file: str) -> Prepared:
+def with_awkward(backend: str, events_file: str) -> Prepared:
     import awkward as ak
 
-    events = load_events(events_file)
+    events = ak.to_backend(load_events(events_file), backend)
 
     def masses_of(flavour: str) -> Any:
         leptons = events[flavour][["pt", "eta", "phi"]]
@@ -58,7 +59,13 @@ def with_awkward(events_file: str) -> Prepared:
         pairs = kept[ak.num(kept) == 2]
         return pair_mass(np, pairs[:, 0], pairs[:, 1])
 
-    return prepared(events_file, masses_of, lambda: None)
+    def wait() -> None:
+        if backend == "cuda":
+            import cupy as cp
+
+            cp.cuda.Device().synchronize()
+
+    return replace(prepared(events_file, masses_of, wait), warm_ups=int(backend == "cuda"))
 
 
 def with_cupy(events_file: str) -> Prepared:

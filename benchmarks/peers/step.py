@@ -13,6 +13,8 @@ class Prepared:
     checksum: Callable[[], float]
     warm_ups: int = 0
     """So many runs after the first go untimed, however long that took."""
+    version: Callable[[], str] | None = None
+    """This is for a peer that is no Python package."""
 
     @staticmethod
     def of(work: Callable[[], Any], summary: Callable[[Any], Any], backend: str | None = None) -> "Prepared":

@@ -1,6 +1,7 @@
 #include "planner.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <stdexcept>
 #include <utility>
@@ -10,6 +11,45 @@ namespace thresher::analysis {
 using Step = Program::Step;
 using Storage = Program::Buffer::Kind;
 namespace frame = detail::frame;
+
+namespace {
+
+/// A fault names its event, which a kernel over objects must then find.
+bool may_fault(std::span<detail::Instruction const> code) {
+  return std::ranges::any_of(code, [](detail::Instruction const& in) {
+    auto const sets_one = [](detail::Instruction const& own) {
+      return own.op == Op::set && own.source == OperandKind::constant && own.operand == std::bit_cast<std::uint64_t>(1.0);
+    };
+    // An unweighted entry is `locate`, the weight 1, and `fill`.
+    if (in.op == Op::fill) return !sets_one((&in)[-1]) || (&in)[-2].op != Op::locate;
+    return in.op == Op::correct || in.source == OperandKind::i64 || in.source == OperandKind::u64 ||
+           (in.op == Op::store && static_cast<OperandKind>(in.small) == OperandKind::i64);
+  });
+}
+
+/// Lets the last kernel run a step's code too, if both visit the same items, and each item needs only its own results.
+bool join_last_step(Step const& step, Program& program) {
+  constexpr int most_instructions = 256;
+  if (program.steps.empty()) return false;
+  Step& last = program.steps.back();
+  if (step.kind != Step::Kind::each || last.kind != Step::Kind::each || step.over != last.over ||
+      last.code_end != step.code_begin || step.code_end - last.code_begin > most_instructions)
+    return false;
+  for (int s = last.code_begin; s < last.code_end; ++s) {
+    Op const op = program.code[s].op;
+    if (op != Op::store && op != Op::store_vector && op != Op::store_bits) continue;
+    for (int i = step.code_begin; i < step.code_end; ++i) {
+      bool const is_own = program.code[s].from == frame::self && program.code[i].from == frame::self;
+      if (program.buffer_of[i] == program.buffer_of[s] && !is_own) return false;
+    }
+  }
+  for (int i = step.code_begin; i < step.code_end; ++i) program.code[i].jump += last.code_end - last.code_begin;
+  last.code_end = step.code_end;
+  last.finds_events = last.finds_events || step.finds_events;
+  return true;
+}
+
+}  // namespace
 
 int Planner::add_buffer(Storage kind, OperandKind type, int of) {
   program_.buffers.push_back({kind, type, of});
@@ -52,18 +92,14 @@ void Planner::add_step(Step step, std::span<NodeId const> nodes, Purpose purpose
   step.code_begin = static_cast<int>(program_.code.size());
   write_code(graph_, nodes, purpose, bindings, program_);
   step.code_end = static_cast<int>(program_.code.size());
-  step.finds_events =
-      std::ranges::any_of(nodes, [&](NodeId id) { return graph_.facts(id).uses_event; }) ||
-      // A fault names its event.
-      std::any_of(program_.code.begin() + step.code_begin, program_.code.end(), [](detail::Instruction const& in) {
-        return in.op == Op::fill || in.op == Op::correct || in.source == OperandKind::i64 ||
-               in.source == OperandKind::u64 || in.op == Op::store;
-      });
+  step.finds_events = std::ranges::any_of(nodes, [&](NodeId id) { return graph_.facts(id).uses_event; }) ||
+                      may_fault(std::span(program_.code).subspan(step.code_begin));
   for (int i = step.code_begin; i < step.code_end; ++i) {
     if (auto const awaited = awaited_.find(program_.buffer_of[i]); awaited != awaited_.end()) flush(awaited->second);
   }
   if (program_.steps.size() >= max_steps || program_.code.size() > 1 << 22)
     throw std::length_error("with this, the analysis passes the limit of 8192 kernels, or of 2^22 instructions");
+  if (join_last_step(step, program_)) return;
   program_.step_places.push_back(step.loops.empty() ? "" : place_());
   program_.steps.push_back(std::move(step));
 }

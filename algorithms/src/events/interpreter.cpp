@@ -210,7 +210,7 @@ class Interpreter : public events::Analyser<Exec> {
     bool const finds_events = step.finds_events && body.events_of == nullptr;
     if (step.kind == Step::Kind::each)
       return visit_objects(exec, named("thresher::analysis::each", step), span_of(step.over), body, finds_events);
-    std::conditional_t<is_gpu<Exec>, Code, WideCode> const value{code};
+    std::conditional_t<is_gpu<Exec>, Code, WideCode> const value{WideCode{code, step.finds_events || step.indices != none}};
     if (step.loops.size() == 1) return reduce<1>(exec, step, value);
     if (step.loops.size() == 2) return reduce<2>(exec, step, value);
     if (step.loops.size() == 3) return reduce<3>(exec, step, value);

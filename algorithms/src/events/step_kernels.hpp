@@ -95,7 +95,7 @@ struct Loops {
       bound *= cursor.size[p] - cursor.after[p];
       orders *= cursor.after[p] + 1;
     }
-    if (bound <= Program::max_combinations * orders) return cursor;
+    if ((N == 1 && outer == nullptr) || bound <= Program::max_combinations * orders) return cursor;
     faults.raise(cursor.event, cause);
     return {segment, -1, {}, {}, {}, {}};
   }

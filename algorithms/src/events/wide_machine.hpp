@@ -18,7 +18,7 @@ class WideMachine {
  public:
   static constexpr int width = 128;
   /// The caller may write so many indices beyond the last item's.
-  static constexpr int overshoot = 8;
+  static constexpr int overshoot = 4;
 
   /// The caller sets these: index `i` of item `k`'s frame is frames[i][k].
   Index frames[frame::size][width + overshoot];
@@ -45,42 +45,47 @@ class WideMachine {
 
   /// Takes up the items that have jumped to `at`.
   void resume(int at) {
-    running_ = 0;
-    first_jump_ = std::numeric_limits<int>::max();
-    for (int k = 0; k < count_; ++k) {
-      listed_[running_] = k;
-      running_ += jumps_[k] <= at ? 1 : 0;
-      first_jump_ = jumps_[k] > at ? std::min(first_jump_, jumps_[k]) : first_jump_;
+    int running = 0;
+    int first = std::numeric_limits<int>::max();
+    int const count = count_;
+    for (int k = 0; k < count; ++k) first = std::min(first, jumps_[k] > at ? jumps_[k] : std::numeric_limits<int>::max());
+    for (int k = 0; k < count; ++k) {
+      listed_[running] = k;
+      running += static_cast<int>(static_cast<unsigned>(jumps_[k] - at - 1) >> 31);
     }
+    running_ = running;
+    first_jump_ = first;
   }
 
-  /// Calls `step` for each item that has not jumped.
+  /// Calls `step` for each item that has not jumped, perhaps for several at once.
   template <class Step>
   void for_running(Step const& step) {
     if (int const count = count_; running_ == count) {
+      THRESHER_INDEPENDENT
       for (int k = 0; k < count; ++k) step(k);
     } else {
       for (int i = 0, running = running_; i < running; ++i) step(listed_[i]);
     }
   }
 
-  /// The same, where those jump for which it returns false.
+  /// Calls it for one after another, and lets those jump for which it returns false.
   template <class Step>
   void go_on_if(Instruction const& in, Step const& step) {
     int const jump = in.jump;
     int left = 0;
-    for_running([&](int k) {
-      bool const goes_on = step(k);
-      jumps_[k] = goes_on ? 0 : jump;
+    for (int i = 0, running = running_, is_all = running == count_ ? 1 : 0; i < running; ++i) {
+      int const k = is_all != 0 ? i : listed_[i];
+      int const goes_on = step(k) ? 1 : 0;
+      jumps_[k] = jump & (goes_on - 1);
       listed_[left] = k;
-      left += goes_on ? 1 : 0;
-    });
+      left += goes_on;
+    }
     if (left < running_) first_jump_ = std::min(first_jump_, jump);
     running_ = left;
   }
 
   template <OperandKind Source>
-  void fetch(Instruction const& given) {
+  [[gnu::flatten]] void fetch(Instruction const& given) {
     Instruction in = given;
     in.source = Source;
     double* const x = in.op == Op::set ? a_ : x_;
@@ -89,7 +94,7 @@ class WideMachine {
   }
 
   template <Op Own>
-  void work(Instruction const& given) {
+  [[gnu::flatten]] void work(Instruction const& given) {
     Instruction in = given;
     in.op = Own;
     auto const step = [&](int k) { return machine(k).work(in); };
@@ -99,6 +104,8 @@ class WideMachine {
       for_running([&](int k) { machine(k).work_with(Own, x_[k]); });
     } else if constexpr ((Own >= Op::through && Own < Op::keep) || Own == Op::jump) {
       go_on_if(in, step);
+    } else if constexpr (Own == Op::fill) {
+      go_on_if(in, step);  // None jumps, but this takes them in turn, as two may fill one bin.
     } else {
       for_running(step);
     }
@@ -114,7 +121,7 @@ class WideMachine {
     return std::array<Part, sizeof...(K)>{&WideMachine::work<static_cast<Op>(K)>...};
   }
 
-  void execute(Instruction const in) {
+  [[gnu::flatten]] void execute(Instruction const in) {
     static constexpr auto by_source = fetches(std::make_index_sequence<static_cast<int>(OperandKind::entry) + 1>());
     static constexpr auto by_op = works(std::make_index_sequence<static_cast<int>(Op::is_listed) + 1>());
     if (in.source != OperandKind::none) (this->*by_source[static_cast<int>(in.source)])(in);

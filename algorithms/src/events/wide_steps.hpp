@@ -40,6 +40,8 @@ struct WideCodeOnItems : CodeOnItems {
 /// Runs the code for the combinations of a tile of segments, and joins each segment's values in their order.
 struct WideCode : Code {
   static constexpr bool takes_many = true;
+  /// Without this, the code looks only at the members.
+  bool needs_segments;
 
   template <int N, class Fold, class Finish>
   KOKKOS_FUNCTION int finish_short([[maybe_unused]] Loops<N> const& loops, [[maybe_unused]] Fold const& fold,
@@ -47,7 +49,7 @@ struct WideCode : Code {
                                    [[maybe_unused]] int segments, [[maybe_unused]] std::uint16_t* long_ones) const {
     int left = 0;
 #ifndef __CUDA_ARCH__
-    Reduction<N, Fold, Finish> reduction{*this, fold, finish};
+    Reduction<N, Fold, Finish> reduction{*this, loops, fold, finish};
     for (int k = 0; k < segments; ++k) {
       Cursor<N> const cursor = loops.open(base + k);
       Index const count = cursor.count();
@@ -65,13 +67,13 @@ struct WideCode : Code {
   template <int N, class Fold, class Finish>
   class Reduction {
    public:
-    Reduction(Code const& code, Fold const& fold, Finish const& finish) : code_(code), fold_(fold), finish_(finish) {}
+    Reduction(WideCode const& code, Loops<N> const& loops, Fold const& fold, Finish const& finish) : code_(code), loops_(loops), fold_(fold), finish_(finish) {}
 
-    void add(Cursor<N> cursor, int count) {
+    [[gnu::always_inline]] void add(Cursor<N> cursor, int count) {
       cursor.seek(0);
       for (int done = 0; done < count;) {
         int const here = std::min(count - done, WideMachine::width - used_);
-        runs_[listed_++] = {cursor, done, here, done + here == count};
+        runs_[listed_++] = {cursor.segment, done, here, done + here == count};
         list(cursor, here);
         done += here;
         if (used_ == WideMachine::width) flush();
@@ -83,7 +85,7 @@ struct WideCode : Code {
       for (Run const& run : std::span(runs_, listed_)) {
         auto total = run.first == 0 ? fold_.identity() : carried_;
         for (int i = 0; i < run.count; ++i) fold_.join(total, fold_.lift(*value++, run.first + i));
-        run.is_last ? finish_(run.cursor, total) : void(carried_ = total);
+        run.is_last ? finish_(loops_.open(run.segment), total) : void(carried_ = total);
       }
       used_ = listed_ = 0;
     }
@@ -91,22 +93,23 @@ struct WideCode : Code {
    private:
     /// Stands for the combinations of one segment that the machine has.
     struct Run {
-      Cursor<N> cursor;
+      Index segment;
       int first;
       int count;
       bool is_last;
     };
 
     /// Lists the next combinations, in rows in which only the last member moves.
-    void list(Cursor<N>& cursor, int count) {
+    [[gnu::always_inline]] void list(Cursor<N>& cursor, int count) {
       for (int const end = used_ + count; used_ < end; cursor.next()) {
         int const row = std::min(cursor.size[N - 1] - cursor.place[N - 1], end - used_);
-        // Whole groups of eight are quicker than a loop of unknown length, and the next row overwrites the rest.
+        // Whole groups are quicker than a loop of unknown length, and the next row overwrites the rest.
         for (int first = 0; first < row; first += WideMachine::overshoot) {
           auto const fill = [&](int index, Index start, Index step) {
             for (int i = 0; i < WideMachine::overshoot; ++i) machine_.frames[index][used_ + first + i] = start + step * (first + i);
           };
           for (int p = 0; p < N; ++p) fill(p, cursor.object(p), p == N - 1 ? 1 : 0);
+          if (!code_.needs_segments) continue;
           fill(frame::event, cursor.event, 0);
           fill(frame::self, cursor.segment, 0);
         }
@@ -115,7 +118,8 @@ struct WideCode : Code {
       }
     }
 
-    Code const& code_;
+    WideCode const& code_;
+    Loops<N> const& loops_;
     Fold const& fold_;
     Finish const& finish_;
     WideMachine machine_;

@@ -85,6 +85,10 @@ class EventSchedule {
     if (!groups_.front().is_unpacked()) return batches_.push_back(std::make_unique<IdleBatch<Exec>>());
     due_ = std::move(groups_.front().members());
     groups_.pop_front();
+    for (Member const& own : due_) {
+      if (feed_.timings != nullptr && own.stretch && !own.stretch->loads.empty() && own.block == nullptr)
+        feed_.timings->add("declined by the kernels", 0);
+    }
     is_finishing_ = false;
   }
 

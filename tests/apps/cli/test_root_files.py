@@ -2,7 +2,6 @@
 
 import json
 import resource
-from importlib.metadata import distribution
 from pathlib import Path
 
 import awkward as ak
@@ -12,16 +11,12 @@ import uproot
 from analyses import analyse, read, read_skim, rich_events
 from event_files import check_reads, contents_of, random_events, write_awkward
 from program import fail, succeed
-from root_files import write_root
+from root_files import CODECS, baskets_of, flip_a_bit, sample, write_root
 
 # Widening leaves zeros in the values, without which some baskets would be stored uncompressed.
 EVENTS = ak.values_astype(random_events(300), "f8")
 BOTH_FORMATS = pytest.mark.parametrize("ntuple", [False, True], ids=["ttree", "rntuple"])
-CODECS = {"zlib": uproot.ZLIB(1), "lzma": uproot.LZMA(1), "lz4": uproot.LZ4(1), "zstd": uproot.ZSTD(1), "none": None}
 
-
-def sample(name):
-    return distribution("scikit-hep-testdata").locate_file(f"skhep_testdata/data/uproot-{name}.root")
 
 
 def skim_of(names, *inputs):
@@ -31,18 +26,6 @@ def skim_of(names, *inputs):
 
 def refused(*inputs, says):
     fail("events", *inputs, "-o", "none.h5", says=says)
-
-
-def flip_a_bit(name, position):
-    content = bytearray(Path(name).read_bytes())
-    content[position] ^= 1
-    Path(name).write_bytes(content)
-
-
-def baskets_of(name, branch):
-    with uproot.open(name) as file:
-        own = file["Events"][branch]
-        return list(zip(own.member("fBasketSeek").tolist(), own.member("fBasketBytes").tolist(), strict=True))
 
 
 @BOTH_FORMATS
@@ -152,7 +135,7 @@ def test_trees_that_others_wrote(name, tree, branches):
             assert found.tolist() == file[tree][branch].array().tolist(), own
 
 
-# The files in root/written hold these values, under every name that they have.
+# The files of write_with_root.C hold these values, under every name that they have.
 VALUES = (7 * np.arange(1000)[:, None] + 3 * np.arange(3)) % 100 - 50
 LISTS = ak.from_regular(VALUES)[ak.local_index(ak.from_regular(VALUES)) < np.arange(1000) % 4]
 COMMON = {"d": VALUES[:, 0], "s": VALUES[:, 0] + 50, "fixed": VALUES}
