@@ -16,7 +16,7 @@ namespace thresher::tests {
 using Codec = events::StoredEvents::Codec;
 
 /// Joins runs of noise, few symbols, skewed symbols, one byte, counting, and near and far repeats.
-inline std::string varied_bytes(std::size_t size, unsigned seed) {
+inline std::string mixed_runs(std::size_t size, unsigned seed) {
   std::mt19937 engine(seed);
   std::string bytes;
   for (auto const kinds = 1 + engine() % 127; bytes.size() < size;) {
@@ -37,7 +37,7 @@ inline std::string varied_bytes(std::size_t size, unsigned seed) {
 }
 
 /// `level` is from 0 to 12.
-inline std::string compressed(Codec codec, std::string const& bytes, int level) {
+inline std::string packed_by_library(Codec codec, std::string const& bytes, int level) {
   std::string out(2 * bytes.size() + 100, ' ');
   if (codec == Codec::zlib) {
     std::unique_ptr<libdeflate_compressor, void (*)(libdeflate_compressor*)> const state(
@@ -52,7 +52,7 @@ inline std::string compressed(Codec codec, std::string const& bytes, int level) 
 }
 
 /// Returns nothing unless the input gives exactly `size` bytes.
-inline std::optional<std::string> decompressed(Codec codec, std::string const& in, std::size_t size) {
+inline std::optional<std::string> unpacked_by_library(Codec codec, std::string const& in, std::size_t size) {
   static std::unique_ptr<libdeflate_decompressor, void (*)(libdeflate_decompressor*)> const state(
       libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
   std::string out(size, ' ');

@@ -29,11 +29,10 @@ bool may_fault(std::span<detail::Instruction const> code) {
 
 /// Lets the last kernel run a step's code too, if both visit the same items, and each item needs only its own results.
 bool join_last_step(Step const& step, Program& program) {
-  constexpr int most_instructions = 256;
   if (program.steps.empty()) return false;
   Step& last = program.steps.back();
   if (step.kind != Step::Kind::each || last.kind != Step::Kind::each || step.over != last.over ||
-      last.code_end != step.code_begin || step.code_end - last.code_begin > most_instructions)
+      last.code_end != step.code_begin || step.code_end - last.code_begin > Program::short_code)
     return false;
   for (int s = last.code_begin; s < last.code_end; ++s) {
     Op const op = program.code[s].op;

@@ -1,6 +1,7 @@
 // This file runs the program of an analysis file on blocks of events.
 
 #include "events/analysers.hpp"
+#include "events/tracked_code.hpp"
 #include "events/wide_steps.hpp"
 
 #include <thresher/core/detail/transform.hpp>
@@ -113,7 +114,6 @@ class Interpreter : public events::Analyser<Exec> {
     Index first_event = 0;
   };
 
-  std::string named(char const* s, Step const& step) const { return getenv("XS") ? message(s, &step - program_.steps.data()) : s; } // TRIAL
   Index capacity_of(int list) const { return list == none ? events_ : capacities_[list]; }
 
   template <class T>
@@ -202,29 +202,57 @@ class Interpreter : public events::Analyser<Exec> {
     if (length(code_) > 0) Kokkos::deep_copy(exec, code_, lane.code);
   }
 
-  void run(Exec const& exec, Step const& step, Lane& lane) {
+  /// Calls `use` with the functor that suits the backend and the code, on the CPU a `Wide` and else an `On` the code.
+  template <class Wide, template <class> class On, auto const& Track, class Use>
+  void with_code(Step const& step, Lane const& lane, auto setting, Use const& use) const {
     Code const code{reinterpret_cast<Instruction const*>(code_.data()) + step.code_begin,
                     step.code_end - step.code_begin,
                     {fault_.data()}};
-    std::conditional_t<is_gpu<Exec>, CodeOnItems, WideCodeOnItems> const body{CodeOnItems{code, events_in(step.over)}};
-    bool const finds_events = step.finds_events && body.events_of == nullptr;
-    if (step.kind == Step::Kind::each)
-      return visit_objects(exec, named("thresher::analysis::each", step), span_of(step.over), body, finds_events);
-    std::conditional_t<is_gpu<Exec>, Code, WideCode> const value{WideCode{code, step.finds_events || step.indices != none}};
-    if (step.loops.size() == 1) return reduce<1>(exec, step, value);
-    if (step.loops.size() == 2) return reduce<2>(exec, step, value);
-    if (step.loops.size() == 3) return reduce<3>(exec, step, value);
-    if (step.loops.size() == 4) return reduce<4>(exec, step, value);
+    if constexpr (!is_gpu<Exec>) {
+      use(Wide{{code, setting}});
+    } else if (auto const tracked = TrackedCode<Track>::of(bound_code(step, lane), code.faults); tracked && !getenv("XT")) {
+      use(On<TrackedCode<Track>>{*tracked, setting});
+    } else {
+      use(On<Code>{code, setting});
+    }
+  }
+
+  static std::span<Instruction const> bound_code(Step const& step, Lane const& lane) {
+    auto const* const all = reinterpret_cast<Instruction const*>(lane.code.data());
+    return {all + step.code_begin, all + step.code_end};
+  }
+
+  void run(Exec const& exec, Step const& step, Lane& lane) {
+    if (!step.loops.empty()) {
+      bool const needs_segments = step.finds_events || step.indices != none;
+      return with_code<WideCode, CodeOnMembers, track_of_values>(step, lane, needs_segments, [&](auto const& value) {
+        if (step.loops.size() == 1) reduce<1>(exec, step, value);
+        if (step.loops.size() == 2) reduce<2>(exec, step, value);
+        if (step.loops.size() == 3) reduce<3>(exec, step, value);
+        if (step.loops.size() == 4) reduce<4>(exec, step, value);
+      });
+    }
+    bool const finds_events = step.finds_events && events_in(step.over) == nullptr;
+    auto const with_body = [&](auto const& use) {
+      with_code<WideCodeOnItems, CodeOnItems, track_of_items>(step, lane, events_in(step.over), use);
+    };
+    if (step.kind == Step::Kind::each) {
+      return with_body([&](auto const& body) {
+        visit_objects(exec, "thresher::analysis::each", span_of(step.over), body, finds_events);
+      });
+    }
 
     Program::List const& made = program_.lists[step.result];
     Filtered const out{at<Index>(made.offsets), at<Index>(made.index), &lane.totals(step.result)};
-    auto const own_code = std::span(program_.code).subspan(step.code_begin, code.size);
-    if (step.kind == Step::Kind::filter && PlainCuts::can_run(own_code, step.over == none)) {
-      PlainCuts cuts{{}, code.size};
-      std::memcpy(cuts.tests, lane.code.data() + step.code_begin * sizeof(Instruction), own_code.size_bytes());
-      work_.marks.filter(exec, named("thresher::analysis::plain_filter", step), span_of(step.over), cuts, out, false);
+    auto const code = bound_code(step, lane);
+    if (step.kind == Step::Kind::filter && PlainCuts::can_run(code, step.over == none)) {
+      PlainCuts cuts{{}, static_cast<int>(code.size())};
+      std::ranges::copy(code, cuts.tests);
+      work_.marks.filter(exec, "thresher::analysis::plain_filter", span_of(step.over), cuts, out, false);
     } else if (step.kind == Step::Kind::filter) {
-      work_.marks.filter(exec, named("thresher::analysis::filter", step), span_of(step.over), body, out, finds_events);
+      with_body([&](auto const& body) {
+        work_.marks.filter(exec, "thresher::analysis::filter", span_of(step.over), body, out, finds_events);
+      });
     } else if (step.kind == Step::Kind::sort) {
       sort_lists(exec, span_of(step.over), at<double>(step.values), out.offsets, out.index, at<Index>(step.indices));
     } else {
@@ -242,7 +270,7 @@ class Interpreter : public events::Analyser<Exec> {
                    .outer = is_for_objects ? over.offsets : nullptr,
                    .segments = step.over == none ? nullptr : over.offsets + over.events,
                    .most = over.objects,
-                   .faults = code.faults,
+                   .faults = {fault_.data()},
                    .cause = Faults::first_step + static_cast<int>(&step - program_.steps.data())};
     StoreResults store{at<double>(step.values), at<double>(step.ranks), {}, events_in(step.over)};
     for (std::size_t p = 0; p < step.loops.size(); ++p) {
@@ -252,9 +280,9 @@ class Interpreter : public events::Analyser<Exec> {
     }
     if (step.kind != Step::Kind::least) {
       FoldOfPresent const fold{step.kind == Step::Kind::product};
-      reduce_segments(exec, named("thresher::analysis::sum", step), work_.pieces.pieces(), loops, fold, code, store);
+      reduce_segments(exec, "thresher::analysis::sum", work_.pieces.pieces(), loops, fold, code, store);
     } else {
-      reduce_segments(exec, named("thresher::analysis::least", step), work_.pieces.pieces(), loops, jagged::ArgMin{}, code, store);
+      reduce_segments(exec, "thresher::analysis::least", work_.pieces.pieces(), loops, jagged::ArgMin{}, code, store);
     }
   }
 

@@ -103,8 +103,8 @@ class Machine {
     return true;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION bool execute(Instruction const& in) const {
-    if (in.source != OperandKind::none) {
+  KOKKOS_FORCEINLINE_FUNCTION bool execute(Instruction const& in, bool has_operand) const {
+    if (has_operand) {
       double x = 0;
       if (!fetch(in, x)) return false;
       work_with(in.op, x);
@@ -135,6 +135,7 @@ class Machine {
   KOKKOS_FORCEINLINE_FUNCTION double operand(Instruction const& in) const {
     if (in.source == OperandKind::constant) return same_bits<double>(in.operand);
     if (in.source == OperandKind::f32) return element<float>(in);
+    if (in.source == OperandKind::f64) return element<double>(in);
     switch (in.source) {
       case OperandKind::slot:
         return slots_[in.slot];
@@ -402,7 +403,7 @@ __attribute__((noinline)) KOKKOS_INLINE_FUNCTION double evaluate(Instruction con
   // A GPU's threads all walk every instruction, and sit out those that they have jumped over.
   for (int at = 0; next < size; at = on_gpu() ? at + 1 : next) {
     Instruction const instruction = in_global<Instruction const>(reinterpret_cast<std::uintptr_t>(code))[at];
-    if (at == next) next = machine.execute(instruction) ? at + 1 : instruction.jump;
+    if (at == next) next = machine.execute(instruction, instruction.op < Op::negate) ? at + 1 : instruction.jump;
   }
   return next == size ? a : missing_value();
 }

@@ -11,33 +11,48 @@
 
 namespace thresher::detail {
 
-/// Runs the code for one combination.
+/// Points to a code of any length.
 struct Code {
   Instruction const* instructions;
   int size;
   Faults faults;
+
+  KOKKOS_FORCEINLINE_FUNCTION double evaluate(Index* frame) const {
+    return detail::evaluate(instructions, size, frame, faults);
+  }
+};
+
+/// Runs a code for one combination.
+template <class AnyCode>
+struct CodeOnMembers {
+  AnyCode code;
+  /// Without this, the code looks only at the members.
+  bool needs_segments;
 
   template <int N>
   KOKKOS_FORCEINLINE_FUNCTION double operator()(Cursor<N> const& cursor) const {
     Index indices[frame::size];
     THRESHER_UNROLL
     for (int p = 0; p < N; ++p) indices[p] = cursor.object(p);
-    indices[frame::event] = cursor.event;
-    indices[frame::self] = cursor.segment;
-    return evaluate(instructions, size, indices, faults);
+    if (needs_segments) {
+      indices[frame::event] = cursor.event;
+      indices[frame::self] = cursor.segment;
+    }
+    return code.evaluate(indices);
   }
 };
 
-/// Runs the code for one object or event, and says whether its result is present.
+/// Runs a code for one object or event, and says whether its result is present.
+template <class AnyCode>
 struct CodeOnItems {
-  Code code;
+  AnyCode code;
   Index const* events_of;  // null, unless the items are some of the events
 
   KOKKOS_FORCEINLINE_FUNCTION bool operator()(Index event, Index item) const {
     Index indices[frame::size];
     indices[frame::event] = events_of == nullptr ? event : events_of[item];
     indices[frame::self] = item;
-    return !is_missing(evaluate(code.instructions, code.size, indices, code.faults));
+    return !is_missing(code.evaluate(indices));
   }
 };
 

@@ -35,23 +35,19 @@ struct DecompressKernel {
 
   DecompressTask const* tasks;
 
-  template <class T>
-  KOKKOS_FORCEINLINE_FUNCTION static T* global(T* address) {
-    return in_global<T>(reinterpret_cast<std::uintptr_t>(address));
-  }
-
   KOKKOS_FUNCTION void operator()(Team<Exec, threads> const& team, Shared& shared) const {
     DecompressTask const task = tasks[team.index()];
     Warp const warp{team.lane()};
-    std::uint8_t const* const in = global(task.in);
-    std::uint8_t* const out = global(task.out);
+    // With `in_global` on these, nvcc 13.0 never finishes.
+    std::uint8_t const* const in = task.in;
+    std::uint8_t* const out = task.out;
     int const size = task.piece.stored_bytes;
     int const bytes = task.piece.bytes;
     bool is_sound = true;
     if (task.piece.codec == Stored::Codec::zlib) {
       is_sound = codecs::ZlibDecoder<Warp>(warp, shared.zlib, in, size, out, bytes).run();
     } else if (task.piece.codec == Stored::Codec::zstd) {
-      is_sound = codecs::ZstdDecoder<Warp>(warp, shared.zstd, in, size, out, bytes, global(task.spare)).run();
+      is_sound = codecs::ZstdDecoder<Warp>(warp, shared.zstd, in, size, out, bytes, task.spare).run();
     } else {
       is_sound = codecs::decode_lz4(warp, in, size, out, bytes);
     }
@@ -93,6 +89,16 @@ struct NumberReader {
     return static_cast<std::int32_t>(bits);
   }
 };
+
+/// One thread reads the flag for its team, since that lies in pinned memory, and other teams may raise it meanwhile.
+template <class TeamType>
+KOKKOS_FORCEINLINE_FUNCTION bool is_declined(TeamType const& team, int& flag, int& scratch) {
+  if (team.rank() == 0) scratch = is_raised(flag) ? 1 : 0;
+  team.barrier();
+  bool const found = scratch != 0;
+  team.barrier();
+  return found;
+}
 
 struct SizesTask {
   Stored::Sizes sizes;
@@ -148,15 +154,12 @@ struct OffsetsKernel {
 
   KOKKOS_FUNCTION void operator()(Team<Exec, threads> const& team, Shared& shared) const {
     ListsTask const task = tasks[team.index()];
-    if (team.rank() == 0) shared.is_declined = is_raised(*task.declined) ? 1 : 0;
-    team.barrier();
-    int const pieces = shared.is_declined != 0 ? 0 : task.lists.count;
-    team.barrier();
+    if (is_declined(team, *task.declined, shared.is_declined)) return;
     Index* offsets = task.offsets;
     if (task.lists.is_first && team.rank() == 0) offsets[0] = 0;
     Index total = 0;
     bool is_sound = true;
-    for (int p = 0; p < pieces; ++p) {
+    for (int p = 0; p < task.lists.count; ++p) {
       SizesTask const piece = task.pieces[p];
       Index const before = total;
       for (int first = 0; first < piece.sizes.events; first += per_thread * threads) {
@@ -198,7 +201,9 @@ template <class Exec>
 struct ValuesKernel {
   static constexpr int threads = tuned<Exec>(256, 1);
   static constexpr int resident = 4;
-  struct Shared {};
+  struct Shared {
+    int is_declined;
+  };
   using Kind = NumberType::Kind;
 
   ValuesTask const* tasks;
@@ -227,9 +232,9 @@ struct ValuesKernel {
     return to.bytes == 8 || (to.bytes == 4 ? whole == static_cast<std::int32_t>(whole) : whole < 256);
   }
 
-  KOKKOS_FUNCTION void operator()(Team<Exec, threads> const& team, Shared& /*shared*/) const {
+  KOKKOS_FUNCTION void operator()(Team<Exec, threads> const& team, Shared& shared) const {
     ValuesTask const task = tasks[team.index()];
-    if (is_raised(*task.declined)) return;
+    if (is_declined(team, *task.declined, shared.is_declined)) return;
     Stored::Values const& own = task.values;
     NumberReader const in{own.numbers, task.bytes};
     char* const to = task.block + own.to;

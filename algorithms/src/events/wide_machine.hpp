@@ -3,7 +3,7 @@
 // A CPU takes longer to find an operation than to do it. So there each instruction runs for many items before the next
 // one does, in a loop that is compiled for its operation alone.
 
-#include "events/machine.hpp"
+#include "events/step_kernels.hpp"
 
 #include <algorithm>
 #include <array>
@@ -24,15 +24,15 @@ class WideMachine {
   Index frames[frame::size][width + overshoot];
 
   /// Returns the results of the first `count` items.
-  double const* evaluate(std::span<Instruction const> code, int count, Faults faults) {
-    faults_ = faults;
+  double const* evaluate(Code const& code, int count) {
+    faults_ = code.faults;
     count_ = running_ = count;
     std::fill_n(jumps_, count, 0);
-    auto const size = static_cast<int>(code.size());
+    int const size = code.size;
     first_jump_ = size + 1;
     for (int at = 0; at < size; at = running_ > 0 ? at + 1 : first_jump_) {
       if (at == first_jump_) resume(at);
-      execute(code[at]);
+      execute(code.instructions[at]);
     }
     for (int k = 0; k < count; ++k) a_[k] = jumps_[k] > size ? missing_value() : a_[k];
     return a_;

@@ -2,13 +2,12 @@
 
 // These functors let the jagged kernels run a step's code on a CPU, for many items at a time.
 
-#include "events/step_kernels.hpp"
 #include "events/wide_machine.hpp"
 
 namespace thresher::detail {
 
 /// Runs the code for a tile of objects or events.
-struct WideCodeOnItems : CodeOnItems {
+struct WideCodeOnItems : CodeOnItems<Code> {
   static constexpr bool takes_many = true;
 
   /// The tile is from `start` to `stop`, and has the items from `begin` to `end`.
@@ -25,7 +24,7 @@ struct WideCodeOnItems : CodeOnItems {
         std::iota(machine.frames[frame::self], machine.frames[frame::self] + count, first);
         std::copy_n(events_of != nullptr ? events_of + first : events + (first - start), count, machine.frames[frame::event]);
       }
-      double const* const results = machine.evaluate({code.instructions, static_cast<std::size_t>(code.size)}, count, code.faults);
+      double const* const results = machine.evaluate(code, count);
       for (Index word = part; word < std::min(part + WideMachine::width, stop); word += 32) {
         std::uint32_t bits = 0;
         for (Index item = std::max(word, first); item < std::min(word + 32, first + count); ++item)
@@ -38,10 +37,8 @@ struct WideCodeOnItems : CodeOnItems {
 };
 
 /// Runs the code for the combinations of a tile of segments, and joins each segment's values in their order.
-struct WideCode : Code {
+struct WideCode : CodeOnMembers<Code> {
   static constexpr bool takes_many = true;
-  /// Without this, the code looks only at the members.
-  bool needs_segments;
 
   template <int N, class Fold, class Finish>
   KOKKOS_FUNCTION int finish_short([[maybe_unused]] Loops<N> const& loops, [[maybe_unused]] Fold const& fold,
@@ -81,7 +78,7 @@ struct WideCode : Code {
     }
 
     void flush() {
-      double const* value = machine_.evaluate({code_.instructions, static_cast<std::size_t>(code_.size)}, used_, code_.faults);
+      double const* value = machine_.evaluate(code_.code, used_);
       for (Run const& run : std::span(runs_, listed_)) {
         auto total = run.first == 0 ? fold_.identity() : carried_;
         for (int i = 0; i < run.count; ++i) fold_.join(total, fold_.lift(*value++, run.first + i));

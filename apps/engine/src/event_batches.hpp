@@ -8,6 +8,7 @@
 
 namespace thresher::engine {
 
+inline Timings* xt = nullptr; // TRIAL
 /// Holds what all batches of one task share. Only the thread that calls Kokkos touches the Analyser and the totals.
 template <class Exec>
 struct EventRun {
@@ -18,6 +19,7 @@ struct EventRun {
   Totals totals{};
 
   events::Analyser<Exec>& analyser(Exec const& exec) {
+    Stopwatch const w(made ? nullptr : xt, "x_make"); // TRIAL
     if (!made) made = events::Analyser<Exec>::of(exec, task.recipe);
     return *made;
   }
@@ -49,6 +51,7 @@ class EventBatch : public Batch<Exec> {
     if (on_device_ == nullptr) planned_.read(input);
   }
   void submit(Exec const& exec, int lane, Bytes input) override {
+    Stopwatch const w(xt, "x_submit"); // TRIAL
     run_.analyser(exec).submit(exec, lane, planned_.block, on_device_ != nullptr ? on_device_ : input.data());
   }
 
@@ -92,9 +95,11 @@ class TotalsBatch : public IdleBatch<Exec> {
   explicit TotalsBatch(EventRun<Exec>& run) : run_(run) {}
 
   std::vector<Bytes> collect(Exec const& exec, int /*lane*/) override {
+    Stopwatch const w(xt, "x_drain_reset"); // TRIAL
     run_.analyser(exec).drain(exec, run_.task.recipe, [&](std::string const& name, jagged::Tally tally) {
       results_.emplace_back().totals.sums[Events::histogram + name] = std::move(tally.words);
     });
+    Stopwatch const w2(xt, "x_reset"); // TRIAL
     run_.made.reset();
     results_.push_back({{}, std::move(run_.totals)});
     return {};

@@ -132,10 +132,13 @@ class EventSchedule {
 
 template <class Exec>
 void analyse_events(Exec const& exec, Events::Feed const& feed) {
+  xt = feed.timings; // TRIAL
+  Stopwatch const w(xt, "x_all"); // TRIAL
   KernelTimer<Exec> kernel_timer(exec, feed.timings);
   EventSchedule<Exec> schedule(feed, kernel_timer);
   auto& shared = kept<SharedPipeline<Exec>>();
   shared.pipeline.set_options({feed.readers > 0 ? feed.readers : default_readers(exec), feed.timings});
+  Stopwatch const w2(xt, "x_run"); // TRIAL
   shared.pipeline.run(exec, [&] { return schedule.next(); });
   shared.give_up_if_large();
   kernel_timer.finish();

@@ -106,16 +106,17 @@ class StoredGroup {
   };
 
   void store(Exec const& exec, Bytes input, Index to) {
+    Stopwatch const w(xt, "x_store"); // TRIAL
     if (Index const bytes = stored_bytes_ + Unpacker::margin; length(place_.stored) < bytes) {
       place_.stored = {};
       place_.stored = allocate<char>(exec, "thresher::unpack::stored", bytes + bytes / 8);
-      Kokkos::deep_copy(exec, place_.stored, 0);  // The decoders look at the margins, and ignore what they find.
     }
     Kokkos::deep_copy(exec, slice(place_.stored, to, to + std::ssize(input)),
                       Vector<char const, Exec>(reinterpret_cast<char const*>(input.data()), input.size()));
   }
 
   void start(Exec const& exec) {
+    Stopwatch const w(xt, "x_start"); // TRIAL
     // A file may have understated its sizes, or hold small numbers that take more room in a block.
     Index room = 4 * std::max(usual_bytes_, expected_bytes_);
     std::vector<typename Unpacker::Input> inputs;

@@ -76,8 +76,8 @@ TYPED_TEST(Unpacking, UndoesWhatTheLibrariesCompress) {
   std::vector<std::string> expected;
   for (unsigned seed = 0; seed < 150; ++seed) {
     auto const codec = static_cast<Codec>(1 + seed % 3);
-    auto const& bytes = expected.emplace_back(varied_bytes(seed < 12 ? 300'000 : 1 + seed * seed % 9000, 17 + seed / 3));
-    samples.push_back(sample_of_bytes(codec, compressed(codec, bytes, static_cast<int>(seed + 2) % 13 / (seed < 12 ? 2 : 1)), bytes.size()));
+    auto const& bytes = expected.emplace_back(mixed_runs(seed < 12 ? 300'000 : 1 + seed * seed % 9000, 17 + seed / 3));
+    samples.push_back(sample_of_bytes(codec, packed_by_library(codec, bytes, static_cast<int>(seed + 2) % 13 / (seed < 12 ? 2 : 1)), bytes.size()));
   }
   auto const found = unpacked(*this, samples, [&](std::size_t s) { return expected[s].size(); });
   for (std::size_t s = 0; s < samples.size(); ++s) EXPECT_TRUE(found[s] == expected[s]) << s;
@@ -89,7 +89,7 @@ TYPED_TEST(Unpacking, DeclinesDamageOrGivesWhatTheLibrariesDo) {
   std::vector<StoredSample> samples;
   for (unsigned seed = 0; seed < 30; ++seed) {
     auto const codec = static_cast<Codec>(1 + seed % 3);
-    std::string const whole = compressed(codec, varied_bytes(size, seed), 5);
+    std::string const whole = packed_by_library(codec, mixed_runs(size, seed), 5);
     samples.push_back(sample_of_bytes(codec, whole, size - 1));
     samples.push_back(sample_of_bytes(codec, whole, size + 1));
     samples.push_back(sample_of_bytes(codec, whole.substr(0, 1 + engine() % (whole.size() - 1)), size));
@@ -100,10 +100,10 @@ TYPED_TEST(Unpacking, DeclinesDamageOrGivesWhatTheLibrariesDo) {
     }
   }
   auto const found = unpacked(*this, samples, [&](std::size_t s) { return samples[s].events.pieces[0].bytes; });
-  EXPECT_GT(std::ranges::count(found, std::nullopt, [](auto const& own) { return own; }), 500);
+  EXPECT_GT(std::ranges::count_if(found, std::logical_not{}), 500);
   for (std::size_t s = 0; s < samples.size(); ++s) {
     StoredEvents::Piece const& piece = samples[s].events.pieces[0];
-    EXPECT_TRUE(!found[s] || found[s] == decompressed(piece.codec, samples[s].bytes, piece.bytes)) << s;
+    EXPECT_TRUE(!found[s] || found[s] == unpacked_by_library(piece.codec, samples[s].bytes, piece.bytes)) << s;
   }
 }
 

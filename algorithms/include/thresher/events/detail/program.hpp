@@ -153,6 +153,8 @@ struct alignas(16) Instruction {
 struct Program {
   static constexpr int none = -1;
   static constexpr double max_combinations = 0x1p32;
+  /// A GPU runs a code of up to so many instructions faster.
+  static constexpr int short_code = 48;
 
   struct Buffer {
     enum class Kind : std::uint8_t { input, scratch, offsets, output, table, histogram };
