@@ -2,7 +2,6 @@
 // to its end, and the first values must look like their type.
 
 #include <thresher/clusters/selection.hpp>
-#include <thresher/frames/detail/copy_past_cache.hpp>
 #include <thresher/io/frames/clust_writer.hpp>
 #include <thresher/io/frames/cluster_source.hpp>
 #include <thresher/io/input_file.hpp>
@@ -97,7 +96,6 @@ class ClustFile : public ClusterSource {
             std::span<std::byte> data) const override {
     std::int64_t const record = record_bytes_of(layout);
     std::int64_t const payload = layout.bytes();
-    int const xa = getenv("XA") ? atoi(getenv("XA")) : 0;
     std::int64_t const most = Window::most / record;
     Window window(file_);
     for (std::int64_t f = 0; f < std::ssize(piece.numbers); ++f) {
@@ -107,23 +105,8 @@ class ClustFile : public ClusterSource {
         // Reading on pays only if the next frames fit the buffer too.
         std::byte const* const records = window.at(position, count * record, count < most / 16 ? piece.end : 0);
         auto const split = [&, xs = &x[first], ys = &y[first], values = &data[first * payload]](std::int64_t bytes) {
-          if (xa == 2) { // TRIAL
-            for (std::int64_t b = 0; b < count; b += 128) {
-              alignas(64) std::byte stage[128 * 36];
-              std::int64_t const n = std::min<std::int64_t>(128, count - b);
-              for (std::int64_t i = 0; i < n; ++i) {
-                std::byte const* const own = records + (b + i) * record;
-                std::memcpy(xs + b + i, own, 2);
-                std::memcpy(ys + b + i, own + 2, 2);
-                std::memcpy(stage + i * 36, own + 4, 36);
-              }
-              detail::copy_past_cache(values + b * 36, stage, n * 36);
-            }
-            return;
-          }
           for (std::int64_t i = 0; i < count; ++i) {
             std::byte const* const own = records + i * record;
-            if (xa == 1) __builtin_prefetch(values + i * bytes + 2048, 1);
             std::memcpy(xs + i, own, 2);
             std::memcpy(ys + i, own + 2, 2);
             std::memcpy(values + i * bytes, own + record - bytes, bytes);
