@@ -130,7 +130,6 @@ struct CorrectKernel : CorrectionLaunch {
   bool stays_raw;
   /// Says that the energies would not stay in a CPU's cache anyway.
   bool passes_cache;
-  bool dense;
 
   KOKKOS_FUNCTION Index tiles() const { return divide_up(Index{rows} * cols, tile); }
 
@@ -182,7 +181,7 @@ struct CorrectKernel : CorrectionLaunch {
         highest = max(highest, samples[p]);
         switched += samples[p] > stage_values ? 1 : 0;
       }
-      if (!has_stages || switched <= (dense ? 0 : few_switched)) {
+      if (!has_stages || switched <= few_switched) {
         each([&](int p, std::uint32_t bits) { return sample_value<Type>(bits, pedestal[p]) / gain[p]; });
         if (has_stages && switched > 0) return mend_switched(f, begin, end, to);
       } else {

@@ -79,7 +79,7 @@ void FrameCorrector<Exec>::launch(Array const& frames, Padding padding, std::byt
                          detail::CommonModeKernel<Exec>{shared});
     using Kernel = detail::CorrectKernel<Exec>;
     Kernel const kernel{shared, out + first * (stays_raw ? frame_bytes : 4 * pixels), stays_raw,
-                        frames.shape[0] * pixels >= 16 << 20 && !std::getenv("XS"), std::getenv("XF") != nullptr};
+                        frames.shape[0] * pixels >= 16 << 20};
     detail::launch_teams(exec_, "thresher::correct::frames", detail::divide_up(count, Kernel::depth) * kernel.tiles(),
                          kernel);
   }

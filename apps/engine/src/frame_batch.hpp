@@ -3,7 +3,6 @@
 #include "finder_lanes.hpp"
 
 #include <thresher/core/workers.hpp>
-#include <thresher/frames/detail/copy_past_cache.hpp>
 
 #include <future>
 
@@ -70,14 +69,10 @@ class FrameBatch : public Batch<Exec> {
   /// All threads copy one batch together. The device can then start soon, and few buffers take turns in the cache.
   void copy_from_array(std::span<std::byte> input) const {
     constexpr std::size_t piece = 1 << 20;
-    auto const copy = [from = in_array(), input, xn = std::getenv("XN")](std::size_t first) {
-      if (xn) {
-        thresher::detail::copy_past_cache(input.data() + first, from + first, std::min(input.size() - first, std::size_t{piece}));
-        return thresher::detail::finish_copies_past_cache();
-      }
+    auto const copy = [from = in_array(), input](std::size_t first) {
       std::copy_n(from + first, std::min(input.size() - first, std::size_t{piece}), input.data() + first);
     };
-    if (input.size() < 3 * piece || std::getenv("XO")) return void(std::copy_n(in_array(), input.size(), input.data()));
+    if (input.size() < 4 * piece) return void(std::copy_n(in_array(), input.size(), input.data()));
     // Each piece shares this, and the last to let go of it ends the wait.
     auto unfinished = std::make_shared<std::promise<void>>();
     std::future<void> const finished = unfinished->get_future();

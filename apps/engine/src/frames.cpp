@@ -117,8 +117,8 @@ class FinderOn final : public Finder {
     auto const spare = static_cast<int>(std::clamp<Index>(settings_.useful_readers, 2, default_readers(exec_)));
     int const threads = settings_.readers > 0 ? settings_.readers : spare;
     // An array's readers only hand their batches on to the copiers.
-    pipeline.set_options({feed.read ? threads : std::getenv("XO") ? threads : std::getenv("XR") ? std::atoi(std::getenv("XR")) : std::min(threads, 4), settings_.timings});
-    Workers copiers(std::getenv("XW") ? std::atoi(std::getenv("XW")) : threads);
+    pipeline.set_options({feed.read ? threads : std::min(threads, 4), settings_.timings});
+    Workers copiers(threads);
     typename FrameBatch<Exec>::Run const run{lanes_, feed, emit, are_darks, copiers};
     KernelTimer<Exec> timer(exec_, settings_.timings);
     if (feed.end - feed.begin <= (feed.await ? 0 : run.batch_frames)) {

@@ -1,6 +1,5 @@
 #include <thresher/io/block_packer.hpp>
 #include <thresher/io/frames/sieve.hpp>
-#include <thresher/io/pieces.hpp>
 
 #include <algorithm>
 #include <numeric>
@@ -110,10 +109,7 @@ SiftedFrames read_sifted(FrameSource const& source, Sieve const& sieve, std::int
     }
   }
   std::vector<FrameTag> tags(count);
-  int const xp = std::getenv("XP") ? std::atoi(std::getenv("XP")) : 1;
-  in_pieces(count, (count + xp - 1) / xp, xp, [&](std::int64_t f, std::int64_t n) {
-    source.read(first + f, bytes_of(out, {f, f + n}, source.frame_bytes()), std::span(tags).subspan(f, n));
-  });
+  source.read(first, out.first(count * source.frame_bytes()), tags);
   Sifter sifter(source, sieve, out, count);
   for (std::int64_t f = 0; f < count; ++f) sifter.take(f, first + f, std::move(tags[f]));
   return sifter.finish();

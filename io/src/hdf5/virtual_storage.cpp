@@ -183,7 +183,7 @@ class VirtualStorage : public Storage {
     auto const target = [&](Piece const& piece) {
       return out.subspan((piece.here - first) * element_bytes(), piece.there.size() * element_bytes());
     };
-    if (pieces.front().there != all && !std::getenv("XV") && are_worth_scattering(pieces)) {
+    if (pieces.front().there != all && are_worth_scattering(pieces)) {
       std::vector<std::span<std::byte>> targets(pieces.size());
       std::ranges::transform(pieces, targets.begin(), target);
       if (from.scatter(pieces.front().there.begin, targets)) return;

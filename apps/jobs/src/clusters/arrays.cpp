@@ -16,7 +16,7 @@ ArrayFeed::ArrayFeed(engine::Where const& where, Array const& stack, std::string
   };
   feed = {.form = form,
           .end = stack.shape[0],
-          .batch_frames = std::getenv("XB") ? std::atoi(std::getenv("XB")) : usual_batch(form.frame_bytes()) * (where.backend == Backend::cuda ? 2 : 1),
+          .batch_frames = usual_batch(form.frame_bytes()) * (where.backend == Backend::cuda ? 2 : 1),
           .frames = static_cast<std::byte const*>(stack.data),
           .refuse = refuse,
           .progress = [&where](std::int64_t /*count*/) { where.throw_if_cancelled(); }};
