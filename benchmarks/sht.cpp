@@ -1,7 +1,6 @@
 #include "sht/series_tensor.hpp"
 #include "sky_analysis_steps.hpp"
 #include "sky_load.hpp"
-#include "tensor_trials.hpp"
 
 #include <thresher/core/timings.hpp>
 #include <thresher/sht/plan.hpp>
@@ -145,8 +144,7 @@ Prepared map_download(Settings const& settings) {
 
 /// Runs the Legendre stage's main kernel alone, on tensor cores or without them. The former take four maps a pass.
 template <class Exec>
-Prepared swept(Settings const& settings, int maps, bool on_tensor_cores, bool transposed,
-               std::function<void(Exec const&, detail::SeriesPass const&)> trial = {}) {
+Prepared swept(Settings const& settings, int maps, bool on_tensor_cores, bool transposed) {
   sht::Grid const grid = Kind{}.grid(settings.nside);
   detail::SeriesLayout const layout(grid, {2 * settings.nside}, 0);
   auto const table =
@@ -162,7 +160,6 @@ Prepared swept(Settings const& settings, int maps, bool on_tensor_cores, bool tr
   detail::fill_stretches(Exec(), pass);
   int const rows = std::min(maps, 4);
   auto const run = [=, kept = std::tuple(table, terms, modes)](Exec const& exec) {
-    if (trial) return trial(exec, pass);
     for (int first = 0; on_tensor_cores && first < maps; first += rows) {
       detail::SeriesPass own = pass.from_row(first);
       own.terms += first * way / maps;
@@ -173,52 +170,11 @@ Prepared swept(Settings const& settings, int maps, bool on_tensor_cores, bool tr
     transposed ? detail::project_series<8, 8>(exec, pass) : detail::sum_series<8, 8>(exec, pass);
   };
   double const of_a_pass = operations_of<Exec>(table->series(), layout, table->series().points, 4 * rows);
-  auto const bits = [=] {
-    auto const& all = transposed ? terms : modes;
-    Index const begin = transposed ? way / 5 : row / 2;
-    std::uint64_t hash = 0;
-    for (double const value : to_host(Exec(), slice(all, begin, begin + std::min<Index>(begin, 2 << 20))))
-      hash = (hash ^ hash >> 31) * 0x9E3779B97F4A7C15 + std::bit_cast<std::uint64_t>(value);
-    return static_cast<double>(hash % 99991);
-  };
-  return {0, timed<Exec>(run), bits, of_a_pass * maps / rows};
-}
-
-template <class Exec, class Kernel>
-void add_trial(Steps& steps, int maps, std::string const& name) {
-  constexpr bool back = !requires { Kernel::capacity; };
-  std::function<void(Exec const&, detail::SeriesPass const&)> const launch = [=](Exec const& exec,
-                                                                                 detail::SeriesPass const& pass) {
-    Index teams = pass.series.orders;
-    if constexpr (!back) teams *= pass.pieces(Kernel::capacity);
-    detail::launch_teams(exec, "thresher::sht::trial", teams, Kernel{pass, maps});
-  };
-  steps.push_back({step_name<Exec>(message("sweep_", maps, "_", name, back ? "_transpose" : "")),
-                   [=](Settings const& s) { return swept<Exec>(s, maps, true, back, launch); }});
+  return {0, timed<Exec>(run), {}, of_a_pass * maps / rows};
 }
 
 template <class Exec>
 void add_sweep(Steps& steps) {
-  using detail::TensorProjectTrial;
-  using detail::TensorSumTrial;
-  add_trial<Exec, TensorSumTrial<Exec, 1, 4, 3, 16, 1>>(steps, 2, "apart");
-  add_trial<Exec, TensorSumTrial<Exec, 2, 2, 4, 16, 1>>(steps, 4, "apart");
-  add_trial<Exec, TensorSumTrial<Exec, 2, 4, 2, 16, 1>>(steps, 4, "apart-deep");
-  add_trial<Exec, TensorSumTrial<Exec, 2, 4, 3, 16, 1>>(steps, 4, "apart-deep-3teams");
-  add_trial<Exec, TensorSumTrial<Exec, 2, 2, 4, 8, 1>>(steps, 4, "apart-k8");
-  add_trial<Exec, TensorSumTrial<Exec, 2, 2, 4, 4, 0>>(steps, 4, "k4");
-  add_trial<Exec, TensorSumTrial<Exec, 2, 2, 4, 16, 2>>(steps, 4, "FLOOR");
-  add_trial<Exec, TensorSumTrial<Exec, 4, 2, 3, 16, 0>>(steps, 8, "onepass");
-  add_trial<Exec, TensorSumTrial<Exec, 4, 2, 3, 16, 1>>(steps, 8, "onepass-apart");
-  add_trial<Exec, TensorSumTrial<Exec, 4, 4, 2, 16, 1>>(steps, 8, "onepass-apart-deep");
-  add_trial<Exec, TensorSumTrial<Exec, 4, 2, 3, 16, 2>>(steps, 8, "FLOOR");
-  add_trial<Exec, TensorProjectTrial<Exec, 1, 16, 13>>(steps, 2, "apart-early-next");
-  add_trial<Exec, TensorProjectTrial<Exec, 1, 16, 12>>(steps, 2, "early-next");
-  add_trial<Exec, TensorProjectTrial<Exec, 2, 16, 1>>(steps, 4, "apart");
-  add_trial<Exec, TensorProjectTrial<Exec, 2, 16, 5>>(steps, 4, "apart-early");
-  add_trial<Exec, TensorProjectTrial<Exec, 2, 16, 13>>(steps, 4, "apart-early-next");
-  add_trial<Exec, TensorProjectTrial<Exec, 2, 16, 12>>(steps, 4, "early-next");
-  add_trial<Exec, TensorProjectTrial<Exec, 2, 16, 2>>(steps, 4, "FLOOR");
   for (bool const tensor : {false, true}) {
     int const most_maps = !tensor ? 2 : detail::has_double_tensor_cores() ? 8 : 0;
     for (int maps = 1; maps <= most_maps; maps *= 2) {

@@ -74,9 +74,6 @@ void copy_in_pieces(Exec const& exec, Where const& where, Array const& host, Arr
   if (bytes == 0) return;
   auto const near = view_of<char>(Kokkos::OpenMP(), host);
   auto const far = view_of<char>(exec, device);
-  auto const pinned = bytes > piece_bytes && std::getenv(is_upload ? "TRIAL_PIN_UPLOADS" : "TRIAL_PIN_DOWNLOADS")
-                          ? pin_array(where, host)
-                          : nullptr;
   bool const is_small = bytes <= piece_bytes;
   if (is_small || is_pinned<Exec>(host.values())) {
     // Another library may still be copying an earlier result from these pages, since it need not wait for pinned ones.

@@ -62,8 +62,7 @@ std::shared_ptr<jobs::ResultBlock> block_for_download(std::int64_t bytes, Where 
   Download own = is_repeated ? std::move(*dropped) : Download{bytes, {source.backend}};
   if (is_repeated) downloads.erase(dropped);
   auto const block = own.block ? own.block : block_of(bytes);
-  if (!std::getenv("TRIAL_NO_PIN") && is_repeated && !own.pin && may_pin(bytes))
-    own.pin = pin_block(source, block, bytes);
+  if (is_repeated && !own.pin && may_pin(bytes)) own.pin = pin_block(source, block, bytes);
   if (own.pin) own.block = block;
   // The result counts its users apart from those of the block.
   std::shared_ptr<jobs::ResultBlock> result(std::make_shared<std::shared_ptr<void>>(block), block.get());

@@ -95,7 +95,7 @@ void read_as_stored(PlainTable const& table, Array const& out, int threads) {
       file.read(table.start + first, std::span(bytes + first, count));
     });
   }
-  if (!std::getenv("TRIAL_NO_SCATTER") && has_long_runs(table, run)) return scatter_runs(table, run, bytes, threads);
+  if (has_long_runs(table, run)) return scatter_runs(table, run, bytes, threads);
   out.type.bytes == 4 ? read_columns(table, static_cast<std::uint32_t*>(out.data), threads)
                       : read_columns(table, static_cast<std::uint64_t*>(out.data), threads);
 }

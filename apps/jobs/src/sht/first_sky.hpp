@@ -17,8 +17,7 @@ class FirstSky {
  public:
   /// A CPU has no such wait. A sky that may not fit is left to the checks that come later.
   static bool is_worth_reading(Backend backend, SkyTask const& task) {
-    return (backend == Backend::cuda || std::getenv("TRIAL_FIRST_SKY")) &&
-           task.input_bytes() < ::sysconf(_SC_AVPHYS_PAGES) * ::sysconf(_SC_PAGESIZE) / 2;
+    return backend == Backend::cuda && task.input_bytes() < ::sysconf(_SC_AVPHYS_PAGES) * ::sysconf(_SC_PAGESIZE) / 2;
   }
 
   /// Nothing else may read from the task until `upload` has returned.

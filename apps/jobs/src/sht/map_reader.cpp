@@ -133,7 +133,7 @@ std::vector<double> MapReader::as_mask(bool nested) const {
 
 NumberType MapReader::read(Array const& out) const {
   NumberType type{out.type.kind, out.type.bytes, true};
-  type.swapped = !std::getenv("TRIAL_HOST_SWAP") && file->stored_type(chosen) == type;
+  type.swapped = file->stored_type(chosen) == type;
   // Without T, the first row is filled with zeros.
   std::int64_t const skipped = rule.has_temperature ? 0 : out.bytes() / 3;
   auto* const bytes = static_cast<std::byte*>(out.data);
