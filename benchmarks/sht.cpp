@@ -1,3 +1,4 @@
+#include "sht/legendre.hpp"
 #include "sht/series_tensor.hpp"
 #include "sky_analysis_steps.hpp"
 #include "sky_load.hpp"
@@ -142,7 +143,7 @@ Prepared map_download(Settings const& settings) {
           timed<Exec>([=](Exec const& exec) { Kokkos::deep_copy(exec, to, from); })};
 }
 
-/// Runs the Legendre stage's main kernel alone, on tensor cores or without them. The former take four maps a pass.
+/// Runs the Legendre stage's main kernel alone, on tensor cores or without them. It makes the passes that a plan would.
 template <class Exec>
 Prepared swept(Settings const& settings, int maps, bool on_tensor_cores, bool transposed) {
   sht::Grid const grid = Kind{}.grid(settings.nside);
@@ -158,7 +159,7 @@ Prepared swept(Settings const& settings, int maps, bool on_tensor_cores, bool tr
                                true};
   detail::SeriesPass const pass{table->series(), table->series().points, false, laid_out, terms.data(), way};
   detail::fill_stretches(Exec(), pass);
-  int const rows = std::min(maps, 4);
+  int const rows = detail::rows_of_pass(maps, transposed);
   auto const run = [=, kept = std::tuple(table, terms, modes)](Exec const& exec) {
     for (int first = 0; on_tensor_cores && first < maps; first += rows) {
       detail::SeriesPass own = pass.from_row(first);

@@ -19,7 +19,10 @@ struct Layouts {
     if (pair_spin != 0) polar.emplace(grid, band, pair_spin);
   }
 
-  Index terms() const { return max(8 * scalar.steps(), polar ? 4 * polar->steps() : 0); }
+  /// Two rows need room for each of the `ways`. More rows are on the tensor cores, which have only one.
+  Index terms(int ways, int rows) const {
+    return max(4 * max(2 * ways, rows) * scalar.steps(), polar ? 4 * ways * polar->steps() : 0);
+  }
   Index widened() const { return polar && polar->spin == 2 ? 2 * wide.size() : 0; }
 
   sht::Band band;
@@ -57,14 +60,14 @@ template <class Exec>
 struct Legendre<Exec>::State {
   static constexpr int ways = projection_ways<Exec>;
 
-  State(Exec const& instance, Layouts const& layouts)
+  State(Exec const& instance, Layouts const& layouts, int rows)
       : exec(instance),
         band(layouts.band),
         wide(layouts.wide),
         degrees(exec, "degrees", Degree::table(wide.lmax)),
         on_tensor_cores(stretches_for<Exec>(layouts.scalar) > 1),
         scalar(exec, layouts.scalar, widest_tile<Exec>, on_tensor_cores ? stretches : 1),
-        terms(exec, "terms", ways * layouts.terms()),
+        terms(exec, "terms", layouts.terms(ways, rows)),
         widened(exec, "widened", layouts.widened()) {
     if (layouts.polar) polar.emplace(exec, *layouts.polar);
     if constexpr (has_tensor_cores<Exec>) {
@@ -113,23 +116,24 @@ struct Legendre<Exec>::State {
 };
 
 template <class Exec>
-Legendre<Exec>::Legendre(Exec const& exec, sht::Grid const& grid, sht::Band band, int pair_spin)
-    : state_(std::make_unique<State>(exec, Layouts(grid, band, pair_spin))) {}
+Legendre<Exec>::Legendre(Exec const& exec, sht::Grid const& grid, sht::Band band, int pair_spin, int rows)
+    : state_(std::make_unique<State>(exec, Layouts(grid, band, pair_spin), rows)) {}
 
 template <class Exec>
 Legendre<Exec>::~Legendre() = default;
 
 template <class Exec>
-Index Legendre<Exec>::bytes(sht::Grid const& grid, sht::Band band, int pair_spin) {
+Index Legendre<Exec>::bytes(sht::Grid const& grid, sht::Band band, int pair_spin, int rows) {
   Layouts const layouts(grid, band, pair_spin);
   return layouts.scalar.bytes(stretches_for<Exec>(layouts.scalar)) + (layouts.polar ? layouts.polar->bytes() : 0) +
-         8 * State::ways * layouts.terms() + 16 * layouts.widened();
+         8 * layouts.terms(State::ways, rows) + 16 * layouts.widened();
 }
 
 template <class Exec>
-int Legendre<Exec>::most_rows(sht::Grid const& grid, sht::Band band) {
+int Legendre<Exec>::most_rows(sht::Grid const& grid, sht::Band band, int batch) {
   // The caller needs room for the modes of each row, which is worth it only where memory is plenty.
-  return has_tensor_cores<Exec> && stretches_fit<Exec>(SeriesLayout(grid, band, 0), 1.0 / 32) ? 4 : 2;
+  bool const has_plenty = has_tensor_cores<Exec> && stretches_fit<Exec>(SeriesLayout(grid, band, 0), 1.0 / 32);
+  return has_plenty ? rows_of_pass(max(batch, 4), false) : 2;
 }
 
 template <class Exec>

@@ -22,7 +22,7 @@ struct Plan<Exec>::State {
         band(options.band_on(grid)),
         polarised(options.polarised),
         most_rows(most_rows_of(grid, options)),
-        legendre(exec, grid, band, spin_of_series(grid, options)),
+        legendre(exec, grid, band, spin_of_series(grid, options), most_rows),
         rings(exec, grid, band),
         storage(exec, "modes", most_rows * own_modes(grid, options, nullptr).row_stride),
         modes(own_modes(grid, options, storage.data())) {
@@ -42,7 +42,7 @@ struct Plan<Exec>::State {
   }
 
   static int most_rows_of(Grid const& grid, PlanOptions const& options) {
-    return options.polarised ? 2 : detail::Legendre<Exec>::most_rows(grid, options.band_on(grid));
+    return options.polarised ? 2 : detail::Legendre<Exec>::most_rows(grid, options.band_on(grid), options.batch);
   }
 
   static Modes own_modes(Grid const& grid, PlanOptions const& options, detail::Complex* data) {
@@ -83,12 +83,13 @@ struct Plan<Exec>::State {
 
   /// A pass takes one field, or a few neighbouring fields of spin 0, which then share their recurrences.
   template <class Pass>
-  void each_pass(Index rows, Fields fields, Pass const& pass) const {
+  void each_pass(Index rows, Fields fields, bool transposed, Pass const& pass) const {
     for (Index first = 0; first < rows;) {
       if (before_pass) before_pass();
       Spin const spin = spin_of(fields, first);
       int count = 1;
       while (count < most_rows && first + count < rows && spin_of(fields, first + count) == spin) ++count;
+      count = detail::rows_of_pass(count, transposed);
       pass(first, count, spin);
       first += count;
     }
@@ -119,11 +120,12 @@ std::int64_t Plan<Exec>::bytes(Grid const& grid, PlanOptions const& options) {
   Band const band = Band::checked(options.band_on(grid).lmax, options.band_on(grid).mmax);
   require(!options.polarised || options.spin == 2 || (options.spin >= 0 && options.spin <= band.lmax), "sht: spin is ",
           options.spin, ", but must be from 0 to lmax, ", band.lmax);
-  return detail::Legendre<Exec>::bytes(grid, band, State::spin_of_series(grid, options)) +
+  require(options.batch >= 1, "sht: batch is ", options.batch, ", but must be at least 1");
+  int const rows = State::most_rows_of(grid, options);
+  return detail::Legendre<Exec>::bytes(grid, band, State::spin_of_series(grid, options), rows) +
          detail::RingFft<Exec>::bytes(grid, band) +
          (State::lowers_spin(grid, options) ? detail::SpinStage<Exec>::bytes(grid, band, options.spin) : 0) +
-         State::most_rows_of(grid, options) * State::own_modes(grid, options, nullptr).row_stride *
-             Index{sizeof(detail::Complex)};
+         rows * State::own_modes(grid, options, nullptr).row_stride * Index{sizeof(detail::Complex)};
 }
 
 template <class Exec>
@@ -157,7 +159,7 @@ template <class Exec>
 void Plan<Exec>::synthesis(ComplexIn<Exec> alm, RealOut<Exec> maps, Fields fields) const {
   State const& s = *state_;
   check(alm, maps, fields);
-  s.each_pass(alm.count, fields, [&](Index first, int count, Spin spin) {
+  s.each_pass(alm.count, fields, false, [&](Index first, int count, Spin spin) {
     auto const* const other = s.stage_for(spin);
     other ? other->synthesis(s.legendre, alm.from(first, count), s.modes)
           : s.legendre.synthesis(alm.from(first, count), s.modes, spin);
@@ -170,7 +172,7 @@ template <class Exec>
 void Plan<Exec>::adjoint(RealIn<Exec> maps, ComplexOut<Exec> alm, Fields fields) const {
   State const& s = *state_;
   check(alm, maps, fields);
-  s.each_pass(alm.count, fields, [&](Index first, int count, Spin spin) {
+  s.each_pass(alm.count, fields, true, [&](Index first, int count, Spin spin) {
     auto const* const other = s.stage_for(spin);
     for (int row = 0; row < count; ++row)
       s.rings.transpose(maps.row(first + row), s.modes.from(row), other ? other->slots() : detail::OrderSlots{});
@@ -183,7 +185,7 @@ template <class Exec>
 void Plan<Exec>::legendre(ComplexIn<Exec> alm, RingModes<Exec> const& modes, Fields fields) const {
   state_->check_fields(alm, fields);
   auto const given = state_->given_modes(modes, alm.count);
-  state_->each_pass(alm.count, fields, [&](Index first, int count, Spin spin) {
+  state_->each_pass(alm.count, fields, false, [&](Index first, int count, Spin spin) {
     state_->legendre.synthesis(alm.from(first, count), given.from(first), spin);
   });
 }
@@ -193,7 +195,7 @@ void Plan<Exec>::legendre_transpose(typename RingModes<Exec>::const_type const& 
                                     Fields fields) const {
   state_->check_fields(alm, fields);
   auto const given = state_->given_modes(modes, alm.count);
-  state_->each_pass(alm.count, fields, [&](Index first, int count, Spin spin) {
+  state_->each_pass(alm.count, fields, true, [&](Index first, int count, Spin spin) {
     state_->legendre.transpose(given.from(first), alm.from(first, count), spin);
   });
 }

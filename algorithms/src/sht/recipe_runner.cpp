@@ -120,7 +120,7 @@ namespace thresher::sht {
 namespace {
 
 PlanOptions plan_options_of(Setup const& setup) {
-  return {setup.band.lmax, setup.band.mmax, setup.polarised, setup.spin};
+  return {setup.band.lmax, setup.band.mmax, setup.polarised, setup.spin, setup.batch};
 }
 
 /// Holds the plan, and the workspaces that it makes when a recipe first needs them.

@@ -22,6 +22,14 @@ KOKKOS_FORCEINLINE_FUNCTION StartValues* starts_of(Series const& series, int m, 
   return series.starts + (Index{stretch} * series.orders + m) * series.points;
 }
 
+/// The tensor cores share a pipeline with the other arithmetic, and both are slower where the assembler mixes them. It
+/// moves neither across this event, which only a profiler sees. On the host there is nothing to do.
+KOKKOS_FORCEINLINE_FUNCTION void keep_apart() {
+#ifdef __CUDA_ARCH__
+  asm volatile("pmevent 0;" ::: "memory");
+#endif
+}
+
 /// Runs each tile's recurrences on from the start of its first stretch, and notes the starts of the others.
 struct FillStretches {
   SeriesPass pass;
@@ -46,13 +54,14 @@ struct FillStretches {
   }
 };
 
-/// A team takes an order and a piece, for up to `Pairs` pairs of rows. Each of its warps has `depth` times 16 points.
-/// Four lanes share a point, and walk two stretches each; a product adds four steps of each lane.
+/// A team takes an order and a piece, for `Pairs` pairs of rows, of which the last may lack one. Each of its warps has
+/// `depth` times 16 points. Four lanes share a point, and walk two stretches each; a product adds four steps of each
+/// lane.
 template <class Exec, int Pairs>
 struct TensorSumKernel {
   static constexpr int threads = 128;
-  static constexpr int resident = Pairs == 1 ? 3 : 4;
-  static constexpr int depth = 4 / Pairs;
+  static constexpr int resident = Pairs <= 2 ? 3 : 2;
+  static constexpr int depth = 4;
   static constexpr int capacity = 64 * depth;
   /// So many steps of each lane are staged at a time.
   static constexpr int run = 64 / Pairs;
@@ -151,12 +160,14 @@ struct TensorSumKernel {
 
   KOKKOS_FORCEINLINE_FUNCTION static void add_steps(int lane, Factors const* factors, double const* terms,
                                                     Block (&blocks)[depth]) {
+    Factors const f[4] = {factors[0], factors[4], factors[8], factors[12]};
     repeat<Pairs>([&](int pair) {
       double const* const own = terms + pair * 4 * (8 * run + 4);
       double const b[4] = {own[0], own[8], own[16], own[24]};
       repeat<depth>([&](int r) { multiply_fragments(lane, blocks[r].values, b, blocks[r].sums[pair]); });
     });
-    advance([&](int j) { return factors[4 * j]; }, blocks);
+    keep_apart();
+    advance([&](int j) { return f[j]; }, blocks);
   }
 
   /// Replaces the values by the next four, each in its own register.
@@ -181,10 +192,15 @@ struct TensorProjectKernel {
   static constexpr int resident = Pairs == 1 ? 3 : 2;
   /// After so many steps the warps' sums are added to the terms.
   static constexpr int run = 8;
+  /// Two pairs gain from keeping the products apart, and from copying the terms to the scratch early. One pair loses.
+  static constexpr bool is_wide = Pairs > 1;
+  /// A thread adds to so many terms after each run.
+  static constexpr int own_terms = run / 4 * Pairs;
 
   struct Staged {
     Factors factors[2][run][stretches];
     Complex sums[warps][Pairs][run][32];
+    Complex terms[own_terms][is_wide ? threads : 1];
   };
   union Shared {
     Staged staged;
@@ -272,16 +288,25 @@ struct TensorProjectKernel {
       auto const is_used = [&](int i) { return k + i / Pairs * 4 < end && i % Pairs * 4 + lane % 4 < pitch; };
       Complex* const first = terms + (own + k) * pitch + lane % 4;
       auto const term = [&](int i) -> Complex& { return first[i / Pairs * 4 * pitch + i % Pairs * 4]; };
-      repeat<run / 4 * Pairs>([&](int i) {
-        if (is_used(i)) prefetch_on_device(&term(i));
+      repeat<own_terms>([&](int i) {
+        if constexpr (is_wide) {
+          start_copy(staged.terms[i][team.rank()], &term(i), is_used(i));
+        } else {
+          if (is_used(i)) prefetch_on_device(&term(i));
+        }
       });
       THRESHER_KEEP_LOOP
       for (int i = 0; i < min(+run, length - k); i += 2)
         project_steps(lane, &staged.factors[k / run % 2][i][lane / 4], &staged.sums[team.warp()][0][i][lane], blocks);
-      Complex sums[run / 4 * Pairs];
-      repeat<run / 4 * Pairs>([&](int i) { sums[i] = is_used(i) ? term(i) : Complex{}; });
+      Complex sums[own_terms];
+      if constexpr (is_wide) {
+        await_copies();
+        repeat<own_terms>([&](int i) { sums[i] = staged.terms[i][team.rank()]; });
+      } else {
+        repeat<own_terms>([&](int i) { sums[i] = is_used(i) ? term(i) : Complex{}; });
+      }
       team.barrier();
-      repeat<run / 4 * Pairs>([&](int i) {
+      repeat<own_terms>([&](int i) {
         auto const of = [&](int warp) { return staged.sums[warp][i % Pairs][i / Pairs * 4 + team.warp()][lane]; };
         if (is_used(i)) term(i) = (of(0) + of(1)) + (of(2) + of(3)) + sums[i];
       });
@@ -297,11 +322,14 @@ struct TensorProjectKernel {
         p[i] += (f.a * blocks[d / 4].arguments[d % 4] + f.b) * p[1 - i];
       });
     });
+    if constexpr (is_wide) keep_apart();
+    double sums[Pairs][4] = {};
+    repeat<4>([&](int r) {
+      repeat<Pairs>([&](int pair) { multiply_fragments(lane, blocks[r].values, blocks[r].modes[pair], sums[pair]); });
+    });
     repeat<Pairs>([&](int pair) {
-      double sums[4] = {};
-      repeat<4>([&](int r) { multiply_fragments(lane, blocks[r].values, blocks[r].modes[pair], sums); });
-      out[pair * run * 32] = {sums[0], sums[1]};
-      out[pair * run * 32 + 32] = {sums[2], sums[3]};
+      out[pair * run * 32] = {sums[pair][0], sums[pair][1]};
+      out[pair * run * 32 + 32] = {sums[pair][2], sums[pair][3]};
     });
   }
 };
@@ -311,15 +339,17 @@ void fill_stretches(Exec const& exec, SeriesPass const& pass) {
   each_row<32>(exec, "thresher::sht::stretches", pass.series.orders * pass.series.tiles(), FillStretches{pass});
 }
 
-/// Both take up to four rows.
+/// Takes up to four rows, or eight.
 template <class Exec>
 void sum_on_tensor_cores(Exec const& exec, SeriesPass const& pass, int rows) {
   auto const launch = [&](auto const& kernel) {
     launch_teams(exec, "thresher::sht::sum", Index{pass.series.orders} * pass.pieces(kernel.capacity), kernel);
   };
+  if (rows == 8) return launch(TensorSumKernel<Exec, 4>{pass, rows});
   rows > 2 ? launch(TensorSumKernel<Exec, 2>{pass, rows}) : launch(TensorSumKernel<Exec, 1>{pass, rows});
 }
 
+/// Takes up to four rows.
 template <class Exec>
 void project_on_tensor_cores(Exec const& exec, SeriesPass const& pass, int rows) {
   auto const launch = [&](auto const& kernel) {

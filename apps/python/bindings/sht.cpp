@@ -25,16 +25,18 @@ namespace {
 
 void make_setup(sht::Setup* self, sht::Band band, std::optional<sht::Grid> grid, bool polarised,
                 std::optional<Values<double>> const& ring_weights, std::optional<Values<double>> const& pixel_weights,
-                std::int64_t spin) {
+                std::int64_t spin, std::int64_t batch) {
   auto const copy = [](auto const& weights) { return weights ? vector_of(*weights) : std::vector<double>(); };
   require(spin == static_cast<int>(spin), "spin is ", spin);
+  require(batch == static_cast<int>(batch), "batch is ", batch);
   new (self) sht::Setup{band,
                         std::move(grid),
                         polarised,
                         copy(ring_weights),
                         copy(pixel_weights),
                         stop_if_cancelled,
-                        static_cast<int>(spin)};
+                        static_cast<int>(spin),
+                        static_cast<int>(batch)};
 }
 
 /// With `trusts_pixels` the maps are taken as they are, without a look or a wait.
@@ -137,7 +139,7 @@ void bind_recipes(nb::module_& module) {
       .value("adjoint", sht::Method::adjoint);
   nb::class_<sht::Setup>(module, "SkySetup")
       .def("__init__", make_setup, "band"_a, "grid"_a = nb::none(), "polarised"_a = false,
-           "ring_weights"_a = nb::none(), "pixel_weights"_a = nb::none(), "spin"_a = 2)
+           "ring_weights"_a = nb::none(), "pixel_weights"_a = nb::none(), "spin"_a = 2, "batch"_a = 1)
       .def_ro("band", &sht::Setup::band)
       .def_prop_ro("map_shape", map_shape);
   nb::class_<sht::Recipe>(module, "Recipe")

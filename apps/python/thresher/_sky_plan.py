@@ -81,6 +81,8 @@ class Plan:
         car: Instead of `nside`, pixell's `(shape, wcs)`. The second may be any mapping of FITS keys. Maps are then
             [..., row, column].
         ring_weights, pixel_weights: For the analysis, as HEALPix's files hold them.
+        batch: How many maps a call usually has; any number works, with the same bits. From 8 on, a plan without `pol`
+            or `spin` may take more of a GPU's memory, to synthesise eight maps at once on the tensor cores.
     """
 
     def __init__(
@@ -95,6 +97,7 @@ class Plan:
         car: tuple[tuple[int, ...], Any] | None = None,
         ring_weights: Array = None,
         pixel_weights: Array = None,
+        batch: int = 1,
     ) -> None:
         if nside is not None and gauss_legendre is None and car is None:
             grid = _core.Grid.healpix(whole(nside, "nside"))
@@ -106,9 +109,8 @@ class Plan:
             raise ValueError("give either nside, gauss_legendre or car")
         band = band_of(grid.usual_lmax if lmax is None else lmax, mmax)
         has_pairs, spin = bool(pol) or spin is not None, 2 if spin is None else whole(spin, "spin")
-        self._start(
-            Call(), _core.SkySetup(band, grid, has_pairs, _weights(ring_weights), _weights(pixel_weights), spin)
-        )
+        weights = _weights(ring_weights), _weights(pixel_weights)
+        self._start(Call(), _core.SkySetup(band, grid, has_pairs, *weights, spin, whole(batch, "batch")))
 
     @classmethod
     def _of(cls, call: Call, setup: _core.SkySetup) -> Self:

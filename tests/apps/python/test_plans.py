@@ -19,6 +19,12 @@ def test_synthesis_and_its_adjoint(kind, fields, rows):
     assert_close(single, made[1], 1e-6)
 
 
+def test_a_plan_for_batches_gives_the_same_bits(kind):
+    alm = kind.make(random_alm(9, 11))
+    made = kind.back(Plan(5, 9, batch=8).synthesis(alm))
+    np.testing.assert_array_equal(made, kind.back(Plan(5, 9).synthesis(alm)))
+
+
 def test_analyses_recover_the_a_lm(kind):
     alm = random_alm(15, 2)
     gauss = Plan(gauss_legendre=(16, 32))
@@ -68,6 +74,8 @@ def test_a_lm_that_numpy_aligned_by_halves():
     [
         (lambda: Plan(), "either"),
         (lambda: Plan(4, 5, 6), "mmax"),
+        (lambda: Plan(4, batch=0), "batch is 0"),
+        (lambda: Plan(4, batch=2**32 + 8), "batch is 4294967304"),
         (lambda: Plan(4, ring_weights=np.zeros(3)).map2alm(random_maps(4)), "3 ring weights"),
         (lambda: Plan(4).adjoint(np.ones(5)), "5 pixels"),
         (lambda: Plan(4).adjoint(1.0), "axes"),

@@ -27,6 +27,9 @@ struct PlanOptions {
   /// Gives those pairs of rows another spin, from 0 to lmax. As in healpy's `alm2map_spin`, spin 1 makes the gradient
   /// of a field from E = sqrt(l (l + 1)) a_lm, and spin 0 makes the scalar maps of -E and -B.
   int spin = 2;
+  /// Says how many maps a call usually has; any number works, with the same bits. From eight on, a plan that is not
+  /// polarised may take more of a GPU's memory, to synthesise eight maps at once on the tensor cores.
+  int batch = 1;
 
   Band band_on(Grid const& grid) const {
     int const degree = lmax == -1 ? grid.usual_lmax() : lmax;
@@ -52,7 +55,7 @@ class Plan {
   /// Throws unless the plan can transform between these. It looks only at their sizes.
   void check(ComplexIn<Exec> alm, RealIn<Exec> maps, Fields fields) const;
 
-  /// Has `visit` called on the host before each pass over one or two rows. It may throw, to end a long call.
+  /// Has `visit` called on the host before each pass over a few rows. It may throw, to end a long call.
   void before_each_pass(std::function<void()> visit);
 
   /// maps = Y alm. The imaginary parts of m = 0, and E and B below l = spin, are ignored.

@@ -78,8 +78,9 @@ struct Setup {
   std::vector<double> pixel_weights{};
   /// This is called before each pass of a transform. It may throw, to end a long recipe.
   std::function<void()> before_pass{};
-  /// PlanOptions describes this.
+  /// PlanOptions describes these.
   int spin = 2;
+  int batch = 1;
 };
 
 /// Says how a_lm are found from maps.
