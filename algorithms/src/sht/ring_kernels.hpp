@@ -145,6 +145,14 @@ struct RingSteps {
     });
   }
 
+  /// A ring's blocks of modes lie too far apart for a CPU to foresee them. GCC drops a lambda that only prefetches.
+  KOKKOS_FORCEINLINE_FUNCTION void prefetch_aliases(RingPair const& pair, int k) const {
+    for (int m = k; m <= last_order(pair); m += pair.length) {
+      prefetch(&modes.at(0, pair.ring, slots(m)));
+      prefetch(&modes.at(0, pair.mirror, slots(m)));
+    }
+  }
+
   template <class Share>
   KOKKOS_FORCEINLINE_FUNCTION static void pad(RingPair const& pair, Complex* work, Share const& share) {
     repeat<Split>([&](int b) { share.each(pair.length, pair.padded, [&](int k) { work[b * pair.padded + k] = {}; }); });
@@ -178,6 +186,11 @@ struct RingSteps {
       return v;
     };
     share.each(0, pair.length / 2 + 1, [&](int k) {
+      // A cache line holds four modes.
+      if (int const later = k + 32; k % 4 == 0 && later <= pair.length / 2) {
+        prefetch_aliases(pair, later);
+        prefetch_aliases(pair, pair.length - later);
+      }
       Values const low = get(k);
       Values high = get(k == 0 ? 0 : pair.length - k);
       if (k == 0)
