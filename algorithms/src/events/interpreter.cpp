@@ -210,7 +210,7 @@ class Interpreter : public events::Analyser<Exec> {
                     {fault_.data()}};
     if constexpr (!is_gpu<Exec>) {
       use(Wide{{code, setting}});
-    } else if (auto const tracked = TrackedCode<Track>::of(bound_code(step, lane), code.faults); tracked && !getenv("XT")) {
+    } else if (auto const tracked = TrackedCode<Track>::of(bound_code(step, lane), code.faults); tracked) {
       use(On<TrackedCode<Track>>{*tracked, setting});
     } else {
       use(On<Code>{code, setting});
@@ -223,14 +223,13 @@ class Interpreter : public events::Analyser<Exec> {
   }
 
   void run(Exec const& exec, Step const& step, Lane& lane) {
+    auto const code = bound_code(step, lane);
+    if (step.loops.size() >= 2 && OfMomentum::can_run(code, step.loops.size()) && !getenv("XT"))
+      return reduce_from<2>(exec, step, OfMomentum{code[0], code[1], code[2]});
     if (!step.loops.empty()) {
       bool const needs_segments = step.finds_events || step.indices != none;
-      return with_code<WideCode, CodeOnMembers, track_of_values>(step, lane, needs_segments, [&](auto const& value) {
-        if (step.loops.size() == 1) reduce<1>(exec, step, value);
-        if (step.loops.size() == 2) reduce<2>(exec, step, value);
-        if (step.loops.size() == 3) reduce<3>(exec, step, value);
-        if (step.loops.size() == 4) reduce<4>(exec, step, value);
-      });
+      return with_code<WideCode, CodeOnMembers, track_of_values>(
+          step, lane, needs_segments, [&](auto const& value) { reduce_from<1>(exec, step, value); });
     }
     bool const finds_events = step.finds_events && events_in(step.over) == nullptr;
     auto const with_body = [&](auto const& use) {
@@ -244,7 +243,6 @@ class Interpreter : public events::Analyser<Exec> {
 
     Program::List const& made = program_.lists[step.result];
     Filtered const out{at<Index>(made.offsets), at<Index>(made.index), &lane.totals(step.result)};
-    auto const code = bound_code(step, lane);
     if (step.kind == Step::Kind::filter && PlainCuts::can_run(code, step.over == none)) {
       PlainCuts cuts{{}, static_cast<int>(code.size())};
       std::ranges::copy(code, cuts.tests);
@@ -260,8 +258,12 @@ class Interpreter : public events::Analyser<Exec> {
     }
   }
 
+  /// The step has N loops or more.
   template <int N, class Value>
-  void reduce(Exec const& exec, Step const& step, Value const& code) {
+  void reduce_from(Exec const& exec, Step const& step, Value const& code) {
+    if constexpr (N < frame::members) {
+      if (step.loops.size() > N) return reduce_from<N + 1>(exec, step, code);
+    }
     Span const over = span_of(step.over);
     bool const is_for_objects = step.indices != none;
     Loops<N> loops{.offsets = {},

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <span>
+#include <utility>
 
 namespace thresher::detail {
 
@@ -79,6 +80,32 @@ struct PlainCuts {
       holds &= finish(tests[t], value);
     }
     return holds;
+  }
+};
+
+/// Runs the usual code of a best candidate, which takes the mass or pt of all members together, and perhaps its distance
+/// from a constant. It keeps everything in registers.
+struct OfMomentum {
+  Instruction sum;
+  Instruction measure;
+  Instruction last;
+
+  static bool can_run(std::span<Instruction const> code, std::size_t members) {
+    return code.size() == 3 && code[0].op == Op::load_vector && code[0].from == 0 &&
+           std::cmp_equal(code[0].small + 1, members) && (code[1].op == Op::mass || code[1].op == Op::pt) &&
+           code[1].then == 0 && code[2].then <= Instruction::take_abs &&
+           (code[2].op == Op::negate || (code[2].op == Op::subtract && code[2].source == OperandKind::constant));
+  }
+
+  template <int N>
+  KOKKOS_FORCEINLINE_FUNCTION double operator()(Cursor<N> const& cursor) const {
+    auto const* const vectors = in_global<jagged::FourVector const>(sum.operand);
+    jagged::FourVector v = vectors[cursor.object(0)];
+    THRESHER_UNROLL
+    for (int p = 1; p < N; ++p) v = v + vectors[cursor.object(p)];
+    double a = measure.op == Op::mass ? v.mass() : v.pt();
+    a = last.op == Op::negate ? -a : a - same_bits<double>(last.operand);
+    return last.then != 0 ? math::fabs(a) : a;
   }
 };
 

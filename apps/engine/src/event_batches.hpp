@@ -2,6 +2,7 @@
 
 // These batches take blocks of events through an Analyser.
 
+#include <thresher/core/memory.hpp>
 #include <thresher/core/pipeline.hpp>
 #include <thresher/engine/events.hpp>
 #include <thresher/events/analyser.hpp>
@@ -87,12 +88,27 @@ class EventBatch : public Batch<Exec> {
   std::byte const* on_device_;
 };
 
+/// Freeing a GPU's memory waits for all its queues, which would drain the pipeline after each sample. So this keeps the
+/// Analysers of finished tasks, until they are many or memory runs short.
+template <class Exec>
+class SpentAnalysers {
+ public:
+  void add(std::unique_ptr<events::Analyser<Exec>> analyser) {
+    kept_.push_back(std::move(analyser));
+    if (!is_gpu<Exec> || kept_.size() > 16 || free_memory<Exec>() < free_at_first_ / 4 * 3) kept_.clear();
+  }
+
+ private:
+  Index free_at_first_ = free_memory<Exec>();
+  std::vector<std::unique_ptr<events::Analyser<Exec>>> kept_;
+};
+
 /// Ends a task, and hands over its totals. It must come `Pipeline::lanes` batches after the last of the task's blocks,
 /// whose outputs lie in the Analyser until then.
 template <class Exec>
 class TotalsBatch : public IdleBatch<Exec> {
  public:
-  explicit TotalsBatch(EventRun<Exec>& run) : run_(run) {}
+  TotalsBatch(EventRun<Exec>& run, SpentAnalysers<Exec>& spent) : run_(run), spent_(spent) {}
 
   std::vector<Bytes> collect(Exec const& exec, int /*lane*/) override {
     Stopwatch const w(xt, "x_drain_reset"); // TRIAL
@@ -100,7 +116,7 @@ class TotalsBatch : public IdleBatch<Exec> {
       results_.emplace_back().totals.sums[Events::histogram + name] = std::move(tally.words);
     });
     Stopwatch const w2(xt, "x_reset"); // TRIAL
-    run_.made.reset();
+    spent_.add(std::move(run_.made));
     results_.push_back({{}, std::move(run_.totals)});
     return {};
   }
@@ -111,6 +127,7 @@ class TotalsBatch : public IdleBatch<Exec> {
 
  private:
   EventRun<Exec>& run_;
+  SpentAnalysers<Exec>& spent_;
   std::vector<Result> results_;
 };
 

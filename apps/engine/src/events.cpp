@@ -18,7 +18,7 @@ class EventSchedule {
   EventSchedule(Events::Feed const& feed, KernelTimer<Exec>& timer) : feed_(feed), timer_(timer) {
     for (Events::Task const& task : feed.tasks) runs_.push_back({task, count_});
     // Three groups take about ten times this. A GPU that has little room leaves the decoding to the host.
-    group_bytes_ = std::min<Index>(free_memory<Exec>() / 32, 512 << 20);
+    group_bytes_ = std::min<Index>(free_memory<Exec>() / 32, Index{getenv("XG") ? atoi(getenv("XG")) : 512} << 20);
     if (feed.may_unpack && group_bytes_ >= 128 << 20) places_.resize(groups_at_once);
   }
   EventSchedule(EventSchedule const&) = delete;
@@ -96,7 +96,7 @@ class EventSchedule {
     Member& own = due_.front();
     if (!own.stretch) {
       let_outputs_leave();
-      batches_.push_back(std::make_unique<TotalsBatch<Exec>>(*own.run));
+      batches_.push_back(std::make_unique<TotalsBatch<Exec>>(*own.run, spent_));
     } else if (own.block != nullptr) {
       events::PlannedBlock unpacked{own.events->block, own.events->stored_bytes};
       batches_.push_back(std::make_unique<EventBatch<Exec>>(*own.run, std::move(unpacked), own.block));
@@ -116,6 +116,7 @@ class EventSchedule {
   std::int64_t done_ = 0;
   std::function<void(std::int64_t)> count_ = [this](std::int64_t events) { feed_.progress(done_ += events); };
   std::deque<EventRun<Exec>> runs_;
+  SpentAnalysers<Exec> spent_;
   std::deque<UnpackingPlace<Exec>> places_;
   Index group_bytes_ = 0;
 

@@ -2,6 +2,7 @@
 // to its end, and the first values must look like their type.
 
 #include <thresher/clusters/selection.hpp>
+#include <thresher/frames/detail/copy_past_cache.hpp>
 #include <thresher/io/frames/clust_writer.hpp>
 #include <thresher/io/frames/cluster_source.hpp>
 #include <thresher/io/input_file.hpp>
@@ -104,20 +105,32 @@ class ClustFile : public ClusterSource {
         std::int64_t const position = piece.begin + (f + 1) * clust_header_bytes + first * record;
         // Reading on pays only if the next frames fit the buffer too.
         std::byte const* const records = window.at(position, count * record, count < most / 16 ? piece.end : 0);
-        auto const split = [&, xs = &x[first], ys = &y[first], values = &data[first * payload]](std::int64_t bytes) {
-          for (std::int64_t i = 0; i < count; ++i) {
-            std::byte const* const own = records + i * record;
-            std::memcpy(xs + i, own, 2);
-            std::memcpy(ys + i, own + 2, 2);
-            std::memcpy(values + i * bytes, own + record - bytes, bytes);
-          }
-        };
-        payload == 36 ? split(36) : split(payload);  // The usual size is copied without a call.
+        // The usual size is copied without a call.
+        payload == 36 ? split(records, count, 36, &x[first], &y[first], &data[first * payload])
+                      : split(records, count, payload, &x[first], &y[first], &data[first * payload]);
       }
     }
+    detail::finish_copies_past_cache();
   }
 
  private:
+  /// The payloads gather in the cache, and then go to their place past it.
+  [[gnu::always_inline]] void split(std::byte const* records, std::int64_t count, std::int64_t payload, std::uint16_t* x,
+                                    std::uint16_t* y, std::byte* data) const {
+    std::int64_t const record = record_bytes_of(layout);
+    constexpr std::int64_t room = std::max<std::int64_t>(4608, 8 * max_cluster_size * max_cluster_size);
+    std::array<std::byte, room> gathered;
+    for (std::int64_t first = 0; first < count; first += room / payload) {
+      std::int64_t const here = std::min(room / payload, count - first);
+      for (std::int64_t i = 0; i < here; ++i, records += record) {
+        std::memcpy(x + first + i, records, 2);
+        std::memcpy(y + first + i, records + 2, 2);
+        std::memcpy(&gathered[i * payload], records + record - payload, payload);
+      }
+      detail::copy_past_cache(data + first * payload, gathered.data(), here * payload);
+    }
+  }
+
   /// Says how far the frames' counts lead.
   struct Walk {
     std::int64_t frames = 0;
