@@ -29,6 +29,10 @@ if(THRESHER_CPU_ARCH)
                         "that it knows, or to nothing for its default.")
   endif()
   add_compile_options(-march=${THRESHER_CPU_ARCH})
+  # The clusters' CPUs that stop at this level are mostly AMD's, which GCC's generic tuning serves less well.
+  if(THRESHER_CPU_ARCH STREQUAL x86-64-v3 AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    add_compile_options(-mtune=znver3)
+  endif()
   # With AVX-512, GCC 12.1 and 12.2 turn constants such as {1, 1, 0, 0} into {1, 1, 1, 1} (GCC bug 108599). This keeps
   # them from copying in wide registers; loops are vectorised as before.
   if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12\\.[12]\\."

@@ -31,7 +31,14 @@ from benchmarks.campaign.steps import (
     uses_ranks,
 )
 
-NAMES = {"rdataframe": "ROOT", "cub": "CUB", "cublas": "cuBLAS", "kokkos-kernels": "Kokkos Kernels", "cupy": "CuPy", "awkward": "Awkward"}
+NAMES = {
+    "rdataframe": "ROOT",
+    "cub": "CUB",
+    "cublas": "cuBLAS",
+    "kokkos-kernels": "Kokkos Kernels",
+    "cupy": "CuPy",
+    "awkward": "Awkward",
+}
 RUNGS = [
     "one frame a call",
     "batches and streams",

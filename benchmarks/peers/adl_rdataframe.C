@@ -1,5 +1,6 @@
 // This program fills the histograms of docs/examples/adl.toml with ROOT's RDataFrame, in one pass on all cores. Nothing
-// in it is left to ROOT's interpreter. It prints ROOT's version, and a sum of the bins, each weighted by its number. To build it:
+// in it is left to ROOT's interpreter. It prints ROOT's version, and a sum of the bins, each weighted by its number. To
+// build it:
 //
 //   c++ -O3 -march=native -x c++ adl_rdataframe.C -o adl_rdataframe $(root-config --cflags --libs)
 
@@ -30,7 +31,8 @@ struct Lepton {
 using Leptons = ROOT::RVec<Lepton>;
 
 template <bool AreMuons>
-Leptons leptons_of(Floats const& pt, Floats const& eta, Floats const& phi, Floats const& mass, ROOT::RVecI const& charge) {
+Leptons leptons_of(Floats const& pt, Floats const& eta, Floats const& phi, Floats const& mass,
+                   ROOT::RVecI const& charge) {
   Leptons all(pt.size());
   for (std::size_t i = 0; i < pt.size(); ++i) all[i] = {pt[i], eta[i], phi[i], mass[i], charge[i], AreMuons};
   return all;
@@ -47,7 +49,8 @@ bool has_z(Leptons const& muons) {
 }
 
 /// Returns the pt and the largest b-tag of the three jets whose mass is nearest the top quark's.
-std::array<double, 2> top_of(Floats const& pt, Floats const& eta, Floats const& phi, Floats const& mass, Floats const& btag) {
+std::array<double, 2> top_of(Floats const& pt, Floats const& eta, Floats const& phi, Floats const& mass,
+                             Floats const& btag) {
   Vectors jets(pt.size());
   for (std::size_t i = 0; i < pt.size(); ++i) jets[i] = ROOT::Math::PtEtaPhiMVector(pt[i], eta[i], phi[i], mass[i]);
   double least = infinity;
@@ -93,7 +96,8 @@ double third_mass(Leptons const& leptons, float met_pt, float met_phi) {
     }
   }
   Lepton third{-1};
-  for (std::size_t l = 0; l < leptons.size(); ++l) third = l != z[0] && l != z[1] && leptons[l].pt > third.pt ? leptons[l] : third;
+  for (std::size_t l = 0; l < leptons.size(); ++l)
+    third = l != z[0] && l != z[1] && leptons[l].pt > third.pt ? leptons[l] : third;
   return least < infinity ? std::sqrt(2 * third.pt * met_pt * (1 - std::cos(third.phi - met_phi))) : -1;
 }
 
@@ -107,8 +111,10 @@ int main(int count, char** words) {
   auto events = ROOT::RDataFrame("Events", std::vector<std::string>(words + 1, words + count))
                     .Define("electrons", leptons_of<false>, columns("Electron", "charge"))
                     .Define("muons", leptons_of<true>, columns("Muon", "charge"))
-                    .Define("leptons", [](Leptons const& a, Leptons const& b) { return Concatenate(a, b); }, {"electrons", "muons"});
-  auto top = events.Filter([](Floats const& pt) { return pt.size() >= 3; }, {"Jet_pt"}).Define("top", top_of, columns("Jet", "btag"));
+                    .Define("leptons", [](Leptons const& a, Leptons const& b) { return Concatenate(a, b); },
+                            {"electrons", "muons"});
+  auto top = events.Filter([](Floats const& pt) { return pt.size() >= 3; }, {"Jet_pt"})
+                 .Define("top", top_of, columns("Jet", "btag"));
   ROOT::RDF::TH1DModel const usual("", "", 100, 0, 200);
   std::vector<ROOT::RDF::RResultPtr<TH1D>> histograms{
       events.Histo1D<float>(usual, "MET_pt"),
@@ -118,7 +124,8 @@ int main(int count, char** words) {
       events.Filter([](Floats const& pt) { return Sum(pt > 40) >= 2; }, {"Jet_pt"}).Histo1D<float>(usual, "MET_pt"),
       events.Filter(has_z, {"muons"}).Histo1D<float>(usual, "MET_pt"),
       top.Define("x", [](std::array<double, 2> const& own) { return own[0]; }, {"top"}).Histo1D<double>(usual, "x"),
-      top.Define("x", [](std::array<double, 2> const& own) { return own[1]; }, {"top"}).Histo1D<double>({"", "", 100, 0, 1}, "x"),
+      top.Define("x", [](std::array<double, 2> const& own) { return own[1]; }, {"top"})
+          .Histo1D<double>({"", "", 100, 0, 1}, "x"),
       events.Define("x", clean_sum, {"Jet_pt", "Jet_eta", "Jet_phi", "leptons"}).Histo1D<double>(usual, "x"),
       events.Filter([](Leptons const& all) { return all.size() >= 3; }, {"leptons"})
           .Define("x", third_mass, {"leptons", "MET_pt", "MET_phi"})

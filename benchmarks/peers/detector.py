@@ -87,9 +87,7 @@ def interpolation(backend: str | None, size: str) -> Prepared:
 
 def fits(backend: str | None, size: str) -> Prepared:
     x = np.linspace(900, 1500, 100)
-    y = np.random.default_rng(1).poisson(
-        200 * np.exp(-0.5 * ((x - 1200) / 45) ** 2), (100, -(-int(size) // 1250), 100)
-    )
+    y = np.random.default_rng(1).poisson(200 * np.exp(-0.5 * ((x - 1200) / 45) ** 2), (100, -(-int(size) // 1250), 100))
     y, sigma = y.astype(float), np.sqrt(np.maximum(y, 1))
     if backend:
         from thresher import fit

@@ -31,7 +31,8 @@ bool decode_piece(std::string const& text) {
       : codec == Codec::zstd ? codecs::ZstdDecoder(OneLane{}, zstd, in, size, found.data(), bytes, spare.data()).run()
                              : codecs::decode_lz4(OneLane{}, in, size, found.data(), bytes);
   if (is_accepted)
-    expect(unpacked_by_library(codec, text.substr(3), bytes) == std::string(found.begin(), found.end()), "the decoders differ");
+    expect(unpacked_by_library(codec, text.substr(3), bytes) == std::string(found.begin(), found.end()),
+           "the decoders differ");
   return is_accepted;
 }
 
@@ -41,8 +42,9 @@ Target compressed_pieces() {
   Target target{"compressed_pieces", decode_piece, {}};
   for (char kind = 0; kind < 12; ++kind) {
     auto const pages = static_cast<char>(kind * kind / 8);
-    target.samples.push_back(std::string{kind, 99, pages} +
-                             packed_by_library(static_cast<Codec>(1 + kind % 3), mixed_runs(100 + 256 * pages, kind), kind));
+    target.samples.push_back(std::string{kind, 99, pages} + packed_by_library(static_cast<Codec>(1 + kind % 3),
+                                                                              mixed_runs(100 + 256 * pages, kind),
+                                                                              kind));
   }
   return target;
 }

@@ -32,8 +32,9 @@ Target spectra();
 Target stream_messages();
 
 inline std::vector<Target> targets() {
-  return {analyses(),    awkward_forms(), car_headers(), chunks(),     clust_files(), compressed_pieces(), corrections(),    filesets(),
-          ncu_exports(), packed_blocks(), raw_masters(), root_files(), spectra(),     stream_messages()};
+  return {analyses(),          awkward_forms(), car_headers(), chunks(),         clust_files(),
+          compressed_pieces(), corrections(),   filesets(),    ncu_exports(),    packed_blocks(),
+          raw_masters(),       root_files(),    spectra(),     stream_messages()};
 }
 
 inline void expect(bool holds, char const* otherwise) {

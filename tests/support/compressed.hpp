@@ -46,7 +46,8 @@ inline std::string packed_by_library(Codec codec, std::string const& bytes, int 
   } else if (codec == Codec::zstd) {
     out.resize(ZSTD_compress(out.data(), out.size(), bytes.data(), bytes.size(), 2 * level - 3));
   } else {
-    out.resize(LZ4_compress_HC(bytes.data(), out.data(), static_cast<int>(bytes.size()), static_cast<int>(out.size()), level));
+    out.resize(
+        LZ4_compress_HC(bytes.data(), out.data(), static_cast<int>(bytes.size()), static_cast<int>(out.size()), level));
   }
   return out;
 }
@@ -56,12 +57,11 @@ inline std::optional<std::string> unpacked_by_library(Codec codec, std::string c
   static std::unique_ptr<libdeflate_decompressor, void (*)(libdeflate_decompressor*)> const state(
       libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
   std::string out(size, ' ');
-  bool const is_sound =
-      codec == Codec::zlib ? libdeflate_zlib_decompress(state.get(), in.data(), in.size(), out.data(), size, nullptr) ==
-                                 LIBDEFLATE_SUCCESS
-      : codec == Codec::zstd
-          ? ZSTD_decompress(out.data(), size, in.data(), in.size()) == size
-          : LZ4_decompress_safe(in.data(), out.data(), static_cast<int>(in.size()), static_cast<int>(size)) == std::ssize(out);
+  bool const is_sound = codec == Codec::zlib ? libdeflate_zlib_decompress(state.get(), in.data(), in.size(), out.data(),
+                                                                          size, nullptr) == LIBDEFLATE_SUCCESS
+                        : codec == Codec::zstd ? ZSTD_decompress(out.data(), size, in.data(), in.size()) == size
+                                               : LZ4_decompress_safe(in.data(), out.data(), static_cast<int>(in.size()),
+                                                                     static_cast<int>(size)) == std::ssize(out);
   return is_sound ? std::optional(out) : std::nullopt;
 }
 

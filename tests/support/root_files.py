@@ -10,7 +10,9 @@ from event_files import flat_columns
 CODECS = {"zlib": uproot.ZLIB(1), "lzma": uproot.LZMA(1), "lz4": uproot.LZ4(1), "zstd": uproot.ZSTD(1), "none": None}
 
 
-def write_root(array, name="in.root", tree="Events", ntuple=False, step=None, compression=CODECS["zlib"], lzma_branch=None):
+def write_root(
+    array, name="in.root", tree="Events", ntuple=False, step=None, compression=CODECS["zlib"], lzma_branch=None
+):
     """Adds a tree to a file, with a basket or a cluster for each `step` events."""
     lists = [field for field in array.fields if array[field].ndim > 1]
     plain = [field for field in array.fields if field not in lists]

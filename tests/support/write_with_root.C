@@ -1,4 +1,5 @@
-// This macro lets ROOT itself write trees and RNTuples to the working directory. test_root_files.py says what they hold.
+// This macro lets ROOT itself write trees and RNTuples to the working directory. test_root_files.py says what they
+// hold.
 
 #include <ROOT/RNTupleReader.hxx>
 #include <ROOT/RNTupleWriter.hxx>

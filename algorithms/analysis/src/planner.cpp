@@ -18,7 +18,8 @@ namespace {
 bool may_fault(std::span<detail::Instruction const> code) {
   return std::ranges::any_of(code, [](detail::Instruction const& in) {
     auto const sets_one = [](detail::Instruction const& own) {
-      return own.op == Op::set && own.source == OperandKind::constant && own.operand == std::bit_cast<std::uint64_t>(1.0);
+      return own.op == Op::set && own.source == OperandKind::constant &&
+             own.operand == std::bit_cast<std::uint64_t>(1.0);
     };
     // An unweighted entry is `locate`, the weight 1, and `fill`.
     if (in.op == Op::fill) return !sets_one((&in)[-1]) || (&in)[-2].op != Op::locate;

@@ -29,8 +29,8 @@ struct UnpackKernel {
   KOKKOS_FUNCTION void operator()(detail::Team<Exec, threads> const& team, Shared& shared) const {
     PackedBlock const block = blocks[team.index()];
     std::uint8_t const* const stored = in + block.from;
-    bool const is_sound =
-        unpack_block(TeamWarp<Exec>{team.lane()}, stored, block.stored_bytes, width, shared.rows, out + block.to, block.bytes);
+    bool const is_sound = unpack_block(TeamWarp<Exec>{team.lane()}, stored, block.stored_bytes, width, shared.rows,
+                                       out + block.to, block.bytes);
     if (!is_sound && team.lane() == 0) detail::raise_flag(*damaged);
     team.barrier();  // Kokkos may give this scratch to another block.
   }

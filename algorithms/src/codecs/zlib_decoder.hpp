@@ -147,7 +147,8 @@ class ZlibDecoder {
   }
 
   THRESHER_DECODER void set_lengths(int first, int count, int length) const {
-    for (int i = warp_.lane; i < count; i += Warp::lanes) tables_.lengths[first + i] = static_cast<std::uint8_t>(length);
+    for (int i = warp_.lane; i < count; i += Warp::lanes)
+      tables_.lengths[first + i] = static_cast<std::uint8_t>(length);
   }
 
   template <class Code>

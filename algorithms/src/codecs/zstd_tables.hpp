@@ -60,7 +60,8 @@ struct ZstdTables {
   std::uint8_t weights[256];
 };
 
-/// Builds a code from the share of the states that each symbol has. A share of -1 is one state, of the least likely kind.
+/// Builds a code from the share of the states that each symbol has. A share of -1 is one state, of the least likely
+/// kind.
 template <int MostLog>
 THRESHER_DECODER void build_fse(FseTable<MostLog>& table, Field field, int log, std::int16_t* shares, int symbols) {
   int const size = 1 << log;
@@ -144,8 +145,8 @@ THRESHER_DECODER int read_sequence_code(Bits const& in, int start, int mode, Fse
   return table.log < 0 ? -1 : start;
 }
 
-/// A stream of codes is read backwards, from below the highest set bit of its last byte. Returns that bit's position, or
-/// one before the stream if it has none.
+/// A stream of codes is read backwards, from below the highest set bit of its last byte. Returns that bit's position,
+/// or one before the stream if it has none.
 THRESHER_DECODER int top_of_stream(Bits const& in, int begin, int end) {
   for (int position = in.start_of(end) - 1; end > begin && position >= in.start_of(end - 1); --position) {
     if (in.at(position, 1) != 0) return position;
@@ -199,8 +200,7 @@ THRESHER_DECODER int read_huffman(Bits const& in, int start, ZstdTables& tables)
   std::int16_t* const places = tables.shares;
   for (int weight = 0; weight <= log + 1; ++weight) places[weight] = 0;
   auto const room_of = [&](int weight) { return static_cast<std::int16_t>((1 << weight) / 2 << (longest - log)); };
-  for (int symbol = 0; symbol <= count; ++symbol)
-    places[tables.weights[symbol] + 1] += room_of(tables.weights[symbol]);
+  for (int symbol = 0; symbol <= count; ++symbol) places[tables.weights[symbol] + 1] += room_of(tables.weights[symbol]);
   if (places[2] == 0) return -1;
   for (int weight = 1; weight <= log; ++weight) places[weight] += places[weight - 1];
   for (int symbol = 0; symbol <= count; ++symbol) {

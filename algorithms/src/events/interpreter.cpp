@@ -59,7 +59,6 @@ class Interpreter : public events::Analyser<Exec> {
         program_(program),
         code_(allocate<char>(exec, "thresher::analysis::code", sizeof(Instruction) * program.code.size())),
         fault_(to_device(exec, "thresher::analysis::fault", std::vector{+Faults::none})),
-        work_(exec, 0),
         capacities_(program.lists.size()) {
     std::vector<jagged::Filler> fillers;
     for (std::size_t h = 0; h < recipe.histograms.size(); ++h) {
@@ -156,7 +155,8 @@ class Interpreter : public events::Analyser<Exec> {
         capacities_[l] = capacity_of(list.first) + (list.second == none ? 0 : capacity_of(list.second));
       most = max(most, capacities_[l]);
     }
-    if (most > work_.marks.capacity()) work_.marks = Marks<Exec>(exec, most + most / 8);
+    if (!work_) work_.emplace(exec, most + most / 8);
+    if (most > work_->marks.capacity()) work_->marks = Marks<Exec>(exec, most + most / 8);
   }
 
   void place_buffers(Exec const& exec, Lane& lane) {
@@ -224,8 +224,9 @@ class Interpreter : public events::Analyser<Exec> {
 
   void run(Exec const& exec, Step const& step, Lane& lane) {
     auto const code = bound_code(step, lane);
-    if (step.loops.size() >= 2 && OfMomentum::can_run(code, step.loops.size()) && !getenv("XT"))
-      return reduce_from<2>(exec, step, OfMomentum{code[0], code[1], code[2]});
+    if (step.loops.size() >= 2 && OfMomentum::can_run(code, step.loops.size()))
+      return reduce_from<2>(exec, step,
+                            OfMomentum{at<jagged::FourVector>(program_.buffer_of[step.code_begin]), code[1], code[2]});
     if (!step.loops.empty()) {
       bool const needs_segments = step.finds_events || step.indices != none;
       return with_code<WideCode, CodeOnMembers, track_of_values>(
@@ -246,10 +247,10 @@ class Interpreter : public events::Analyser<Exec> {
     if (step.kind == Step::Kind::filter && PlainCuts::can_run(code, step.over == none)) {
       PlainCuts cuts{{}, static_cast<int>(code.size())};
       std::ranges::copy(code, cuts.tests);
-      work_.marks.filter(exec, "thresher::analysis::plain_filter", span_of(step.over), cuts, out, false);
+      work_.value().marks.filter(exec, "thresher::analysis::plain_filter", span_of(step.over), cuts, out, false);
     } else if (step.kind == Step::Kind::filter) {
       with_body([&](auto const& body) {
-        work_.marks.filter(exec, "thresher::analysis::filter", span_of(step.over), body, out, finds_events);
+        work_.value().marks.filter(exec, "thresher::analysis::filter", span_of(step.over), body, out, finds_events);
       });
     } else if (step.kind == Step::Kind::sort) {
       sort_lists(exec, span_of(step.over), at<double>(step.values), out.offsets, out.index, at<Index>(step.indices));
@@ -282,16 +283,18 @@ class Interpreter : public events::Analyser<Exec> {
     }
     if (step.kind != Step::Kind::least) {
       FoldOfPresent const fold{step.kind == Step::Kind::product};
-      reduce_segments(exec, "thresher::analysis::sum", work_.pieces.pieces(), loops, fold, code, store);
+      reduce_segments(exec, "thresher::analysis::sum", work_.value().pieces.pieces(), loops, fold, code, store);
     } else {
-      reduce_segments(exec, "thresher::analysis::least", work_.pieces.pieces(), loops, jagged::ArgMin{}, code, store);
+      reduce_segments(exec, "thresher::analysis::least", work_.value().pieces.pieces(), loops, jagged::ArgMin{}, code,
+                      store);
     }
   }
 
   Program program_;
   Vector<char, Exec> code_;
   Vector<std::uint64_t, Exec> fault_;
-  jagged::Workspace<Exec> work_;
+  /// The first block makes this, since to replace a smaller one would wait for all the GPU's queues.
+  std::optional<jagged::Workspace<Exec>> work_;
   Vector<char, Exec> fillers_;
   std::vector<Vector<std::uint64_t, Exec>> tables_;
   Vector<char, Exec> scratch_;

@@ -83,10 +83,10 @@ struct PlainCuts {
   }
 };
 
-/// Runs the usual code of a best candidate, which takes the mass or pt of all members together, and perhaps its distance
-/// from a constant. It keeps everything in registers.
+/// Runs the usual code of a best candidate, which takes the mass or pt of all members together, and perhaps its
+/// distance from a constant. It keeps everything in registers.
 struct OfMomentum {
-  Instruction sum;
+  jagged::FourVector const* vectors;
   Instruction measure;
   Instruction last;
 
@@ -99,7 +99,6 @@ struct OfMomentum {
 
   template <int N>
   KOKKOS_FORCEINLINE_FUNCTION double operator()(Cursor<N> const& cursor) const {
-    auto const* const vectors = in_global<jagged::FourVector const>(sum.operand);
     jagged::FourVector v = vectors[cursor.object(0)];
     THRESHER_UNROLL
     for (int p = 1; p < N; ++p) v = v + vectors[cursor.object(p)];

@@ -1,8 +1,8 @@
 #pragma once
 
 // A GPU spends most of an instruction on loading it and on finding its operation. So a short code travels among the
-// kernel's arguments, and runs along a track: a fixed row of the usual operations in their usual order, each compiled on
-// its own. A bit for each says whether the code has it next, and the code takes as many laps as it needs.
+// kernel's arguments, and runs along a track: a fixed row of the usual operations in their usual order, each compiled
+// on its own. A bit for each says whether the code has it next, and the code takes as many laps as it needs.
 
 #include "events/machine.hpp"
 
@@ -15,19 +15,20 @@
 
 namespace thresher::detail {
 
-/// This suits what is reduced over objects and combinations: tests on members, their distance, and their summed momenta.
+/// This suits what is reduced over objects and combinations: tests on members, their distance, and their summed
+/// momenta.
 inline constexpr std::array track_of_values{
-    Op::through,     Op::set,      Op::unequal, Op::equal,    Op::greater,  Op::at_least, Op::maximum, Op::less,
-    Op::set,         Op::unequal,  Op::dphi,    Op::square,   Op::keep,     Op::multiply, Op::divide,  Op::at_most,
-    Op::set,         Op::subtract, Op::square,  Op::add,      Op::sqrt,     Op::at_least, Op::invert,  Op::jump,
-    Op::load_vector, Op::add_vector, Op::mass,  Op::pt,       Op::subtract, Op::negate,   Op::set};
+    Op::through,     Op::set,        Op::unequal, Op::equal,  Op::greater,  Op::at_least, Op::maximum, Op::less,
+    Op::set,         Op::unequal,    Op::dphi,    Op::square, Op::keep,     Op::multiply, Op::divide,  Op::at_most,
+    Op::set,         Op::subtract,   Op::square,  Op::add,    Op::sqrt,     Op::at_least, Op::invert,  Op::jump,
+    Op::load_vector, Op::add_vector, Op::mass,    Op::pt,     Op::subtract, Op::negate,   Op::set};
 
 /// This suits cuts, joined and changed fields, four-vectors and histograms.
 inline constexpr std::array track_of_items{
-    Op::set,     Op::part,        Op::set,        Op::multiply, Op::add,   Op::bit_and, Op::equal, Op::at_least,
-    Op::jump,    Op::part,        Op::set,        Op::multiply, Op::add,   Op::store,   Op::polar, Op::store_vector,
-    Op::through, Op::load_vector, Op::add_vector, Op::mass,     Op::pt,    Op::maximum, Op::nth,   Op::divide,
-    Op::set,     Op::keep,        Op::set,        Op::keep,     Op::locate, Op::set,    Op::fill};
+    Op::set,     Op::part,        Op::set,        Op::multiply, Op::add,    Op::bit_and, Op::equal, Op::at_least,
+    Op::jump,    Op::part,        Op::set,        Op::multiply, Op::add,    Op::store,   Op::polar, Op::store_vector,
+    Op::through, Op::load_vector, Op::add_vector, Op::mass,     Op::pt,     Op::maximum, Op::nth,   Op::divide,
+    Op::set,     Op::keep,        Op::set,        Op::keep,     Op::locate, Op::set,     Op::fill};
 
 /// Holds a code that fits `Track`.
 template <auto const& Track>

@@ -219,7 +219,8 @@ struct ValuesKernel {
     if (type.kind == to.kind && type.bytes == to.bytes) return true;
     auto whole = static_cast<Index>(bits);
     if (type.kind == Kind::real) {
-      double const real = type.bytes == 4 ? same_bits<float>(static_cast<std::uint32_t>(bits)) : same_bits<double>(bits);
+      double const real =
+          type.bytes == 4 ? same_bits<float>(static_cast<std::uint32_t>(bits)) : same_bits<double>(bits);
       whole = math::fabs(real) < 0x1p53 ? static_cast<Index>(real) : 0;
       bits = to.kind == Kind::real ? real_bits(real, to.bytes) : whole;
       if (to.kind == Kind::real) return true;

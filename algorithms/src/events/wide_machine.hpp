@@ -48,7 +48,8 @@ class WideMachine {
     int running = 0;
     int first = std::numeric_limits<int>::max();
     int const count = count_;
-    for (int k = 0; k < count; ++k) first = std::min(first, jumps_[k] > at ? jumps_[k] : std::numeric_limits<int>::max());
+    for (int k = 0; k < count; ++k)
+      first = std::min(first, jumps_[k] > at ? jumps_[k] : std::numeric_limits<int>::max());
     for (int k = 0; k < count; ++k) {
       listed_[running] = k;
       running += static_cast<int>(static_cast<unsigned>(jumps_[k] - at - 1) >> 31);

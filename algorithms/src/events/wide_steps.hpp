@@ -22,7 +22,8 @@ struct WideCodeOnItems : CodeOnItems<Code> {
       auto const count = static_cast<int>(std::max<Index>(std::min(part + WideMachine::width, end) - first, 0));
       if (count > 0) {
         std::iota(machine.frames[frame::self], machine.frames[frame::self] + count, first);
-        std::copy_n(events_of != nullptr ? events_of + first : events + (first - start), count, machine.frames[frame::event]);
+        std::copy_n(events_of != nullptr ? events_of + first : events + (first - start), count,
+                    machine.frames[frame::event]);
       }
       double const* const results = machine.evaluate(code, count);
       for (Index word = part; word < std::min(part + WideMachine::width, stop); word += 32) {
@@ -64,7 +65,8 @@ struct WideCode : CodeOnMembers<Code> {
   template <int N, class Fold, class Finish>
   class Reduction {
    public:
-    Reduction(WideCode const& code, Loops<N> const& loops, Fold const& fold, Finish const& finish) : code_(code), loops_(loops), fold_(fold), finish_(finish) {}
+    Reduction(WideCode const& code, Loops<N> const& loops, Fold const& fold, Finish const& finish)
+        : code_(code), loops_(loops), fold_(fold), finish_(finish) {}
 
     [[gnu::always_inline]] void add(Cursor<N> cursor, int count) {
       cursor.seek(0);
@@ -103,7 +105,8 @@ struct WideCode : CodeOnMembers<Code> {
         // Whole groups are quicker than a loop of unknown length, and the next row overwrites the rest.
         for (int first = 0; first < row; first += WideMachine::overshoot) {
           auto const fill = [&](int index, Index start, Index step) {
-            for (int i = 0; i < WideMachine::overshoot; ++i) machine_.frames[index][used_ + first + i] = start + step * (first + i);
+            for (int i = 0; i < WideMachine::overshoot; ++i)
+              machine_.frames[index][used_ + first + i] = start + step * (first + i);
           };
           for (int p = 0; p < N; ++p) fill(p, cursor.object(p), p == N - 1 ? 1 : 0);
           if (!code_.needs_segments) continue;

@@ -9,7 +9,6 @@
 
 namespace thresher::engine {
 
-inline Timings* xt = nullptr; // TRIAL
 /// Holds what all batches of one task share. Only the thread that calls Kokkos touches the Analyser and the totals.
 template <class Exec>
 struct EventRun {
@@ -20,7 +19,6 @@ struct EventRun {
   Totals totals{};
 
   events::Analyser<Exec>& analyser(Exec const& exec) {
-    Stopwatch const w(made ? nullptr : xt, "x_make"); // TRIAL
     if (!made) made = events::Analyser<Exec>::of(exec, task.recipe);
     return *made;
   }
@@ -52,7 +50,6 @@ class EventBatch : public Batch<Exec> {
     if (on_device_ == nullptr) planned_.read(input);
   }
   void submit(Exec const& exec, int lane, Bytes input) override {
-    Stopwatch const w(xt, "x_submit"); // TRIAL
     run_.analyser(exec).submit(exec, lane, planned_.block, on_device_ != nullptr ? on_device_ : input.data());
   }
 
@@ -111,11 +108,9 @@ class TotalsBatch : public IdleBatch<Exec> {
   TotalsBatch(EventRun<Exec>& run, SpentAnalysers<Exec>& spent) : run_(run), spent_(spent) {}
 
   std::vector<Bytes> collect(Exec const& exec, int /*lane*/) override {
-    Stopwatch const w(xt, "x_drain_reset"); // TRIAL
     run_.analyser(exec).drain(exec, run_.task.recipe, [&](std::string const& name, jagged::Tally tally) {
       results_.emplace_back().totals.sums[Events::histogram + name] = std::move(tally.words);
     });
-    Stopwatch const w2(xt, "x_reset"); // TRIAL
     spent_.add(std::move(run_.made));
     results_.push_back({{}, std::move(run_.totals)});
     return {};

@@ -18,7 +18,7 @@ class EventSchedule {
   EventSchedule(Events::Feed const& feed, KernelTimer<Exec>& timer) : feed_(feed), timer_(timer) {
     for (Events::Task const& task : feed.tasks) runs_.push_back({task, count_});
     // Three groups take about ten times this. A GPU that has little room leaves the decoding to the host.
-    group_bytes_ = std::min<Index>(free_memory<Exec>() / 32, Index{getenv("XG") ? atoi(getenv("XG")) : 512} << 20);
+    group_bytes_ = std::min<Index>(free_memory<Exec>() / 32, 512 << 20);
     if (feed.may_unpack && group_bytes_ >= 128 << 20) places_.resize(groups_at_once);
   }
   EventSchedule(EventSchedule const&) = delete;
@@ -133,13 +133,10 @@ class EventSchedule {
 
 template <class Exec>
 void analyse_events(Exec const& exec, Events::Feed const& feed) {
-  xt = feed.timings; // TRIAL
-  Stopwatch const w(xt, "x_all"); // TRIAL
   KernelTimer<Exec> kernel_timer(exec, feed.timings);
   EventSchedule<Exec> schedule(feed, kernel_timer);
   auto& shared = kept<SharedPipeline<Exec>>();
   shared.pipeline.set_options({feed.readers > 0 ? feed.readers : default_readers(exec), feed.timings});
-  Stopwatch const w2(xt, "x_run"); // TRIAL
   shared.pipeline.run(exec, [&] { return schedule.next(); });
   shared.give_up_if_large();
   kernel_timer.finish();

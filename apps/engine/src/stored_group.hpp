@@ -71,7 +71,8 @@ class StoredGroup {
 
   class Carrier : public IdleBatch<Exec> {
    public:
-    Carrier(StoredGroup& group, events::EventStretch::Load const& load, Index to) : group_(group), load_(load), to_(to) {}
+    Carrier(StoredGroup& group, events::EventStretch::Load const& load, Index to)
+        : group_(group), load_(load), to_(to) {}
 
     std::size_t input_bytes() const override { return load_.bytes; }
     void read(std::span<std::byte> input) override { load_.read(input); }
@@ -106,7 +107,6 @@ class StoredGroup {
   };
 
   void store(Exec const& exec, Bytes input, Index to) {
-    Stopwatch const w(xt, "x_store"); // TRIAL
     if (Index const bytes = stored_bytes_ + Unpacker::margin; length(place_.stored) < bytes) {
       place_.stored = {};
       place_.stored = allocate<char>(exec, "thresher::unpack::stored", bytes + bytes / 8);
@@ -116,7 +116,6 @@ class StoredGroup {
   }
 
   void start(Exec const& exec) {
-    Stopwatch const w(xt, "x_start"); // TRIAL
     // A file may have understated its sizes, or hold small numbers that take more room in a block.
     Index room = 4 * std::max(usual_bytes_, expected_bytes_);
     std::vector<typename Unpacker::Input> inputs;

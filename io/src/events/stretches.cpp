@@ -119,7 +119,7 @@ class Dataset::Planner {
 };
 
 std::function<std::optional<EventStretch>()> Dataset::stretches(std::span<Request const> requests,
-                                                           Reading const& reading) const {
+                                                                Reading const& reading) const {
   return std::bind_front(&Planner::next, std::make_shared<Planner>(*this, requests, reading));
 }
 

@@ -115,8 +115,8 @@ class ClustFile : public ClusterSource {
 
  private:
   /// The payloads gather in the cache, and then go to their place past it.
-  [[gnu::always_inline]] void split(std::byte const* records, std::int64_t count, std::int64_t payload, std::uint16_t* x,
-                                    std::uint16_t* y, std::byte* data) const {
+  [[gnu::always_inline]] void split(std::byte const* records, std::int64_t count, std::int64_t payload,
+                                    std::uint16_t* x, std::uint16_t* y, std::byte* data) const {
     std::int64_t const record = record_bytes_of(layout);
     constexpr std::int64_t room = std::max<std::int64_t>(4608, 8 * max_cluster_size * max_cluster_size);
     std::array<std::byte, room> gathered;

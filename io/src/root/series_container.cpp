@@ -245,7 +245,8 @@ std::vector<events::Container::Cut> SeriesContainer::cut(std::int64_t begin, std
       }
     }
   }
-  return end > events_ ? std::vector<Cut>{} : cut_for_device(std::make_shared<StoredTable>(std::move(stored)), begin, end);
+  return end > events_ ? std::vector<Cut>{}
+                       : cut_for_device(std::make_shared<StoredTable>(std::move(stored)), begin, end);
 }
 
 std::vector<std::int64_t> SeriesContainer::counts(std::size_t leaf, std::int64_t first, std::int64_t most) const try {

@@ -14,7 +14,11 @@ using Sizes = StoredEvents::Sizes;
 class Layout {
  public:
   Layout(StoredTable const& stored, std::int64_t begin, std::int64_t end, Inspected const& inspected)
-      : stored_(stored), begin_(begin), end_(end), inspected_(inspected), events_{{stored.table.first_event + begin, end - begin}} {}
+      : stored_(stored),
+        begin_(begin),
+        end_(end),
+        inspected_(inspected),
+        events_{{stored.table.first_event + begin, end - begin}} {}
 
   StoredEvents finish() && {
     for (auto const& collection : stored_.table.collections) {
@@ -48,7 +52,8 @@ class Layout {
 
   std::vector<Sizes> sizes_by_counts(std::size_t series) {
     std::vector<Sizes> all;
-    for (Listed const& own : pieces_of(series)) all.push_back({Sizes::Kind::counts, own.sizes.numbers, own.sizes.events});
+    for (Listed const& own : pieces_of(series))
+      all.push_back({Sizes::Kind::counts, own.sizes.numbers, own.sizes.events});
     return all;
   }
 

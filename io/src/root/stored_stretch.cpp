@@ -117,7 +117,8 @@ std::pair<std::size_t, std::size_t> StoredTable::pieces_of(std::size_t number, s
   return {find(begin), find(end)};
 }
 
-std::vector<Cut> cut_for_device(std::shared_ptr<StoredTable const> const& stored, std::int64_t begin, std::int64_t end) {
+std::vector<Cut> cut_for_device(std::shared_ptr<StoredTable const> const& stored, std::int64_t begin,
+                                std::int64_t end) {
   std::vector<std::int64_t> const all = common_starts(*stored);
   std::vector<std::int64_t> starts = all;
   std::erase_if(starts, [&](std::int64_t event) { return event <= begin || event >= end; });

@@ -1,7 +1,7 @@
 #pragma once
 
-// A device can decode the events between two places where all series that an analysis needs start a cluster. The readers
-// then only fetch the pieces, look at their headers, and check the checksums of their stored bytes.
+// A device can decode the events between two places where all series that an analysis needs start a cluster. The
+// readers then only fetch the pieces, look at their headers, and check the checksums of their stored bytes.
 
 #include "root/series_container.hpp"
 

@@ -48,7 +48,8 @@ auto unpacked(OnBackend<Exec> const& on, std::vector<StoredSample> const& sample
   auto const stored = on.to_device(all);
   std::vector<typename Unpacker::Input> inputs;
   inputs.reserve(samples.size());
-  for (auto const* next = reinterpret_cast<std::byte const*>(stored.data()) + Unpacker::margin; auto const& own : samples)
+  for (auto const* next = reinterpret_cast<std::byte const*>(stored.data()) + Unpacker::margin;
+       auto const& own : samples)
     inputs.push_back({&own.events, std::exchange(next, next + own.bytes.size())});
   Unpacker unpacker;
   unpacker.submit(on.exec(), inputs);
@@ -56,7 +57,8 @@ auto unpacked(OnBackend<Exec> const& on, std::vector<StoredSample> const& sample
   std::vector<std::optional<std::string>> blocks(samples.size());
   for (std::size_t s = 0; s < samples.size(); ++s) {
     if (unpacker.block_of(s) == nullptr) continue;
-    auto const own = on.to_host(Vector<char const, Exec>(reinterpret_cast<char const*>(unpacker.block_of(s)), size_of(s)));
+    auto const own =
+        on.to_host(Vector<char const, Exec>(reinterpret_cast<char const*>(unpacker.block_of(s)), size_of(s)));
     blocks[s].emplace(own.begin(), own.end());
   }
   return blocks;
@@ -77,7 +79,8 @@ TYPED_TEST(Unpacking, UndoesWhatTheLibrariesCompress) {
   for (unsigned seed = 0; seed < 150; ++seed) {
     auto const codec = static_cast<Codec>(1 + seed % 3);
     auto const& bytes = expected.emplace_back(mixed_runs(seed < 12 ? 300'000 : 1 + seed * seed % 9000, 17 + seed / 3));
-    samples.push_back(sample_of_bytes(codec, packed_by_library(codec, bytes, static_cast<int>(seed + 2) % 13 / (seed < 12 ? 2 : 1)), bytes.size()));
+    samples.push_back(sample_of_bytes(
+        codec, packed_by_library(codec, bytes, static_cast<int>(seed + 2) % 13 / (seed < 12 ? 2 : 1)), bytes.size()));
   }
   auto const found = unpacked(*this, samples, [&](std::size_t s) { return expected[s].size(); });
   for (std::size_t s = 0; s < samples.size(); ++s) EXPECT_TRUE(found[s] == expected[s]) << s;
@@ -137,7 +140,8 @@ TYPED_TEST(Unpacking, MakesOffsetsThatAllLeavesAgreeOn) {
   auto const offsets = [&](std::vector<int> const& first, std::vector<Index> const& ends) {
     StoredSample sample;
     sample.events.block.place(8 * (events + 1));
-    for (auto const& part : {std::vector(first.begin(), first.begin() + 77), std::vector(first.begin() + 77, first.end())})
+    for (auto const& part :
+         {std::vector(first.begin(), first.begin() + 77), std::vector(first.begin() + 77, first.end())})
       sample.events.sizes.push_back({Kind::counts, sample.add_numbers(part), static_cast<int>(part.size())});
     sample.events.sizes.push_back({Kind::ends, sample.add_numbers(std::vector(ends.begin() + 1, ends.end())), events});
     sample.events.lists = {{0, 2, 0, expected.back(), true}, {2, 1, 0, expected.back(), false}};

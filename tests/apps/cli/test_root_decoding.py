@@ -23,9 +23,7 @@ def by_kernels(text, backend, *arguments):
     return "thresher::unpack::values" in summary, "declined" in summary
 
 
-@pytest.mark.parametrize(
-    ("codec", "ntuple"), [*((codec, False) for codec in CODECS), ("zstd", True), ("none", True)]
-)
+@pytest.mark.parametrize(("codec", "ntuple"), [*((codec, False) for codec in CODECS), ("zstd", True), ("none", True)])
 def test_each_compression_gives_the_same_events(codec, ntuple, backend):
     # The stretch starts and ends inside a basket, which leaves those two to the readers.
     stretch = ["--first-event", 70, "--max-events", 790]
@@ -69,7 +67,8 @@ def test_vectors_members_and_baskets_without_a_table(name, tree, branches, backe
 
 
 @pytest.mark.parametrize(
-    "name", ["tree-zlib", "tree-lz4", "tree-zstd", "tree-plain", "tree-cycles", "ntuple-zstd", "ntuple-lz4", "ntuple-plain"]
+    "name",
+    ["tree-zlib", "tree-lz4", "tree-zstd", "tree-plain", "tree-cycles", "ntuple-zstd", "ntuple-lz4", "ntuple-plain"],
 )
 def test_files_that_root_wrote(name, backend, written_by_root):
     keep = ["d", "s", "V", "A" if name.startswith("tree") else "c"]

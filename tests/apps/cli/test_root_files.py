@@ -18,7 +18,6 @@ EVENTS = ak.values_astype(random_events(300), "f8")
 BOTH_FORMATS = pytest.mark.parametrize("ntuple", [False, True], ids=["ttree", "rntuple"])
 
 
-
 def skim_of(names, *inputs):
     analyse(f"skim.keep = {json.dumps(list(names))}", *inputs)
     return read_skim()

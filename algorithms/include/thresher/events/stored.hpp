@@ -74,8 +74,8 @@ struct StoredEvents {
     bool operator==(Sizes const&) const = default;
   };
 
-  /// Lists consecutive Sizes that cover all events. The first list of a collection makes its offsets, and the others must
-  /// agree with those.
+  /// Lists consecutive Sizes that cover all events. The first list of a collection makes its offsets, and the others
+  /// must agree with those.
   struct Lists {
     int first;
     int count;

@@ -5,8 +5,8 @@
 
 namespace thresher::events {
 
-/// Decompresses stored events, swaps and joins their bytes, and turns their counts into offsets. A warp takes each piece,
-/// so a GPU needs a thousand at a time. Its storage grows to the largest call.
+/// Decompresses stored events, swaps and joins their bytes, and turns their counts into offsets. A warp takes each
+/// piece, so a GPU needs a thousand at a time. Its storage grows to the largest call.
 template <class Exec>
 class Unpacker {
  public:

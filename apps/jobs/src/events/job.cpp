@@ -128,14 +128,16 @@ void EventsJob::analyse(std::span<Segment const> segments, Pass const& pass, Emi
     bool const has_runs = !std::isnan(own.sources[segment.place].generated);
     // A fault of the analysis names only the index of its event.
     bool const is_one_of_many = !own.sample.name.empty() || record_.parts > 0;
-    tasks.push_back({own.compiled.value().recipe, plan,
-                     [&, has_runs](Result const& result) { emit_for(own, has_runs, result, emit); },
-                     is_one_of_many ? fmt::format("counting events from {}: ", own.sources[opened.places.front()].name) : ""});
+    tasks.push_back(
+        {own.compiled.value().recipe, plan,
+         [&, has_runs](Result const& result) { emit_for(own, has_runs, result, emit); },
+         is_one_of_many ? fmt::format("counting events from {}: ", own.sources[opened.places.front()].name) : ""});
     events += segment.range.size();
   }
   auto const progress = [&](std::int64_t done) { pass.progress(done, events); };
-  engine::get(pass.backend).events().analyse(
-      {pass.backend, tasks, progress, options_.readers, pass.timings, !pass.is_check && may_unpack(options_)});
+  engine::get(pass.backend)
+      .events()
+      .analyse({pass.backend, tasks, progress, options_.readers, pass.timings, !pass.is_check && may_unpack(options_)});
 }
 
 /// The engine gives totals only after an input's last event, and its columns wait in a spool until then.

@@ -153,8 +153,8 @@ class NtupleContainer : public SeriesContainer {
       pieces.cluster_starts.push_back(pieces.items);
       for (Page const& page : naming(pieces.where, [&] { return pages_in(cluster, series); })) {
         pieces.list.push_back({pieces.items, per_event > 0 ? pieces.items / per_event : cluster.first_entry,
-                               page.bytes_in_file(), pieces.cluster_starts.size() - 1, page.locator.value_or(Locator{}).position,
- page.packed_bytes()});
+                               page.bytes_in_file(), pieces.cluster_starts.size() - 1,
+                               page.locator.value_or(Locator{}).position, page.packed_bytes()});
         pieces.items += page.values;
         pages.push_back(page);
       }

@@ -156,7 +156,8 @@ std::optional<Undecoded> inspect_page(ByteSpan stored, Page const& page) {
   bool const has_bits = encoding.kind == Encoding::Kind::bit;
   bool const is_half = encoding.type.kind == NumberType::Kind::real && encoding.type.bytes == 2;
   bool const is_whole = encoding.kind == Encoding::Kind::number || encoding.kind == Encoding::Kind::index;
-  if ((!has_bits && !is_whole) || is_half || std::cmp_not_equal(page.column->bits, has_bits ? 1 : 8 * encoding.type.bytes))
+  if ((!has_bits && !is_whole) || is_half ||
+      std::cmp_not_equal(page.column->bits, has_bits ? 1 : 8 * encoding.type.bytes))
     return std::nullopt;
   auto const piece = leave_compressed(without_checksum(stored, page), 0, page.packed_bytes());
   if (!piece) return std::nullopt;

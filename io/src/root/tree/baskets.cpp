@@ -167,11 +167,12 @@ std::optional<Undecoded> inspect_basket(ByteSpan stored, Branch::Basket const& b
   if (!piece || !is_usual || value_bytes < 0 || value_bytes % width != 0) return std::nullopt;
   NumberType type = form.type;
   type.swapped = true;
-  return Undecoded{*piece,
-                   {.kind = table_bytes == 0 ? Kind::unknown : Kind::table,
-                    .numbers{.count = static_cast<int>(value_bytes / width), .type = type, .header_bytes = form.header_bytes()},
-                    .events = static_cast<int>(basket.entries),
-                    .base = header.key.header_bytes}};
+  return Undecoded{
+      *piece,
+      {.kind = table_bytes == 0 ? Kind::unknown : Kind::table,
+       .numbers{.count = static_cast<int>(value_bytes / width), .type = type, .header_bytes = form.header_bytes()},
+       .events = static_cast<int>(basket.entries),
+       .base = header.key.header_bytes}};
 }
 
 }  // namespace thresher::io::root

@@ -4,8 +4,8 @@
 //
 // A domain has capacity(), on the host; size(), the segments that there are; open(segment), a Cursor; and
 // unit_bits(): a thread of a GPU takes 2^that combinations in a row, up to `Pieces::unit`.
-// On a CPU, a value that `takes_many` has finish_short(), which lists the segments that it leaves as finish_empty() does.
-// An operation has Partial, identity(), lift(value, rank) and join(partial, later).
+// On a CPU, a value that `takes_many` has finish_short(), which lists the segments that it leaves as finish_empty()
+// does. An operation has Partial, identity(), lift(value, rank) and join(partial, later).
 
 #include <thresher/jagged/detail/cursor.hpp>
 #include <thresher/jagged/detail/pieces.hpp>

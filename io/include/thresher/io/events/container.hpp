@@ -60,8 +60,8 @@ class Container {
     EventStretch stretch{};
   };
 
-  /// A container whose pieces a device can decode cuts all events from `begin` to `end` into stretches here. The table is
-  /// open but not loaded, and its `first_event` is the index of the input's first among those of all inputs.
+  /// A container whose pieces a device can decode cuts all events from `begin` to `end` into stretches here. The table
+  /// is open but not loaded, and its `first_event` is the index of the input's first among those of all inputs.
   virtual std::vector<Cut> cut(std::int64_t /*begin*/, std::int64_t /*end*/, EventTable const& /*table*/) const {
     return {};
   }

@@ -52,7 +52,8 @@ class Dataset {
   };
 
   /// Returns what plans the events, one stretch a call. It and they keep references to this and to the requests.
-  std::function<std::optional<EventStretch>()> stretches(std::span<Request const> requests, Reading const& reading) const;
+  std::function<std::optional<EventStretch>()> stretches(std::span<Request const> requests,
+                                                         Reading const& reading) const;
 
  private:
   class Planner;
