@@ -151,7 +151,8 @@ def sections(summary: Summary) -> dict[str, str]:
     makers: dict[str, tuple[Callable[[list[Step], Summary], str], Callable[[Step], bool]]] = {
         "detector": (job_tables.beside_peers, lambda step: step.work.startswith("detector")),
         "agc": (job_tables.beside_peers, lambda step: step.work.startswith("agc")),
-        "healpy": (job_tables.beside_peers, lambda step: step.work.startswith("healpy")),
+        "loops": (job_tables.beside_peers, lambda step: step.work.startswith("healpy") and step.threads is None),
+        "healpy": (job_tables.beside_peers, lambda step: step.work.startswith("healpy") and step.threads is not None),
         "bandpowers": (job_tables.beside_peers, lambda step: step.work == "bandpowers"),
         "clusters": (frames, lambda step: step.work.startswith("clusters")),
         "ladder": (ladder, lambda step: step.work.startswith("ladder")),

@@ -161,7 +161,7 @@ std::optional<Undecoded> inspect_basket(ByteSpan stored, Branch::Basket const& b
   std::int64_t const value_bytes = header.data_bytes - basket.entries * form.header_bytes();
   std::int64_t const table_bytes = header.key.object_bytes - header.data_bytes;
   bool const is_usual = form.kind == EntryForm::Kind::fixed
-                            ? table_bytes == 0 && form.stride == width && value_bytes == basket.entries * width
+                            ? table_bytes >= 0 && form.stride == width && value_bytes == basket.entries * width
                         : table_bytes == 0 ? form.kind == EntryForm::Kind::counted
                                            : header.features == 0 && table_bytes >= 4 * (basket.entries + 2);
   if (!piece || !is_usual || value_bytes < 0 || value_bytes % width != 0) return std::nullopt;
