@@ -127,6 +127,13 @@ bool read_root_leaf(io::events::Container const& tree, std::size_t leaf) try {
   std::int64_t const end = std::min<std::int64_t>(collection.events, 2000);
   if (end == 0) return true;
   io::events::EventTable table{.collections = {collection}};
+  for (auto const& cut : tree.cut(0, end, table)) {
+    for (auto const& load : cut.stretch.loads) {
+      std::vector<std::byte> stored(load.bytes);
+      load.read(stored);
+    }
+    if (!cut.stretch.loads.empty()) cut.stretch.describe();
+  }
   tree.load(0, end, table);
   io::events::Batcher batcher(table, 0, end, 1000);
   for (int block = 0; block < 50; ++block) {

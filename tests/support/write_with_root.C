@@ -51,6 +51,9 @@ void write_tree(std::string const& kind, int compression) {
   std::vector<short> shorts;
   ROOT::RVecD doubles;
   tree.Branch("d", &d, "d/D");
+  char text[] = "word";
+  tree.Branch("packed", &d, "packed/d");
+  tree.Branch("text", text, "text/C");
   tree.Branch("s", &s, "s/s");
   tree.Branch("fixed", fixed, "fixed[3]/I");
   tree.Branch("nA", &count, "nA/I");

@@ -19,7 +19,8 @@ class PrefixCode {
     for (int symbol = 0; symbol < symbols; ++symbol) ++counts_[lengths[symbol]];
     int free = 1;
     for (int length = 1, before = 0; length <= longest; before += counts_[length++]) {
-      if ((free = 2 * free - counts_[length]) < 0) return false;
+      free = 2 * free - counts_[length];
+      if (free < 0) return false;
       places_[length] = static_cast<std::uint16_t>(before);
     }
     for (int symbol = 0; symbol < symbols; ++symbol) {

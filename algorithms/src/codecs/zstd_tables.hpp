@@ -165,7 +165,8 @@ THRESHER_DECODER int read_coded_weights(Bits const& in, int start, int end, Zstd
   FseState other = code.states[in.at(position, code.log)];
   for (int count = 0; count < 254;) {
     tables.weights[count++] = static_cast<std::uint8_t>(now.symbol());
-    if ((position -= now.bits()) < in.start_of(begin)) {
+    position -= now.bits();
+    if (position < in.start_of(begin)) {
       tables.weights[count] = static_cast<std::uint8_t>(other.symbol());
       return count + 1;
     }

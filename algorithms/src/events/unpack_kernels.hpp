@@ -248,7 +248,7 @@ struct ValuesKernel {
       if (own.wanted.bytes == 1) to[index] = static_cast<char>(bits);
     };
     bool const has_headers = own.numbers.header_bytes > 0;
-    Index const* const offsets = reinterpret_cast<Index const*>(task.block + own.offsets);
+    auto const* const offsets = reinterpret_cast<Index const*>(task.block + own.offsets);
     for (int item = team.rank(); item < (has_headers ? own.events : own.numbers.count); item += threads) {
       int const end = has_headers ? static_cast<int>(offsets[item + 1] - offsets[0]) : item + 1;
       for (int index = has_headers ? static_cast<int>(offsets[item] - offsets[0]) : item; index < end; ++index)

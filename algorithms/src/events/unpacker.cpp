@@ -38,14 +38,12 @@ Index Unpacker<Exec>::bytes_for(StoredEvents const& events) {
 }
 
 template <class Exec>
-void Unpacker<Exec>::submit(Exec const& exec, std::span<Input const> inputs) {
+void Unpacker<Exec>::reserve(Exec const& exec, std::span<Input const> inputs) {
   using namespace detail;
   Index bytes = 0;
   std::size_t task_bytes = 0;
-  std::size_t all_sizes = 0;
   for (auto const& [events, stored] : inputs) {
     bytes += bytes_for(*events);
-    all_sizes += events->sizes.size();
     task_bytes += events->pieces.size() * sizeof(DecompressTask) + events->values.size() * sizeof(ValuesTask) +
                   events->sizes.size() * sizeof(SizesTask) + events->lists.size() * sizeof(ListsTask);
   }
@@ -57,7 +55,14 @@ void Unpacker<Exec>::submit(Exec const& exec, std::span<Input const> inputs) {
     tasks_ = allocate_pinned<char, Exec>("thresher::unpack::tasks", 2 * static_cast<Index>(task_bytes));
   if (inputs.size() > declined_.size())
     declined_ = allocate_pinned<int, Exec>("thresher::unpack::declined", 2 * std::ssize(inputs) + 16);
+}
 
+template <class Exec>
+void Unpacker<Exec>::submit(Exec const& exec, std::span<Input const> inputs) {
+  using namespace detail;
+  reserve(exec, inputs);
+  std::size_t all_sizes = 0;
+  for (Input const& input : inputs) all_sizes += input.events->sizes.size();
   char* next_task = tasks_.data();
   SizesTask* next_sizes = take_tasks<SizesTask>(next_task, all_sizes).data();
   std::vector<DecompressTask> decompress;

@@ -103,10 +103,8 @@ class WideMachine {
       return;
     } else if constexpr (Own < Op::negate) {
       for_running([&](int k) { machine(k).work_with(Own, x_[k]); });
-    } else if constexpr ((Own >= Op::through && Own < Op::keep) || Own == Op::jump) {
-      go_on_if(in, step);
-    } else if constexpr (Own == Op::fill) {
-      go_on_if(in, step);  // None jumps, but this takes them in turn, as two may fill one bin.
+    } else if constexpr ((Own >= Op::through && Own < Op::keep) || Own == Op::jump || Own == Op::fill) {
+      go_on_if(in, step);  // No fill jumps, but they must come in turn, as two may go to one bin.
     } else {
       for_running(step);
     }

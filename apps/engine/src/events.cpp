@@ -98,7 +98,7 @@ class EventSchedule {
       let_outputs_leave();
       batches_.push_back(std::make_unique<TotalsBatch<Exec>>(*own.run, spent_));
     } else if (own.block != nullptr) {
-      events::PlannedBlock unpacked{own.events->block, own.events->stored_bytes};
+      events::PlannedBlock unpacked{own.events.value().block, own.events.value().stored_bytes};
       batches_.push_back(std::make_unique<EventBatch<Exec>>(*own.run, std::move(unpacked), own.block));
     } else if (auto planned = own.stretch->next_block()) {
       return batches_.push_back(std::make_unique<EventBatch<Exec>>(*own.run, std::move(*planned)));

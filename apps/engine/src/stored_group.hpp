@@ -126,6 +126,12 @@ class StoredGroup {
       room -= Unpacker::bytes_for(*own.events);
       inputs.push_back({&*own.events, reinterpret_cast<std::byte const*>(place_.stored.data()) + own.from});
     }
+    if (pieces_ > 0) {
+      // The decoders load a few bytes beyond the last piece, and ignore them.
+      static constexpr std::array<char, Unpacker::margin> zeros{};
+      Kokkos::deep_copy(exec, slice(place_.stored, stored_bytes_, stored_bytes_ + Unpacker::margin),
+                        HostVector<char const>(zeros.data(), zeros.size()));
+    }
     Exec const& queue = place_.queue.exec();
     place_.loaded.record(exec);
     place_.loaded.precede(queue);

@@ -24,6 +24,7 @@ File::File(std::filesystem::path const& path) : path_(path), file_(path), size_(
   bool const is_wide = in.big<std::int32_t>() >= 1'000'000;
   std::int64_t const begin = in.big<std::int32_t>();
   std::int64_t const end = in.wide_if(is_wide);
+  verify(end >= 0, "its header gives it a negative size");
   if (end > size_) throw Error(path, message("the file is truncated: it has ", size_, " of its ", end, " bytes"));
   // A record begins with its size, which is negative once it is deleted, and has its own position 18 bytes later.
   if (constexpr int key_start = 26; size_ - end >= key_start) {

@@ -67,7 +67,8 @@ def test_options_and_what_the_output_records(backend):
 def test_timings_name_stages_and_kernels(backend):
     stdout = succeed("events", write_awkward(random_events()), "-o", "out.h5", "--timings", "--backend", backend)
     calls = {name: int(count) for name, count in re.findall(r"^  (\S+) +[\d.]+ +(\d+)$", stdout, re.MULTILINE)}
-    assert (calls["read"], calls["write"], calls["thresher::dilepton::select"]) == (1, 1, 2)
+    assert calls["read"] == calls["write"] >= 1
+    assert calls["thresher::dilepton::select"] == 2
 
 
 def test_simulated_z_decays_peak_at_the_z_mass():

@@ -105,6 +105,7 @@ def test_cut_unfinished_and_foreign_files():
     for content, says in [
         (whole[:-1], "truncated"),
         (whole[:30], "is damaged"),
+        (whole[:12] + (2**31).to_bytes(4) + whole[16:], "negative size"),
         (whole[:100] + whole[100:].replace(keys, bytes(4), 1), "has not closed it"),
         (whole + (99).to_bytes(4) + (4).to_bytes(2) + bytes(12) + len(whole).to_bytes(4) + bytes(77), "checkpoint"),
         (b"<html>", "is not a ROOT file"),

@@ -30,6 +30,8 @@ class Unpacker {
   std::byte const* block_of(std::size_t input) const { return declined_(input) != 0 ? nullptr : blocks_[input]; }
 
  private:
+  void reserve(Exec const& exec, std::span<Input const> inputs);
+
   Vector<char, Exec> memory_;
   PinnedVector<char, Exec> tasks_;
   PinnedVector<int, Exec> declined_;
