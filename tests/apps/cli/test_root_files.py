@@ -47,7 +47,7 @@ def test_more_files_than_may_be_open():
     names = [write_root(EVENTS[:100], "a.root"), write_root(EVENTS[:0], "b.root"), write_awkward(EVENTS[100:200])]
     names.append(write_root(EVENTS[200:], "c.dat", ntuple=True))
     few_files = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (60, 60))}
-    check_reads(EVENTS[np.tile(np.arange(300), 25)], *names * 25, "--readers", 2, **few_files)
+    check_reads(EVENTS[np.tile(np.arange(300), 25)], *names * 25, "--readers", 2, "--decode", "readers", **few_files)
 
 
 def test_the_tree_is_found_by_name_directory_and_cycle():
