@@ -71,23 +71,32 @@ nav:
           - docs/python.md
           - docs/mpi.md
           - docs/formats.md
+          - docs/limits.md
       - Frames:
           - docs/clusters.md
+          - docs/frame-files.md
+          - docs/live.md
           - docs/photons.md
           - docs/calibration.md
+          - docs/fits.md
           - docs/frames.md
-          - docs/live.md
+          - docs/components.md
       - Events:
           - docs/events.md
+          - docs/event-files.md
           - docs/analyses.md
+          - docs/expressions.md
           - docs/samples.md
       - Skies:
           - docs/sht.md
           - docs/masks.md
+          - docs/sky-files.md
+          - docs/sht-python.md
       - Programming:
           - docs/building.md
           - docs/jagged.md
           - docs/vector.md
+          - docs/sht-library.md
           - docs/profiling.md
           - docs/architecture.md
   - Reference:
