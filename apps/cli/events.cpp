@@ -137,8 +137,9 @@ void add_events(Program& program) {
     require(analysis == "adl" || command.count("--btag") == 0, "--btag is only for --analysis adl");
   };
   auto const run = [options, &program] {
-    // Readers are several times slower than the dilepton kernels.
-    auto const threads = options->is_dilepton() ? engine::Threads::few : engine::Threads::most;
+    // Readers are several times slower than the dilepton kernels, and those of an analysis file run its kernels too.
+    using enum engine::Threads;
+    auto const threads = options->is_dilepton() ? few : options->analysis == "adl" || options->readers > 0 ? most : all;
     program.run_job(options->execution, threads, [&](jobs::Callbacks const& callbacks) -> Summary {
       return [options, report = jobs::run_events(*options, callbacks)] { print_summary(*options, report); };
     });

@@ -2,6 +2,7 @@
 #include <thresher/core/detail/channel.hpp>
 #include <thresher/core/detail/crew.hpp>
 #include <thresher/core/detail/host_buffer.hpp>
+#include <thresher/core/detail/solo.hpp>
 #include <thresher/core/device_timer.hpp>
 #include <thresher/core/pipeline.hpp>
 #include <thresher/core/queue.hpp>
@@ -16,8 +17,14 @@
 namespace thresher {
 namespace {
 
-constexpr int spare_slots = 4;  // for the batches that are on the device or being written
 constexpr std::size_t output_alignment = 64;
+
+/// Four batches are on the device or being written. On a CPU, more must be able to wait behind one that is slow to
+/// compute.
+template <class Exec>
+int slots_for(int readers) {
+  return readers + std::max(4, is_gpu<Exec> ? 0 : readers / 2);
+}
 
 std::size_t aligned(std::size_t bytes) { return (bytes + output_alignment - 1) / output_alignment * output_alignment; }
 
@@ -77,7 +84,8 @@ class Pipeline<Exec>::Run {
   }
 
   void operator()(Batches const& source) {
-    for (int i = 0; i < options_.readers + spare_slots; ++i) free_.push(&buffers_.slots[i]);
+    for (int i = 0; i < slots_for<Exec>(options_.readers); ++i) free_.push(&buffers_.slots[i]);
+    for (int i = 0; !is_gpu<Exec> && i < exec_.concurrency(); ++i) idle_workers_.push(i);
     crew_.start([&] { plan(source); });
     for (int i = 0; i < options_.readers; ++i) crew_.start([&] { read(); });
     crew_.start([&] { write(); });
@@ -87,14 +95,16 @@ class Pipeline<Exec>::Run {
 
   void operator()(std::unique_ptr<Batch<Exec>> batch) {
     upload_ = download_ = &exec_;  // One queue need not wait for another.
+    idle_workers_.push(0);
     crew_.run([&] {
       Slot& slot = buffers_.slots.front();
       slot.number = 0;
       slot.batch = std::move(batch);
       slot.input_bytes = slot.batch->input_bytes();
       if (slot.batch->pinned_input() == nullptr) {
-        if (slot.input.size() < slot.input_bytes) slot.input.resize(with_room(slot.input_bytes));
+        prepare(slot);
         fill(slot);
+        compute(slot);
       }
       ready_[0] = &slot;
       submit();
@@ -113,7 +123,7 @@ class Pipeline<Exec>::Run {
 
   /// What the other threads tell the one that may call Kokkos.
   struct Message {
-    enum Kind : std::uint8_t { too_small, read, written, source_ended } kind;
+    enum Kind : std::uint8_t { unprepared, read, written, source_ended } kind;
     Slot* slot;
   };
 
@@ -135,12 +145,19 @@ class Pipeline<Exec>::Run {
       slot.input_bytes = slot.batch->input_bytes();
       if (slot.batch->pinned_input() != nullptr) {
         inbox_.push({Message::read, &slot});
-      } else if (slot.input.size() < slot.input_bytes) {
-        inbox_.push({Message::too_small, &slot});
+      } else if (slot.input.size() < slot.input_bytes || slot.batch->computes_on_reader()) {
+        inbox_.push({Message::unprepared, &slot});
       } else {
         to_read_.push(&slot);
       }
     }
+  }
+
+  void prepare(Slot& slot) const {
+    if (slot.input.size() < slot.input_bytes) slot.input.resize(with_room(slot.input_bytes));
+    if (!slot.batch->computes_on_reader()) return;
+    detail::Solo const solo(0, options_.timings);  // OpenMP's threads would spin on the readers' cores afterwards.
+    slot.batch->prepare(exec_, {reinterpret_cast<std::byte const*>(slot.input.data()), slot.input_bytes});
   }
 
   void fill(Slot& slot) const {
@@ -148,9 +165,20 @@ class Pipeline<Exec>::Run {
     slot.batch->read({reinterpret_cast<std::byte*>(slot.input.data()), slot.input_bytes});
   }
 
+  void compute(Slot& slot) {
+    if (!slot.batch->computes_on_reader()) return;
+    auto const worker = idle_workers_.pop();
+    if (!worker) return;
+    Stopwatch const watch(options_.timings, "kernels");
+    detail::Solo const solo(*worker, options_.timings);
+    slot.batch->compute();
+    idle_workers_.push(*worker);
+  }
+
   void read() {
     while (auto const taken = to_read_.pop()) {
       fill(**taken);
+      compute(**taken);
       inbox_.push({Message::read, *taken});
     }
   }
@@ -190,8 +218,8 @@ class Pipeline<Exec>::Run {
 
   void receive(Message const& message) {
     switch (message.kind) {
-      case Message::too_small:
-        message.slot->input.resize(with_room(message.slot->input_bytes));
+      case Message::unprepared:
+        prepare(*message.slot);
         return to_read_.push(message.slot);
       case Message::read:
         ready_[message.slot->number] = message.slot;
@@ -243,9 +271,10 @@ class Pipeline<Exec>::Run {
     Slot& slot = *ready_.extract(submitted_++).mapped();
     Lane& lane = lane_of(slot);
     auto const* const input = reinterpret_cast<std::byte const*>(upload(slot, lane));
-    kernel_timer_.begin(exec_, "kernels");
+    bool const is_timed = !slot.batch->computes_on_reader();
+    if (is_timed) kernel_timer_.begin(exec_, "kernels");
     slot.batch->submit(exec_, lane_number(slot), {input, slot.batch->bytes_read()});
-    kernel_timer_.end(exec_);
+    if (is_timed) kernel_timer_.end(exec_);
     barrier(exec_);
     lane.computed.record(exec_);
     computing_.push_back(&slot);
@@ -301,6 +330,8 @@ class Pipeline<Exec>::Run {
   detail::Channel<Slot*> to_read_;
   detail::Channel<Slot*> to_write_;
   detail::Channel<Message> inbox_;
+  /// A reader takes one of these numbers while it computes.
+  detail::Channel<int> idle_workers_;
   /// Each owner of a batch's outputs shares this, whose end therefore tells that the last of them has gone.
   std::shared_ptr<std::promise<void>> owners_ = std::make_shared<std::promise<void>>();
 
@@ -319,6 +350,7 @@ class Pipeline<Exec>::Run {
   detail::Crew crew_{[this] {
     for (auto* channel : {&free_, &to_read_, &to_write_}) channel->close();
     inbox_.close();
+    idle_workers_.close();
   }};
 };
 
@@ -332,7 +364,7 @@ template <class Exec>
 void Pipeline<Exec>::set_options(PipelineOptions const& options) {
   require(options.readers >= 1, "a pipeline needs a reader, but readers is ", options.readers);
   options_ = options;
-  while (std::ssize(buffers_->slots) < options.readers + spare_slots) buffers_->slots.emplace_back();
+  while (std::ssize(buffers_->slots) < slots_for<Exec>(options.readers)) buffers_->slots.emplace_back();
 }
 
 template <class Exec>

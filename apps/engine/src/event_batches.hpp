@@ -7,6 +7,8 @@
 #include <thresher/engine/events.hpp>
 #include <thresher/events/analyser.hpp>
 
+#include <future>
+
 namespace thresher::engine {
 
 /// Holds what all batches of one task share. Only the thread that calls Kokkos touches the Analyser and the totals.
@@ -17,10 +19,38 @@ struct EventRun {
   std::function<void(std::int64_t)> const& count;
   std::unique_ptr<events::Analyser<Exec>> made{};
   Totals totals{};
+  /// The planner decides at the first block whether the readers analyse this task's blocks.
+  std::optional<bool> is_on_readers{};
 
   events::Analyser<Exec>& analyser(Exec const& exec) {
     if (!made) made = events::Analyser<Exec>::of(exec, task.recipe);
     return *made;
+  }
+
+  /// Adds up what `find` returns for a block, and hands that on.
+  events::Analysed take(events::PlannedBlock const& planned, std::function<events::Analysed()> const& find) {
+    events::Analysed analysed;
+    try {
+      analysed = find();
+    } catch (std::runtime_error const& fault) {
+      throw std::runtime_error(task.context + fault.what());
+    }
+    Totals own;
+    own.sums[Events::event_count] = {planned.block.events};
+    own.sums[Events::stored_bytes] = {planned.stored_bytes};
+    own.sums[Events::selections] = std::move(analysed.counts);
+    totals.add(own);
+    count(planned.block.events);
+    return analysed;
+  }
+
+  void emit(std::span<Bytes const> outputs) const {
+    Result result;
+    for (std::size_t i = 0; i < outputs.size(); ++i) {
+      events::Recipe::Output const& output = task.recipe.outputs[i];
+      if (!output.name.empty()) result.columns[output.name] = Array::borrowing(output.type, outputs[i]);
+    }
+    task.emit(result);
   }
 };
 
@@ -54,35 +84,44 @@ class EventBatch : public Batch<Exec> {
   }
 
   std::vector<Bytes> collect(Exec const& exec, int lane) override {
-    events::Analysed analysed = findings(exec, lane);
-    Totals own;
-    own.sums[Events::event_count] = {planned_.block.events};
-    own.sums[Events::stored_bytes] = {planned_.stored_bytes};
-    own.sums[Events::selections] = std::move(analysed.counts);
-    run_.totals.add(own);
-    run_.count(planned_.block.events);
-    return std::move(analysed.outputs);
+    return run_.take(planned_, [&] { return run_.analyser(exec).collect(exec, lane); }).outputs;
   }
 
-  void write(std::span<Bytes const> outputs) override {
-    Result result;
-    for (std::size_t i = 0; i < outputs.size(); ++i) {
-      events::Recipe::Output const& output = run_.task.recipe.outputs[i];
-      if (!output.name.empty()) result.columns[output.name] = Array::borrowing(output.type, outputs[i]);
-    }
-    run_.task.emit(result);
-  }
+  void write(std::span<Bytes const> outputs) override { run_.emit(outputs); }
 
  private:
-  events::Analysed findings(Exec const& exec, int lane) const try {
-    return run_.analyser(exec).collect(exec, lane);
-  } catch (std::runtime_error const& fault) {
-    throw std::runtime_error(run_.task.context + fault.what());
-  }
-
   EventRun<Exec>& run_;
   events::PlannedBlock planned_;
   std::byte const* on_device_;
+};
+
+/// Has the thread that reads a block analyse it too.
+template <class Exec>
+class ReaderBatch : public IdleBatch<Exec> {
+ public:
+  ReaderBatch(EventRun<Exec>& run, events::PlannedBlock planned) : run_(run), planned_(std::move(planned)) {}
+
+  std::size_t input_bytes() const override { return planned_.block.bytes; }
+  bool computes_on_reader() const override { return true; }
+  void prepare(Exec const& exec, Bytes input) override {
+    work_ = std::packaged_task(run_.analyser(exec).prepare(exec, planned_.block, input.data()));
+  }
+  void read(std::span<std::byte> input) override { planned_.read(input); }
+  void compute() override { work_(); }
+
+  /// A fault waits until here, so that the message names the first bad event whichever thread was quicker.
+  std::vector<Bytes> collect(Exec const& /*exec*/, int /*lane*/) override {
+    analysed_ = run_.take(planned_, [&] { return work_.get_future().get(); });
+    return {};
+  }
+
+  void write(std::span<Bytes const> /*outputs*/) override { run_.emit(analysed_.outputs); }
+
+ private:
+  EventRun<Exec>& run_;
+  events::PlannedBlock planned_;
+  std::packaged_task<events::Analysed()> work_;
+  events::Analysed analysed_;
 };
 
 /// Freeing a GPU's memory waits for all its queues, which would drain the pipeline after each sample. So this keeps the

@@ -8,6 +8,23 @@
 namespace thresher::engine {
 namespace {
 
+/// A CPU's threads lose half their time if they meet after each kernel, and no fixed share of readers suits every
+/// compression. So where it can, each core reads and analyses blocks of its own.
+template <class Exec>
+bool readers_may_analyse(Events::Feed const& feed) {
+  return feed.readers == 0 && !feed.may_unpack && std::ranges::all_of(feed.tasks, [](Events::Task const& task) {
+           return events::Analyser<Exec>::can_prepare(task.recipe);
+         });
+}
+
+/// Beside a GPU the other threads need so little time that the readers can have all cores.
+template <class Exec>
+int readers_for(Exec const& exec, Events::Feed const& feed) {
+  if (feed.readers > 0) return feed.readers;
+  if (readers_may_analyse<Exec>(feed)) return std::clamp(process_cores, 2, 64);
+  return is_gpu<Exec> ? std::clamp(process_cores, 2, 16) : default_readers(exec);
+}
+
 /// Gives the pipeline its batches, for one task after another. While the events of one group are analysed, those of the
 /// next few are read and unpacked.
 template <class Exec>
@@ -15,7 +32,8 @@ class EventSchedule {
  public:
   static constexpr std::size_t groups_at_once = 3;
 
-  EventSchedule(Events::Feed const& feed, KernelTimer<Exec>& timer) : feed_(feed), timer_(timer) {
+  EventSchedule(Exec const& exec, Events::Feed const& feed, KernelTimer<Exec>& timer)
+      : feed_(feed), timer_(timer), threads_(exec.concurrency()) {
     for (Events::Task const& task : feed.tasks) runs_.push_back({task, count_});
     // Three groups take about ten times this. A GPU that has little room leaves the decoding to the host.
     group_bytes_ = std::min<Index>(free_memory<Exec>() / 32, 512 << 20);
@@ -101,9 +119,17 @@ class EventSchedule {
       events::PlannedBlock unpacked{own.events.value().block, own.events.value().stored_bytes};
       batches_.push_back(std::make_unique<EventBatch<Exec>>(*own.run, std::move(unpacked), own.block));
     } else if (auto planned = own.stretch->next_block()) {
-      return batches_.push_back(std::make_unique<EventBatch<Exec>>(*own.run, std::move(*planned)));
+      return batches_.push_back(batch_for(*own.run, std::move(*planned)));
     }
     due_.pop_front();
+  }
+
+  /// A task with blocks for less than half of the threads is quicker if they share each block.
+  std::unique_ptr<Batch<Exec>> batch_for(EventRun<Exec>& run, events::PlannedBlock planned) const {
+    if (!run.is_on_readers)
+      run.is_on_readers = readers_may_analyse_ && 2 * run.task.events > threads_ * planned.block.events;
+    if (run.is_on_readers.value()) return std::make_unique<ReaderBatch<Exec>>(run, std::move(planned));
+    return std::make_unique<EventBatch<Exec>>(run, std::move(planned));
   }
 
   /// A batch starts only when the one before it in its lane has been downloaded.
@@ -113,6 +139,8 @@ class EventSchedule {
 
   Events::Feed const& feed_;
   KernelTimer<Exec>& timer_;
+  int threads_;
+  bool readers_may_analyse_ = readers_may_analyse<Exec>(feed_);
   std::int64_t done_ = 0;
   std::function<void(std::int64_t)> count_ = [this](std::int64_t events) { feed_.progress(done_ += events); };
   std::deque<EventRun<Exec>> runs_;
@@ -134,9 +162,9 @@ class EventSchedule {
 template <class Exec>
 void analyse_events(Exec const& exec, Events::Feed const& feed) {
   KernelTimer<Exec> kernel_timer(exec, feed.timings);
-  EventSchedule<Exec> schedule(feed, kernel_timer);
+  EventSchedule<Exec> schedule(exec, feed, kernel_timer);
   auto& shared = kept<SharedPipeline<Exec>>();
-  shared.pipeline.set_options({feed.readers > 0 ? feed.readers : default_readers(exec), feed.timings});
+  shared.pipeline.set_options({readers_for(exec, feed), feed.timings});
   shared.pipeline.run(exec, [&] { return schedule.next(); });
   shared.give_up_if_large();
   kernel_timer.finish();

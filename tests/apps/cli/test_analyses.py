@@ -132,6 +132,27 @@ def test_a_real_analysis_has_its_cut_flow_exact_sums_and_skim(backend):
     assert [str(x.type.content) for x in (skim.event, skim.HLT_mu, skim.jets.pt)] == ["uint64", "bool", "var * float32"]
 
 
+@pytest.mark.parametrize("threads", ["1", "5"])
+def test_readers_that_analyse_their_own_blocks_give_the_same_bits_and_name_the_first_bad_event(monkeypatch, threads):
+    monkeypatch.setenv("OMP_NUM_THREADS", threads)
+    events = rich_events(3000)
+    text = """weight = "genWeight"
+        objects.jets = { from = "Jet", keep = "pt > 30", sort = "-pt" }
+        histograms.pt = { fill = "jets.pt", bins = [20, 0, 100] }
+        skim = { keep = ["jets.pt", "event"] }
+    """
+    outcomes, path = [], write_awkward(events)
+    for more in ([], ["--readers", 2]):
+        analyse(text, path, "--backend", "openmp", *more)
+        outcomes.append((read("histograms/pt"), read_skim().to_list()))
+    np.testing.assert_equal(*outcomes)
+    assert ak.all(read_skim().event == events.event)
+
+    events["genWeight"] = np.where(np.arange(3000) < 1234, events.genWeight, np.float32("nan"))
+    options = ["--analysis", "a.toml", "-o", "bad.h5", "--batch-bytes", 2000, "--backend", "openmp"]
+    fail("events", write_awkward(events, "nan.h5"), *options, says=["event 1234 "])
+
+
 def test_only_the_columns_in_use_are_read():
     write_columns(flat_columns(EVENTS))
     with h5py.File("in.h5", "a") as file:

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <memory>
 #include <span>
+#include <stdexcept>
 
 namespace thresher::events {
 
@@ -15,6 +16,8 @@ struct Analysed {
   std::vector<std::int64_t> counts{};
   /// This is the device memory of each of the recipe's outputs.
   std::vector<std::span<std::byte const>> outputs{};
+  /// The outputs of a prepared block lie here, or else in that block.
+  std::vector<std::vector<std::byte>> copies{};
 };
 
 /// Fills a recipe's histograms and outputs from one block of events after another. Its storage grows to the largest.
@@ -36,6 +39,16 @@ class Analyser {
   virtual void submit(Exec const& exec, int lane, Block const& block, std::byte const* data) = 0;
   /// Call this once those kernels have ended. It throws if an event could not be analysed.
   virtual Analysed collect(Exec const& exec, int lane) = 0;
+
+  /// Says whether the recipe's Analyser has `prepare`.
+  static bool can_prepare(Recipe const& recipe) {
+    return !is_gpu<Exec> && std::holds_alternative<Recipe::Interpreted>(recipe.kernels);
+  }
+  /// Takes the place of `submit` and `collect` for all blocks, so that each can have a thread to itself. Returns the
+  /// work, which a pipeline's reader calls once it has filled `data`. `exec` must last until then.
+  virtual std::function<Analysed()> prepare(Exec const& /*exec*/, Block const& /*block*/, std::byte const* /*data*/) {
+    throw std::logic_error("this analysis needs all threads for each block");
+  }
 
   /// These are in the recipe's order, and hold all blocks that have been collected.
   std::vector<jagged::Histogram<Exec>> const& histograms() const { return histograms_; }

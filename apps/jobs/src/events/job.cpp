@@ -129,7 +129,7 @@ void EventsJob::analyse(std::span<Segment const> segments, Pass const& pass, Emi
     // A fault of the analysis names only the index of its event.
     bool const is_one_of_many = !own.sample.name.empty() || record_.parts > 0;
     tasks.push_back(
-        {own.compiled.value().recipe, plan,
+        {own.compiled.value().recipe, segment.range.size(), plan,
          [&, has_runs](Result const& result) { emit_for(own, has_runs, result, emit); },
          is_one_of_many ? fmt::format("counting events from {}: ", own.sources[opened.places.front()].name) : ""});
     events += segment.range.size();

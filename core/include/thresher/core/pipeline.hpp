@@ -27,8 +27,8 @@ std::span<T const> values_in(Bytes bytes) {
 }
 
 /// Takes one piece of the input through the pipeline. Its functions are called once each, in the order below; all but
-/// `read` in batch order too. Only `submit` and `collect` may call Kokkos, and a batch owns no View, since other
-/// threads make and destroy it.
+/// `read` and `compute` in batch order too. Only `prepare`, `submit` and `collect` may call Kokkos, and a batch owns no
+/// View, since other threads make and destroy it.
 template <class Exec>
 class Batch {
  public:
@@ -42,8 +42,19 @@ class Batch {
   /// Where the input already lies in pinned memory, if it does. It is then taken from there, and `read` is not called.
   virtual std::byte const* pinned_input() const { return nullptr; }
 
+  /// On a CPU, a batch may have its reader run its kernels too, so that no thread waits for another. Only such a batch
+  /// gets the calls of `prepare` and `compute`.
+  virtual bool computes_on_reader() const { return false; }
+
+  /// Allocates what `compute` will need. `input` is not filled yet.
+  virtual void prepare(Exec const& /*exec*/, Bytes /*input*/) {}
+
   /// Fills the input, on one of the reader threads.
   virtual void read(std::span<std::byte> input) = 0;
+
+  /// Launches kernels from that same thread, which runs them alone. At most as many batches do so at once as OpenMP
+  /// has threads.
+  virtual void compute() {}
 
   /// Says how much of the input `read` has used. Only that goes to the device.
   virtual std::size_t bytes_read() const { return input_bytes(); }
@@ -81,8 +92,8 @@ struct Handicaps {
 
 }  // namespace detail
 
-/// Holds `readers` + 4 batches on the host and `lanes` on the device, however long the stream is. Its buffers grow to
-/// the largest batch, and serve later runs too.
+/// Holds a few more batches than it has readers on the host, and `lanes` on the device, however long the stream is. Its
+/// buffers grow to the largest batch, and serve later runs too.
 template <class Exec>
 class Pipeline {
  public:

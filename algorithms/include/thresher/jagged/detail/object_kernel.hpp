@@ -142,17 +142,18 @@ struct ObjectKernel {
     if constexpr (requires { Body::takes_many; }) {
       for (Index object = begin; object < end; ++object)
         ended[object - start] = searches ? event += ended[object - start] : object;
-      return body.on_many(start, stop, begin, end, ended, [&]([[maybe_unused]] Index word, [[maybe_unused]] auto bits) {
+      body.on_many(start, stop, begin, end, ended, [&]([[maybe_unused]] Index word, [[maybe_unused]] auto bits) {
         if constexpr (Marks) marks.set(word, bits);
       });
-    }
-    for (Index word = start; word < stop; word += 32) {
-      std::uint32_t bits = 0;
-      for (Index object = max(word, begin); object < min(word + 32, end); ++object) {
-        event += ended[object - start];
-        bits |= std::uint32_t{visit(searches ? event : object, object)} << (object & 31);
+    } else {
+      for (Index word = start; word < stop; word += 32) {
+        std::uint32_t bits = 0;
+        for (Index object = max(word, begin); object < min(word + 32, end); ++object) {
+          event += ended[object - start];
+          bits |= std::uint32_t{visit(searches ? event : object, object)} << (object & 31);
+        }
+        if constexpr (Marks) marks.set(word, bits);
       }
-      if constexpr (Marks) marks.set(word, bits);
     }
   }
 

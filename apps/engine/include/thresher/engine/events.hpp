@@ -19,6 +19,7 @@ class Events : public Interface {
   /// Names one analysis and its events.
   struct Task {
     events::Recipe const& recipe;
+    std::int64_t events;
     /// This is told whether the device would take stored pieces.
     std::function<Stretches(bool)> plan;
     /// This gets each block's outputs as columns, under the recipe's names, and after the last block the totals.

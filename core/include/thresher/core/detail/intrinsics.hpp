@@ -2,6 +2,8 @@
 
 // Each GPU intrinsic stands here beside its portable twin. On the host a warp has one lane.
 
+#include <thresher/core/detail/solo.hpp>
+
 #include <Kokkos_Core.hpp>
 #include <omp.h>
 
@@ -26,7 +28,7 @@ KOKKOS_FORCEINLINE_FUNCTION int worker_index() {
 #ifdef __CUDA_ARCH__
   return static_cast<int>(blockIdx.x);
 #else
-  return omp_get_thread_num();
+  return Solo::current() != nullptr ? Solo::current()->worker() : omp_get_thread_num();
 #endif
 }
 

@@ -19,8 +19,16 @@
 
 namespace thresher::detail {
 
+/// A team on the host is one thread, so its number says all about it.
+struct HostMember {
+  int number;
+
+  KOKKOS_FORCEINLINE_FUNCTION int league_rank() const { return number; }
+  KOKKOS_FORCEINLINE_FUNCTION static int team_rank() { return 0; }
+};
+
 template <class Exec>
-using TeamMember = typename Kokkos::TeamPolicy<Exec>::member_type;
+using TeamMember = std::conditional_t<is_gpu<Exec>, typename Kokkos::TeamPolicy<Exec>::member_type, HostMember>;
 
 /// Wraps a Kokkos team whose size is known at compile time, and gives it collective operations.
 template <class Exec, int Threads>
@@ -108,6 +116,8 @@ class Team {
   TeamMember<Exec> const& member_;
 };
 
+using HostPolicy = Kokkos::TeamPolicy<Kokkos::OpenMP>;
+
 /// Is the functor that Kokkos launches. The numbers are template arguments so that a test can read them from a binary's
 /// symbols.
 template <class Exec, class Kernel, int ScratchBytes, int Wanted>
@@ -127,7 +137,26 @@ struct TeamLaunch {
       kernel(team, shared);
     }
   }
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(HostPolicy::member_type const& member) const
+    requires(!is_gpu<Exec>)
+  {
+    (*this)(HostMember{member.league_rank()});
+  }
 };
+
+/// Runs `team` for each number below `teams`. It is no template, since Kokkos's launch takes longer to compile than
+/// most kernels do.
+inline void launch_on_host(Kokkos::OpenMP const& exec, std::string const& label, int teams, void const* launch,
+                           void (*team)(void const*, int)) {
+  if (Solo const* const solo = Solo::current(); solo != nullptr) {
+    Stopwatch const watch(solo->timings(), label.c_str());
+    for (int number = 0; number < teams; ++number) team(launch, number);
+  } else {
+    Kokkos::parallel_for(label, HostPolicy(exec, teams, 1),
+                         [=](HostPolicy::member_type const& member) { team(launch, member.league_rank()); });
+  }
+}
 
 /// Enqueues `teams` teams of `kernel` on `exec`.
 template <class Exec, class Kernel>
@@ -138,12 +167,19 @@ void launch_teams(Exec const& exec, std::string const& label, Index teams, Kerne
   constexpr int scratch_bytes = is_gpu<Exec> && !std::is_empty_v<Shared> ? sizeof(Shared) + alignof(Shared) : 0;
   constexpr int resident = teams_that_fit_this_build(Kernel::threads, scratch_bytes, Kernel::resident);
   using Launch = TeamLaunch<Exec, Kernel, scratch_bytes, Kernel::resident>;
-  using Bounds = Kokkos::LaunchBounds<Kernel::threads, resident>;
-  Kokkos::TeamPolicy<Exec, Bounds> policy(exec, static_cast<int>(teams), Kernel::threads);
-  if constexpr (scratch_bytes > 0) policy.set_scratch_size(0, Kokkos::PerTeam(scratch_bytes));
-  // Without the hint a functor over 512 bytes goes through a buffer that all streams share.
-  namespace hints = Kokkos::Experimental;
-  Kokkos::parallel_for(label, hints::require(policy, hints::WorkItemProperty::HintLightWeight), Launch{kernel});
+  // A kernel that holds a View needs Kokkos's own copy, in which the threads do not count their references to it.
+  if constexpr (!is_gpu<Exec> && std::is_trivially_copyable_v<Kernel>) {
+    Launch const launch{kernel};
+    launch_on_host(exec, label, static_cast<int>(teams), &launch,
+                   [](void const* own, int number) { (*static_cast<Launch const*>(own))(HostMember{number}); });
+  } else {
+    using Bounds = Kokkos::LaunchBounds<Kernel::threads, resident>;
+    Kokkos::TeamPolicy<Exec, Bounds> policy(exec, static_cast<int>(teams), Kernel::threads);
+    if constexpr (scratch_bytes > 0) policy.set_scratch_size(0, Kokkos::PerTeam(scratch_bytes));
+    // Without the hint a functor over 512 bytes goes through a buffer that all streams share.
+    namespace hints = Kokkos::Experimental;
+    Kokkos::parallel_for(label, hints::require(policy, hints::WorkItemProperty::HintLightWeight), Launch{kernel});
+  }
 }
 
 }  // namespace thresher::detail
