@@ -94,6 +94,8 @@ class Compiler {
     Text const* text;
     std::size_t offset;
     Scope const* scope;
+    /// What is compiled here matters only for the objects that pass this test. With -1, it matters for all.
+    NodeId gate = -1;
   };
 
   /// Names a column or a collection's offsets that the analysis reads, and says where it was first named.
@@ -226,6 +228,8 @@ class Compiler {
   Value evaluate(Syntax const& syntax);
   /// Returns the value of a `where`, `and` or `or` whose first operand decides it for the whole sample.
   std::optional<Value> decided(Syntax const& syntax, Value const& first);
+  /// Narrows the site's gate for the second operand of an `and`.
+  void gate_by(Syntax const& syntax, Value const& first);
   Value evaluate_here(Syntax const& syntax, Arguments const& operands);
   Value chain(Syntax const& syntax, Arguments const& operands);
   /// Drops the masks, and makes the value missing where they do not hold.

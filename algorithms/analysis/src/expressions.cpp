@@ -45,7 +45,9 @@ Value Compiler::evaluate(Syntax const& syntax) {
   std::optional<Value> known;
   for (std::size_t i = 0; i < syntax.operands.size() && !known; i += syntax.kind == Syntax::Kind::comparisons ? 2 : 1) {
     operands.push_back(evaluate(syntax.operands[i]));
-    if (i == 0) known = decided(syntax, operands.front());
+    if (i > 0) continue;
+    known = decided(syntax, operands.front());
+    gate_by(syntax, operands.front());
   }
   Value value = known ? *known : evaluate_here(syntax, operands);
   // These see to their own masks.
@@ -76,6 +78,17 @@ std::optional<Value> Compiler::decided(Syntax const& syntax, Value const& first)
     return evaluate(syntax.operands[holds ? 1 : 2]);
   bool const decides = holds ? syntax.word == "or" || syntax.word == "|" : syntax.word == "and" || syntax.word == "&";
   return syntax.kind == Syntax::Kind::operation && decides ? std::optional(first) : std::nullopt;
+}
+
+/// Variations would each need a reduction of their own, where without a gate they may share one. An event's stored test
+/// is no gate, as `fill_none` can still change its outcome.
+void Compiler::gate_by(Syntax const& syntax, Value const& first) {
+  if (syntax.kind != Syntax::Kind::operation || (syntax.word != "and" && syntax.word != "&")) return;
+  if (!variations_.empty() || first.kind != Kind::boolean) return;
+  Graph::Facts const& facts = graph_.facts(first.node());
+  if (facts.uses_event || facts.members != std::set{Member{site_.scope->variable}} || !graph_.is_harmless(first.node()))
+    return;
+  site_.gate = site_.gate < 0 ? first.node() : graph_.add({Node::Kind::both, Op::set, {site_.gate, first.node()}});
 }
 
 Value Compiler::masked(Value value) {

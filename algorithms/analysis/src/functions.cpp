@@ -205,9 +205,10 @@ Value Compiler::reduce(Reduction kind, NodeId node) {
         "a reduction here can use only one of the candidate's members; reduce for each alone, or after choosing the "
         "best");
   expect_lined_up(node);
-  return remember(fmt::format("reduce {} {}", static_cast<int>(kind), node), [&] {
-    auto const reduced =
-        planner_.reduce(kind, variables, node, outer.empty() ? std::nullopt : std::optional(outer.front()), false);
+  std::optional<Planner::Outer> each;
+  if (!outer.empty()) each = {outer.front(), outer.front().member == 0 ? site_.gate : -1};
+  return remember(fmt::format("reduce {} {} {}", static_cast<int>(kind), node, each ? each->gate : -1), [&] {
+    auto const reduced = planner_.reduce(kind, variables, node, each, false);
     if (reduced.rank >= 0) ranked_loops_[graph_[reduced.rank].buffer] = program_.steps.back().loops;
     return Value{Kind::real, {reduced.value, reduced.rank}};
   });

@@ -55,6 +55,13 @@ NodeId Graph::settle(NodeId test, bool where_missing) {
               .role = Node::Role::settled_test});
 }
 
+bool Graph::is_harmless(NodeId id) const {
+  Node const& node = (*this)[id];
+  return !facts(id).may_miss && node.op != Op::correct && node.source != OperandKind::i64 &&
+         node.source != OperandKind::u64 &&
+         std::ranges::all_of(node.operands, [&](NodeId operand) { return is_harmless(operand); });
+}
+
 bool Graph::compares(NodeId id, Member a, Member b) const {
   if (!facts(id).members.contains(a) || !facts(id).members.contains(b)) return false;
   Node const& node = (*this)[id];

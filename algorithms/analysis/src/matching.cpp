@@ -108,7 +108,7 @@ Value Compiler::nearest(Arguments const& arguments) {
   outer.erase({search});
   if (outer.size() > 1) throw mistake("nearest looks for one object at a time, and not for a combination");
   Value found = remember(fmt::format("nearest {}", distance), [&] {
-    auto const each = outer.empty() ? std::nullopt : std::optional(*outer.begin());
+    auto const each = outer.empty() ? std::nullopt : std::optional(Planner::Outer{*outer.begin()});
     return Value{Kind::object, planner_.reduce(Program::Step::Kind::least, {search}, distance, each, true).members};
   });
   found.collections = {collection};

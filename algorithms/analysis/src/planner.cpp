@@ -198,16 +198,17 @@ int Planner::join(int first, int second) {
 }
 
 Planner::Reduced Planner::reduce(Step::Kind kind, std::vector<int> const& variables, NodeId value,
-                                 std::optional<Member> outer, bool finds_members) {
+                                 std::optional<Outer> outer, bool finds_members) {
   Step step{kind, rows()};
   Bindings bindings;
-  NodeId const at = outer ? graph_.member(*outer) : graph_.event();
+  NodeId const at = outer ? graph_.member(outer->member) : graph_.event();
   if (outer) {
-    step.over = variables_[outer->variable].loops[outer->member].list;
+    step.over = variables_[outer->member.variable].loops[outer->member.member].list;
     step.indices = add_buffer(Storage::scratch, OperandKind::i64, step.over);
-    bindings[*outer] = frame::self;
-    NodeId const event =
-        graph_.otherwise(gated(graph_.load(Program::none, OperandKind::place, graph_.event())), graph_.constant(-1));
+    bindings[outer->member] = frame::self;
+    NodeId event = graph_.load(Program::none, OperandKind::place, graph_.event());
+    if (outer->gate >= 0) event = graph_.guard(outer->gate, event);
+    event = graph_.otherwise(gated(event), graph_.constant(-1));
     NodeId const store = graph_.store(step.indices, OperandKind::i64, event, at);
     add_step({Step::Kind::each, step.over}, {&store, 1}, Purpose::effects, bindings);
   }

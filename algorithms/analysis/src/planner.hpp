@@ -23,6 +23,13 @@ class Planner {
  public:
   static constexpr std::size_t max_steps = 8192;
 
+  /// Names the objects for each of which a reduction is made.
+  struct Outer {
+    Member member;
+    /// Those that fail this test get the result of an empty list. With -1, there is no test.
+    NodeId gate = -1;
+  };
+
   struct Reduced {
     NodeId value;
     NodeId rank;
@@ -63,7 +70,7 @@ class Planner {
 
   /// Finds the sum, the product or the least of `value` over `variables`, for each event or for each object that
   /// `outer` can be.
-  Reduced reduce(Program::Step::Kind kind, std::vector<int> const& variables, NodeId value, std::optional<Member> outer,
+  Reduced reduce(Program::Step::Kind kind, std::vector<int> const& variables, NodeId value, std::optional<Outer> outer,
                  bool finds_members);
 
  private:

@@ -89,6 +89,31 @@ def test_two_selections_of_one_collection_pair_different_objects(backend):
     check_columns(EVENTS, expected, backend, definitions)
 
 
+def test_a_reduction_after_and_is_right_wherever_else_it_is_used(backend):
+    definitions = """values.soft = "Muon[0].pt < 40 and MET.pt > 0"
+        [objects]
+        both = { from = "Jet", keep = "pt > 30 and abs(eta) < 2 and all(dr(self, Muon) > 1)" }
+        either = { from = "Jet", keep = "(pt > 60 and any(dr(self, Muon) < 1)) or (id > 4 and any(dr(self, Muon) < 1))" }
+        later = { from = "Jet", keep = "(pt > 60 and any(dr(self, Muon) < 2)) != any(dr(self, Muon) < 2)" }
+        lenient = { from = "Jet", keep = "fill_none(soft and pt > 30 and any(dr(self, Electron) < 2), 1 > 0)" }
+        [candidates.pairs]
+        of = { a = "Jet", b = "Jet" }
+        keep = "a.pt > 50 and any(dr(a, Muon) < 2) and any(dr(b, Muon) < 2)"
+        [columns.t]
+    """
+    near = {limit: ak.any(dr(JET, MUON, nested=True) < limit, axis=2) for limit in (1, 2)}
+    soft = ak.fill_none(ak.firsts(MUON.pt) < 40, True)
+    first, second = ak.unzip(ak.combinations(ak.zip({"pt": JET.pt, "near": near[2]}), 2))
+    expected = {
+        "count(both)": (JET.pt > 30) & (abs(JET.eta) < 2) & ~near[1],
+        "count(either)": ((JET.pt > 60) | (JET.id > 4)) & near[1],
+        "count(later)": (JET.pt <= 60) & near[2],
+        "count(lenient)": soft & (JET.pt > 30) & ak.any(dr(JET, ELECTRON, nested=True) < 2, axis=2),
+        "count(pairs)": (first.pt > 50) & first.near & second.near,
+    }
+    check_columns(EVENTS, {text: ak.sum(kept, axis=1) for text, kept in expected.items()}, backend, definitions)
+
+
 def test_a_test_on_a_missing_value_is_false_and_its_negation_true(backend):
     definitions = """[objects]
         muons = { from = "Muon", fields = { jet_pt = "Jet[jetIdx].pt", kind = "where(pt > 30, 1, 2)" } }
