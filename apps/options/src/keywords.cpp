@@ -18,6 +18,13 @@ std::string with_keywords(std::string text, std::vector<CLI::Option*> options) {
   return text;
 }
 
+/// A flag that is false is one that a command line leaves out, so it must not count as given and exclude other options.
+/// Only one that has a negation, such as --no-fixed-noise, can say more than that.
+bool says_nothing(CLI::Option const& option, std::vector<std::string> const& values) {
+  return option.get_items_expected_max() == 0 && option.get_fnames().empty() &&
+         values == std::vector<std::string>{"false"};
+}
+
 }  // namespace
 
 std::string keyword_of(CLI::Option const* option) {
@@ -34,7 +41,7 @@ void parse_keywords(std::function<void(CLI::App&)> const& declare, Keywords cons
   for (auto const& [name, values] : keywords) {
     auto const option = std::ranges::find(options, name, keyword_of);
     if (option == options.end()) throw WrongKeyword("there is no option '" + name + "'");
-    (*option)->add_result(values);
+    if (!says_nothing(**option, values)) (*option)->add_result(values);
   }
   try {
     app.parse(std::vector<std::string>());

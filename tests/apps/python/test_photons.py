@@ -260,6 +260,17 @@ def test_spectra_of_arrays_give_the_gains_of_the_job():
         np.testing.assert_array_equal(file["gain"], found.gain)
 
 
+def test_a_flag_that_is_false_counts_as_not_given():
+    x, y = RANDOM.integers(0, 3, (2, 2000)).astype("u2")
+    name = write_clust("in.clust", x, y, clouds(2000)[0])
+    photons.run(name, output="flat.h5", only_flat=True, list=False)
+    plain = photons.run(name, output="plain.h5", flat="flat.h5")
+    assert photons.run(name, output="image.h5", flat="flat.h5", only_flat=False).figures == plain.figures
+    assert calibration.run(name, energy=8, output="gain.h5", samples=False).figures["clusters"] == 2000
+    with pytest.raises(ValueError, match="excludes"):
+        photons.run(name, output="both.h5", flat="flat.h5", only_flat=True)
+
+
 @pytest.mark.parametrize(
     ("call", "error", "says"),
     [
