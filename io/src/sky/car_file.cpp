@@ -1,4 +1,4 @@
-#include "sky/car_file.hpp"
+#include "sky/map_readers.hpp"
 
 #include <thresher/io/error.hpp>
 

@@ -111,6 +111,18 @@ def test_an_image_may_be_scaled_or_compressed():
         assert_close(sht("map2alm", source, "--lmax", 8)[0], expected)
 
 
+def test_a_large_map_that_only_hdf5_itself_can_read():
+    shape, keys = geometry(750, -89.88, 0.24, 1500, 180, -0.24)
+    pixels = np.random.default_rng(1).random(shape, "f4")
+    with h5py.File("maps.h5", "w") as file:
+        file.create_dataset("plain", data=pixels).attrs.update(keys)
+        file.create_dataset("external", data=pixels, external="pixels.bin").attrs.update(keys)
+    plain, external = (
+        sht("map2alm", f"maps.h5:/{name}", "--lmax", 2, "--iter", 0)[0] for name in ("plain", "external")
+    )
+    np.testing.assert_array_equal(external, plain)
+
+
 def test_masks_monopoles_and_the_sign_of_u():
     maps, mask = sky_on("fejer"), np.ones((18, 36), "i2")
     mask[:4] = 0
