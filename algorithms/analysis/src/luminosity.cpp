@@ -1,6 +1,7 @@
 // This part of the Compiler looks events up in a list of good luminosity blocks.
 
 #include "compiler.hpp"
+#include "json_file.hpp"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -30,8 +31,7 @@ std::vector<std::uint64_t> read_luminosity(std::filesystem::path const& path, Re
   try {
     runs = json::parse(text, watch);
   } catch (json::exception const& fault) {
-    std::string const cause = fault.what();
-    throw malformed("there is a " + cause.substr(cause.find(' ') + 1));
+    throw malformed("there is a " + cause_of(fault));
   }
   if (!runs.is_object()) throw malformed("it is not");
   if (keys.size() != runs.size()) throw malformed("it has a run twice, or an object within");

@@ -1,7 +1,11 @@
 #include "frame_options.hpp"
 
+#include <thresher/frames/correction.hpp>
 #include <thresher/options/clusters.hpp>
 #include <thresher/options/common.hpp>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace thresher::options {
 namespace {
@@ -60,8 +64,9 @@ void add_pedestal_options(CLI::App& command, ClustersOptions& options) {
       ->excludes("--pedestal-frames");
   command.add_option("--mask", options.maps.mask, "Not 0 for pixels to leave out; HDF5 or .npy, as are the next");
   command.add_option("--gain", options.maps.gain, "ADU per keV of each pixel");
-  command.add_option("--pixel-map", options.maps.pixel_map,
-                     "Where in a scrambled frame each pixel lies, or moench03, moench05, moench05_1g or moench05_old");
+  command.add_option(
+      "--pixel-map", options.maps.pixel_map,
+      fmt::format("Where in a scrambled frame each pixel lies, or one of {}", fmt::join(PixelMap::names, ", ")));
   command.add_option("--gain-stages", options.maps.gain_stages,
                      "HDF5 with JUNGFRAU's pedestal and gain, as thresher pedestal writes it");
   command.add_option("--common-mode", options.common_mode,

@@ -55,6 +55,7 @@ auto handed_over(Part part_of, Result (Class::*method)(Where const&, Arguments..
 }
 
 void bind_clusters(nb::module_& module);
+void bind_detector(nb::module_& module);
 void bind_events(nb::module_& module);
 void bind_results(nb::module_& module);
 void bind_sht(nb::module_& module);

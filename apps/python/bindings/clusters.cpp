@@ -2,8 +2,8 @@
 
 #include "bindings/arrays.hpp"
 #include "bindings/call.hpp"
-#include "bindings/detector.hpp"
 #include "bindings/keywords.hpp"
+#include "bindings/reports.hpp"
 
 #include <thresher/jobs/clusters/arrays.hpp>
 #include <thresher/options/clusters.hpp>
@@ -159,7 +159,6 @@ nb::dict run_clusters(nb::dict const& keywords) {
 void bind_clusters(nb::module_& module) {
   bind_options(module);
   bind_state(module);
-  bind_detector(module);
   module.def("run_clusters", run_clusters);
   nb::class_<Finder>(module, "Finder")
       .def_static("make", handed_over(make_finder))

@@ -2,10 +2,11 @@
 
 #include "bindings/arrays.hpp"
 #include "bindings/call.hpp"
-#include "bindings/detector.hpp"
 #include "bindings/keywords.hpp"
+#include "bindings/reports.hpp"
 
 #include <thresher/engine/frames.hpp>
+#include <thresher/events/names.hpp>
 #include <thresher/io/frames/gain_maps.hpp>
 #include <thresher/options/detector.hpp>
 
@@ -124,8 +125,8 @@ void bind_maps(nb::module_& module) {
       .def_ro("windows", &FlatField::windows);
   module.def("pixel_map", [](std::string const& name) {
     PixelMap map = PixelMap::named(name).value_or(PixelMap{});
-    require(map.rows > 0, "there is no pixel map '", name,
-            "'; there are moench03, moench05, moench05_1g and moench05_old");
+    require(map.rows > 0, "there is no pixel map '", name, "'; there are ",
+            events::list_names(std::vector<std::string>(PixelMap::names.begin(), PixelMap::names.end())));
     return std::pair(row_of(std::move(map.places)), map.cols);
   });
   module.def("gain_maps", [](nb::dict const& keywords, bool high_gain) {
@@ -156,20 +157,6 @@ nb::dict read_stored_clusters(nb::dict const& keywords) {
 }
 
 }  // namespace
-
-nb::dict report_fields(jobs::Report const& report, jobs::Backend backend) {
-  nb::list notices;
-  for (std::string const& notice : report.totals.notices) notices.append(nb::bytes(notice.data(), notice.size()));
-  nb::dict timings;
-  for (Timings::Entry const& entry : report.timings) timings[entry.name.c_str()] = entry.seconds;
-  nb::dict fields;
-  fields["notices"] = notices;
-  fields["backend"] = name_of(backend);
-  fields["seconds"] = report.seconds;
-  fields["verified"] = report.verified.has_value();
-  fields["timings"] = timings;
-  return fields;
-}
 
 void bind_detector(nb::module_& module) {
   nb::enum_<FitModel>(module, "FitModel")

@@ -2,6 +2,7 @@
 
 #include "bindings/call.hpp"
 #include "bindings/keywords.hpp"
+#include "bindings/reports.hpp"
 
 #include <thresher/io/events/array_container.hpp>
 #include <thresher/io/events/catalogue.hpp>
@@ -99,8 +100,8 @@ jobs::EventsOptions events_options_of(nb::dict const& keywords, Paths const& inp
 
 /// `open` takes an input's place, its name and whether its Runs tree is meant, and returns None or the source that
 /// reads it. This returns the notices.
-std::vector<nb::bytes> run_events(Where const& where, nb::dict const& keywords, Paths const& inputs,
-                                  nb::callable const& open, std::optional<std::vector<std::string>> keep) {
+nb::list run_events(Where const& where, nb::dict const& keywords, Paths const& inputs, nb::callable const& open,
+                    std::optional<std::vector<std::string>> keep) {
   SourceContainer::Loans loans;
   // These outlive the job, since only this thread may drop them.
   std::map<std::pair<std::size_t, bool>, std::shared_ptr<io::events::Catalogue const>> opened;
@@ -120,10 +121,7 @@ std::vector<nb::bytes> run_events(Where const& where, nb::dict const& keywords, 
     return catalogue;
   };
   auto const report = call_for(where, [&] { return jobs::run_events(job, {.cancelled = is_cancelled}); });
-  std::vector<nb::bytes> notices;
-  notices.reserve(report.totals.notices.size());
-  for (std::string const& notice : report.totals.notices) notices.emplace_back(notice.data(), notice.size());
-  return notices;
+  return notices_of(report.totals.notices);
 }
 
 /// This needs no kernels, so it runs on the caller's thread and starts no device.

@@ -87,6 +87,7 @@ void bind(nb::module_& module) {
   module.def("upload", handed_over(std::identity(), &engine::Engine::upload));
   module.def("download", handed_over(std::identity(), &engine::Engine::download));
   bind_clusters(module);
+  bind_detector(module);
   bind_events(module);
   bind_results(module);
   bind_sht(module);

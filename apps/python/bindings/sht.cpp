@@ -4,6 +4,7 @@
 #include "bindings/call.hpp"
 #include "bindings/keywords.hpp"
 #include "bindings/masks.hpp"
+#include "bindings/reports.hpp"
 
 #include <thresher/engine/skies.hpp>
 #include <thresher/io/sky/weights.hpp>
@@ -110,10 +111,6 @@ nb::dict run_sky_job(std::string const& operation, nb::dict const& keywords, std
 
   nb::list inputs;
   for (auto const& [fits, fractions] : result.skies) inputs.append(nb::make_tuple(fits, fractions));
-  nb::list notices;
-  for (std::string const& notice : result.notices) notices.append(nb::bytes(notice.data(), notice.size()));
-  nb::dict timings;
-  for (Timings::Entry const& entry : result.timings) timings[entry.name.c_str()] = entry.seconds;
   nb::dict summary;
   summary["nside"] = result.nside;
   summary["lmax"] = result.band.lmax;
@@ -122,9 +119,9 @@ nb::dict run_sky_job(std::string const& operation, nb::dict const& keywords, std
   summary["inputs"] = inputs;
   summary["spectrum"] = row_of(result.spectrum);
   summary["ell"] = row_of(result.bins.centres());
-  summary["notices"] = notices;
+  summary["notices"] = notices_of(result.notices);
   summary["seconds"] = result.seconds;
-  summary["timings"] = timings;
+  summary["timings"] = timings_of(result.timings);
   auto const found = result.verification;
   summary["verified"] =
       found ? nb::make_tuple(found->whole, found->whole_bound, found->sampled, found->sampled_bound) : nb::tuple();

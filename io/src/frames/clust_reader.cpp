@@ -161,7 +161,7 @@ class ClustFile : public ClusterSource {
           fitting.push_back(fmt::format("{0}x{0} of {1}{2}", size, type, other.type.bytes == 4 ? " or float32" : ""));
       }
     }
-    std::string const assumed = fmt::format("{0}x{0} clusters of {1}", layout.size, layout.type.name());
+    std::string const assumed = layout.describe();
     std::string const advice = fmt::format("give its {} and {}", option_name("size"), option_name("payload"));
     if (!fitting.empty())
       throw Error(where,
@@ -200,7 +200,7 @@ class ClustFile : public ClusterSource {
 
 std::unique_ptr<ClusterSource> open_clust_file(std::filesystem::path const& path, PayloadLayout const& layout) {
   require(layout.size >= 2 && layout.size <= max_cluster_size && is_payload_type(layout.type),
-          "a .clust file cannot hold ", layout.size, "x", layout.size, " clusters of ", layout.type.name());
+          "a .clust file cannot hold ", layout.describe());
   return std::make_unique<ClustFile>(path, layout);
 }
 

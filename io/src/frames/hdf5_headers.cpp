@@ -57,9 +57,7 @@ Detector detector_of(Node const& group, std::optional<Node> const& detector, std
   if (!column || !column->is_dataset() || !hdf5::delivery_of(*column)) return Detector::other;
   SideColumn const types(group, {"detector type"}, 0);
   for (std::int64_t const type : types.numbers(0, std::min(frames, PacketCheck::sampled_frames))) {
-    if (type == 1) return Detector::eiger;
-    if (type == 3) return Detector::jungfrau;
-    if (type == 5) return Detector::moench;
+    if (Detector const numbered = detector_numbered(type); numbered != Detector::other) return numbered;
   }
   return Detector::other;
 }

@@ -15,15 +15,16 @@ constexpr std::int64_t max_packets = 1 << 20;
 struct Design {
   Detector detector;
   std::string_view name;
+  std::int64_t type;
   std::int64_t rows;
   std::int64_t cols;
   std::int64_t packet_bytes;  // with a 10 Gb/s link
 };
 
 /// A module sends to one port or, in halves, to two. EIGER's is the half module, which always uses two.
-constexpr std::array<Design, 3> designs{{{Detector::eiger, "eiger", 256, 1024, 4096},
-                                         {Detector::jungfrau, "jungfrau", 512, 1024, 8192},
-                                         {Detector::moench, "moench", 400, 400, 6400}}};
+constexpr std::array<Design, 3> designs{{{Detector::eiger, "eiger", 1, 256, 1024, 4096},
+                                         {Detector::jungfrau, "jungfrau", 3, 512, 1024, 8192},
+                                         {Detector::moench, "moench", 5, 400, 400, 6400}}};
 
 bool has_arrived(Packets const& packets, std::int64_t packet) {
   return (packets.mask[packet / 8] >> packet % 8 & 1) != 0;
@@ -54,6 +55,11 @@ Detector detector_named(std::string_view text) {
   std::string const plain = lowercase(text);
   auto const* const found =
       std::ranges::find_if(designs, [&](Design const& design) { return plain.find(design.name) != std::string::npos; });
+  return found == designs.end() ? Detector::other : found->detector;
+}
+
+Detector detector_numbered(std::int64_t type) {
+  auto const* const found = std::ranges::find(designs, type, &Design::type);
   return found == designs.end() ? Detector::other : found->detector;
 }
 

@@ -13,6 +13,9 @@ namespace thresher::io::frames {
 /// Finds the detector in any text that names it.
 Detector detector_named(std::string_view text);
 
+/// Finds the detector by the number of its type, which slsDetector's headers have.
+Detector detector_numbered(std::int64_t type);
+
 /// Says how a detector was set up, as far as its files say.
 struct Readout {
   Detector detector = Detector::other;

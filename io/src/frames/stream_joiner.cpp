@@ -1,3 +1,4 @@
+#include "frames/packets.hpp"
 #include "frames/stream_joiner.hpp"
 
 #include <thresher/io/error.hpp>
@@ -44,11 +45,7 @@ StreamForm form_in(StreamHeader const& header, std::int64_t bytes, std::string c
     throw Error(where, fmt::format("sends {}-bit samples; 8, 16 and 32 can be read", bits));
   // These numbers are slsDetector's own, in which 4 and 8 are the chip test boards.
   std::int64_t const type = header.number("detType", 0, 255);
-  Detector const detector = type == 1   ? Detector::eiger
-                            : type == 3 ? Detector::jungfrau
-                            : type == 5 ? Detector::moench
-                                        : Detector::other;
-  StreamForm form{bits / 8, 1, 1, 1, bytes / (bits / 8), detector, type == 4 || type == 8};
+  StreamForm form{bits / 8, 1, 1, 1, bytes / (bits / 8), detector_numbered(type), type == 4 || type == 8};
   if (!form.is_scrambled) {
     form.ports_across = header.number("detshape", 1, 64, 0);
     form.ports_down = header.number("detshape", 1, 64, 1);

@@ -96,8 +96,7 @@ Pedestal read_pedestal(io::hdf5::Node const& group, io::frames::Rectangle const&
   pedestal.place = whole_number("place", 0, pedestal.interval - 1);
   auto const top = group.child(std::filesystem::path(group.path()).parent_path());
   if (receiver_roi && top.has_attribute("receiver_roi") &&
-      top.integers_attribute("receiver_roi") !=
-          std::vector{receiver_roi->x0, receiver_roi->x1, receiver_roi->y0, receiver_roi->y1}) {
+      !std::ranges::equal(top.integers_attribute("receiver_roi"), receiver_roi->edges())) {
     throw io::Error(group.where(), "is for frames that were taken with another receiver ROI");
   }
   for (auto const& [name, values] : state_arrays) {

@@ -27,8 +27,6 @@ constexpr std::array<StoredMap, 4> stored_maps{{{"mask", &MapFiles::mask},
                                                 {"gain_stages", &MapFiles::gain_stages},
                                                 {"pixel_map", &MapFiles::pixel_map}}};
 
-std::vector<std::int64_t> edges_of(io::frames::Rectangle const& area) { return {area.x0, area.x1, area.y0, area.y1}; }
-
 /// Reads the options of the run that wrote an acquisition's group.
 class EarlierRun {
  public:
@@ -148,8 +146,8 @@ void write_options(io::hdf5::Writer& writer, std::string const& group, ClustersO
   writer.attribute(top, "keep_incomplete", std::int64_t{options.keep_incomplete});
   writer.attribute(top, "stuck_after", options.stuck_after);
   if (!options.common_mode.empty()) writer.attribute(top, "common_mode", options.common_mode);
-  if (options.roi) writer.integers_attribute(top, "roi", edges_of(setup.roi));
-  if (setup.receiver_roi) writer.integers_attribute(top, "receiver_roi", edges_of(*setup.receiver_roi));
+  if (options.roi) writer.integers_attribute(top, "roi", setup.roi.edges());
+  if (setup.receiver_roi) writer.integers_attribute(top, "receiver_roi", setup.receiver_roi->edges());
   if (setup.flips_rows) writer.attribute(top, "rows_flipped", std::int64_t{*setup.flips_rows});
 
   auto const write_map = [&](char const* name, auto const& values, io::hdf5::Writer::Inner const& inner) {

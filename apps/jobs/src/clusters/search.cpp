@@ -181,7 +181,7 @@ void ClusterSearch::write_live_file(Route const& route, std::int64_t frames) {
     writer.dataset("/hitmap", finder_->hit_map(where_), {setup_.finder.cols});
   }
   if (route.show) route.show(file);
-  writer.integers_attribute("/", "roi", std::array{setup_.roi.x0, setup_.roi.x1, setup_.roi.y0, setup_.roi.y1});
+  writer.integers_attribute("/", "roi", setup_.roi.edges());
   writer.attribute("/", "frames_read", frames);
   writer.attribute("/", "frames_missed", setup_.stream ? setup_.stream->missed() : 0);
   file.close();

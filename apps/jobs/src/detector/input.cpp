@@ -17,10 +17,6 @@ using io::frames::ClusterSource;
 /// Returns the clusters in a piece of about 2 MiB.
 std::int64_t usual_piece(io::frames::PayloadLayout const& layout) { return (2 << 20) / (layout.bytes() + 4); }
 
-std::string describe_layout(io::frames::PayloadLayout const& layout) {
-  return fmt::format("{0}x{0} clusters of {1}", layout.size, layout.type.name());
-}
-
 Array sizes_of(engine::ClusterFeed::Piece const& piece) {
   std::vector<std::int64_t> sizes(piece.offsets.size() - 1);
   for (std::size_t f = 0; f < sizes.size(); ++f) sizes[f] = piece.offsets[f + 1] - piece.offsets[f];
@@ -147,8 +143,7 @@ void DetectorInput::open_clusters(DetectorOptions const& given) {
     if (is_first && !options.given.contains("size")) layout.size = source->layout.size;
     if (is_first && !options.given.contains("payload")) layout.type = source->layout.type;
     if (source->layout != layout)
-      throw io::Error(source->where,
-                      fmt::format("holds {}, and not {}", describe_layout(source->layout), describe_layout(layout)));
+      throw io::Error(source->where, fmt::format("holds {}, and not {}", source->layout.describe(), layout.describe()));
     if (region.rows() == 0) region = source->region;
     if (source->region.rows() > 0 && source->region != region)
       throw io::Error(source->where, "is from frames of another shape, or from another region of them");

@@ -26,7 +26,7 @@ class DetectorSink : public Sink {
       totals.sums.contains(name) ? writer.attribute("/", name.c_str(), totals.count(name))
                                  : writer.attribute("/", name.c_str(), value);
     if (auto const& region = job_.input.region; region.rows() > 0)
-      writer.integers_attribute("/", "roi", std::array{region.x0, region.x1, region.y0, region.y1});
+      writer.integers_attribute("/", "roi", region.edges());
     job_.describe(file_);
     file_.close();
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <thresher/core/check.hpp>
 #include <thresher/io/frames/rectangle.hpp>
 #include <thresher/io/input_name.hpp>
 #include <thresher/io/numbers.hpp>
@@ -15,6 +16,8 @@ struct PayloadLayout {
   NumberType type = NumberType::of<std::int32_t>();
 
   std::int64_t bytes() const { return size * size * static_cast<std::int64_t>(type.bytes); }
+  /// Returns words such as "3x3 clusters of int32", for messages.
+  std::string describe() const { return message(size, "x", size, " clusters of ", type.name()); }
   bool operator==(PayloadLayout const&) const = default;
 };
 

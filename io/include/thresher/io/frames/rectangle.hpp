@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 namespace thresher::io::frames {
@@ -13,6 +14,8 @@ struct Rectangle {
 
   std::int64_t rows() const { return y1 - y0; }
   std::int64_t cols() const { return x1 - x0; }
+  /// Returns them in the order in which options take them and outputs store them.
+  std::array<std::int64_t, 4> edges() const { return {x0, x1, y0, y1}; }
   bool operator==(Rectangle const&) const = default;
 };
 
