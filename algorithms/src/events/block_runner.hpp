@@ -233,9 +233,10 @@ class BlockRunner {
 
   void run_step(Exec const& exec, Step const& step, Lane& lane) {
     auto const code = bound_code(step, lane);
-    if (step.loops.size() >= 2 && OfMomentum::can_run(code, step.loops.size()))
-      return reduce_from<2>(exec, step,
-                            OfMomentum{at<jagged::FourVector>(program_.buffer_of[step.code_begin]), code[1], code[2]});
+    if (step.loops.size() >= 2 && OfMomentum::can_run(code, step.loops.size())) {
+      OfMomentum const value{at<jagged::FourVector>(program_.buffer_of[step.code_begin]), code[1], code[2]};
+      return reduce_from<2>(exec, step, std::conditional_t<is_gpu<Exec>, OfMomentum, WideMomentum>{value});
+    }
     if (!step.loops.empty()) {
       bool const needs_segments = step.finds_events || step.indices != none;
       return with_code<WideCode, CodeOnMembers, track_of_values>(

@@ -102,6 +102,10 @@ struct OfMomentum {
     jagged::FourVector v = vectors[cursor.object(0)];
     THRESHER_UNROLL
     for (int p = 1; p < N; ++p) v = v + vectors[cursor.object(p)];
+    return of(v);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION double of(jagged::FourVector const& v) const {
     double a = measure.op == Op::mass ? v.mass() : v.pt();
     a = last.op == Op::negate ? -a : a - same_bits<double>(last.operand);
     return last.then != 0 ? math::fabs(a) : a;

@@ -46,16 +46,16 @@ class WideMachine {
   /// Takes up the items that have jumped to `at`.
   void resume(int at) {
     int running = 0;
-    int first = std::numeric_limits<int>::max();
     int const count = count_;
-    for (int k = 0; k < count; ++k)
-      first = std::min(first, jumps_[k] > at ? jumps_[k] : std::numeric_limits<int>::max());
+    // A jump that does not lie ahead wraps round to a huge distance. In this form the loop vectorises.
+    auto nearest = static_cast<unsigned>(std::numeric_limits<int>::max() - at - 1);
+    for (int k = 0; k < count; ++k) nearest = detail::min(nearest, static_cast<unsigned>(jumps_[k] - at - 1));
     for (int k = 0; k < count; ++k) {
       listed_[running] = k;
       running += static_cast<int>(static_cast<unsigned>(jumps_[k] - at - 1) >> 31);
     }
     running_ = running;
-    first_jump_ = first;
+    first_jump_ = at + 1 + static_cast<int>(nearest);
   }
 
   /// Calls `step` for each item that has not jumped, perhaps for several at once.
@@ -103,6 +103,13 @@ class WideMachine {
       return;
     } else if constexpr (Own < Op::negate) {
       for_running([&](int k) { machine(k).work_with(Own, x_[k]); });
+    } else if constexpr (Own == Op::polar) {
+      // The call of exp would keep the rest from vectorising.
+      for_running([&](int k) { x_[k] = math::exp(slots_[k][in.slot + 1]); });
+      for_running([&](int k) {
+        double const* const s = slots_[k] + in.slot;
+        v_[k] = jagged::FourVector::of_rising(s[0], x_[k], s[2], s[3]);
+      });
     } else if constexpr ((Own >= Op::through && Own < Op::keep) || Own == Op::jump || Own == Op::fill) {
       go_on_if(in, step);  // No fill jumps, but they must come in turn, as two may go to one bin.
     } else {

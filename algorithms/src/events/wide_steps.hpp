@@ -130,4 +130,74 @@ struct WideCode : CodeOnMembers<Code> {
   };
 };
 
+/// Runs the usual code of a best candidate for several choices of the last member at once.
+struct WideMomentum : OfMomentum {
+  static constexpr bool takes_many = true;
+
+  template <int N, class Fold, class Finish>
+  KOKKOS_FUNCTION int finish_short([[maybe_unused]] Loops<N> const& loops, [[maybe_unused]] Fold const& fold,
+                                   [[maybe_unused]] Finish const& finish, [[maybe_unused]] Index base,
+                                   [[maybe_unused]] int segments, [[maybe_unused]] std::uint16_t* long_ones) const {
+    int left = 0;
+#ifndef __CUDA_ARCH__
+    Lasts lasts{};
+    for (int k = 0; k < segments; ++k) {
+      Cursor<N> const cursor = loops.open(base + k);
+      Index const count = cursor.count();
+      if (count == 0) {
+        finish(cursor, fold.identity());
+      } else if (count > Pieces::length(0) || cursor.size[N - 1] > Lasts::most) {
+        long_ones[left++] = static_cast<std::uint16_t>(k);
+      } else {
+        finish(cursor, measure.op == Op::mass ? folded<Op::mass>(cursor, count, fold, lasts)
+                                              : folded<Op::pt>(cursor, count, fold, lasts));
+      }
+    }
+#endif
+    return left;
+  }
+
+ private:
+  static constexpr int group = 4;
+
+  /// Holds the components of the objects that an event's last member can be. A group may reach beyond them.
+  struct Lasts {
+    static constexpr int most = 64;
+    double px[most + group], py[most + group], pz[most + group], energy[most + group];
+  };
+
+  template <Op Measure, int N, class Fold>
+  auto folded(Cursor<N> cursor, Index count, Fold const& fold, Lasts& lasts) const {
+    OfMomentum own = *this;
+    own.measure.op = Measure;
+    int const size = cursor.size[N - 1];
+    for (int i = 0; i < size; ++i) {
+      auto const [px, py, pz, energy] = vectors[cursor.begin[N - 1] + i];
+      lasts.px[i] = px, lasts.py[i] = py, lasts.pz[i] = pz, lasts.energy[i] = energy;
+    }
+    auto total = fold.identity();
+    double values[4 * Lasts::most];
+    cursor.seek(0);
+    for (Index rank = 0; rank < count;) {
+      int used = 0;
+      for (; used <= 2 * Lasts::most && rank + used < count; cursor.next()) {
+        jagged::FourVector others = vectors[cursor.object(0)];
+        for (int p = 1; p < N - 1; ++p) others = others + vectors[cursor.object(p)];
+        int const first = std::exchange(cursor.place[N - 1], size - 1);
+        for (int start = first; start < size; start += group) {
+          THRESHER_INDEPENDENT
+          for (int i = 0; i < group; ++i) {
+            int const at = start + i;
+            values[used + at - first] =
+                own.of(others + jagged::FourVector{lasts.px[at], lasts.py[at], lasts.pz[at], lasts.energy[at]});
+          }
+        }
+        used += size - first;
+      }
+      for (int i = 0; i < used; ++i) fold.join(total, fold.lift(values[i], rank++));
+    }
+    return total;
+  }
+};
+
 }  // namespace thresher::detail

@@ -132,12 +132,4 @@ auto on(Where const& where, Work const& work) {
 #endif
 }
 
-/// Calls `use` with a float or a double, whichever the arrays hold.
-template <class Use, class... Others>
-auto with_real(Use const& use, Array const& first, Others const&... others) {
-  require(first.type.kind == NumberType::Kind::real && first.type.bytes >= 4 && ((others.type == first.type) && ...),
-          "the arrays must all be float32 or all be float64");
-  return first.type.bytes == 4 ? use(float{}) : use(double{});
-}
-
 }  // namespace thresher::engine

@@ -11,6 +11,14 @@
 namespace thresher::engine {
 namespace {
 
+/// Calls `use` with a float or a double, whichever the arrays hold.
+template <class Use, class... Others>
+auto with_real(Use const& use, Array const& first, Others const&... others) {
+  require(first.type.kind == NumberType::Kind::real && first.type.bytes >= 4 && ((others.type == first.type) && ...),
+          "the arrays must all be float32 or all be float64");
+  return first.type.bytes == 4 ? use(float{}) : use(double{});
+}
+
 /// Calls `use` with the instance, and the arrays as Views of their precision.
 template <class Use, class... Arrays>
 void on_views(Where const& where, Use const& use, Arrays const&... arrays) {

@@ -31,8 +31,11 @@ struct alignas(16) FourVector {
 
   /// A negative mass counts as its magnitude.
   KOKKOS_FORCEINLINE_FUNCTION static FourVector of(double pt, double eta, double phi, double mass) {
-    // This is half the work of sinh, and as exact beside pt.
-    double const rising = detail::math::exp(eta);
+    return of_rising(pt, detail::math::exp(eta), phi, mass);
+  }
+
+  /// Takes exp(eta), which is half the work of sinh, and as exact beside pt.
+  KOKKOS_FORCEINLINE_FUNCTION static FourVector of_rising(double pt, double rising, double phi, double mass) {
     double const pz = 0.5 * pt * (rising - 1 / rising);
     return {pt * detail::sine(0.5 * std::numbers::pi - phi), pt * detail::sine(phi), pz,
             detail::math::sqrt(pt * pt + pz * pz + mass * mass)};

@@ -13,7 +13,7 @@ namespace thresher::engine {
 /// Runs analyses of collider events.
 class Events : public Interface {
  public:
-  /// Returns the next stretch, or nothing at the end. This and all that it returns run on threads of their own.
+  /// Returns the next stretch, or nothing at the end. Other threads may call this and all that it returns.
   using Stretches = std::function<std::optional<events::EventStretch>()>;
 
   /// Names one analysis and its events.
