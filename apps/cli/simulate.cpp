@@ -49,7 +49,7 @@ void add_simulate_frames(Program& program, CLI::App& simulate) {
   add_count(command, "--cols", options->cols, 1, Options::max_side, "The columns of a frame");
   add_real(command, "--occupancy", options->occupancy, 0, 1, "Photons a pixel and frame");
   add_real(command, "--signal", options->signal, 0, 65535, "ADU of a photon");
-  add_real(command, "--noise", options->noise, 0, 65535, "Its standard deviation, in ADU");
+  add_real(command, "--noise", options->noise, 0, 65535, "Standard deviation of a pixel's noise, in ADU");
   add_real(command, "--drift", options->drift, -100, 100, "ADU by which the pedestal moves in each frame");
   add_real(command, "--cloud", options->cloud, 0.01, 0.6, "Standard deviation of a photon's charge, in pixels");
   add_real(command, "--gain-spread", options->gain_spread, 0, 0.9, "The pixels' gains lie within this much of 1");

@@ -85,7 +85,11 @@ Compiled compile_adl(Schema const& schema, std::string const& btag, OptionName o
 }  // namespace
 
 Definition adl(std::string const& btag, OptionName option_name) {
-  return {[=](Schema const& schema) { return compile_adl(schema, btag, option_name); }, {"electron", "muon", "jet"}};
+  Definition definition{[=](Schema const& schema) { return compile_adl(schema, btag, option_name); },
+                        {"electron", "muon", "jet"}};
+  // Runs can be merged only if their texts are the same.
+  if (lowercase(btag) != "btag") definition.text = "# These are the ADL queries, with the b-tag " + lowercase(btag);
+  return definition;
 }
 
 }  // namespace thresher::analysis

@@ -35,11 +35,25 @@ void add_metadata(Dataset const& metadata, Sample& sample) {
   sample.cross_section = cross_section.get<double>();
 }
 
+/// coffea analyses only the events in a file's steps, and its `max_chunks` shortens their list.
+bool is_whole(Dataset const& file) {
+  Dataset const steps = first_of(file, {"steps"});
+  if (steps.is_null()) return true;
+  Dataset reached = 0;
+  for (Dataset const& step : steps) {
+    if (step.at(0) != reached) return false;
+    reached = step.at(1);
+  }
+  return reached == first_of(file, {"num_entries"});
+}
+
 void add_files(Dataset const& dataset, Sample& sample) {
   Dataset const& files = dataset.is_array() ? dataset : dataset.at("files");
   require(files.is_structured(), "its files must be a list, or lead to the names of their trees");
   Dataset const usual = first_of(dataset, {"treename"});
   for (auto const& [key, value] : files.items()) {
+    require(is_whole(value), "the 'steps' of ", key,
+            " do not run from 0 to its 'num_entries', but files are analysed whole; remove them to allow that");
     Dataset const tree = files.is_array() ? usual : value.is_object() ? first_of(value, {"object_path"}) : value;
     sample.files.push_back(
         {files.is_array() ? value.get<std::string>() : key, tree.is_null() ? "" : tree.get<std::string>()});
@@ -51,7 +65,7 @@ void add_files(Dataset const& dataset, Sample& sample) {
 std::vector<Sample> read_fileset(std::filesystem::path const& path, ReadFile const& read) {
   std::vector<Sample> samples;
   auto const refusal = [&](std::string const& cause) {
-    return InputError(path, fmt::format("is no fileset of coffea's: {}{}",
+    return InputError(path, fmt::format("cannot serve as a fileset of coffea's: {}{}",
                                         samples.empty() ? "" : "in '" + samples.back().name + "', ", cause));
   };
   try {

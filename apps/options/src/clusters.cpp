@@ -24,7 +24,7 @@ void add_output_form_options(CLI::App& command, ClustersOptions& options) {
               {"none", std::nullopt}},
              "Type of a cluster's values; none keeps only the spectrum and maps");
   add_count(command, "--stuck-after", options.stuck_after, 1, max_index,
-            "Frames without a quiet one that make a pixel stuck");
+            "A pixel is stuck once so many frames in a row have not updated its pedestal");
 }
 
 }  // namespace
@@ -57,13 +57,13 @@ void add_spectrum_options(CLI::App& command, SpectrumBins& spectrum) {
 void add_pedestal_options(CLI::App& command, ClustersOptions& options) {
   command.add_option("--dark", options.dark, "Frames without photons");
   add_count(command, "--pedestal-frames", options.finder.pedestal_frames, 1, 1 << 24,
-            "Darks that make the pedestal, and its memory");
+            "Darks that start the pedestal, and frames over which it then averages");
   add_count(command, "--max-darks", options.max_darks, 0, max_index, "Read at most this many darks");
   command
       .add_option("--pedestal", options.pedestal, "Instead of darks: an earlier output to go on from, with its options")
       ->excludes("--pedestal-frames");
-  command.add_option("--mask", options.maps.mask, "Not 0 for pixels to leave out; HDF5 or .npy, as are the next");
-  command.add_option("--gain", options.maps.gain, "ADU per keV of each pixel");
+  command.add_option("--mask", options.maps.mask, "A map in HDF5 or .npy that is not 0 for the pixels to leave out");
+  command.add_option("--gain", options.maps.gain, "A map in HDF5 or .npy of each pixel's ADU per keV");
   command.add_option(
       "--pixel-map", options.maps.pixel_map,
       fmt::format("Where in a scrambled frame each pixel lies, or one of {}", fmt::join(PixelMap::names, ", ")));
@@ -79,7 +79,7 @@ void add_reading_options(CLI::App& command, ClustersOptions& options) {
   add_count(command, "--first-frame", options.first_frame, 0, max_index, "Start at this frame of each input, from 0");
   add_count(command, "--max-frames", options.max_frames, 0, max_index, "Read at most this many frames of each input");
   command.add_flag("--keep-incomplete,!--no-keep-incomplete", options.keep_incomplete,
-                   "Search what arrived of frames that lost packets");
+                   "Use what arrived of frames that lost packets");
   add_count(command, "--batch-frames", options.batch_frames, 1, ClustersOptions::max_batch_frames,
             "Frames in a batch; by default 8 MiB");
   add_count(command, "--readers", options.readers, 1, ClustersOptions::max_readers,

@@ -18,11 +18,11 @@ void add_cluster_input_options(CLI::App& command, jobs::DetectorOptions& options
               {"int16", NumberType::of<std::int16_t>()},
               {"float32", NumberType::of<float>()},
               {"float64", NumberType::of<double>()}},
-             "Type of their values");
+             "Type of the values of those clusters");
   auto const set_shape = [&](std::vector<std::int64_t> const& sides) { options.shape = {0, sides[1], 0, sides[0]}; };
   command
       .add_option_function<std::vector<std::int64_t>>("--shape", set_shape,
-                                                      "Of the frames, which .clust does not record")
+                                                      "The shape of the frames, which .clust does not record")
       ->expected(2)
       ->allow_extra_args(false)
       ->transform(count_between(1, 1 << 16))
@@ -46,7 +46,7 @@ void add_cut_options(CLI::App& command, jobs::DetectorOptions& options) {
                        [&](auto const& e) { cuts.region = {e[0], e[1], e[2], e[3]}; });
   command.add_option("--noise", options.noise,
                      "A map; keep clusters whose centre, 2x2 and sum exceed 1, 2 and 3 times it");
-  add_real(command, "--noise-factor", cuts.noise_factor, 0, 1e6, "Multiplies that map");
+  add_real(command, "--noise-factor", cuts.noise_factor, 0, 1e6, "Multiplies the map of --noise");
 }
 
 void add_frame_inputs(CLI::App& command, jobs::DetectorOptions& options) {
@@ -70,7 +70,7 @@ void declare_options(CLI::App& command, jobs::PhotonsOptions& options) {
   add_count(command, "--eta-bins", options.eta_bins, 2, 4096, "Bins of each eta in the flat field")->excludes("--flat");
   command
       .add_option_function<Interval>(
-          "--eta-range", [&](Interval const& range) { options.eta_range = range; }, "Their range")
+          "--eta-range", [&](Interval const& range) { options.eta_range = range; }, "Range of eta in the flat field")
       ->type_name("LOW HIGH")
       ->default_str("-0.5 1.5, or -1 1 for 3x3")
       ->excludes("--flat");
@@ -85,11 +85,13 @@ void declare_options(CLI::App& command, jobs::PhotonsOptions& options) {
 void declare_options(CLI::App& command, jobs::CalibrateOptions& options) {
   CalibrationOptions& calibration = options.calibration;
   add_cluster_input_options(command, options);
-  command.add_option("--energy", calibration.energy, "Of the line, in keV")->check(between(1e-6, 1e12))->required();
+  command.add_option("--energy", calibration.energy, "The energy of the line, in keV")
+      ->check(between(1e-6, 1e12))
+      ->required();
   add_count(command, "--bins", calibration.bins, 8, CalibrationOptions::max_bins, "Bins of each pixel's spectrum");
   command
       .add_option_function<Interval>(
-          "--range", [&](Interval const& range) { options.range = range; }, "Their range")
+          "--range", [&](Interval const& range) { options.range = range; }, "Range of each pixel's spectrum")
       ->type_name("LOW HIGH")
       ->default_str("around the strongest line");
   command.add_flag("--samples", options.takes_samples, "Count every sample of the frames, and not the clusters' sums");

@@ -52,7 +52,7 @@ void add_events_options(CLI::App& command, EventsOptions& options) {
   add_count(command, "--batch-bytes", options.batch_bytes, 1, EventsOptions::max_batch_bytes,
             "Size of a batch in memory");
   add_count(command, "--readers", options.readers, 1, EventsOptions::max_readers,
-            "Threads that read; by default, most of the cores");
+            "Threads that only read; by default, the cores and the input decide");
   using enum EventsOptions::Decode;
   add_choice(command, "--decode", options.decode, {{"auto", automatic}, {"readers", readers}, {"kernels", kernels}},
              "What decompresses ROOT files; auto takes the kernels on a GPU");

@@ -31,8 +31,8 @@ def _hdf5_panels(path: Path) -> Iterator[Panel]:
                 yield from ((f"{number}: {title}", draw) for title, draw in _group_panels(file["inputs"][number]))
             return
         panels = list(_group_panels(file))
-        is_frames = "entry" in file
-    yield from panels if panels or is_frames else simulated_event_panels(path)
+        has_events = "events" in file or "nMuon" in file
+    yield from simulated_event_panels(path) if has_events and not panels else panels
 
 
 def plot(

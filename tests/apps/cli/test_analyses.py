@@ -55,6 +55,13 @@ def test_a_query_is_left_out_if_any_input_lacks_what_it_needs(backend, lacking, 
     )
 
 
+def test_runs_with_different_b_tags_do_not_merge():
+    write_awkward(EVENTS)
+    for part, tag in enumerate(("btag", "id")):
+        succeed("events", "in.h5", "--analysis", "adl", "--btag", tag, "--part", f"{part}/2", "-o", f"{part}.h5")
+    fail("merge", "0.h5", "1.h5", "-o", "out.h5", says=["another analysis"])
+
+
 def test_an_input_that_serves_no_query_is_refused():
     source = write_awkward(EVENTS[["Muon"]])
     fail("events", source, "--analysis", "adl", "-o", "out.h5", says=["no query can run", "no jets", "no MET"])

@@ -79,6 +79,8 @@ def test_a_calibration_from_selected_clusters_includes_their_gain():
     with h5py.File("kev.h5", "a") as file:
         file["maps/gain"][3, 3] = 90
     fail("calibrate", "selected.h5", "kev.h5", "--energy", 8, *OUT, says=["different gains"])
+    succeed("select", "selected.h5", "kev.h5", "-o", "mixed.h5")
+    fail("calibrate", "mixed.h5", "--energy", 8, *OUT, says=["different gains"])
 
 
 def test_a_pixel_without_a_peak_gets_no_gain():

@@ -93,10 +93,11 @@ def test_the_sum_of_weights_can_be_chosen(normalisation, sample, generated):
 
 
 def test_a_fileset_of_coffea_lists_the_samples():
+    stepped = {"object_path": "Events", "steps": [[0, 40], [40, 90]], "num_entries": 90}
     fileset = {
         "/TT/RunII/NANOAODSIM": {"files": {"../mc0.root": "Events"}, "metadata": {"xsec": 3, "process": "tt"}},
         "old": {"files": ["../mc2.root"], "treename": "Events", "metadata": {"xsec": 3.0, "variation": "nominal"}},
-        "stepped": {"files": {"../mc1.root": {"object_path": "Events", "steps": [[0, 90]]}}, "metadata": None},
+        "stepped": {"files": {"../mc1.root": stepped}, "metadata": None},
         "bare": ["../data.root"],
         "run2": {"files": ["../data.root"], "metadata": {"isMC": False, "xsec": math.nan}},
     }
@@ -108,6 +109,10 @@ def test_a_fileset_of_coffea_lists_the_samples():
     check_simulation([2], 3e4, "old")
     check_simulation([1], WEIGHTS[1].sum(), "stepped")
     assert [read(f"samples/{name}")["is_data"] for name in ("bare", "run2")] == [1, 1]
+
+    for part in ({"steps": [[0, 40]]}, {"steps": [[0, 30], [40, 90]]}, {"num_entries": None}):
+        Path("part.json").write_text(json.dumps({"stepped": {"files": {"mc1.root": stepped | part}}}))
+        fail(*COMMAND, "-o", "out.h5", "part.json", says=["'steps' of mc1.root"])
 
 
 @pytest.mark.parametrize(

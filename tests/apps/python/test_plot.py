@@ -89,6 +89,12 @@ def test_skies(ending):
     np.testing.assert_allclose(of_alm, of_spectra, rtol=1e-12)
 
 
+def test_a_file_with_nothing_to_draw():
+    succeed("vector", "-n", 10, "-o", "out.h5")
+    with pytest.raises(ValueError, match="nothing to draw"):
+        thresher.plot("out.h5")
+
+
 def test_a_file_of_anothers():
     with pytest.raises(ValueError, match="not written by thresher"):
         thresher.plot(write_stack(LIT))

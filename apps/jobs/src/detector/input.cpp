@@ -206,7 +206,8 @@ std::optional<std::vector<double>> DetectorInput::applied_gain() const {
       auto const source = ClusterSource::open(name, layout);
       own = either(source->stored_map("maps/gain"), source->stored_map("maps/gain_stages/gain"));
     }
-    if (common && !std::ranges::equal(*common, own, is_same)) return std::nullopt;
+    bool const is_mixed = !own.empty() && std::ranges::all_of(own, [](double gain) { return std::isnan(gain); });
+    if (is_mixed || (common && !std::ranges::equal(*common, own, is_same))) return std::nullopt;
     common = std::move(own);
   }
   return common;

@@ -5,6 +5,8 @@
 
 #include <thresher/jobs/memory_sink.hpp>
 
+#include <cmath>
+
 namespace thresher::jobs {
 namespace {
 
@@ -16,7 +18,9 @@ class SelectJob : public DetectorJob {
       : DetectorJob(options, DetectorInput::Need::clusters, callbacks),
         memory_(memory),
         writes_hdf5_(memory == nullptr && !writes_clust(input.options)) {
-    if (writes_hdf5_) gain_ = input.applied_gain().value_or(gain_);
+    if (!writes_hdf5_) return;
+    auto applied = input.applied_gain();
+    gain_ = applied ? std::move(*applied) : std::vector<double>(input.region.rows() * input.region.cols(), NAN);
   }
 
   std::unique_ptr<Sink> open_sink() override {
@@ -29,7 +33,8 @@ class SelectJob : public DetectorJob {
     return writes_hdf5_ ? DetectorJob::open_sink() : open_clust_sink(input.options.output, input.files, input.region);
   }
 
-  /// A calibration from these clusters needs the gain that they have been divided by.
+  /// A calibration from these clusters needs the gain that they have been divided by. A map of NaN says that
+  /// there were several.
   void describe(ResultFile& file) const override {
     if (!gain_.empty()) file.writer().dataset("/maps/gain", gain_, {input.region.cols()});
   }
