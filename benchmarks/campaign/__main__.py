@@ -12,6 +12,7 @@ from typing import Any
 
 from benchmarks.campaign import ROOT, RefusalError, chart, machine, results, tables
 from benchmarks.campaign.layout import duration
+from benchmarks.campaign.loads import long_run_of
 from benchmarks.campaign.runner import Runner, StepError
 from benchmarks.campaign.steps import Choice, Step, available, choose
 
@@ -37,23 +38,28 @@ def parse_arguments() -> argparse.Namespace:
     add("--steps", nargs="+", default=["*"], metavar="PATTERN", help="such as 'sum_*' or '*/cuda/*'")
     add("--elements", nargs="+", type=count, default=[2**28], help="lengths of the vectors; default 2^28")
     add("--events", nargs="+", type=count, default=[2**24], help="numbers of events; default 2^24, a file of 10 GB")
-    add("--collisions", nargs="+", type=count, default=[10**7], help="for ADL, a fiftieth on OpenMP; default 1e7")
+    add("--collisions", nargs="+", type=count, default=[10**7], help="for ADL; files hold more; default 1e7")
     add(
         "--frames",
         nargs="+",
         type=count,
         default=[2000],
-        help="a tenth on OpenMP, 25 or 50 times from files; default 2000",
+        help="a tenth on OpenMP, 25 times as many in files; default 2000",
     )
-    add("--nside", nargs="+", type=count, default=[256, 512, 1024, 2048, 4096], help="default 256 to 4096")
+    add("--nside", nargs="+", type=count, default=[256, 1024, 2048, 4096], help="a CPU gets up to 1024")
     add("--threads", nargs="+", type=count, help="default: all cores, and also 1 where a peer uses one")
-    add("--repetitions", type=count, default=5, help="warm ones, after one cold run; default 5")
+    add("--repetitions", type=count, default=3, help="warm ones, after one cold run; default 3")
     add("--timeout", type=count, default=900, help="seconds for one step; default 900")
     add("--append", action="store_true", help="add steps to a folder from the same build and machine")
+    add("--inputs", type=Path, help="a folder that keeps the input files for later runs; default: a temporary one")
+    add("--inputs-only", action="store_true", help="fill that folder, and measure nothing")
     add("--dry-run", action="store_true", help="list the steps, and run nothing")
     add("--allow-stale", action="store_true", help="run although sources changed after the build")
     add("--allow-busy-gpu", action="store_true", help="run although the GPU is in use")
-    return parser.parse_args()
+    arguments = parser.parse_args()
+    if arguments.inputs_only and not arguments.inputs:
+        parser.error("--inputs-only needs --inputs")
+    return arguments
 
 
 def check_fairness(build: machine.Build, uses_gpu: bool, arguments: argparse.Namespace) -> None:
@@ -107,23 +113,31 @@ def run_steps(
 
 def present(folder: Path, environment: dict[str, Any]) -> None:
     summary = results.sum_up(results.load(folder / "results.csv"))
-    text = "\n".join([tables.machine(environment), *tables.sections(summary).values()])
+    sections = tables.sections(summary)
+    leads = tables.leads_of_peers(dict.fromkeys(sections, summary))
+    text = "\n".join([tables.machine(environment), *sections.values(), leads])
     (folder / "tables.md").write_text(text, encoding="utf-8")
     print("\n" + text)
     if summary:
         chart.draw(summary, environment["gpu"] or environment["cpu"], folder / "chart.svg")
 
 
-def run_campaign(arguments: argparse.Namespace) -> int:
+def run_campaign(arguments: argparse.Namespace, scratch: Path) -> int:
     build = machine.Build(arguments.build.resolve())
     ranks_build = machine.Build((arguments.ranks_build or arguments.build).resolve())
     if ranks_build.stamp()["sources"] != build.stamp()["sources"]:
         raise RefusalError(f"{ranks_build.folder} and {build.folder} come from different sources; build both again")
     sizes = ("elements", "events", "collisions", "frames", "nside", "threads")
     choice = Choice(arguments.steps, *(getattr(arguments, name) for name in sizes))
-    steps = choose(available(build, ranks_build), choice)
+    steps = choose(list(filter(tables.shows, available(build, ranks_build))), choice)
+    steps.sort(key=lambda step: long_run_of(step) or ("", 0))  # so that each long run is written once
     if arguments.dry_run:
         print(*steps, sep="\n")
+        return 0
+    inputs = (arguments.inputs or scratch).resolve()
+    runner = Runner(build, ranks_build, scratch, inputs, arguments.repetitions, arguments.timeout)
+    if arguments.inputs_only:
+        runner.make_inputs(steps)
         return 0
     uses_gpu = any(step.backend == "cuda" for step in steps)
     check_fairness(build, uses_gpu, arguments)
@@ -133,10 +147,9 @@ def run_campaign(arguments: argparse.Namespace) -> int:
     manifest = open_folder(folder, environment, arguments.append)
     settings = {"repetitions": arguments.repetitions, "ranks_start_cuda": ranks_build.has_cuda()}
     manifest["runs"].append({"started": f"{started:%FT%TZ}"} | settings | asdict(choice))
-    with tempfile.TemporaryDirectory(prefix="thresher-campaign-") as scratch:
-        limits = (arguments.repetitions, arguments.timeout)
-        runner = Runner(build, ranks_build, Path(scratch), *limits, environment["peers"])
-        run_steps(steps, runner, folder, manifest, environment)
+    runner.peer_versions = environment["peers"]
+    runner.make_inputs(steps)
+    run_steps(steps, runner, folder, manifest, environment)
     present(folder, environment)
     files = {name: machine.digest_of(folder / name) for name in ("results.csv", "env.json")}
     write_json(folder / "manifest.json", manifest | {"complete": True, "files": files})
@@ -150,7 +163,8 @@ def run_campaign(arguments: argparse.Namespace) -> int:
 
 if __name__ == "__main__":
     try:
-        sys.exit(run_campaign(parse_arguments()))
+        with tempfile.TemporaryDirectory(prefix="thresher-campaign-") as temporary:
+            sys.exit(run_campaign(parse_arguments(), Path(temporary)))
     except (RefusalError, OSError) as refusal:
         sys.exit(f"campaign: {refusal}")
     except KeyboardInterrupt:

@@ -4,11 +4,10 @@ import re
 from pathlib import Path
 
 from benchmarks.campaign import ROOT
-from benchmarks.campaign.loads import DISTINCT_FRAMES, Loads
+from benchmarks.campaign.loads import DISTINCT_FRAMES, INPUTS_OF_RANKS, Loads
 from benchmarks.campaign.steps import READERS, Step, uses_ranks
 
 ANALYSIS = ROOT / "docs" / "examples" / "z.toml"
-INPUTS_OF_RANKS = 16
 
 
 def job_of(step: Step, loads: Loads) -> tuple[list[str], list[Path]]:
@@ -26,7 +25,7 @@ def job_of(step: Step, loads: Loads) -> tuple[list[str], list[Path]]:
             return ["events", "--analysis", str(loads.challenge(step))], []
         case "photons":
             words = ["clusters", f"--dark={loads.frames(DISTINCT_FRAMES)}"]
-            return words, many * [loads.long_run("file", -(-step.size // many))]
+            return words, many * [loads.long_run(step)]
         case "skyfile" if "start" in step.work:
             return ["vector", "-n", "1"], []
         case "anafast" | "skyfile":

@@ -1,78 +1,210 @@
-"""The tables of whole commands, and of the Python package."""
+"""The tables of what a user waits for: whole commands, and calls from Python."""
 
-from benchmarks.campaign.layout import Summary, duration, footnote, is_ours, markdown, size_text, where
-from benchmarks.campaign.sky_tables import time_of
-from benchmarks.campaign.steps import CEILING, READERS, Step
+from benchmarks.campaign.layout import (
+    Cells,
+    Summary,
+    Table,
+    amount,
+    in_events,
+    in_nside,
+    memory,
+    time_of,
+    time_of_each,
+    where,
+    who,
+)
+from benchmarks.campaign.steps import CEILING, FITS, MOST_FITS, READERS, Step
+from benchmarks.peers import detector
 
-
-def megabytes(count: int) -> str:
-    return f"{1e-6 * count:.0f} MB" if count else ""
-
-
-def commands(steps: list[Step], summary: Summary) -> str:
-    rows = [["job", "backend", "size", "input", "first run", "later runs", "peak memory"]]
-    for step in steps:
-        figures = summary[step]
-        rows.append([step.work.removesuffix("_command"), step.backend, size_text(step.size), megabytes(figures.bytes)])
-        rows[-1] += [duration(figures.cold_seconds), duration(figures.seconds), megabytes(figures.peak_memory_bytes)]
-    return markdown(rows)
-
-
-def nanoaod(steps: list[Step], summary: Summary) -> str:
-    """Millions of events a second."""
-
-    def column_of(step: Step) -> str:
-        others = {CEILING: "decompressing alone", READERS: "CUDA, readers decode", "rdataframe": "RDataFrame"}
-        return others.get(step.implementation, where(step))
-
-    cells = {(s.work.split("_")[1], s.size, column_of(s)): f"{1e-6 * s.size / summary[s].seconds:.1f}" for s in steps}
-    columns = sorted({column for _, _, column in cells})
-    rows = [
-        [kind, str(size), *(cells.get((kind, size, column), "") for column in columns)]
-        for kind, size in dict.fromkeys(key[:2] for key in cells)
-    ]
-    return markdown([["input", "events", *columns], *rows])
-
-
-def beside_peers(steps: list[Step], summary: Summary) -> str:
-    def column_of(step: Step) -> str:
-        if step.implementation == CEILING:
-            return "copies and kernels"
-        return (
-            where(step) if is_ours(step) else f"{step.implementation.replace('pymaster', 'NaMaster')} on {step.threads}"
-        )
-
-    ordered = sorted(steps, key=lambda step: (step.threads is not None, -(step.threads or 0), not is_ours(step)))
-    columns = list(dict.fromkeys(map(column_of, ordered)))
-    cells = {(step.work, step.size, column_of(step)): time_of(step, summary) for step in steps}
-    rows = [
-        [work.split("_")[min(1, work.count("_"))], str(size), *(cells.get((work, size, c), "") for c in columns)]
-        for work, size in dict.fromkeys(key[:2] for key in cells)
-    ]
-    return markdown([["work", "size", *columns], *rows]) + footnote(steps, summary)
+ROOT_FILES = {"zstd": "zstd", "lz4": "LZ4", "zlib": "zlib", "lzma": "LZMA"}
+SKY_CALLS = {
+    "healpy_anafast": "`anafast`",
+    "healpy_smoothing": "`smoothing`",
+    "healpy_synfast": "`synfast`",
+    "bandpowers": "bandpowers under a mask",
+}
+SKY_FILE_PARTS = {
+    "skyfile_start_command": "starting and ending alone",
+    "skyfile_kernels_command": "kernels alone",
+    "skyfile_reading": "reading alone",
+}
+JOBS = {
+    "dilepton": "masses of lepton pairs",
+    "analysis": "z.toml with its skim",
+    "photons": "3x3 clusters, written",
+    "anafast": "`anafast` of T, Q and U",
+    "vector": "`thresher vector`",
+}
 
 
-def ranks(steps: list[Step], summary: Summary) -> str:
-    counts = list(dict.fromkeys(step.threads for step in steps))
-    times = {(step.work, step.size, step.threads): duration(summary[step].seconds) for step in steps}
-    rows = [["job", "size", *(f"{count} {'rank' if count == 1 else 'ranks'}" for count in counts)]]
-    for work, size in dict.fromkeys((step.work, step.size) for step in steps):
-        rows.append([work.removesuffix("_ranks"), size_text(size), *(times.get((work, size, n), "") for n in counts)])
-    return markdown(rows)
+def event_rate(step: Step, summary: Summary) -> Cells:
+    special = {CEILING: "decompressing alone", READERS: "GPU, CPU decompresses"}
+    return {special.get(step.implementation, who(step)): f"{1e-6 * step.size / summary[step].seconds:.1f}"}
 
 
-def python(steps: list[Step], summary: Summary) -> str:
-    def row_of(step: Step) -> str:
-        name = step.work.removeprefix("python_")
-        return f"{name}, {size_text(step.size)} events" if name.startswith("file") else f"{name}, one call"
+def frame_rate(step: Step, summary: Summary) -> Cells:
+    cells = {"time a frame": time_of(step, summary, step.size), "GB/s of frames": f"{1e-9 * summary[step].rate:.1f}"}
+    is_job = step.implementation != CEILING and "numpy" not in step.work
+    return cells | ({"peak RAM": memory(summary[step].peak_memory_bytes)} if is_job else {})
 
-    def time_a_call(step: Step) -> str:
-        return duration(summary[step].seconds / (1 if step.work.startswith("python_file") else step.size))
 
-    def column_of(step: Step) -> str:
-        return where(step) + (", from C++" if is_ours(step) else "")
+def time_and_memory(step: Step, summary: Summary) -> Cells:
+    peak = memory(summary[step].peak_memory_bytes)
+    return {where(step): time_of(step, summary), f"peak RAM with {where(step)}": peak}
 
-    columns = sorted(set(map(column_of, steps)))
-    cells = {(row_of(step), column_of(step)): time_a_call(step) for step in steps}
-    rows = [[row, *(cells.get((row, column), "") for column in columns)] for row in dict.fromkeys(map(row_of, steps))]
-    return markdown([["work", *columns], *rows])
+
+def sky_file_part(step: Step, summary: Summary) -> Cells:
+    part = SKY_FILE_PARTS.get(step.work)
+    return {part: time_of(step, summary)} if part else time_and_memory(step, summary)
+
+
+def beside_copies(step: Step, summary: Summary) -> Cells:
+    return {"copies and kernels alone" if step.implementation == CEILING else where(step): time_of(step, summary)}
+
+
+def by_ranks(step: Step, summary: Summary) -> Cells:
+    return {"1 rank" if step.threads == 1 else f"{step.threads} ranks": time_of(step, summary)}
+
+
+def call_time(step: Step, summary: Summary) -> Cells:
+    language = "C++" if step.implementation == "thresher" else "Python"
+    return {f"{where(step)}, {language}": time_of(step, summary, step.size)}
+
+
+def size_of_job(step: Step) -> str:
+    job = step.work.split("_")[0]
+    nouns = {"photons": "frames", "vector": "numbers"}
+    return in_nside(step) if job == "anafast" else amount(step.size, nouns.get(job, "events"))
+
+
+def size_of_detector_step(step: Step) -> str:
+    if step.work == FITS:
+        return amount(min(step.size // 100, MOST_FITS), "fits")
+    return amount(*detector.load_of(step.work.removeprefix("detector_"), step.size))
+
+
+def ran_on_a_cpu(step: Step, summary: Summary) -> bool:
+    return any(other.threads and (other.work, other.size) == (step.work, step.size) for other in summary)
+
+
+TABLES = {
+    "event_files": Table(
+        "the ADL queries from files",
+        "million events a second, from",
+        {
+            **{
+                f"nanoaod_{kind}{end}": f"TTree, {name}"
+                for kind, name in ROOT_FILES.items()
+                for end in ("", "_command")
+            },
+            "nanoaod_rntuple_command": "RNTuple, zstd",
+            "nanoaod_hdf5_command": "HDF5",
+            "nanoaod_array": "an Awkward array, in Python",
+        },
+        event_rate,
+        in_events,
+    ),
+    "analyses": Table(
+        "whole analyses",
+        "analysis",
+        {
+            "agc_whole_command": "Grand Challenge, all variations",
+            "agc_nominal_command": "Grand Challenge, no variation",
+            "agc_twenty_command": "Grand Challenge, twenty variations of the weight",
+            "python_file_root": "z.toml from Python, on a TTree with zlib",
+            "python_file_uproot_alone": "only reading the four branches of z.toml",
+        },
+        size=in_events,
+    ),
+    "frame_files": Table(
+        "frames from files",
+        "from, and to",
+        {
+            "clusters_file_spectrum": "contiguous HDF5 to a spectrum",
+            "clusters_raw_spectrum": "a raw file to a spectrum",
+            "clusters_chunks_plain": "HDF5 with a chunk a frame to a spectrum",
+            "clusters_chunks_lz4": "HDF5 with bitshuffle and LZ4 to a spectrum",
+            "clusters_file_written": "contiguous HDF5 to clusters in one file",
+            "clusters_file_split": "contiguous HDF5 to clusters in eight files",
+            "clusters_modules_spectrum": "a JUNGFRAU 4M's HDF5 to a spectrum",
+            "clusters_numpy_stack": "a NumPy stack to clusters in NumPy",
+            "clusters_numpy_frame": "one NumPy frame a call to clusters in NumPy",
+            "clusters_file_read": "floor: reading the file on all cores",
+            "clusters_upload": "floor: copying the frames to the GPU",
+            "clusters_file_write": "floor: writing the clusters to one file",
+        },
+        frame_rate,
+        lambda step: amount(step.size, "frames"),
+    ),
+    "finder": Table(
+        "the cluster finder",
+        "time a frame",
+        {
+            "clusters_3x3": "3x3 clusters",
+            "clusters_9x9": "9x9 clusters",
+            "clusters_3x3_large": "3x3 clusters in 512 x 1024 pixels",
+            "clusters_to_image": "3x3 clusters, and on to a sub-pixel image",
+            "clusters_3x3_interval32": "3x3 clusters, `--pedestal-interval 32`",
+            "clusters_9x9_interval32": "9x9 clusters, `--pedestal-interval 32`",
+            "clusters_3x3_host": "3x3 clusters, with copies to and from the GPU",
+            "clusters_9x9_host": "9x9 clusters, with copies to and from the GPU",
+        },
+        time_of_each,
+    ),
+    "detector": Table(
+        "the steps around the finder",
+        "step",
+        {
+            "detector_reading": "reading a `.clust` file",
+            "detector_eta": "eta2 of 3x3 clusters",
+            "detector_reduction": "reducing 3x3 clusters to 2x2",
+            "detector_interpolation": "positions of photons",
+            "detector_components": "clusters of any shape",
+            "detector_pedestals": "pedestals of a JUNGFRAU module",
+            "detector_correction": "a JUNGFRAU module's frames to keV",
+            "detector_fits": "Gaussians of 100 points, with errors",
+            FITS: "such fits from C++, without copies",
+        },
+        size=size_of_detector_step,
+    ),
+    "sky_file": Table(
+        "skies from files",
+        "command",
+        dict.fromkeys(["skyfile_command", *SKY_FILE_PARTS], "`thresher sht anafast`"),
+        sky_file_part,
+        in_nside,
+    ),
+    "sky_peers": Table(
+        "skies in Python",
+        "call",
+        SKY_CALLS,
+        size=in_nside,
+        keeps=lambda step, summary: step.implementation != CEILING and ran_on_a_cpu(step, summary),
+    ),
+    "sky_loops": Table(
+        "larger skies in Python",
+        "call",
+        SKY_CALLS,
+        beside_copies,
+        in_nside,
+        keeps=lambda step, summary: step.implementation == CEILING or not ran_on_a_cpu(step, summary),
+    ),
+    "commands": Table(
+        "whole commands", "job", {f"{job}_command": name for job, name in JOBS.items()}, time_and_memory, size_of_job
+    ),
+    "ranks": Table("MPI ranks", "job", {f"{job}_ranks": name for job, name in JOBS.items()}, by_ranks, size_of_job),
+    "calls": Table(
+        "calls from Python",
+        "one call",
+        {
+            "python_add": "adding two vectors",
+            "python_sum": "summing a vector",
+            "python_synthesis": "synthesising a map",
+            # In C++, `find` would allocate its workspace in each call.
+            **dict.fromkeys(
+                ["python_find/cupy", "python_find/numpy", "python_submit_and_collect"], "finding a frame's clusters"
+            ),
+        },
+        call_time,
+    ),
+}

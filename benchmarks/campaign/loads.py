@@ -2,16 +2,20 @@
 
 import json
 import os
+import shutil
 import struct
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from multiprocessing import get_context
 from pathlib import Path
+from threading import Lock, Semaphore
 
 import h5py
 import numpy as np
 
 from benchmarks.campaign import ROOT, nanoaod
+from benchmarks.campaign.machine import cores
 from benchmarks.campaign.steps import (
     Step,
     counts_events,
@@ -23,9 +27,11 @@ from benchmarks.campaign.steps import (
     reads_frame_files,
     reads_nanoaod,
     reads_sky_file,
+    uses_ranks,
 )
 
 DISTINCT_FRAMES = 100  # Few, since the peak memory of a step is never reported as less than that of this process.
+INPUTS_OF_RANKS = 16
 MODULE = (512, 1024)
 MODULE_FRAMES = 500  # A longer run of a large detector goes through the same files again.
 
@@ -99,13 +105,13 @@ def write_collisions(path: Path, events: int) -> None:
         group = file.create_group("events")
 
         def record(name: str, size: int, least_pt: float, more: dict[str, tuple[float, float]]) -> dict[str, object]:
-            columns = {field: low + (high - low) * rng.random(size, "f4") for field, (low, high) in more.items()}
+            columns = {key: low + (high - low) * rng.random(size, "f4") for key, (low, high) in more.items()}
             columns["pt"] = least_pt + 20 * rng.standard_exponential(size, "f4")
             columns["phi"] = np.pi * (2 * rng.random(size, "f4") - 1)
             forms = {}
-            for field, values in columns.items():
-                group[f"{name}_{field}-data"] = np.sign(values) if field == "charge" else values
-                forms[field] = {"class": "NumpyArray", "primitive": "float32", "form_key": f"{name}_{field}"}
+            for key, values in columns.items():
+                group[f"{name}_{key}-data"] = np.sign(values) if key == "charge" else values
+                forms[key] = {"class": "NumpyArray", "primitive": "float32", "form_key": f"{name}_{key}"}
             return {"class": "RecordArray", "contents": forms}
 
         contents = {"MET": record("MET", events, 0, {})}
@@ -120,18 +126,48 @@ def write_collisions(path: Path, events: int) -> None:
         group.attrs.update(form=json.dumps({"class": "RecordArray", "contents": contents}), length=events)
 
 
+def long_run_of(step: Step) -> tuple[str, int] | None:
+    """Gives the kind of file and the number of frames, if the step reads a long run."""
+    if step.work.startswith("photons"):
+        return "file", -(-step.size // (INPUTS_OF_RANKS if uses_ranks(step.work) else 1))
+    if reads_frame_files(step.work):
+        return step.work.replace("chunks_", "").split("_")[1], step.size
+    return None
+
+
 @dataclass
 class Loads:
-    """Makes each file when it is first needed. Of the long runs of frames, only the last stays on disk."""
+    """Makes each file when it is first needed, on any thread. Of the long runs of frames, only the last stays."""
 
     folder: Path
     simulate: Callable[[list[str]], object]
+    locks: dict[str, Lock] = field(default_factory=dict)
+    free_cores: Semaphore = field(default_factory=lambda: Semaphore(cores()))
+
+    def made(self, name: str, write: Callable[[Path], object]) -> Path:
+        """A file or folder gets its name only once it is whole."""
+        path, workshop = self.folder / name, self.folder / f"unfinished_{name}"
+        with self.locks.setdefault(name, Lock()):
+            if not path.exists():
+                shutil.rmtree(workshop, ignore_errors=True)
+                workshop.mkdir(parents=True)
+                with self.free_cores:
+                    write(workshop / name)
+                (workshop / name).rename(path)
+                workshop.rmdir()
+        return path
+
+    def written(self, name: str, write: Callable[..., None], *arguments: object) -> Path:
+        """Another process writes it, which keeps this one small."""
+
+        def in_a_process(path: Path) -> None:
+            with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+                pool.submit(write, path, *arguments).result()
+
+        return self.made(name, in_a_process)
 
     def simulated(self, name: str, *arguments: str) -> Path:
-        path = self.folder / name
-        if not path.exists():
-            self.simulate([*arguments, "-o", str(path)])
-        return path
+        return self.made(name, lambda path: self.simulate([*arguments, "-o", str(path)]))
 
     def events(self, size: int) -> Path:
         return self.simulated(f"events{size}.h5", "events", "--model", "benchmark", "-n", str(size))
@@ -146,13 +182,13 @@ class Loads:
         shape = ["--rows", str(rows), "--cols", str(cols)]
         return self.simulated(f"frames{size}x{rows}.h5", "frames", "-n", str(size), *shape)
 
-    def long_run(self, kind: str, size: int) -> Path:
+    def long_run(self, step: Step) -> Path:
+        kind, size = long_run_of(step) or ("file", step.size)
         path = self.folder / "long" / ("run_master_0.json" if kind == "raw" else f"{kind}.h5")
         made = path.with_name(f"{kind}{size}.made")
         if not made.exists():
-            path.parent.mkdir(exist_ok=True)
-            for old in [*path.parent.iterdir(), *self.folder.glob("events*.h5")]:
-                old.unlink()
+            shutil.rmtree(path.parent, ignore_errors=True)
+            path.parent.mkdir()
             if kind == "file":
                 write_contiguous(self.frames(DISTINCT_FRAMES), path, size)
             elif kind == "modules":
@@ -166,17 +202,11 @@ class Loads:
 
     def dataset(self, step: Step) -> list[Path]:
         kind = step.work.split("_")[1].replace("array", "hdf5")
-        folder = self.folder / f"nanoaod_{kind}{step.size}"
-        if not folder.exists():
-            with ProcessPoolExecutor(1) as pool:  # to keep this process small
-                pool.submit(nanoaod.write_dataset, folder, kind, step.size).result()
+        folder = self.written(f"nanoaod_{kind}{step.size}", nanoaod.write_dataset, kind, step.size)
         return nanoaod.files_of(folder, kind, step.size)
 
     def challenge(self, step: Step) -> Path:
-        folder = self.folder / f"agc{step.size}"
-        if not folder.exists():
-            with ProcessPoolExecutor(1) as pool:
-                pool.submit(nanoaod.write_challenge, folder, step.size).result()
+        folder = self.written(f"agc{step.size}", nanoaod.write_challenge, step.size)
         return folder / f"{step.work.split('_')[1]}.toml"
 
     def arguments_of(self, step: Step) -> list[str]:
@@ -194,21 +224,14 @@ class Loads:
         if is_python(step.work):
             return ["--calls", str(step.size)]
         if is_query(step.work):
-            path = self.folder / f"events_adl{step.size}.h5"
-            if not path.exists():
-                with ProcessPoolExecutor(1) as pool:  # to keep this process small
-                    pool.submit(write_collisions, path, step.size).result()
-            return ["--events-file", str(path)]
+            return ["--events-file", str(self.written(f"events_adl{step.size}.h5", write_collisions, step.size))]
         if counts_events(step.work):
             return ["--events-file", str(self.events(step.size))]
         if counts_pixels(step.work):
             return ["--nside", str(step.size)]
         if not counts_frames(step.work):
             return ["--elements", str(step.size)]
-        _, kind, *rest = step.work.split("_")
-        if kind == "modules":
-            return ["--frames-file", str(self.long_run(kind, step.size))]
         if reads_frame_files(step.work):
-            path = self.long_run(rest[0] if kind == "chunks" else kind, step.size)
-            return ["--frames-file", str(path), "--darks-file", str(self.frames(DISTINCT_FRAMES))]
-        return ["--frames-file", str(self.frames(step.size, *MODULE) if "large" in rest else self.frames(step.size))]
+            darks = [] if "modules" in step.work else ["--darks-file", str(self.frames(DISTINCT_FRAMES))]
+            return ["--frames-file", str(self.long_run(step)), *darks]
+        return ["--frames-file", str(self.frames(step.size, *(MODULE if "large" in step.work else ())))]

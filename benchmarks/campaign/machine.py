@@ -91,7 +91,7 @@ def cpu_name() -> str:
 def describe(build: Build, uses_gpu: bool) -> dict[str, Any]:
     """The contents of env.json."""
     info = build.info()
-    gpus = ask_gpu("--query-gpu=name,driver_version") if uses_gpu else []
+    gpus = ask_gpu("--query-gpu=name,driver_version") if uses_gpu or build.has_cuda() else []
     gpu, driver = gpus[0] if gpus else (None, None)
     return {key: value for key, value in build.stamp().items() if key != "sources"} | {
         "stale": bool(build.changed_sources()),

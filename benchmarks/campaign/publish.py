@@ -29,22 +29,31 @@ def sources_of(folders: list[Path]) -> dict[str, Path]:
     return {name: folder for folder in folders for name in tables.sections(summary_of(folder))}
 
 
+def machines(sources: dict[str, Path]) -> str:
+    """Says which tables come from which machine, if they come from several campaigns."""
+    lines = {folder: tables.machine(read(folder, "env.json")) for folder in sorted(sources.values())}
+    if len(lines) == 1:
+        return "".join(lines.values())
+    titles = {folder: [tables.TABLES[name].title for name in sources if sources[name] == folder] for folder in lines}
+    return "".join(f"- For {', '.join(titles[folder])}: {line}" for folder, line in lines.items())
+
+
 def page_with(folders: list[Path], page: str) -> str:
     sources = sources_of(folders)
-    sections = {name: tables.sections(summary_of(folder))[name] for name, folder in sources.items()}
-    sections["machine"] = ""
-    for folder in sorted(set(sources.values())):
-        names = ", ".join(name for name in sources if sources[name] == folder)
-        sections["machine"] += f"- {names}: {tables.machine(read(folder, 'env.json'))}"
+    summaries = {name: summary_of(folder) for name, folder in sources.items()}
+    sections = {name: tables.TABLES[name].text(summary) for name, summary in summaries.items()}
+    sections |= {"machine": machines(sources), "leads": tables.leads_of_peers(summaries)}
     if missing := {match[2] for match in MARKED.finditer(page)} - sections.keys():
         raise RefusalError(f"no campaign has steps for the page's tables: {', '.join(sorted(missing))}")
     return MARKED.sub(lambda match: match[1] + sections[match[2]] + match[3], page)
 
 
-def publish(folder: Path, root: Path = ROOT) -> None:
+def publish(folder: Path, root: Path = ROOT, allow_gaps: bool = False) -> None:
     manifest, environment = read(folder, "manifest.json"), read(folder, "env.json")
-    if not manifest["complete"] or any(step["error"] for step in manifest["steps"]) or environment["stale"]:
-        raise RefusalError(f"{folder} is unfinished, has failed steps, or comes from a stale build")
+    if environment["stale"]:
+        raise RefusalError(f"{folder} comes from a stale build")
+    if not allow_gaps and (not manifest["complete"] or any(step["error"] for step in manifest["steps"])):
+        raise RefusalError(f"{folder} is unfinished or has failed steps; add them with --append, or give --allow-gaps")
     page, kept = root / "docs" / "performance.md", root / "benchmarks" / "results"
     own = kept / re.sub(r"[^0-9T]", "", manifest["runs"][0]["started"])
     text = page.read_text(encoding="utf-8")
@@ -64,7 +73,9 @@ def publish(folder: Path, root: Path = ROOT) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m benchmarks.campaign.publish", description=__doc__)
     parser.add_argument("folder", type=Path)
+    parser.add_argument("--allow-gaps", action="store_true", help="leave the cells of failed or missing steps empty")
+    arguments = parser.parse_args()
     try:
-        publish(parser.parse_args().folder)
+        publish(arguments.folder, allow_gaps=arguments.allow_gaps)
     except (RefusalError, OSError) as refusal:
         sys.exit(f"publish: {refusal}")

@@ -8,19 +8,22 @@ import sys
 import tempfile
 import threading
 import time
-from dataclasses import dataclass, field
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 from benchmarks.campaign import ROOT, commands
 from benchmarks.campaign.layout import is_ours
-from benchmarks.campaign.loads import Loads
+from benchmarks.campaign.loads import Loads, long_run_of
 from benchmarks.campaign.machine import Build
 from benchmarks.campaign.results import Sample
 from benchmarks.campaign.steps import Step, chooses_threads, is_command, uses_package, uses_ranks
 from benchmarks.peers import STEPS as PEERS
 
 SECONDS_IN = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0}
+COMMAND_SECONDS = 3
+"""A command is not repeated once its runs have taken this long."""
 
 
 class StepError(Exception):
@@ -63,11 +66,16 @@ def execute(command: list[str], settings: dict[str, str], timeout: float) -> Fin
         return Finished(output.read(), seconds, usage)
 
 
+def is_whole_command(step: Step) -> bool:
+    return is_command(step.work) and step.name not in PEERS
+
+
 @dataclass
 class Runner:
     build: Build
     ranks_build: Build
     scratch: Path
+    inputs: Path
     repetitions: int
     timeout: float
     peer_versions: dict[str, str] = field(default_factory=dict)
@@ -75,22 +83,31 @@ class Runner:
     @cached_property
     def loads(self) -> Loads:
         return Loads(
-            self.scratch, lambda words: execute([str(self.build.program), "simulate", *words], {}, self.timeout)
+            self.inputs, lambda words: execute([str(self.build.program), "simulate", *words], {}, self.timeout)
         )
+
+    def make_inputs(self, steps: list[Step]) -> None:
+        """Makes all but the long runs at once. An input that fails here is tried again, and reported, by its step."""
+        loads = self.loads
+        with ThreadPoolExecutor(len(steps)) as pool:
+            for step in steps:
+                if is_whole_command(step) and not long_run_of(step):
+                    pool.submit(commands.job_of, step, loads)
+                elif not long_run_of(step):
+                    pool.submit(loads.arguments_of, step)
 
     def command_of(self, step: Step) -> list[str]:
         data = self.loads.arguments_of(step)
         if step.name in PEERS:
             return [sys.executable, "-m", "benchmarks.peers", step.name, *data, f"--repetitions={self.repetitions}"]
         data += ["--streaming"] if step.work == "dilepton_file" else []
-        options = [f"filter=^{step.name}/", f"repetitions={self.repetitions}", "min_time=0.02", "format=json"]
+        repetitions = 1 if "lzma" in step.work else self.repetitions
+        options = [f"filter=^{step.name}/", f"repetitions={repetitions}", "min_time=0.02", "format=json"]
         return [str(self.build.benchmarks), *data, *(f"--benchmark_{option}" for option in options)]
 
     def run(self, step: Step) -> list[Sample]:
         try:
-            return (
-                self.time_command(step) if is_command(step.work) and step.name not in PEERS else self.time_inside(step)
-            )
+            return self.time_command(step) if is_whole_command(step) else self.time_inside(step)
         except (OSError, ValueError, LookupError) as fault:
             raise StepError(f"no figures: {fault!r}") from fault
 
@@ -102,10 +119,10 @@ class Runner:
             return settings
         if step.name in PEERS:
             return settings | {"OMP_NUM_THREADS": str(step.threads)}
-        return {"OMP_NUM_THREADS": str(step.threads), "OMP_PROC_BIND": "spread", "OMP_PLACES": "threads"}
+        return settings | {"OMP_NUM_THREADS": str(step.threads), "OMP_PROC_BIND": "spread", "OMP_PLACES": "threads"}
 
     def time_command(self, step: Step) -> list[Sample]:
-        samples = []
+        samples, spent = [], 0.0
         build = self.ranks_build if uses_ranks(step.work) else self.build
         command, size = commands.command_of(step, build.program, self.loads)
         for repetition in range(self.repetitions + 1):
@@ -113,7 +130,10 @@ class Runner:
             faults = run.usage.ru_minflt + run.usage.ru_majflt
             seconds = commands.seconds_of_kernels(step, run.output) or run.seconds
             samples.append(Sample(repetition, seconds, size, faults, run.peak_memory_bytes, None))
-        return samples
+            spent += run.seconds
+            if spent > COMMAND_SECONDS:
+                break
+        return samples if len(samples) > 1 else [*samples, replace(samples[0], repetition=1)]
 
     def time_inside(self, step: Step) -> list[Sample]:
         run = execute(self.command_of(step), self.settings_of(step), self.timeout)

@@ -2,6 +2,7 @@
 
 import math
 import shutil
+from collections.abc import Iterable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from importlib.util import find_spec
@@ -11,14 +12,36 @@ from benchmarks.campaign.machine import Build, cores, output_of
 from benchmarks.peers import STEPS as PEERS
 from benchmarks.peers import detector, rdataframe
 
-COMMAND = "dilepton_command"
-JOBS = ("analysis", "photons", "anafast", "vector")
+JOBS = ("dilepton", "analysis", "photons", "anafast", "vector")
+SHARED_BY_RANKS = ("analysis", "photons", "anafast")
 CEILING = "ceiling"
 FITS = "gaussian_fits"
+MOST_FITS = 160_000
+"""This is the limit in photons.cpp."""
 OURS = "thresher"
 READERS = "readers"
 """This is thresher on CUDA, with the host decoding."""
 CALLS = 1000
+CPU_NSIDE = 1024
+"""healpy and NaMaster take minutes at twice this nside."""
+GPU_NSIDE = 2048
+SKY_DETAILS = (
+    "sweep*",
+    *(
+        f"sht_{work}"
+        for work in ("*_streamed", "*_gauss", "*_spin[13]*", "rotation", "coupling", "product", "download")
+    ),
+)
+"""These run at one nside only."""
+GPU_IS_ENOUGH = (
+    *(f"nanoaod_{kind}_command" for kind in ("lz4", "zlib", "rntuple", "hdf5")),
+    "agc_nominal_command",
+    "agc_twenty_command",
+    "dilepton_f32",
+    FITS,
+    *SKY_DETAILS,
+)
+"""A build with CUDA spares the CPU these works."""
 
 
 def counts_events(work: str) -> bool:
@@ -118,56 +141,54 @@ class Choice:
     nside: list[int]
     threads: list[int] | None
 
-    def sizes_of_command(self, work: str, backend: str) -> list[int]:
-        """A tenth of the work shows how time and memory grow."""
+    def nside_up_to(self, limit: int) -> int:
+        return min(max(self.nside), limit)
+
+    def sizes_of_command(self, work: str) -> list[int]:
+        """A tenth of the work shows how time and memory grow. Ranks get less, since the first has one core."""
         job = work.split("_")[0]
         if job == "anafast":
-            nside = max(self.sizes_of("sht", backend))
-            return [-(-nside // 2)] if uses_ranks(work) else sorted({nside, math.ceil(nside / math.sqrt(10))})
+            nside = self.nside_up_to(CPU_NSIDE)
+            return [-(-nside // 4)] if uses_ranks(work) else sorted({nside, math.ceil(nside / math.sqrt(10))})
+        if uses_ranks(work):
+            return [3 * max(self.frames) if job == "photons" else -(-max(self.events) // 2)]
         size = {"photons": 25 * max(self.frames), "vector": max(self.elements)}.get(job, max(self.events))
-        return [size] if uses_ranks(work) else sorted({size, -(-size // 10)})
+        return sorted({size, -(-size // 10)})
 
-    def sizes_of(self, work: str, backend: str) -> list[int]:
-        if work.startswith("agc"):
-            return [36 * size // 10 for size in self.collisions]
-        if work.startswith("detector"):
-            return [-(-size // 2) for size in self.collisions]
+    def sizes_of_sky(self, name: str) -> list[int]:
+        """The GPU takes a user's calls at the size of the CPU's libraries too."""
+        work, backend, implementation = name.split("/")
         if reads_sky_file(work):
             return sorted(self.nside)[-2:]
-        if is_workflow(work):
-            return [min(max(self.nside), 2048)]
+        if backend == "openmp":
+            return [self.nside_up_to(CPU_NSIDE)]
+        if is_workflow(work) and implementation != CEILING:
+            return [self.nside_up_to(CPU_NSIDE), self.nside_up_to(GPU_NSIDE)]
+        return [self.nside_up_to(GPU_NSIDE)] if is_workflow(work) or is_among(name, SKY_DETAILS) else self.nside
+
+    def sizes_of(self, name: str) -> list[int]:
+        work, backend, _ = name.split("/")
+        if counts_pixels(work) or work.startswith(("skyfile", "healpy", "bandpowers")):
+            return self.sizes_of_sky(name)
+        if work.startswith("agc"):
+            return [72 * size // 10 for size in self.collisions]
+        if work.startswith("detector"):
+            return [-(-size // 5) for size in self.collisions]
         if reads_nanoaod(work):
-            return [size // 2 if "lzma" in work else 5 * size for size in self.collisions]
+            # LZMA is so slow that the commands on a CPU get a tenth. The GPU and the floor take both sizes.
+            tenths = [10] if "lzma" not in work else [1] if backend == "openmp" and is_command(work) else [1, 10]
+            return [-(-size * tenth // 2) for size in self.collisions for tenth in tenths]
         if is_command(work):
-            return self.sizes_of_command(work, backend)
+            return self.sizes_of_command(work)
         if is_python(work):
-            return self.events if work.startswith("python_file") else [CALLS]
-        if counts_pixels(work):
-            # The sizes that a CPU gets through, and the one at which the GPU's details are shown.
-            if backend == "openmp":
-                return [nside for nside in self.nside if 512 <= nside <= 1024] or self.nside
-            is_detail = any(
-                word in work
-                for word in (
-                    "sweep",
-                    "streamed",
-                    "download",
-                    "gauss",
-                    "spin1",
-                    "spin3",
-                    "rotation",
-                    "coupling",
-                    "product",
-                )
-            )
-            return [2048] if is_detail and 2048 in self.nside else self.nside
+            return [-(-size // 4) for size in self.events] if work.startswith("python_file") else [CALLS]
         if is_query(work):
             # Awkward would need 100 GB for the triples of 10^7 events.
             return [size if backend == "cuda" else -(-size // 50) for size in self.collisions]
         if counts_frames(work):
             # Long enough to hide the start of a job from a file, and short enough for one core.
             factor = 25 if reads_frame_files(work) else 1 if backend == "cuda" else 0.1
-            factor = 5 if "modules" in work else factor
+            factor = 5 if "modules" in work else 0.5 if work.startswith("ladder") else factor
             return [max(round(factor * frames), 1) for frames in self.frames]
         return self.events if counts_events(work) else self.elements
 
@@ -178,7 +199,7 @@ class Choice:
         if uses_ranks(work):
             return list(self.threads or [2**k for k in range(cores().bit_length())])
         if chooses_threads(work):
-            return [cores()]
+            return [1 if work.endswith("uproot_alone") else cores()]
         if work.startswith("detector"):
             has_threads = all(work != f"detector_{step.__name__}" for step in detector.ON_ONE_THREAD)
             return list(self.threads or sorted({1, cores()} if has_threads else {1}))
@@ -204,7 +225,7 @@ def available(build: Build, ranks_build: Build) -> list[str]:
     listed = output_of(build.benchmarks, "--benchmark_list_tests").split()
     names = [line.removesuffix("/manual_time") for line in listed]
     backends = sorted({name.split("/")[1] for name in names})
-    names += [f"{job}_command/{backend}/{OURS}" for job in ("dilepton", *JOBS) for backend in backends]
+    names += [f"{job}_command/{backend}/{OURS}" for job in JOBS for backend in backends]
     names += [f"nanoaod_{kind}_command/{backend}/{OURS}" for kind in nanoaod.KINDS for backend in backends]
     names += [f"nanoaod_{kind}_command/cuda/{READERS}" for kind in nanoaod.FOR_KERNELS if "cuda" in backends]
     names += [f"agc_{kind}_command/{backend}/{OURS}" for kind in nanoaod.AGC_KINDS for backend in backends]
@@ -212,30 +233,30 @@ def available(build: Build, ranks_build: Build) -> list[str]:
     names += [f"skyfile_command/{backends[0]}/{OURS}"]
     names += [f"skyfile_{floor}_command/{backends[0]}/{CEILING}" for floor in ("start", "kernels")]
     if ranks_build.has_mpi():
-        names += [f"{job}_ranks/openmp/{OURS}" for job in JOBS if job != "vector"]
+        names += [f"{job}_ranks/openmp/{OURS}" for job in SHARED_BY_RANKS]
+    if "cuda" in backends:
+        names = [name for name in names if "/cuda/" in name or not is_among(name, GPU_IS_ENOUGH)]
     peers = [peer for peer in PEERS if build.python.exists() or not uses_package(peer)]
     peers = list(filter(is_installed, peers))
     return names + [peer for peer in peers if peer.split("/")[1] in backends]
 
 
-def matches(name: str, pattern: str) -> bool:
-    return fnmatchcase(name, pattern) or fnmatchcase(name.split("/")[0], pattern)
+def is_among(name: str, patterns: Iterable[str]) -> bool:
+    return any(fnmatchcase(name, pattern) or fnmatchcase(name.split("/")[0], pattern) for pattern in patterns)
 
 
 def choose(names: list[str], choice: Choice) -> list[Step]:
     """The steps that match, and those that measure their ceilings."""
     for pattern in choice.patterns:
-        if not any(matches(name, pattern) for name in names):
+        if not any(is_among(name, [pattern]) for name in names):
             raise RefusalError(f"no step matches '{pattern}'; --dry-run without --steps lists them")
-    chosen = {name for name in names if any(matches(name, pattern) for pattern in choice.patterns)}
+    chosen = {name for name in names if is_among(name, choice.patterns)}
     chosen |= {f"copy/{name.split('/')[1]}/{CEILING}" for name in chosen if is_bound_by_memory(name.split("/")[0])}
-    if any(name.startswith("ladder") for name in chosen):
-        chosen |= {f"clusters_upload/cuda/{CEILING}", *(f"clusters_{k}x{k}/cuda/{OURS}" for k in (3, 9))}
     if any(map(reads_sky_file, chosen)):
         chosen |= set(filter(reads_sky_file, names))
     steps = []
     for name in filter(chosen.__contains__, names):
         work, backend, implementation = name.split("/")
-        for size in choice.sizes_of(work, backend):
+        for size in choice.sizes_of(name):
             steps += [Step(work, backend, implementation, size, threads) for threads in choice.threads_of(name)]
     return list(dict.fromkeys(steps))

@@ -17,7 +17,7 @@ STEPS: dict[str, Callable[[str], Prepared]] = {
     "clusters_9x9/openmp/aare": partial(clusters.with_aare, 9),
     "clusters_numpy_stack/cuda/thresher": partial(package.finding, False),
     "clusters_numpy_frame/cuda/thresher": partial(package.finding, True),
-    **{f"nanoaod_{kind}_command/openmp/rdataframe": rdataframe.with_rdataframe for kind in ("zstd", "zlib")},
+    **{f"nanoaod_{kind}_command/openmp/rdataframe": rdataframe.with_rdataframe for kind in ("zstd", "lzma")},
     "nanoaod_array/cuda/thresher": package.queries,
     "dilepton_f64/openmp/awkward": partial(dilepton.with_awkward, "cpu"),
     "dilepton_f64/cuda/awkward": partial(dilepton.with_awkward, "cuda"),
@@ -27,11 +27,7 @@ STEPS: dict[str, Callable[[str], Prepared]] = {
         for function in ("add", "sum", "synthesis", "find")
         for backend, library in (("cuda", "cupy"), ("openmp", "numpy"))
     },
-    **{
-        f"python_file_{kind}/{backend}/uproot": partial(package.analysis, kind == "converted", backend)
-        for kind in ("root", "converted")
-        for backend in ("cuda", "openmp")
-    },
+    **{f"python_file_root/{backend}/uproot": partial(package.analysis, backend) for backend in ("cuda", "openmp")},
     "python_file_uproot_alone/openmp/uproot": package.reading_alone,
     "sht_synthesis/openmp/ducc0": partial(sht.with_ducc, False, 0),
     "sht_adjoint/openmp/ducc0": partial(sht.with_ducc, True, 0),

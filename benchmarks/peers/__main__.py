@@ -11,7 +11,7 @@ from benchmarks.peers import STEPS
 
 SHORT_SECONDS = 1.5
 LONG_SECONDS = 5
-"""A step that takes longer runs only once."""
+"""A step is not repeated once its runs have taken this long."""
 
 
 def measure(run: Callable[[], None]) -> tuple[float, int]:
@@ -34,12 +34,15 @@ def main() -> None:
 
     prepared = STEPS[arguments.step](arguments.load)
     cold_seconds, cold_faults = measure(prepared.run)
-    warm = [(cold_seconds, cold_faults)]
     # A loop's second result still needs fresh memory, since the first is alive while it is made.
     for _ in range(max(prepared.warm_ups, cold_seconds < SHORT_SECONDS)):
         prepared.run()
-    if cold_seconds < LONG_SECONDS or prepared.warm_ups:
-        warm = [measure(prepared.run) for _ in range(arguments.repetitions)]
+    warm: list[tuple[float, int]] = []
+    spent = 0 if prepared.warm_ups else cold_seconds
+    while len(warm) < arguments.repetitions and spent < LONG_SECONDS:
+        warm.append(measure(prepared.run))
+        spent += warm[-1][0]
+    warm = warm or [(cold_seconds, cold_faults)]
     package = arguments.step.rsplit("/", 1)[1].removesuffix("-mt")
     shared = {
         "run_type": "iteration",

@@ -1,6 +1,6 @@
 """The steps around the cluster finder, through aare's Python package and through thresher's, on the same arrays.
 
-Each takes thresher's backend, or None for aare, and a size that counts clusters, or a hundredth of the samples.
+Each takes thresher's backend, or None for aare, and a size, from which `load_of` gives its amount of work.
 """
 
 import tempfile
@@ -15,6 +15,18 @@ from benchmarks.peers.step import Prepared, threads
 MODULE = (512, 1024)
 FRAME_CLUSTERS = 2000
 RECORD = np.dtype([("x", "u2"), ("y", "u2"), ("data", "i4", (3, 3))])
+
+
+def load_of(step: str, size: int) -> tuple[int, str]:
+    """Says how many of what a step takes. The darks are a third in each gain stage."""
+    pixels = MODULE[0] * MODULE[1]
+    loads = {
+        "components": (-(-size // 40000), "frames"),
+        "fits": (100 * -(-size // 1250), "fits"),
+        "pedestals": (3 * -(-100 * size // (3 * pixels)), "darks"),
+        "correction": (3 * -(-25 * size // (3 * pixels)), "frames"),
+    }
+    return loads.get(step, (size, "clusters"))
 
 
 def clust_file(count: int) -> Path:
@@ -87,7 +99,8 @@ def interpolation(backend: str | None, size: str) -> Prepared:
 
 def fits(backend: str | None, size: str) -> Prepared:
     x = np.linspace(900, 1500, 100)
-    y = np.random.default_rng(1).poisson(200 * np.exp(-0.5 * ((x - 1200) / 45) ** 2), (100, -(-int(size) // 1250), 100))
+    shape = (100, load_of("fits", int(size))[0] // 100, len(x))
+    y = np.random.default_rng(1).poisson(200 * np.exp(-0.5 * ((x - 1200) / 45) ** 2), shape)
     y, sigma = y.astype(float), np.sqrt(np.maximum(y, 1))
     if backend:
         from thresher import fit
@@ -104,15 +117,15 @@ def fits(backend: str | None, size: str) -> Prepared:
     return Prepared.of(work, lambda found: found["par"][..., 1].sum())
 
 
-def jungfrau_frames(size: str) -> Any:
+def jungfrau_frames(step: str, size: str) -> Any:
     """A third of them is in each stage, as in a dark run."""
     some = np.random.default_rng(1).integers(2000, 2100, (10, *MODULE), "u2")
-    third = np.resize(some, (-(-100 * int(size) // (3 * some[0].size)), *MODULE))
+    third = np.resize(some, (load_of(step, int(size))[0] // 3, *MODULE))
     return np.concatenate([third | np.uint16(stage << 14) for stage in (0, 1, 3)])
 
 
 def pedestals(backend: str | None, size: str) -> Prepared:
-    darks = jungfrau_frames(size)
+    darks = jungfrau_frames("pedestals", size)
     if backend:
         from thresher import frames
 
@@ -128,7 +141,7 @@ def pedestals(backend: str | None, size: str) -> Prepared:
 
 
 def correction(backend: str | None, size: str) -> Prepared:
-    lit = jungfrau_frames(str(int(size) // 4)) & np.uint16(0x3FFF)
+    lit = jungfrau_frames("correction", size) & np.uint16(0x3FFF)
     lit.ravel()[::97] |= np.uint16(1 << 14)
     pedestal, gain = np.full((3, *MODULE), 2000, "f4"), np.full((3, *MODULE), 40, "f4")
     if backend:
@@ -146,7 +159,7 @@ def correction(backend: str | None, size: str) -> Prepared:
 
 def components(backend: str | None, size: str) -> Prepared:
     random, noise = np.random.default_rng(1), np.full((400, 400), 15.0)
-    images = random.normal(0, 15, (-(-int(size) // 40000), 400, 400)).astype("f4")
+    images = random.normal(0, 15, (load_of("components", int(size))[0], 400, 400)).astype("f4")
     hits = 300 * (random.random(images.shape) < 0.005)
     images += hits + np.roll(hits, 1, 1) + np.roll(hits, 1, 2) / 2
     if backend:

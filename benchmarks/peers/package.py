@@ -91,13 +91,10 @@ def as_root(flat: Path) -> Path:
     return path
 
 
-def analysis(is_converted: bool, backend: str, flat: str) -> Prepared:
+def analysis(backend: str, flat: str) -> Prepared:
     import thresher
 
     path = as_root(Path(flat))
-    if is_converted:
-        root, path = path, path.with_suffix(".converted.h5")
-        thresher.events.convert(root, path, overwrite=True)
     filled = []
 
     def run() -> None:

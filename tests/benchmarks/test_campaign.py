@@ -10,6 +10,7 @@ import pytest
 from program import BUILD, HAS_MPI, ROOT, backends
 
 from benchmarks.campaign import RefusalError, layout, publish, results, tables
+from benchmarks.campaign.steps import Choice, Step, choose
 
 pytestmark = pytest.mark.skipif(not (BUILD / "stamp.json").exists(), reason="built without the benchmarks")
 
@@ -81,13 +82,16 @@ def test_a_campaign_writes_every_repetition_and_can_be_published():
     Path("docs/performance.md").write_text(PAGE)
     publish.publish(Path("out"), Path())
     assert Path("docs/performance.md").read_text() == PAGE.replace("old\n", tables.sections(summary)["vector"])
-    assert "dilepton_f64" in Path("docs/performance.svg").read_text()
     assert sorted(path.name for path in Path("benchmarks/results").glob("*/*")) == sorted(publish.KEPT)
     assert "is not empty" in campaign(*SMALL, build="build").stderr
     assert campaign(*SMALL, "--append", "--steps", "m[ia][nx]_f32", "dot_f64", build="build").returncode == 0
     longer = results.load(Path("out/results.csv"))
     assert {step.work for step in longer.keys() - summary.keys()} == {"min_f32", "max_f32"}
     assert len(read("manifest.json")["steps"]) == len(longer)
+    Path("docs/performance.md").write_text(PAGE.replace("vector", "machine"))
+    publish.publish(Path("out"), Path())
+    assert Path("docs/performance.md").read_text().splitlines()[2:-2] == [tables.machine(read("env.json")).strip()]
+    assert "minimum" in Path("docs/performance.svg").read_text()
 
 
 def test_aare_and_thresher_count_the_same_clusters():
@@ -105,35 +109,41 @@ def test_each_command_runs_at_two_sizes_and_on_ranks():
     assert sizes >= {("photons_command", 50), ("photons_command", 500), ("anafast_command", 3), ("anafast_command", 8)}
     floors = {step.work: figures for step, figures in publish.summary_of(Path("out")).items() if step.size == 8}
     assert floors["skyfile_reading"].checksum == floors["skyfile_command"].bytes > 3 * 4 * 768
-    assert "(whole - start) / (reading + kernels)" in result.stdout
-    assert (("analysis_ranks", 2**12) in sizes, "1 rank " in result.stdout) == (HAS_MPI, HAS_MPI)
+    assert "reading alone" in result.stdout
+    assert (("analysis_ranks", 2**11) in sizes, "1 rank " in result.stdout) == (HAS_MPI, HAS_MPI)
 
 
-@pytest.mark.skipif(not HAS_MPI, reason="built without MPI")
-def test_a_nanoaod_is_analysed_beside_its_floor():
-    result = campaign(*SMALL, "--repetitions", "1", "--steps", "nanoaod_lz4*", "nanoaod_hdf5*")
+def test_a_nanoaod_is_analysed_beside_its_floor_from_inputs_that_were_made_before():
+    options = [*SMALL, "--repetitions", "1", "--inputs", "kept", "--steps", "nanoaod_lz4*", "nanoaod_hdf5*"]
+    assert campaign(*options, "--inputs-only").returncode == 0
+    made = {path: path.stat().st_mtime_ns for path in Path("kept").glob("*/*")}
+    assert (sorted(path.name for path in made), Path("out").exists()) == (["0.baskets", "0.h5", "0.root"], False)
+    result = campaign(*options)
     assert result.returncode == 0, result.stdout + result.stderr
     assert "decompressing alone" in result.stdout
     assert len(results.load(Path("out/results.csv"))) == 3
+    assert {path: path.stat().st_mtime_ns for path in Path("kept").glob("*/*")} == made
 
 
+@pytest.mark.skipif(not HAS_MPI, reason="built without MPI")
 def test_ranks_can_run_from_another_build_of_the_same_sources():
-    write_script("cpu/bin/thresher", f'echo "$1" >>"{Path.cwd()}/calls"\nexec "{BUILD}/bin/thresher" "$@"')
+    write_script(
+        "cpu/bin/thresher", f'echo "$1$OMPI_COMM_WORLD_SIZE" >>"{Path.cwd()}/calls"\nexec "{BUILD}/bin/thresher" "$@"'
+    )
     shutil.copy(BUILD / "stamp.json", "cpu")
     options = [*SMALL, "--ranks-build", "cpu", "--steps", "analysis_ranks", "analysis_command"]
     assert "different sources" in campaign(*options, build=wrapped_build()).stderr
     assert campaign(*options).returncode == 0
-    assert Path("calls").read_text().split().count("events") == 3
+    assert set(Path("calls").read_text().split()) == {"info", "events1"}
 
 
 @pytest.mark.skipif(not (BUILD / "python").exists(), reason="built without the Python package")
-def test_root_and_its_conversion_fill_the_same_histogram():
+def test_python_is_timed_beside_cpp_and_beside_uproot():
     result = campaign(*SMALL, "--steps", "python_*/openmp/*")
     assert result.returncode == 0, result.stdout + result.stderr
     sums = {step.work: figures.checksum for step, figures in publish.summary_of(Path("out")).items()}
-    assert 100 < sums["python_file_root"] == sums["python_file_converted"] < sums["python_file_uproot_alone"] == 2**12
-    assert "synthesis, one call" in result.stdout
-    assert ", from C++" in result.stdout
+    assert 25 < sums["python_file_root"] < sums["python_file_uproot_alone"] == 2**10
+    assert all(words in result.stdout for words in ("synthesising a map", ", C++", ", Python", "uproot, 1 core"))
 
 
 def test_ducc_and_thresher_transform_alike_and_a_later_campaign_replaces_only_its_own_tables():
@@ -149,7 +159,7 @@ def test_ducc_and_thresher_transform_alike_and_a_later_campaign_replaces_only_it
     assert (sorted(kept), len(list(Path("benchmarks/results").iterdir()))) == (["ducc", "vector"], 2)
     assert {step.implementation for step in publish.summary_of(kept["ducc"])} == {"thresher", "ducc0"}
     page = Path("docs/performance.md").read_text()
-    assert ("max_f32" in page, "min_f32" in page) == (True, False)
+    assert ("maximum" in page, "minimum" in page) == (True, False)
 
 
 def test_steps_that_crash_or_hang_do_not_stop_the_rest():
@@ -161,6 +171,10 @@ def test_steps_that_crash_or_hang_do_not_stop_the_rest():
     assert "moments_f32" in Path("out/results.csv").read_text()
     with pytest.raises(RefusalError, match="failed steps"):
         publish.publish(Path("out"), Path())
+    Path("docs").mkdir()
+    Path("docs/performance.md").write_text(PAGE)
+    publish.publish(Path("out"), Path(), allow_gaps=True)
+    assert "moments, float32" in Path("docs/performance.md").read_text()
 
 
 def test_a_dry_run_lists_the_choice_and_writes_nothing():
@@ -196,9 +210,37 @@ def test_a_busy_gpu_is_refused_unless_allowed(query, says):
     assert (read("env.json")["gpu"], read("env.json")["driver"]) == ("A GPU", "1.2")
 
 
+def test_each_peer_on_a_cpu_meets_thresher_on_the_same_sky_or_events_on_both_backends():
+    runners = ("cuda/thresher", "openmp/thresher")
+    peers = {"healpy_anafast": "healpy", "bandpowers": "pymaster", "nanoaod_lzma_command": "rdataframe"}
+    names = [f"{work}/{runner}" for work, peer in peers.items() for runner in (*runners, f"openmp/{peer}")]
+    steps = choose(names, Choice(["*"], [1], [1], [10**7], [1], [4096], None))
+    ran = {(step.name, step.size) for step in steps}
+    assert all((f"{s.work}/{ours}", s.size) in ran for s in filter(layout.is_peer, steps) for ours in runners)
+    assert ran >= {("nanoaod_lzma_command/cuda/thresher", 5 * 10**7), ("bandpowers/cuda/thresher", 2048)}
+
+
+def test_a_peer_is_named_where_it_is_ahead_on_the_same_cores_or_of_the_gpu():
+    def leads(seconds_of_aare):
+        times = {
+            Step("clusters_3x3", "cuda", "thresher", 1000, None): 100,
+            Step("clusters_3x3", "openmp", "thresher", 10, 4): 2,
+            Step("clusters_3x3", "openmp", "thresher", 10, 1): 8,
+            Step("clusters_3x3", "openmp", "aare-mt", 10, 4): seconds_of_aare,
+        }
+        summary = {step: results.Figures(seconds, 0, 0, 0, None, 0, 0) for step, seconds in times.items()}
+        return " ".join(tables.leads_of_peers({"finder": summary}).split())
+
+    sentence = "- aare on 4 cores is ahead of thresher on {} in the cluster finder. It takes {}% less time for "
+    sentence += '"3x3 clusters".'
+    assert leads(3) == "No peer is ahead in any table."
+    assert leads(1.5) == sentence.format("4 cores", 25)
+    assert leads(0.5) == f"{sentence.format('4 cores', 75)} {sentence.format('the GPU', 50)}"
+
+
 def test_the_performance_page_shows_the_kept_results():
     page = (ROOT / "docs" / "performance.md").read_text()
-    assert len(publish.MARKED.findall(page)) >= 6
+    assert {match[2] for match in publish.MARKED.finditer(page)} == {*tables.TABLES, "machine", "leads"}
     assert publish.page_with(sorted((ROOT / "benchmarks" / "results").iterdir()), page) == page
 
 
