@@ -45,7 +45,8 @@ constexpr char const* correction_set = R"json({"schema_version": 2, "corrections
 "compound_corrections": [{"name": "all", "inputs_update": ["x"], "input_op": "*", "output_op": "+", "stack": ["one"],
 "inputs": [{"name": "x", "type": "real"}, {"name": "s", "type": "string"}, {"name": "n", "type": "int"}]}]})json";
 
-constexpr char const* fileset = R"json({"a": {"files": {"x": "Events", "y": {"object_path": "T", "steps": [[0, 9]]}}},
+constexpr char const* fileset =
+    R"json({"a": {"files": {"x": "Events", "y": {"object_path": "T", "steps": [[0, 9]], "num_entries": 9}}},
 "/b/c": {"files": ["z"], "treename": "T", "metadata": {"xsec": 2, "process": "p", "variation": "v"}}, "d": ["w"],
 "e": {"files": ["u"], "metadata": {"isMC": false}}})json";
 

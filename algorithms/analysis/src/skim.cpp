@@ -84,6 +84,15 @@ std::string Compiler::add_skim(Document::Table const& skim) {
     Value const whole = evaluate(kept.expression);
     if (head.kind != Syntax::Kind::name)
       throw mistake("a skim keeps names, as 'run', 'muons' or 'muons.pt'; name this under [values], or as a field");
+    // An event's own MET.pt may stand beside a collection MET, whose list has no room for it.
+    if (&head != &syntax && whole.is_number() && variables_in(whole.nodes).empty()) {
+      Text const* const text = site_.text;
+      std::string const name = fmt::format("{}_{}", head.word, syntax.word);
+      if (!variables_in(evaluate(head).nodes).empty()) {
+        if (std::ranges::count(groups, name, &Group::name) == 0) groups.push_back({name, text, whole});
+        continue;
+      }
+    }
     std::vector<std::string> fields;
     if (&head != &syntax) {
       fields = {syntax.word};

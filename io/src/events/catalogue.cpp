@@ -29,8 +29,9 @@ class Spellings {
 
 /// A scalar keeps its first dot, which sets its record apart.
 std::string scalar_name(std::string const& name) {
-  auto const dot = name.find('.');
-  return dot == std::string::npos ? name : name.substr(0, dot + 1) + without_dots(name.substr(dot + 1));
+  std::string word = as_one_word(name);
+  if (auto const dot = name.find('.'); dot != std::string::npos) word[dot] = '.';
+  return word;
 }
 
 /// Decides the types in which an open collection is to be read.
@@ -66,8 +67,8 @@ Catalogue::Catalogue(std::shared_ptr<Container const> container)
     if (!split) continue;
     std::string const& name = leaves[i].name;
     bool const is_plain = split->end == name.size();
-    entries_[i] = {spellings.of(without_dots(name.substr(0, split->end)), !is_plain && name[split->end] == '.'),
-                   is_plain ? plain_field : without_dots(name.substr(split->end + 1)), split->counters};
+    entries_[i] = {spellings.of(as_one_word(name.substr(0, split->end)), !is_plain && name[split->end] == '.'),
+                   is_plain ? plain_field : as_one_word(name.substr(split->end + 1)), split->counters};
     counters.insert(split->counters.begin(), split->counters.end());
   }
   std::map<std::string, std::size_t> positions;

@@ -18,7 +18,7 @@ std::size_t usual_end(std::string const& name) {
   return name.size();
 }
 
-std::string stem_before(std::string const& name, std::size_t end) { return stem_of(without_dots(name.substr(0, end))); }
+std::string stem_before(std::string const& name, std::size_t end) { return stem_of(as_one_word(name.substr(0, end))); }
 
 }  // namespace
 

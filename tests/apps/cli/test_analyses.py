@@ -8,7 +8,7 @@ import awkward as ak
 import h5py
 import numpy as np
 import pytest
-from analyses import EXAMPLES, analyse, read, read_skim, rich_events
+from analyses import EXAMPLES, analyse, check_columns, read, read_skim, rich_events
 from event_files import flat_columns, write_awkward, write_columns
 from program import fail, succeed
 
@@ -206,6 +206,25 @@ def test_lists_of_plain_numbers_and_joined_fields_keep_their_types():
     Path("out.h5").rename("skim.h5")
     analyse('cuts.same = "second == fill_none(PSWeight[1], 0)"', "skim.h5")
     assert list(read("cutflow/events")) == [len(EVENTS)] * 2
+
+
+@pytest.mark.parametrize(("members", "sizes"), [(2, range(70)), (3, [*range(20), 63, 64, 65]), (4, range(14))])
+def test_the_best_candidate_is_the_first_of_equals_at_any_size(backend, members, sizes):
+    # Each event repeats seven jets, so that combinations tie. Their places tell them apart.
+    places = ak.local_index(ak.unflatten(np.zeros(sum(sizes)), list(sizes)))
+    kinds = ak.flatten(WIDE.Jet)[ak.flatten(7 * np.arange(len(sizes)) + places % 7)]
+    jets = ak.with_field(ak.unflatten(kinds, list(sizes)), places, "place")
+    px, py = jets.pt * np.cos(jets.phi), jets.pt * np.sin(jets.phi)
+    chosen = ak.unzip(ak.argcombinations(jets, members))
+    pt = np.hypot(sum(px[member] for member in chosen), sum(py[member] for member in chosen))
+    names = ", ".join(f'{name} = "Jet"' for name in "abcd"[:members])
+    text = f'candidates.best = {{ of = {{ {names} }}, best = "abs(self.pt - 77)" }}\n[columns.t]\n'
+    distance = abs(pt - 77)
+    expected = {"abs(best.pt - 77)": ak.min(distance, axis=1)}
+    if members == 2:  # Only the sum of two is the same in either order.
+        first = ak.argmin(distance, axis=1, keepdims=True)
+        expected |= {f"best.{name}.place": ak.firsts(member[first]) for name, member in zip("ab", chosen, strict=True)}
+    check_columns(ak.Array({"Jet": jets}), expected, backend, text)
 
 
 def test_an_event_with_thousands_of_objects_is_right_or_refused(backend):

@@ -43,6 +43,17 @@ def test_each_compression(codec):
     check_reads(EVENTS, write_root(EVENTS, compression=CODECS[codec]))
 
 
+def test_names_of_classes_and_a_value_named_after_a_collection_can_be_kept():
+    lists = EVENTS.Muon.pt
+    columns = {"Beam.GMAD::Base.energy": ak.sum(lists, axis=1), "vector<Hit>.x": lists, "Model.z": lists}
+    with uproot.recreate("in.root") as file:
+        columns["Model.flag"] = ak.num(lists)
+        file.mktree("t", {name: column.type.content for name, column in columns.items()}).extend(columns)
+    skim = skim_of(["Beam.GMAD__Base_energy", "vector_Hit_.x", "Model.z", "Model.flag"], "in.root")
+    found = [skim.Beam.GMAD__Base_energy, skim.vector_Hit_.x, skim.Model.z, skim.Model_flag]
+    assert [column.tolist() for column in found] == [column.tolist() for column in columns.values()]
+
+
 def test_more_files_than_may_be_open():
     names = [write_root(EVENTS[:100], "a.root"), write_root(EVENTS[:0], "b.root"), write_awkward(EVENTS[100:200])]
     names.append(write_root(EVENTS[200:], "c.dat", ntuple=True))

@@ -22,14 +22,15 @@ inline std::string stem_of(std::string const& name) {
   return plain;
 }
 
-/// Turns "pos.x" into "pos_x".
-inline std::string without_dots(std::string name) {
-  std::ranges::replace(name, '.', '_');
+/// Turns "pos.x" into "pos_x". The signs in the name of a C++ class, which ROOT gives its branches, go the same way.
+inline std::string as_one_word(std::string name) {
+  std::ranges::replace_if(
+      name, [](char sign) { return sign == '.' || sign == ':' || sign == '<' || sign == '>'; }, '_');
   return name;
 }
 
 /// Returns a scalar's key, such as "met_pt" for "MET.pt".
-inline std::string scalar_key(std::string const& name) { return without_dots(lowercase(name)); }
+inline std::string scalar_key(std::string const& name) { return as_one_word(lowercase(name)); }
 
 /// Says whether `name` is the field with this key, or a usual other word for it.
 inline bool is_field(std::string const& name, std::string const& key) {

@@ -42,7 +42,7 @@ std::vector<Keepable> keepable_columns(EventsOptions const& options) {
                                : field == events::plain_field ? collection
                                                               : fmt::format("{}.{}", collection, field);
       Keepable& own = column(name);
-      own.spellings = {name, events::without_dots(name), name.substr(0, name.find('.')), leaves[i].name};
+      own.spellings = {name, events::as_one_word(name), name.substr(0, name.find('.')), leaves[i].name};
       own.is_usable = unreadable.erase(leaves[i].name) == 0 && own.is_usable && analysis::is_column_name(name);
     }
     for (std::string const& name : unreadable) column(name).is_usable = false;
@@ -78,7 +78,7 @@ analysis::Definition define_conversion(EventsOptions const& options) {
     if (column.is_kept && !column.is_usable) left_out.insert(column.name);
     if (!column.is_kept || !column.is_usable) continue;
     // One input's MET.pt is another's MET_pt.
-    std::size_t const position = positions.emplace(events::without_dots(column.name), kept.size()).first->second;
+    std::size_t const position = positions.emplace(events::as_one_word(column.name), kept.size()).first->second;
     kept.resize(positions.size());
     kept[position] = fmt::format("\"{}\"", column.name);
   }
