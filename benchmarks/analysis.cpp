@@ -97,6 +97,7 @@ Prepared analysed(Settings const& settings, std::string const& name, unsigned qu
 template <class Exec>
 Prepared dilepton(Settings const& settings) {
   auto const load = std::make_shared<Load<Exec>>(settings, "adl");
+  require(load->part(0).types.front() == NumberType::of<float>(), "this step needs a file of float32");
   auto const plans = std::make_shared<std::vector<DileptonPlan<Exec>>>();
   for (int f = 0; f < 2; ++f) plans->emplace_back(Exec(), load->block.events);
   auto const run = [=](Exec const& exec) {

@@ -3,7 +3,7 @@
 
 cmake_path(GET CMAKE_CURRENT_LIST_DIR PARENT_PATH _root)
 set(THRESHER_HOST_SOURCES clusters/settings.cpp jagged/tally.cpp sht/grid.cpp)
-list(APPEND THRESHER_HOST_SOURCES calibration/gains.cpp frames/correction.cpp photons/flat_field.cpp)
+list(APPEND THRESHER_HOST_SOURCES calibration/gains.cpp frames/correction.cpp frames/pixel_maps.cpp photons/flat_field.cpp)
 list(APPEND THRESHER_HOST_SOURCES sht/bins.cpp sht/car.cpp sht/coordinates.cpp sht/workspace.cpp)
 list(TRANSFORM THRESHER_HOST_SOURCES PREPEND "${_root}/algorithms/src/")
 # The program finds its engine and its label tool by the same relative path, whether it is built or installed.

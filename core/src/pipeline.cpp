@@ -52,6 +52,8 @@ struct Pipeline<Exec>::Buffers {
     Index number = 0;
     std::size_t input_bytes = 0;
     std::vector<Bytes> outputs;
+    /// A batch has this number while a reader is to run its kernels.
+    std::optional<int> worker;
   };
 
   struct Lane {
@@ -80,12 +82,15 @@ class Pipeline<Exec>::Run {
     std::future<void> const owners_gone = owners_->get_future();
     owners_.reset();
     owners_gone.wait();
-    for (Slot& slot : buffers_.slots) slot.batch.reset();
+    for (Slot& slot : buffers_.slots) {
+      slot.batch.reset();
+      slot.worker.reset();
+    }
   }
 
   void operator()(Batches const& source) {
     for (int i = 0; i < slots_for<Exec>(options_.readers); ++i) free_.push(&buffers_.slots[i]);
-    for (int i = 0; !is_gpu<Exec> && i < exec_.concurrency(); ++i) idle_workers_.push(i);
+    for (int i = 0; !is_gpu<Exec> && i < exec_.concurrency(); ++i) idle_workers_.push_back(i);
     crew_.start([&] { plan(source); });
     for (int i = 0; i < options_.readers; ++i) crew_.start([&] { read(); });
     crew_.start([&] { write(); });
@@ -95,15 +100,17 @@ class Pipeline<Exec>::Run {
 
   void operator()(std::unique_ptr<Batch<Exec>> batch) {
     upload_ = download_ = &exec_;  // One queue need not wait for another.
-    idle_workers_.push(0);
     crew_.run([&] {
       Slot& slot = buffers_.slots.front();
       slot.number = 0;
       slot.batch = std::move(batch);
       slot.input_bytes = slot.batch->input_bytes();
       if (slot.batch->pinned_input() == nullptr) {
-        prepare(slot);
+        if (slot.input.size() < slot.input_bytes) slot.input.resize(with_room(slot.input_bytes));
         fill(slot);
+      }
+      if (slot.batch->computes_on_reader()) {
+        prepare(slot, 0);
         compute(slot);
       }
       ready_[0] = &slot;
@@ -123,7 +130,7 @@ class Pipeline<Exec>::Run {
 
   /// What the other threads tell the one that may call Kokkos.
   struct Message {
-    enum Kind : std::uint8_t { unprepared, read, written, source_ended } kind;
+    enum Kind : std::uint8_t { too_small, read, computed, written, source_ended } kind;
     Slot* slot;
   };
 
@@ -145,19 +152,12 @@ class Pipeline<Exec>::Run {
       slot.input_bytes = slot.batch->input_bytes();
       if (slot.batch->pinned_input() != nullptr) {
         inbox_.push({Message::read, &slot});
-      } else if (slot.input.size() < slot.input_bytes || slot.batch->computes_on_reader()) {
-        inbox_.push({Message::unprepared, &slot});
+      } else if (slot.input.size() < slot.input_bytes) {
+        inbox_.push({Message::too_small, &slot});
       } else {
         to_read_.push(&slot);
       }
     }
-  }
-
-  void prepare(Slot& slot) const {
-    if (slot.input.size() < slot.input_bytes) slot.input.resize(with_room(slot.input_bytes));
-    if (!slot.batch->computes_on_reader()) return;
-    detail::Solo const solo(0, options_.timings);  // OpenMP's threads would spin on the readers' cores afterwards.
-    slot.batch->prepare(exec_, {reinterpret_cast<std::byte const*>(slot.input.data()), slot.input_bytes});
   }
 
   void fill(Slot& slot) const {
@@ -165,21 +165,32 @@ class Pipeline<Exec>::Run {
     slot.batch->read({reinterpret_cast<std::byte*>(slot.input.data()), slot.input_bytes});
   }
 
-  void compute(Slot& slot) {
-    if (!slot.batch->computes_on_reader()) return;
-    auto const worker = idle_workers_.pop();
-    if (!worker) return;
+  void prepare(Slot& slot, int worker) const {
+    slot.worker = worker;
+    detail::Solo const solo(worker, options_.timings);  // OpenMP's threads would spin on the readers' cores afterwards.
+    slot.batch->prepare(exec_, {reinterpret_cast<std::byte const*>(slot.input.data()), slot.input_bytes});
+  }
+
+  void compute(Slot& slot) const {
     Stopwatch const watch(options_.timings, "kernels");
-    detail::Solo const solo(*worker, options_.timings);
+    detail::Solo const solo(slot.worker.value(), options_.timings);
     slot.batch->compute();
-    idle_workers_.push(*worker);
   }
 
   void read() {
     while (auto const taken = to_read_.pop()) {
-      fill(**taken);
-      compute(**taken);
-      inbox_.push({Message::read, *taken});
+      bool const computes = (*taken)->worker.has_value();
+      computes ? compute(**taken) : fill(**taken);
+      inbox_.push({computes ? Message::computed : Message::read, *taken});
+    }
+  }
+
+  /// Only a batch that has a worker's number is prepared, so there are no more workspaces than threads.
+  void start_computing() {
+    for (; !idle_workers_.empty() && !uncomputed_.empty(); idle_workers_.pop_back()) {
+      Slot& slot = *uncomputed_.extract(uncomputed_.begin()).mapped();
+      prepare(slot, idle_workers_.back());
+      to_read_.push(&slot);
     }
   }
 
@@ -218,12 +229,16 @@ class Pipeline<Exec>::Run {
 
   void receive(Message const& message) {
     switch (message.kind) {
-      case Message::unprepared:
-        prepare(*message.slot);
+      case Message::too_small:
+        message.slot->input.resize(with_room(message.slot->input_bytes));
         return to_read_.push(message.slot);
       case Message::read:
+        (message.slot->batch->computes_on_reader() ? uncomputed_ : ready_)[message.slot->number] = message.slot;
+        return start_computing();
+      case Message::computed:
+        idle_workers_.push_back(std::exchange(message.slot->worker, std::nullopt).value());
         ready_[message.slot->number] = message.slot;
-        return;
+        return start_computing();
       case Message::written:
         ++written_;
         return;
@@ -330,11 +345,11 @@ class Pipeline<Exec>::Run {
   detail::Channel<Slot*> to_read_;
   detail::Channel<Slot*> to_write_;
   detail::Channel<Message> inbox_;
-  /// A reader takes one of these numbers while it computes.
-  detail::Channel<int> idle_workers_;
   /// Each owner of a batch's outputs shares this, whose end therefore tells that the last of them has gone.
   std::shared_ptr<std::promise<void>> owners_ = std::make_shared<std::promise<void>>();
 
+  std::vector<int> idle_workers_;
+  std::map<Index, Slot*> uncomputed_;
   std::map<Index, Slot*> ready_;
   std::deque<Slot*> computing_;
   std::deque<Slot*> downloading_;
@@ -350,7 +365,6 @@ class Pipeline<Exec>::Run {
   detail::Crew crew_{[this] {
     for (auto* channel : {&free_, &to_read_, &to_write_}) channel->close();
     inbox_.close();
-    idle_workers_.close();
   }};
 };
 

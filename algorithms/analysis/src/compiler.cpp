@@ -11,6 +11,17 @@ namespace thresher::analysis {
 using Kind = Value::Kind;
 using Storage = Program::Buffer::Kind;
 
+namespace {
+
+/// Takes all lists to be equally long.
+double workspace_share_of(Program const& program) {
+  std::map<Storage, double> bytes;
+  for (Program::Buffer const& buffer : program.buffers) bytes[buffer.kind] += bytes_of(buffer.type);
+  return (bytes[Storage::scratch] + bytes[Storage::offsets]) / std::max(bytes[Storage::input], 1.0);
+}
+
+}  // namespace
+
 Definition parse(std::string name, std::string text, ReadFile const& read, std::filesystem::path const& fileset) {
   auto const document = std::make_shared<Document>(Document::parse(std::move(name), std::move(text)));
   document->settle_samples(fileset.empty() ? std::vector<Sample>() : read_fileset(fileset, read));
@@ -71,6 +82,7 @@ Compiled Compiler::run(bool sums_weights) {
     }
     Compiled result = compiled_;
     result.recipe.kernels = std::make_shared<Program const>(program_);
+    result.recipe.workspace_share = workspace_share_of(program_);
     result.files.emplace_back(document_.file->name);
     check_unused_definitions();
     return result;

@@ -86,8 +86,8 @@ void Compiler::gate_by(Syntax const& syntax, Value const& first) {
   if (syntax.kind != Syntax::Kind::operation || (syntax.word != "and" && syntax.word != "&")) return;
   if (!variations_.empty() || first.kind != Kind::boolean) return;
   Graph::Facts const& facts = graph_.facts(first.node());
-  if (facts.uses_event || facts.members != std::set{Member{site_.scope->variable}} || !graph_.is_harmless(first.node()))
-    return;
+  if (facts.uses_event || facts.members != std::set{Member{site_.scope->variable}}) return;
+  if (graph_.has_gaps(first.node()) || graph_.may_fault(first.node())) return;
   site_.gate = site_.gate < 0 ? first.node() : graph_.add({Node::Kind::both, Op::set, {site_.gate, first.node()}});
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <functional>
 #include <stdexcept>
 
 namespace thresher::analysis {
@@ -55,11 +56,14 @@ NodeId Graph::settle(NodeId test, bool where_missing) {
               .role = Node::Role::settled_test});
 }
 
-bool Graph::is_harmless(NodeId id) const {
+bool Graph::has_gaps(NodeId id) const {
+  return facts(id).may_miss || std::ranges::any_of((*this)[id].operands, std::bind_front(&Graph::has_gaps, this));
+}
+
+bool Graph::may_fault(NodeId id) const {
   Node const& node = (*this)[id];
-  return !facts(id).may_miss && node.op != Op::correct && node.source != OperandKind::i64 &&
-         node.source != OperandKind::u64 &&
-         std::ranges::all_of(node.operands, [&](NodeId operand) { return is_harmless(operand); });
+  return node.op == Op::correct || node.source == OperandKind::i64 || node.source == OperandKind::u64 ||
+         std::ranges::any_of(node.operands, std::bind_front(&Graph::may_fault, this));
 }
 
 bool Graph::compares(NodeId id, Member a, Member b) const {

@@ -116,8 +116,10 @@ class Graph {
   /// Says whether this is a settled test that holds for a missing value.
   bool holds_where_missing(NodeId id) const { return is_settled(id) && (*this)[(*this)[id].operands[1]].bits != 0; }
 
-  /// Says whether no part of the node can be missing, or stop the analysis.
-  bool is_harmless(NodeId id) const;
+  /// Says whether some part of the node can be missing, even if the whole cannot.
+  bool has_gaps(NodeId id) const;
+  /// Says whether some input can make the node stop the analysis.
+  bool may_fault(NodeId id) const;
 
   /// Says whether some part of the node asks if these two are the same object.
   bool compares(NodeId id, Member a, Member b) const;

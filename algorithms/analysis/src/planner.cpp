@@ -201,18 +201,19 @@ Planner::Reduced Planner::reduce(Step::Kind kind, std::vector<int> const& variab
                                  std::optional<Outer> outer, bool finds_members) {
   Step step{kind, rows()};
   Bindings bindings;
+  value = add_loops(variables, value, step, bindings);
   NodeId const at = outer ? graph_.member(outer->member) : graph_.event();
   if (outer) {
     step.over = variables_[outer->member.variable].loops[outer->member.member].list;
     step.indices = add_buffer(Storage::scratch, OperandKind::i64, step.over);
     bindings[outer->member] = frame::self;
     NodeId event = graph_.load(Program::none, OperandKind::place, graph_.event());
-    if (outer->gate >= 0) event = graph_.guard(outer->gate, event);
+    // Whether a run stops must not depend on whether a gate was found.
+    if (outer->gate >= 0 && !graph_.may_fault(value)) event = graph_.guard(outer->gate, event);
     event = graph_.otherwise(gated(event), graph_.constant(-1));
     NodeId const store = graph_.store(step.indices, OperandKind::i64, event, at);
     add_step({Step::Kind::each, step.over}, {&store, 1}, Purpose::effects, bindings);
   }
-  value = add_loops(variables, value, step, bindings);
   auto const buffer = [&](OperandKind type) {
     return add_buffer(Storage::scratch, type, outer ? step.over : Program::none);
   };

@@ -26,7 +26,7 @@ class Planner {
   /// Names the objects for each of which a reduction is made.
   struct Outer {
     Member member;
-    /// Those that fail this test get the result of an empty list. With -1, there is no test.
+    /// Those that fail this test may get the result of an empty list. With -1, there is no test.
     NodeId gate = -1;
   };
 

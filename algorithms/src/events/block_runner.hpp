@@ -68,7 +68,7 @@ class BlockRunner {
     }
   }
 
-  /// Makes room for the block. This does not read `data`.
+  /// Makes room for the block.
   void prepare(Exec const& exec, int lane_number, events::Block const& block, std::byte const* data) {
     Lane& lane = lanes_.at(lane_number);
     events_ = block.events;

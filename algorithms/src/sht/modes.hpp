@@ -41,8 +41,8 @@ inline void check_skies(Index rows, sht::Fields fields) {
           static_cast<int>(fields));
 }
 
-/// This points to the Fourier modes of each ring, for one or two rows. A plan keeps its own in blocks of a few orders,
-/// which both the stage that walks along rings and the one that walks along orders find close together.
+/// This points to the Fourier modes of each ring, for the rows of one pass. A plan keeps its own in blocks of a few
+/// orders, which both the stage that walks along rings and the one that walks along orders find close together.
 struct Modes {
   static constexpr int block = 8;
 

@@ -11,7 +11,8 @@
 
 namespace thresher::engine {
 
-/// Holds what all batches of one task share. Only the thread that calls Kokkos touches the Analyser and the totals.
+/// Holds what all batches of one task share. Only the thread that calls Kokkos calls the Analyser and touches the
+/// totals.
 template <class Exec>
 struct EventRun {
   Events::Task const& task;
@@ -95,7 +96,7 @@ class EventBatch : public Batch<Exec> {
   std::byte const* on_device_;
 };
 
-/// Has the thread that reads a block analyse it too.
+/// Has a reader analyse its block too.
 template <class Exec>
 class ReaderBatch : public IdleBatch<Exec> {
  public:

@@ -42,7 +42,7 @@ class EventSchedule {
   /// A GPU that waits for the host to decode the events needs no cores of its own.
   int readers(Exec const& exec) const {
     if (feed_.readers > 0) return feed_.readers;
-    if (readers_may_analyse_) return std::clamp(process_cores, 2, 64);
+    if (readers_may_analyse_) return std::clamp(process_cores, 2, std::max(threads_, 16));
     bool const host_decodes = first_ && first_->stretch && first_->stretch->loads.empty();
     return is_gpu<Exec> && host_decodes ? std::clamp(process_cores, 2, 16) : default_readers(exec);
   }

@@ -224,7 +224,7 @@ def test_the_best_candidate_is_the_first_of_equals_at_any_size(backend, members,
     if members == 2:  # Only the sum of two is the same in either order.
         first = ak.argmin(distance, axis=1, keepdims=True)
         expected |= {f"best.{name}.place": ak.firsts(member[first]) for name, member in zip("ab", chosen, strict=True)}
-    check_columns(ak.Array({"Jet": jets}), expected, backend, text)
+    check_columns(ak.to_packed(ak.Array({"Jet": jets})), expected, backend, text)
 
 
 def test_an_event_with_thousands_of_objects_is_right_or_refused(backend):

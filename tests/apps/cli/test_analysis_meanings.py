@@ -93,7 +93,7 @@ def test_a_reduction_after_and_is_right_wherever_else_it_is_used(backend):
     definitions = """values.soft = "Muon[0].pt < 40 and MET.pt > 0"
         [objects]
         both = { from = "Jet", keep = "pt > 30 and abs(eta) < 2 and all(dr(self, Muon) > 1)" }
-        either = { from = "Jet", keep = "(pt > 60 and any(dr(self, Muon) < 1)) or (id > 4 and any(dr(self, Muon) < 1))" }
+        either = { from = "Jet", keep = "pt > 60 and any(dr(self, Muon) < 1) or id > 4 and any(dr(self, Muon) < 1)" }
         later = { from = "Jet", keep = "(pt > 60 and any(dr(self, Muon) < 2)) != any(dr(self, Muon) < 2)" }
         lenient = { from = "Jet", keep = "fill_none(soft and pt > 30 and any(dr(self, Electron) < 2), 1 > 0)" }
         [candidates.pairs]
@@ -112,6 +112,13 @@ def test_a_reduction_after_and_is_right_wherever_else_it_is_used(backend):
         "count(pairs)": (first.pt > 50) & first.near & second.near,
     }
     check_columns(EVENTS, {text: ak.sum(kept, axis=1) for text, kept in expected.items()}, backend, definitions)
+
+
+@pytest.mark.parametrize("more", ["", 'variations.w = { weight = "2" }'])
+def test_a_reduction_after_and_stops_the_run_with_or_without_variations(more):
+    jets = 'objects.jets = { from = "Jet", keep = "pt > 1000 and any(dr(self, Muon) > event)" }'
+    Path("a.toml").write_text(f'{jets}\n{more}\nhistograms.n = {{ fill = "count(jets)", bins = [2, 0, 2] }}')
+    fail("events", write_awkward(EVENTS), "--analysis", "a.toml", "-o", "out.h5", says=["2^53"])
 
 
 def test_a_test_on_a_missing_value_is_false_and_its_negation_true(backend):

@@ -24,7 +24,7 @@ struct Selection {
   /// This is X0, X1, Y0 and Y1. The centre must lie in columns X0 to X1 - 1 of rows Y0 to Y1 - 1.
   std::optional<std::array<std::int64_t, 4>> region{};
   /// This is a map with `noise_cols` columns. With n its value at the centre times `noise_factor`, the centre must be
-  /// above n, the brightest 2x2 block around it above 2 n, and the sum above 3 n. A centre outside the map fails.
+  /// above n, the brightest 2x2 block around it above 2 n, and the sum above 3 n. A centre outside the map is an error.
   std::vector<double> noise{};
   std::int64_t noise_cols = 0;
   double noise_factor = 1;

@@ -45,7 +45,7 @@ class Analyser {
     return !is_gpu<Exec> && std::holds_alternative<Recipe::Interpreted>(recipe.kernels);
   }
   /// Takes the place of `submit` and `collect` for all blocks, so that each can have a thread to itself. Returns the
-  /// work, which a pipeline's reader calls once it has filled `data`. `exec` must last until then.
+  /// work, for a pipeline's reader to call. `exec` and `data` must last until then.
   virtual std::function<Analysed()> prepare(Exec const& /*exec*/, Block const& /*block*/, std::byte const* /*data*/) {
     throw std::logic_error("this analysis needs all threads for each block");
   }

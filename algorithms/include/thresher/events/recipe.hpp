@@ -57,6 +57,8 @@ struct Recipe {
   std::variant<Dilepton, Adl, Interpreted> kernels;
   std::vector<Histogram> histograms{};
   std::vector<Output> outputs{};
+  /// The kernels' workspace is roughly so many times as large as the block.
+  double workspace_share = 1;
 };
 
 }  // namespace thresher::events

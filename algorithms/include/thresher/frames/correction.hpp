@@ -26,6 +26,8 @@ struct CommonMode {
 
   /// Takes "row", "column", "frame" or a block such as "256x64", and throws std::invalid_argument for other text.
   static CommonMode parse(std::string_view text);
+  /// Returns the size of a whole block in frames of that shape.
+  CommonMode within(int frame_rows, int frame_cols) const;
 };
 
 /// A corrected sample is (value - pedestal - common mode) / gain.

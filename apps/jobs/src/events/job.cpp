@@ -67,12 +67,15 @@ void emit_for(SampleRecord const& own, bool has_runs, Result const& result, Emit
 }
 
 /// An analysis file takes a GPU over a millisecond for a batch, however small. Large ones leave a short job's readers
-/// idle, so they grow with the job.
-std::int64_t batch_bytes_for(EventsOptions const& options, std::int64_t events) {
-  constexpr std::int64_t least = 4 << 20;
+/// idle, so they grow with the job. On a CPU each thread has a workspace, which should stay within about 32 MB.
+std::int64_t batch_bytes_for(EventsOptions const& options, Backend backend, events::Recipe const& recipe,
+                             std::int64_t events) {
+  constexpr std::int64_t usual = 4 << 20;
   if (options.batch_bytes > 0) return static_cast<std::int64_t>(options.batch_bytes);
-  if (options.execution.backend != Backend::cuda || options.is_dilepton() || options.keep) return least;
-  return std::clamp<std::int64_t>(events / 2, least, EventsOptions::max_batch_bytes);
+  if (backend != Backend::cuda)
+    return static_cast<std::int64_t>(usual / std::clamp(recipe.workspace_share / 8, 1.0, 64.0));
+  if (options.is_dilepton() || options.keep) return usual;
+  return std::clamp<std::int64_t>(events / 2, usual, EventsOptions::max_batch_bytes);
 }
 
 /// The device makes one large block of many baskets. That suits neither a conversion, which downloads all of it again,
@@ -114,13 +117,15 @@ std::vector<EventsJob::Segment> EventsJob::segments_of(std::size_t sample, Range
 }
 
 void EventsJob::analyse(std::span<Segment const> segments, Pass const& pass, Emit const& emit) const {
-  std::size_t const block_bytes = pass.batch_size(batch_bytes_for(options_, work().size()));
+  std::int64_t const all_events = work().size();
   std::vector<engine::Events::Task> tasks;
   std::int64_t events = 0;
   for (Segment const& segment : segments) {
     SampleRecord const& own = record_.samples[segment.sample];
     Opened const& opened = opened_[segment.sample];
-    auto const plan = [&](bool offers_stored) {
+    std::size_t const block_bytes =
+        pass.batch_size(batch_bytes_for(options_, pass.backend, own.compiled.value().recipe, all_events));
+    auto const plan = [&, block_bytes](bool offers_stored) {
       auto const [begin, end] = segment.range;
       return opened.dataset->stretches(own.compiled.value().requests,
                                        {begin, end, block_bytes, end == opened.range.end, offers_stored});

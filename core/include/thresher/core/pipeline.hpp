@@ -26,9 +26,9 @@ std::span<T const> values_in(Bytes bytes) {
   return {reinterpret_cast<T const*>(bytes.data()), bytes.size() / sizeof(T)};
 }
 
-/// Takes one piece of the input through the pipeline. Its functions are called once each, in the order below; all but
-/// `read` and `compute` in batch order too. Only `prepare`, `submit` and `collect` may call Kokkos, and a batch owns no
-/// View, since other threads make and destroy it.
+/// Takes one piece of the input through the pipeline. Its functions are called once each, in the order below, and from
+/// `submit` on in batch order too. Only `prepare`, `submit` and `collect` may call Kokkos, and a batch owns no View,
+/// since other threads make and destroy it.
 template <class Exec>
 class Batch {
  public:
@@ -42,18 +42,17 @@ class Batch {
   /// Where the input already lies in pinned memory, if it does. It is then taken from there, and `read` is not called.
   virtual std::byte const* pinned_input() const { return nullptr; }
 
-  /// On a CPU, a batch may have its reader run its kernels too, so that no thread waits for another. Only such a batch
-  /// gets the calls of `prepare` and `compute`.
-  virtual bool computes_on_reader() const { return false; }
-
-  /// Allocates what `compute` will need. `input` is not filled yet.
-  virtual void prepare(Exec const& /*exec*/, Bytes /*input*/) {}
-
   /// Fills the input, on one of the reader threads.
   virtual void read(std::span<std::byte> input) = 0;
 
-  /// Launches kernels from that same thread, which runs them alone. At most as many batches do so at once as OpenMP
-  /// has threads.
+  /// On a CPU, a batch may have a reader run its kernels too, so that no thread waits for another. Only such a batch
+  /// gets the next two calls, and at most as many batches lie between them as OpenMP has threads.
+  virtual bool computes_on_reader() const { return false; }
+
+  /// Allocates what `compute` will need.
+  virtual void prepare(Exec const& /*exec*/, Bytes /*input*/) {}
+
+  /// Launches kernels from a reader thread, which runs them alone.
   virtual void compute() {}
 
   /// Says how much of the input `read` has used. Only that goes to the device.

@@ -1,6 +1,6 @@
 #pragma once
 
-// All kernels are launched through this header. A kernel is a struct with
+// All team kernels are launched through this header. A kernel is a struct with
 //
 //   static constexpr int threads;   // in a team: a multiple of 32 on a GPU, 1 on the host
 //   static constexpr int resident;  // teams wanted on a multiprocessor, which caps the registers
@@ -173,6 +173,7 @@ void launch_teams(Exec const& exec, std::string const& label, Index teams, Kerne
     launch_on_host(exec, label, static_cast<int>(teams), &launch,
                    [](void const* own, int number) { (*static_cast<Launch const*>(own))(HostMember{number}); });
   } else {
+    if (Solo::current() != nullptr) throw std::logic_error(label + " holds a View, so a Solo cannot run it");
     using Bounds = Kokkos::LaunchBounds<Kernel::threads, resident>;
     Kokkos::TeamPolicy<Exec, Bounds> policy(exec, static_cast<int>(teams), Kernel::threads);
     if constexpr (scratch_bytes > 0) policy.set_scratch_size(0, Kokkos::PerTeam(scratch_bytes));

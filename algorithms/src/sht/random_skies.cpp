@@ -1,4 +1,4 @@
-// These are the kernels of spectra.hpp and ordering.hpp.
+// These kernels draw the a_lm of Gaussian skies.
 
 #include "sht/each_row.hpp"
 #include "sht/modes.hpp"
@@ -6,67 +6,10 @@
 #include <thresher/core/detail/elementary.hpp>
 #include <thresher/core/detail/repeat.hpp>
 #include <thresher/core/philox.hpp>
-#include <thresher/sht/ordering.hpp>
 #include <thresher/sht/spectra.hpp>
 
 namespace thresher::detail {
 namespace {
-
-/// A thread adds up a few neighbouring degrees, in the order of m.
-template <int Threads, int Degrees>
-struct CrossPower {
-  sht::Band band;
-  Matrix first;
-  Matrix second;
-  Matrix out;
-
-  KOKKOS_FORCEINLINE_FUNCTION int blocks() const { return band.lmax / (Threads * Degrees) + 1; }
-
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(int row, Share<Threads> const& share) const {
-    // The pairs of rows go diagonal by diagonal.
-    Index const spectrum = row % out.count;
-    Index left = spectrum;
-    Index apart = 0;
-    for (; left >= first.count - apart; ++apart) left -= first.count - apart;
-    Matrix const a = first.row(left);
-    Matrix const b = second.row(left + apart);
-
-    int const begin = ((blocks() - 1 - static_cast<int>(row / out.count)) * Threads + share.rank) * Degrees;
-    int const count = min(Degrees, band.lmax + 1 - begin);
-    double sums[Degrees] = {};
-    for (int m = 0; m <= min(band.mmax, begin + count - 1) && count > 0; ++m) {
-      for (int i = Degrees == 1 ? 0 : max(m - begin, 0); i < (Degrees == 1 ? 1 : count); ++i) {
-        Complex const x = a.complex(band.index(begin + i, m));
-        Complex const y = b.complex(band.index(begin + i, m));
-        sums[i] += (m == 0 ? 1 : 2) * (x.re * y.re + (m == 0 ? 0 : x.im * y.im));
-      }
-    }
-    for (int i = 0; i < min(count, Degrees); ++i)
-      out.set(spectrum * out.length + begin + i, sums[i] / (2 * (begin + i) + 1));
-  }
-};
-
-struct Filter {
-  sht::Band band;
-  Matrix filter;
-  Matrix alm;
-
-  template <class Share>
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(int m, Share const& share) const {
-    share.each(m, band.lmax + 1, [&](int l) {
-      Complex const value = alm.complex(band.index(l, m));
-      alm.set(band.index(l, m), filter.parts == 1 ? value * filter.real(l) : value * filter.complex(l));
-    });
-  }
-};
-
-template <class Exec>
-void multiply_rows(Exec const& exec, sht::Band band, Matrix const& b, Matrix const& alm) {
-  check_alm(band, alm);
-  check_filter(band, b, alm.count);
-  for (Index row = 0; row < alm.count; ++row)
-    each_row(exec, "thresher::sht::filter", band.mmax + 1, Filter{band, b.row(row % b.count), alm.row(row)});
-}
 
 /// Gives the independent normal numbers of one sky. Each has variance 1, and is real for m = 0.
 struct WhiteSky {
@@ -168,62 +111,10 @@ struct Draw {
   }
 };
 
-/// A row is a patch of the sky, so both orders find their pixels close together.
-struct Reorder {
-  static constexpr int patch = 4096;
-  int order;
-  Matrix in;
-  Matrix out;
-  bool to_ring;
-
-  template <class Share>
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(int row, Share const& share) const {
-    share.each(row * patch, min((row + 1) * patch, static_cast<int>(in.length)), [&](int nested) {
-      int const ring = sht::ring_from_nested(order, nested);
-      for (Index first = 0; first < in.count * in.length; first += in.length) {
-        out.set(first + (to_ring ? ring : nested), in.real(first + (to_ring ? nested : ring)));
-      }
-    });
-  }
-};
-
-template <class Exec>
-void reorder(Exec const& exec, Matrix const& in, Matrix const& out, bool to_ring) {
-  int const order = nested_order(in.length);
-  require(in.count == out.count && in.length == out.length, "sht: the input is ", in.count, " x ", in.length,
-          ", but the output ", out.count, " x ", out.length);
-  require(in.data != out.data || in.count == 0, "sht: a map cannot be reordered in place");
-  each_row(exec, "thresher::sht::reorder", static_cast<int>(divide_up(in.length, Reorder::patch)),
-           Reorder{order, in, out, to_ring});
-}
-
 }  // namespace
 }  // namespace thresher::detail
 
 namespace thresher::sht {
-
-template <class Exec>
-void cross_spectra(Exec const& exec, Band band, ComplexIn<Exec> first, ComplexIn<Exec> second, RealOut<Exec> out) {
-  using detail::tuned;
-  check_alm(band, first);
-  check_alm(band, second);
-  require(first.count == second.count && first.count <= 256, "sht: the a_lm have ", first.count, " and ", second.count,
-          " rows, but must have the same number, of at most 256");
-  require(out.count == first.count * (first.count + 1) / 2 && out.length == band.lmax + 1, "sht: the spectra are ",
-          out.count, " x ", out.length, ", but must be ", first.count * (first.count + 1) / 2, " x ", band.lmax + 1);
-  detail::CrossPower<tuned<Exec>(32, 1), tuned<Exec>(1, 64)> const body{band, first, second, out};
-  detail::each_row<32>(exec, "thresher::sht::spectra", body.blocks() * static_cast<int>(out.count), body);
-}
-
-template <class Exec>
-void filter(Exec const& exec, Band band, RealIn<Exec> b, ComplexOut<Exec> alm) {
-  detail::multiply_rows(exec, band, b, alm);
-}
-
-template <class Exec>
-void complex_filter(Exec const& exec, Band band, ComplexIn<Exec> b, ComplexOut<Exec> alm) {
-  detail::multiply_rows(exec, band, b, alm);
-}
 
 template <class Exec>
 void correlated_alm(Exec const& exec, Band band, RealIn<Exec> mixing, ComplexOut<Exec> alm,
@@ -256,24 +147,9 @@ void random_alm(Exec const& exec, Band band, RealIn<Exec> power, ComplexOut<Exec
   }
 }
 
-template <class Exec>
-void nested_to_ring(Exec const& exec, RealIn<Exec> nested, RealOut<Exec> ring) {
-  detail::reorder(exec, nested, ring, true);
-}
-
-template <class Exec>
-void ring_to_nested(Exec const& exec, RealIn<Exec> ring, RealOut<Exec> nested) {
-  detail::reorder(exec, ring, nested, false);
-}
-
-#define THRESHER_INSTANTIATE(Exec)                                                                          \
-  template void cross_spectra(Exec const&, Band, ComplexIn<Exec>, ComplexIn<Exec>, RealOut<Exec>);          \
-  template void filter(Exec const&, Band, RealIn<Exec>, ComplexOut<Exec>);                                  \
-  template void random_alm(Exec const&, Band, RealIn<Exec>, ComplexOut<Exec>, RandomSkyOptions const&);     \
-  template void complex_filter(Exec const&, Band, ComplexIn<Exec>, ComplexOut<Exec>);                       \
-  template void correlated_alm(Exec const&, Band, RealIn<Exec>, ComplexOut<Exec>, RandomSkyOptions const&); \
-  template void nested_to_ring(Exec const&, RealIn<Exec>, RealOut<Exec>);                                   \
-  template void ring_to_nested(Exec const&, RealIn<Exec>, RealOut<Exec>);
+#define THRESHER_INSTANTIATE(Exec)                                                                      \
+  template void random_alm(Exec const&, Band, RealIn<Exec>, ComplexOut<Exec>, RandomSkyOptions const&); \
+  template void correlated_alm(Exec const&, Band, RealIn<Exec>, ComplexOut<Exec>, RandomSkyOptions const&);
 THRESHER_FOR_EACH_BACKEND(THRESHER_INSTANTIATE)
 #undef THRESHER_INSTANTIATE
 
