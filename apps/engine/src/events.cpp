@@ -17,6 +17,14 @@ bool readers_may_analyse(Events::Feed const& feed) {
          });
 }
 
+template <class Exec>
+int readers_for(Exec const& exec, Events::Feed const& feed) {
+  if (feed.readers > 0) return feed.readers;
+  if (readers_may_analyse<Exec>(feed)) return std::clamp(process_cores, 2, std::max(exec.concurrency(), 16));
+  // A GPU that mostly waits for the host needs no cores of its own.
+  return is_gpu<Exec> && feed.decodes_slowly ? std::clamp(process_cores, 2, 64) : default_readers(exec);
+}
+
 /// Gives the pipeline its batches, for one task after another. While the events of one group are analysed, those of the
 /// next few are read and unpacked.
 template <class Exec>
@@ -30,21 +38,12 @@ class EventSchedule {
     // Three groups take about ten times this. A GPU that has little room leaves the decoding to the host.
     group_bytes_ = std::min<Index>(free_memory<Exec>() / 32, 512 << 20);
     if (feed.may_unpack && group_bytes_ >= 128 << 20) places_.resize(groups_at_once);
-    first_ = next_member();
   }
   EventSchedule(EventSchedule const&) = delete;
   EventSchedule& operator=(EventSchedule const&) = delete;
 
   ~EventSchedule() {
     for (auto const& place : places_) fence(place.queue.exec(), "thresher::unpack::end");
-  }
-
-  /// A GPU that waits for the host to decode the events needs no cores of its own.
-  int readers(Exec const& exec) const {
-    if (feed_.readers > 0) return feed_.readers;
-    if (readers_may_analyse_) return std::clamp(process_cores, 2, std::max(threads_, 16));
-    bool const host_decodes = first_ && first_->stretch && first_->stretch->loads.empty();
-    return is_gpu<Exec> && host_decodes ? std::clamp(process_cores, 2, 16) : default_readers(exec);
   }
 
   /// Runs on the pipeline's planner.
@@ -62,7 +61,6 @@ class EventSchedule {
   using Member = typename Group::Member;
 
   std::optional<Member> next_member() {
-    if (first_) return std::exchange(first_, std::nullopt);
     if (run_ == runs_.size()) return std::nullopt;
     if (!stretches_) stretches_ = runs_[run_].task.plan(!places_.empty());
     Member member{&runs_[run_], stretches_()};
@@ -79,7 +77,7 @@ class EventSchedule {
       analyse_next();
     } else if (is_finishing_) {
       take_unpacked();
-    } else if (groups_.size() < groups_at_once && (first_ || run_ < runs_.size())) {
+    } else if (groups_.size() < groups_at_once && run_ < runs_.size()) {
       start_group();
     } else if (!groups_.empty()) {
       batches_.push_back(groups_.front().finisher());
@@ -152,8 +150,6 @@ class EventSchedule {
 
   std::size_t run_ = 0;
   Events::Stretches stretches_;
-  /// This is planned before the pipeline starts, since it decides the number of readers.
-  std::optional<Member> first_;
   std::size_t started_ = 0;
   /// These are being read or unpacked.
   std::deque<Group> groups_;
@@ -168,7 +164,7 @@ void analyse_events(Exec const& exec, Events::Feed const& feed) {
   KernelTimer<Exec> kernel_timer(exec, feed.timings);
   EventSchedule<Exec> schedule(exec, feed, kernel_timer);
   auto& shared = kept<SharedPipeline<Exec>>();
-  shared.pipeline.set_options({schedule.readers(exec), feed.timings});
+  shared.pipeline.set_options({readers_for(exec, feed), feed.timings});
   shared.pipeline.run(exec, [&] { return schedule.next(); });
   shared.give_up_if_large();
   kernel_timer.finish();

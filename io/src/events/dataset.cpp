@@ -63,6 +63,7 @@ Dataset::Dataset(std::vector<std::string> const& names, std::map<std::size_t, st
       if (kept.size() < max_open_files) kept.emplace(i, own);
     }
     add_contents(names[i], *own);
+    decodes_slowly_ = decodes_slowly_ || own->container().decodes_slowly();
     if (!search_.only.empty()) check_input(*own, search_.only);
   });
   for (auto const& entry : kept) kept_.push_back(entry.first);

@@ -39,7 +39,9 @@ File::File(std::filesystem::path const& path) : path_(path), file_(path), size_(
   }
   in.take(is_wide ? 16 : 12);  // the list of free segments
   top_directory_ = begin + in.big<std::int32_t>();
-  in.take(5);  // the width of pointers, and the compression
+  in.take(1);  // the width of pointers
+  // The setting is 100 times the algorithm's number, plus the level.
+  prefers_lzma_ = in.big<std::int32_t>() / 100 == 2;
   streamer_info_ = in.wide_if(is_wide);
 }
 

@@ -36,6 +36,8 @@ class File {
   explicit File(std::filesystem::path const& path);
 
   std::filesystem::path const& path() const { return path_; }
+  /// Says whether the header names LZMA. A branch may still have another compression.
+  bool prefers_lzma() const { return prefers_lzma_; }
   Buffer read(std::int64_t position, std::int64_t bytes) const;
   void read(std::int64_t position, std::span<std::byte> out) const;
   Record record(Key const& key) const;
@@ -53,6 +55,7 @@ class File {
   std::int64_t size_;
   std::int64_t top_directory_;
   std::int64_t streamer_info_;
+  bool prefers_lzma_;
 };
 
 }  // namespace thresher::io::root

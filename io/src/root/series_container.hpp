@@ -24,6 +24,7 @@ class SeriesContainer : public events::Container, public std::enable_shared_from
   void load(std::int64_t begin, std::int64_t end, events::EventTable& table) const override;
   std::vector<Cut> cut(std::int64_t begin, std::int64_t end, events::EventTable const& table) const override;
   std::vector<std::int64_t> counts(std::size_t leaf, std::int64_t first, std::int64_t most) const override;
+  bool decodes_slowly() const override { return file_->prefers_lzma(); }
 
  protected:
   SeriesContainer(std::shared_ptr<File const> file, std::string where)

@@ -67,15 +67,16 @@ void emit_for(SampleRecord const& own, bool has_runs, Result const& result, Emit
 }
 
 /// An analysis file takes a GPU over a millisecond for a batch, however small. Large ones leave a short job's readers
-/// idle, so they grow with the job. On a CPU each thread has a workspace, which should stay within about 32 MB.
+/// idle, so the size `on_gpu` grows with the job. On a CPU each thread has a workspace, which should stay within about
+/// 32 MB.
 std::int64_t batch_bytes_for(EventsOptions const& options, Backend backend, events::Recipe const& recipe,
-                             std::int64_t events) {
+                             std::int64_t on_gpu) {
   constexpr std::int64_t usual = 4 << 20;
   if (options.batch_bytes > 0) return static_cast<std::int64_t>(options.batch_bytes);
   if (backend != Backend::cuda)
     return static_cast<std::int64_t>(usual / std::clamp(recipe.workspace_share / 8, 1.0, 64.0));
   if (options.is_dilepton() || options.keep) return usual;
-  return std::clamp<std::int64_t>(events / 2, usual, EventsOptions::max_batch_bytes);
+  return std::max(on_gpu, usual);
 }
 
 /// The device makes one large block of many baskets. That suits neither a conversion, which downloads all of it again,
@@ -117,14 +118,18 @@ std::vector<EventsJob::Segment> EventsJob::segments_of(std::size_t sample, Range
 }
 
 void EventsJob::analyse(std::span<Segment const> segments, Pass const& pass, Emit const& emit) const {
-  std::int64_t const all_events = work().size();
+  bool const decodes_slowly =
+      std::ranges::any_of(segments, [&](Segment const& own) { return opened_[own.sample].dataset->decodes_slowly(); });
+  // While the last slow batches are read, the other cores have nothing to do.
+  std::int64_t const bytes_on_gpu =
+      std::min<std::int64_t>(work().size() / 2, decodes_slowly ? 6 << 20 : EventsOptions::max_batch_bytes);
   std::vector<engine::Events::Task> tasks;
   std::int64_t events = 0;
   for (Segment const& segment : segments) {
     SampleRecord const& own = record_.samples[segment.sample];
     Opened const& opened = opened_[segment.sample];
     std::size_t const block_bytes =
-        pass.batch_size(batch_bytes_for(options_, pass.backend, own.compiled.value().recipe, all_events));
+        pass.batch_size(batch_bytes_for(options_, pass.backend, own.compiled.value().recipe, bytes_on_gpu));
     auto const plan = [&, block_bytes](bool offers_stored) {
       auto const [begin, end] = segment.range;
       return opened.dataset->stretches(own.compiled.value().requests,
@@ -142,7 +147,8 @@ void EventsJob::analyse(std::span<Segment const> segments, Pass const& pass, Emi
   auto const progress = [&](std::int64_t done) { pass.progress(done, events); };
   engine::get(pass.backend)
       .events()
-      .analyse({pass.backend, tasks, progress, options_.readers, pass.timings, !pass.is_check && may_unpack(options_)});
+      .analyse({pass.backend, tasks, progress, options_.readers, pass.timings, !pass.is_check && may_unpack(options_),
+                decodes_slowly});
 }
 
 /// The engine gives totals only after an input's last event, and its columns wait in a spool until then.

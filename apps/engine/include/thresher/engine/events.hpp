@@ -13,7 +13,7 @@ namespace thresher::engine {
 /// Runs analyses of collider events.
 class Events : public Interface {
  public:
-  /// Returns the next stretch, or nothing at the end. Other threads may call this and all that it returns.
+  /// Returns the next stretch, or nothing at the end. This and all that it returns run on threads of their own.
   using Stretches = std::function<std::optional<events::EventStretch>()>;
 
   /// Names one analysis and its events.
@@ -39,6 +39,8 @@ class Events : public Interface {
     Timings* timings = nullptr;
     /// With this, the kernels may decode what is compressed.
     bool may_unpack = false;
+    /// With this, the readers take far longer than all else.
+    bool decodes_slowly = false;
   };
 
   // The totals have these sums. Only the histograms are there if there were no events.

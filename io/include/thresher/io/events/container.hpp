@@ -45,6 +45,8 @@ class Container {
   std::vector<std::string> const& unreadable() const { return unreadable_; }
   /// Says how the events are stored.
   virtual std::string describe() const = 0;
+  /// Says whether decoding is likely to keep all cores busy while a GPU waits. This only guides the sharing of work.
+  virtual bool decodes_slowly() const { return false; }
 
   /// Reads no data. It throws if a leaf is in a form that cannot be read.
   virtual Collection open(Selection const& selection) const = 0;

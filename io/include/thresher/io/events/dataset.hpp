@@ -24,6 +24,8 @@ class Dataset {
   Dataset& operator=(Dataset const&) = delete;
 
   Schema const& schema() const { return schema_; }
+  /// Says whether the container of any input does.
+  bool decodes_slowly() const { return decodes_slowly_; }
   /// Calls `use` with each input's place and catalogue, in order.
   void visit(std::function<void(std::size_t, std::shared_ptr<Catalogue const> const&)> const& use) const;
 
@@ -72,6 +74,7 @@ class Dataset {
   /// These inputs are opened before their turn, on other threads. HDF5 would only open them one at a time.
   std::vector<bool> opens_ahead_;
   Schema schema_;
+  bool decodes_slowly_ = false;
   std::map<ColumnKey, NumberType> types_;
   std::vector<std::int64_t> starts_{0};
   std::set<std::filesystem::path> files_;
