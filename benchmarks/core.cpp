@@ -39,10 +39,6 @@ Prepared scan(Settings const& settings) {
           [=] { return element_of(offsets, size - 1); }};
 }
 
-struct IsBelowFour {
-  KOKKOS_FUNCTION bool operator()(float value) const { return value < 4; }
-};
-
 /// Keeps a quarter.
 template <class Exec>
 Prepared compact(Settings const& settings) {

@@ -70,4 +70,9 @@ Vector<T, Exec> scrambled(Index size, std::uint64_t seed = 1) {
   return values;
 }
 
+/// Keeps a quarter of the values that `scrambled` gives.
+struct IsBelowFour {
+  KOKKOS_FUNCTION bool operator()(float value) const { return value < 4; }
+};
+
 }  // namespace thresher::benchmarks

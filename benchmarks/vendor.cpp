@@ -47,10 +47,6 @@ struct Product {
   __host__ __device__ Real operator()(int i) const { return x[i] * y[i]; }
 };
 
-struct IsSmall {
-  __host__ __device__ bool operator()(float x) const { return x < 4; }
-};
-
 template <class Real>
 void add_cub_reductions(Steps& steps) {
   using Data = VectorData<Real, Exec>;
@@ -98,7 +94,7 @@ Prepared cub_compact(Settings const& settings) {
   auto const count = scrambled<int, Exec>(1);
   auto const work = [=, workspace = Workspace()](Exec const& exec) mutable {
     workspace.run(exec, [&](void* storage, std::size_t& bytes, cudaStream_t stream) {
-      return cub::DeviceSelect::If(storage, bytes, in.data(), out.data(), count.data(), size, IsSmall{}, stream);
+      return cub::DeviceSelect::If(storage, bytes, in.data(), out.data(), count.data(), size, IsBelowFour{}, stream);
     });
   };
   return {5.0 * size, timed<Exec>(work), [=] { return element_of(count, 0); }};

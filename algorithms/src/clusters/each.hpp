@@ -32,17 +32,6 @@ void launch_each(Exec const& exec, char const* label, Index count, Work const& w
   launch_teams(exec, label, divide_up(count, Kernel::tile), Kernel{work, count});
 }
 
-/// Returns room for `size` values. If `storage` is too small, this waits and replaces it.
-template <class View, class Exec>
-auto* at_least(Exec const& exec, View& storage, char const* label, Index size) {
-  if (length(storage) < size) {
-    fence(exec, "thresher::grow");
-    storage = {};
-    storage = allocate<typename View::value_type>(exec, label, size + size / 4);
-  }
-  return storage.data();
-}
-
 /// Returns zeros on the device, or throws if they do not fit there.
 template <class T, class Exec>
 Vector<T, Exec> zeros_on(Exec const& exec, char const* label, Index size, std::string const& purpose) {

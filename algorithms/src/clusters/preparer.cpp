@@ -51,28 +51,18 @@ void FramePreparer<Exec>::expect(StoredForm const& form) {
 }
 
 template <class Exec>
-std::byte* FramePreparer<Exec>::room(Vector<std::byte, Exec>& storage, Index bytes) {
-  if (length(storage) < bytes) {
-    fence(exec_, "thresher::clusters::grow");
-    storage = {};
-    storage = allocate<std::byte>(exec_, "thresher::clusters::prepared", bytes);
-  }
-  return storage.data();
-}
-
-template <class Exec>
 Array FramePreparer<Exec>::prepare(StoredBatch const& batch, std::byte const* data) {
   StoredForm const& form = form_;
   std::byte const* stored = data;
   if (batch.blocks > 0) {
-    stored = room(unpacked_, batch.frames * form.frame_bytes());
+    stored = detail::at_least(exec_, unpacked_, "thresher::clusters::unpacked", batch.frames * form.frame_bytes());
     codecs::unpack_blocks(exec_, batch, data, static_cast<int>(form.type.bytes), unpacked_.data(),
                           &flags_[damaged_flag]);
   }
   Array frames{
       const_cast<std::byte*>(stored), working_type(form.type), {batch.frames, form.region_rows, form.region_cols}};
   bool const converts = !form.is_ready() || batch.absent_at > 0;
-  if (converts) frames.data = room(converted_, frames.bytes());
+  if (converts) frames.data = detail::at_least(exec_, converted_, "thresher::clusters::converted", frames.bytes());
   if (converts || form.refuse_switched) {
     auto const narrow = [](Index size) { return static_cast<int>(size); };
     detail::ConvertKernel<Exec> const kernel{

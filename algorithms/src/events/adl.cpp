@@ -3,6 +3,8 @@
 #include "events/adl_queries.hpp"
 #include "events/analysers.hpp"
 
+#include <thresher/core/memory.hpp>
+
 namespace thresher::detail {
 namespace {
 
@@ -56,14 +58,11 @@ class AdlAnalyser : public events::Analyser<Exec> {
   }
 
   adl::Scratch<Exec> scratch_for(Exec const& exec, Index events, Index leptons, Index jets) {
-    auto const grow = [&](auto& view, char const* label, Index size) {
-      if (length(view) < size) view = allocate<ElementOf<std::decay_t<decltype(view)>>>(exec, label, size + size / 8);
-    };
     if (events > scratch_.work.marks.capacity()) scratch_.work.marks = Marks<Exec>(exec, events + events / 8);
-    grow(scratch_.vectors, "thresher::adl::vectors", max(leptons, jets));
-    grow(scratch_.numbers, "thresher::adl::numbers", jets);
-    grow(scratch_.leptons.offsets, "thresher::adl::lepton_offsets", events + 1);
-    grow(scratch_.leptons.index, "thresher::adl::leptons", leptons);
+    at_least(exec, scratch_.vectors, "thresher::adl::vectors", max(leptons, jets));
+    at_least(exec, scratch_.numbers, "thresher::adl::numbers", jets);
+    at_least(exec, scratch_.leptons.offsets, "thresher::adl::lepton_offsets", events + 1);
+    at_least(exec, scratch_.leptons.index, "thresher::adl::leptons", leptons);
     adl::Scratch<Exec> fitted = scratch_;
     fitted.leptons.offsets = slice(scratch_.leptons.offsets, 0, events + 1);
     fitted.leptons.index = slice(scratch_.leptons.index, 0, leptons);

@@ -2,6 +2,7 @@
 
 // These classes take a batch of the pipeline through its stages, and bring the last one's columns to the host.
 
+#include <thresher/core/memory.hpp>
 #include <thresher/core/pipeline.hpp>
 #include <thresher/engine/stages.hpp>
 
@@ -21,13 +22,7 @@ class StageChain {
     for (std::size_t i = 0; i < stages.size(); ++i) {
       auto const room = [&](std::string const& name, NumberType type, Array::Shape const& shape) {
         Array array{nullptr, type, shape};
-        Vector<char, Exec>& own = storage_[i][name];
-        if (length(own) < array.bytes()) {
-          fence(exec, "thresher::stage::grow");
-          own = {};
-          own = allocate<char>(exec, "thresher::stage::" + name, array.bytes() + array.bytes() / 4);
-        }
-        array.data = own.data();
+        array.data = detail::at_least(exec, storage_[i][name], "thresher::stage::" + name, array.bytes());
         return array;
       };
       columns = stages[i]->take({is_gpu<Exec> ? Backend::cuda : Backend::openmp}, columns, padding, room);

@@ -26,8 +26,6 @@ class FramePreparer {
   std::optional<FrameFault> fault();
 
  private:
-  std::byte* room(Vector<std::byte, Exec>& storage, Index bytes);
-
   Exec exec_;
   StoredForm form_;  // without its mask
   Vector<std::uint8_t, Exec> mask_;

@@ -9,6 +9,7 @@
 
 #include <iomanip>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace thresher {
@@ -46,6 +47,22 @@ void require_memory(Index bytes, std::string const& purpose = "this") {
   throw TooLarge(message(purpose, " needs ", size(bytes), ", but the ", is_gpu<Exec> ? "GPU" : "host", " has ",
                          size(available), is_gpu<Exec> ? " free" : ""));
 }
+
+namespace detail {
+
+/// Returns room for `size` values. If `storage` is too small, this waits for its users and replaces it with a quarter
+/// to spare.
+template <class View, class Exec>
+auto* at_least(Exec const& exec, View& storage, std::string_view label, Index size) {
+  if (length(storage) < size) {
+    fence(exec, "thresher::grow");
+    storage = {};
+    storage = allocate<typename View::value_type>(exec, std::string(label), size + size / 4);
+  }
+  return storage.data();
+}
+
+}  // namespace detail
 
 /// Copies a few values to the device, and waits.
 template <class T, class Exec>
