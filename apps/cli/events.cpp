@@ -4,7 +4,7 @@
 #include "terminal.hpp"
 
 #include <thresher/core/check.hpp>
-#include <thresher/events/names.hpp>
+#include <thresher/core/name_search.hpp>
 #include <thresher/options/events.hpp>
 
 #include <fmt/format.h>
@@ -68,8 +68,7 @@ void print_samples(std::span<jobs::EventsReport::Sample const> samples) {
 
 /// Prints the pairs of the dilepton analysis, or else the yields, the histograms and the tables.
 void print_results(jobs::EventsReport const& report) {
-  if (!report.skipped.empty())
-    fmt::print("left out as unreadable: {}\n", printable(events::list_names(report.skipped)));
+  if (!report.skipped.empty()) fmt::print("left out as unreadable: {}\n", printable(list_names(report.skipped)));
   if (report.is_dilepton) return print_pairs(report);
   print_samples(report.samples);
   print_cut_flow("cut", report.cut_flow, report.is_weighted);

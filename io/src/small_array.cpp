@@ -1,6 +1,6 @@
 #include <thresher/core/letter_case.hpp>
+#include <thresher/core/name_search.hpp>
 #include <thresher/frames/detail/large_maps.hpp>
-#include <thresher/io/events/names.hpp>
 #include <thresher/io/hdf5/storage.hpp>
 #include <thresher/io/input_file.hpp>
 #include <thresher/io/small_array.hpp>
@@ -93,13 +93,13 @@ hdf5::Node find_dataset(InputName const& input, std::string const& usual_name) {
   auto const is_usual = [&](std::string const& name) {
     return lowercase(name) == usual_name || lowercase(name) == usual_name + "s";
   };
-  if (auto const usual = events::find_one(names, is_usual, start.where(), "the " + usual_name))
+  if (auto const usual = find_one(names, is_usual, start.where(), "the " + usual_name))
     return start.child(names[*usual]);
   if (names.size() == 1 && start.child(names.front()).is_dataset()) return start.child(names.front());
   if (names.size() == 1 && names.front() == "inputs")
     throw Error(start.where(), "holds several results; name one as FILE:/inputs/0");
-  throw Error(start.where(), fmt::format("has no dataset '{}'; name one as FILE:/path. It holds {}", usual_name,
-                                         events::list_names(names)));
+  throw Error(start.where(),
+              fmt::format("has no dataset '{}'; name one as FILE:/path. It holds {}", usual_name, list_names(names)));
 }
 
 }  // namespace thresher::io

@@ -45,7 +45,7 @@ unsigned possible_queries(Schema const& schema, std::vector<std::string>& notice
       names.push_back(fmt::format("q{}", std::countr_zero(rest) + 1));
     notices.push_back(fmt::format("there {} in {}, so {} are left out",
                                   users == users_of_met ? "is no MET" : fmt::format("are no {}s", collection),
-                                  events::list_names(lacking), fmt::join(names, ", ")));
+                                  list_names(lacking), fmt::join(names, ", ")));
   }
   return queries;
 }

@@ -10,9 +10,17 @@
 #include <cmath>
 
 namespace thresher::analysis {
+namespace {
 
 using Kind = Value::Kind;
 using Storage = Program::Buffer::Kind;
+
+/// Says whether the extension adds or replaces the field of this name.
+bool adds(Collection const& extension, std::string const& name) {
+  return extension.key == lowercase(name) || extension.key == events::exact_key(name);
+}
+
+}  // namespace
 
 int Compiler::add_collection(Collection collection) {
   collection.variable = collection.kind == Collection::Kind::extended ? collections_[collection.first].variable
@@ -49,21 +57,24 @@ int Compiler::join(int first, int second) {
   return id;
 }
 
-int Compiler::extend(int parent, std::string const& name, Value const& added, int own) {
+int Compiler::extend(int parent, std::string const& name, Value const& added, int own,
+                     std::vector<std::string> const& siblings) {
   int const id = derive(Collection::Kind::extended, parent, collections_[parent].list);
   Collection& extended = collections_[id];
-  extended.key = lowercase(name);
+  bool const is_exact =
+      events::is_exact(events::field_key(extended.fields, name)) || events::is_exact(events::field_key(siblings, name));
+  extended.key = is_exact ? events::exact_key(name) : lowercase(name);
   extended.added = added;
   extended.own = own;
-  if (std::ranges::count(extended.fields, extended.key, lowercase) == 0) extended.fields.push_back(name);
+  if (std::ranges::none_of(extended.fields, [&](std::string const& each) { return adds(extended, each); }))
+    extended.fields.push_back(name);
   return id;
 }
 
 /// The field "#" tells all objects of a block apart. "@" tells those of an event apart, in the same way in any block.
 std::optional<Value> Compiler::field(int collection, std::string const& name, NodeId index) {
   Collection const* own = &collections_[collection];
-  std::string const key = lowercase(name);
-  for (; own->kind == Collection::Kind::part || (own->kind == Collection::Kind::extended && own->key != key);
+  for (; own->kind == Collection::Kind::part || (own->kind == Collection::Kind::extended && !adds(*own, name));
        own = &collections_[collection = own->first]) {
     if (own->kind == Collection::Kind::part) index = graph_.through(program_.lists[own->list].index, index);
   }
@@ -77,21 +88,21 @@ std::optional<Value> Compiler::field(int collection, std::string const& name, No
         {is_tied ? added : graph_.apply(Op::add, graph_.apply(Op::multiply, place, graph_.constant(0)), added)}};
   }
   if (own->kind == Collection::Kind::joined) {
-    auto joined = joined_field(collection, key);
+    auto joined = joined_field(collection, name);
     if (joined) joined->nodes = {graph_.substitute(joined->node(), {own->variable}, index)};
     return joined;
   }
-  if (key == "#") return Value{Kind::integer, {graph_.apply(Op::add, place, graph_.constant(0x1p38 * own->list))}};
-  if (key == "@") {
+  if (name == "#") return Value{Kind::integer, {graph_.apply(Op::add, place, graph_.constant(0x1p38 * own->list))}};
+  if (name == "@") {
     std::uint32_t hash = 0;
     for (unsigned char const letter : own->key) hash = 31 * hash + letter;
     return Value{Kind::integer,
                  {graph_.apply(Op::add, place_in_event(own->list, index), graph_.constant(0x1p20 * hash))}};
   }
   if (own->is_absent) return Value{Kind::integer, {place}};
-  if (events::find_field({own->name, own->fields}, key == "q" ? "charge" : key, own->name) == nullptr)
-    return std::nullopt;
-  return input({own->key, key == "q" ? "charge" : key}, own->list, index);
+  std::string const key = events::field_key(own->fields, name);
+  if (events::find_field({own->name, own->fields}, key, own->name) == nullptr) return std::nullopt;
+  return input({own->key, key}, own->list, index);
 }
 
 std::optional<Value> Compiler::record_within(int collection, std::string const& name, NodeId index) const {
@@ -123,6 +134,17 @@ std::optional<Value> Compiler::joined_field(int collection, std::string const& n
 
 Value Compiler::each_of(int collection) {
   return {Kind::object, {graph_.member({collections_[collection].variable})}, {collection}};
+}
+
+/// Objects with a direction stay objects, since they can be added as four-vectors.
+Value Compiler::as_numbers(Value value) {
+  if (value.kind != Kind::object) return value;
+  auto const& fields = collections_[value.collections.front()].fields;
+  if (std::ranges::count(fields, events::plain_field) == 0 || std::ranges::count(fields, "phi", lowercase) > 0)
+    return value;
+  Value numbers = attribute(value, events::plain_field);
+  numbers.masks = std::move(value.masks);
+  return numbers;
 }
 
 Value Compiler::attribute(Value const& value, std::string const& name) {

@@ -7,6 +7,7 @@
 #include "planner.hpp"
 
 #include <thresher/analysis/definition.hpp>
+#include <thresher/events/names.hpp>
 
 namespace thresher::analysis {
 
@@ -47,7 +48,7 @@ struct Collection {
   std::vector<std::string> fields{};
   int first = -1;
   int second = -1;
-  /// This is an input's key, or the name of the field that an extension adds.
+  /// This is an input's key, or that of the field that an extension adds.
   std::string key{};
   /// This is that field's value for the object `Member{own}`.
   Value added{};
@@ -204,6 +205,8 @@ class Compiler {
   Value stored_input(ColumnKey const& key, int list, NodeId index);
   Document::Default const* default_of(std::string const& key) const;
   Value input(ColumnKey const& key, int list, NodeId index);
+  /// Returns the key of the scalar, if an input has it or it has a default.
+  std::optional<std::string> scalar_named(std::string const& name) const;
   std::optional<Value> scalar(std::string const& name);
   /// Lists the scalars whose names begin with `record`, as `pt` and `phi` for `MET`.
   std::vector<std::string> members_of(std::string const& record) const;
@@ -213,12 +216,16 @@ class Compiler {
   int add_collection(Collection collection);
   int derive(Collection::Kind kind, int parent, int list);
   int join(int first, int second);
-  int extend(int parent, std::string const& name, Value const& added, int own);
+  /// `siblings` are the names of all the fields that are being added.
+  int extend(int parent, std::string const& name, Value const& added, int own,
+             std::vector<std::string> const& siblings = {});
   std::optional<Value> field(int collection, std::string const& name, NodeId index);
   /// Returns the fields of an object whose names begin with `name`, as `pos` stands for `pos_x` and `pos_y`.
   std::optional<Value> record_within(int collection, std::string const& name, NodeId index) const;
   std::optional<Value> joined_field(int collection, std::string const& name);
   Value each_of(int collection);
+  /// Turns the objects of a list of plain numbers into those numbers, and leaves any other value as it is.
+  Value as_numbers(Value value);
   Value attribute(Value const& value, std::string const& name);
   NodeId vector_of(Value const& value);
   NodeId vector_of(int collection, NodeId index, bool is_combined);

@@ -1,7 +1,7 @@
 #include "correction_set.hpp"
 #include "json_file.hpp"
 
-#include <thresher/events/names.hpp>
+#include <thresher/core/name_search.hpp>
 
 #include <fmt/format.h>
 
@@ -39,7 +39,7 @@ json const& correction_named(json const& root, std::string const& name, bool may
     }
     if (!may_be_compound) break;
   }
-  throw std::invalid_argument(fmt::format("there is no correction '{}'{}", name, events::nearest_of(name, names)));
+  throw std::invalid_argument(fmt::format("there is no correction '{}'{}", name, nearest_of(name, names)));
 }
 
 void write_keys(std::vector<double> const& rising, int input, int slot, CorrectionWriter& writer) {
@@ -87,7 +87,7 @@ class NodeWriter {
     for (auto const& [name, keys] : keys_of_texts_) {
       std::string const& text = inputs_.at(name).text;
       require(keys.contains(text), name, " cannot be '", text, "', but only ",
-              events::list_names(std::vector(keys.begin(), keys.end())));
+              list_names(std::vector(keys.begin(), keys.end())));
     }
   }
 

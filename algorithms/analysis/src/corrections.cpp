@@ -63,7 +63,7 @@ Value Compiler::correction(Arguments const& arguments) {
   std::ranges::transform(inputs, described.begin(),
                          [](auto const& input) { return fmt::format("{} ({})", input.name, input.type); });
   auto const refusal = [&](std::string const& cause) {
-    return mistake(fmt::format("'{}' takes {}, but {}", name, events::list_names(described), cause));
+    return mistake(fmt::format("'{}' takes {}, but {}", name, list_names(described), cause));
   };
   if (inputs.size() != arguments.size() - 2) throw refusal(fmt::format("here it gets {}", arguments.size() - 2));
   std::vector<std::string> texts;

@@ -105,7 +105,8 @@ std::optional<Value> Compiler::from_input(std::string const& name) {
   };
   if (resembled_by(name) != document_.objects.end()) return std::nullopt;
   for (std::size_t end = name.size(); end != std::string::npos && end > 0; end = name.rfind('_', end - 1)) {
-    auto const* const list = find_collection(schema_.contents, stem_of(name.substr(0, end)), name);
+    auto const* const list =
+        find_collection(schema_.contents, collection_key(schema_.contents, name.substr(0, end)), name);
     if (list == nullptr) continue;
     // A list of plain numbers has no fields, so Jet_weights_sum beside Jet_weights can only be a field of Jet.
     if (end < name.size() && list->fields == std::vector<std::string>{events::plain_field}) continue;
@@ -116,9 +117,7 @@ std::optional<Value> Compiler::from_input(std::string const& name) {
                       own->name.value, name.substr(end + 1)));
     }
     Value const each = each_of(input_collection(name.substr(0, end), false));
-    if (end == name.size() &&
-        collections_[each.collections.front()].fields == std::vector<std::string>{events::plain_field})
-      return attribute(each, events::plain_field);
+    if (end == name.size() && list->fields == std::vector<std::string>{events::plain_field}) return as_numbers(each);
     return end == name.size() ? each : attribute(each, name.substr(end + 1));
   }
   auto const is_within = [&](auto const& list) { return scalar_key(list.name).starts_with(scalar_key(name) + "_"); };
@@ -242,10 +241,12 @@ Value Compiler::objects(Document::Objects const& objects) {
       throw mistake("this is the same for all objects of an event; use their fields, or self");
     return node;
   };
+  std::vector<std::string> names(objects.fields.size());
+  std::ranges::transform(objects.fields, names.begin(), [](Named const& each) { return each.name.value; });
   for (auto const& [name, expression] : objects.fields) {
     int const own = own_object();
-    collection =
-        extend(collection, name.value, for_own_object(expression, objects.name.value, collection, from, own), own);
+    Value const added = for_own_object(expression, objects.name.value, collection, from, own);
+    collection = extend(collection, name.value, added, own, names);
   }
   if (objects.keep) {
     int const own = own_object();

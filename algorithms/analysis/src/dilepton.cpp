@@ -26,8 +26,8 @@ void add_flavour(Flavour const& flavour, jagged::Bins const& bins, Schema const&
                               {"max_abs_eta", cuts.max_abs_eta},
                               {"opposite_charge", std::int64_t{cuts.opposite_charge}}}});
   if (lacking.empty()) return;
-  compiled.notices.push_back(fmt::format("there are no {}s in {}, so none of those events has a pair of them", name,
-                                         events::list_names(lacking)));
+  compiled.notices.push_back(
+      fmt::format("there are no {}s in {}, so none of those events has a pair of them", name, list_names(lacking)));
 }
 
 }  // namespace

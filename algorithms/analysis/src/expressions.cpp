@@ -20,6 +20,13 @@ std::string advice_on(std::string const& word) {
       word, word == "&" ? "and" : "or");
 }
 
+/// Says whether that operand of the syntax is meant as objects, even if those are plain numbers.
+bool takes_objects(Syntax const& syntax, std::size_t operand) {
+  using Form = Syntax::Kind;
+  if (syntax.kind == Form::call) return syntax.word == "count" || syntax.word == "normal";
+  return operand == 0 && (syntax.kind == Form::attribute || syntax.kind == Form::index || syntax.kind == Form::slice);
+}
+
 }  // namespace
 
 char const* describe(Kind kind) {
@@ -31,7 +38,7 @@ char const* describe(Kind kind) {
 Value Compiler::evaluate(Expression const& expression, Scope const& scope) {
   Scope const* const outer = site_.scope;
   site_ = {&expression.text, 0, &scope};
-  Value value = evaluate(expression.syntax);
+  Value value = as_numbers(evaluate(expression.syntax));
   site_ = {&expression.text, 0, outer};  // What is wrong with the result is this expression's fault.
   return value;
 }
@@ -44,7 +51,8 @@ Value Compiler::evaluate(Syntax const& syntax) {
   Arguments operands;
   std::optional<Value> known;
   for (std::size_t i = 0; i < syntax.operands.size() && !known; i += syntax.kind == Syntax::Kind::comparisons ? 2 : 1) {
-    operands.push_back(evaluate(syntax.operands[i]));
+    Value const operand = evaluate(syntax.operands[i]);
+    operands.push_back(takes_objects(syntax, i) ? operand : as_numbers(operand));
     if (i > 0) continue;
     known = decided(syntax, operands.front());
     gate_by(syntax, operands.front());

@@ -26,8 +26,23 @@ Kind kind_of(OperandKind type) {
 /// An analysis that uses no column must still read one, to learn how many events there are.
 Request any_request(events::Contents const& contents) {
   Request::Place const place = [] { return "the analysis"; };
-  if (!contents.collections.empty()) return {events::stem_of(contents.collections.front().name), {}, false, place};
-  return {"", {{.key = scalar_key(contents.scalars.at(0)), .place = place}}, false, place};
+  if (!contents.collections.empty())
+    return {collection_key(contents, contents.collections.front().name), {}, false, place};
+  return {"", {{.key = scalar_key(contents, contents.scalars.at(0)), .place = place}}, false, place};
+}
+
+/// Says whether the scalar belongs to another record than `name` does. With both B_pt and b_pt, b_eta is not B's.
+bool is_of_other_record(std::vector<std::string> const& scalars, std::string const& scalar, std::string const& name) {
+  auto const record_of = [](std::string const& own) { return own.substr(0, own.find_first_of("._")); };
+  std::string const meant = record_of(name);
+  std::string const other = record_of(scalar);
+  if (meant == other) return false;
+  std::set<std::string> keys;
+  for (std::string const& own : scalars) {
+    if (record_of(own) == meant) keys.insert(scalar_key(own));
+  }
+  return std::ranges::any_of(
+      scalars, [&](std::string const& own) { return record_of(own) == other && keys.contains(scalar_key(own)); });
 }
 
 }  // namespace
@@ -40,7 +55,7 @@ NumberType type_of(OperandKind type) {
 }
 
 int Compiler::input_collection(std::string const& name, bool is_optional) {
-  std::string const key = events::stem_of(name);
+  std::string const key = collection_key(schema_.contents, name);
   auto const* const found = find_collection(schema_.contents, key, site_.text->value);
   if (found == nullptr && !is_optional) return -1;
   if (!input_collections_.contains(key)) {
@@ -75,8 +90,8 @@ Value Compiler::stored_input(ColumnKey const& key, int list, NodeId index) {
 }
 
 Document::Default const* Compiler::default_of(std::string const& key) const {
-  auto const found =
-      std::ranges::find(document_.defaults, key, [](Document::Default const& each) { return scalar_key(each.name); });
+  auto const found = std::ranges::find_if(document_.defaults,
+                                          [&](auto const& each) { return events::is_scalar_named(each.name, key); });
   return found == document_.defaults.end() ? nullptr : &*found;
 }
 
@@ -87,7 +102,7 @@ Value Compiler::input(ColumnKey const& key, int list, NodeId index) {
   auto const lacking = fallback == nullptr ? std::vector<std::string>() : inputs_without(key, schema_);
   if (lacking.empty()) return stored_input(key, list, index);
   std::string const notice =
-      fmt::format("there is no {} in {}, so it has its default there", fallback->name, events::list_names(lacking));
+      fmt::format("there is no {} in {}, so it has its default there", fallback->name, list_names(lacking));
   if (std::ranges::count(compiled_.notices, notice) == 0) compiled_.notices.push_back(notice);
   Value instead{kind_of(operand_of(fallback->type)), {graph_.constant(fallback->value)}};
   if (lacking.size() == schema_.inputs.size()) return instead;
@@ -98,21 +113,29 @@ Value Compiler::input(ColumnKey const& key, int list, NodeId index) {
           {graph_.add({Node::Kind::choose, Op::set, {is_present, stored.node(), instead.node()}})}};
 }
 
-std::optional<Value> Compiler::scalar(std::string const& name) {
-  std::string const key = scalar_key(name);
-  if (find_scalar(schema_.contents, key, site_.text->value) == nullptr && default_of(key) == nullptr)
+std::optional<std::string> Compiler::scalar_named(std::string const& name) const {
+  std::string const key = scalar_key(schema_.contents, name);
+  auto const* const found = find_scalar(schema_.contents, key, site_.text->value);
+  if (found == nullptr ? default_of(key) == nullptr : is_of_other_record(schema_.contents.scalars, *found, name))
     return std::nullopt;
-  return input({"", key}, Program::none, graph_.event());
+  return key;
+}
+
+std::optional<Value> Compiler::scalar(std::string const& name) {
+  auto const key = scalar_named(name);
+  return key ? std::optional(input({"", *key}, Program::none, graph_.event())) : std::nullopt;
 }
 
 std::vector<std::string> Compiler::members_of(std::string const& record) const {
   std::vector<std::string> members;
   auto const add = [&](std::string const& name) {
-    if (scalar_key(name).starts_with(scalar_key(record) + "_")) members.push_back(name.substr(record.size() + 1));
+    if (scalar_key(name).starts_with(scalar_key(record) + "_") &&
+        !is_of_other_record(schema_.contents.scalars, name, record))
+      members.push_back(name.substr(record.size() + 1));
   };
   std::ranges::for_each(schema_.contents.scalars, add);
   for (Document::Default const& each : document_.defaults) {
-    if (find_scalar(schema_.contents, scalar_key(each.name), each.name) == nullptr) add(each.name);
+    if (find_scalar(schema_.contents, scalar_key(schema_.contents, each.name), each.name) == nullptr) add(each.name);
   }
   return members;
 }
@@ -137,8 +160,8 @@ void Compiler::add_requests() {
     }
     if (!input.is_optional || collection.empty()) continue;
     if (auto const lacking = inputs_without(input.key, schema_); !lacking.empty()) {
-      compiled_.notices.push_back(
-          fmt::format("there are no {}s in {}, so those lists are empty", collection, events::list_names(lacking)));
+      compiled_.notices.push_back(fmt::format("there are no {} in {}, so those lists are empty",
+                                              events::plural_of(collection), list_names(lacking)));
     }
   }
   auto const has_default = [](Request const& request) { return request.is_scalar() && request.is_optional; };

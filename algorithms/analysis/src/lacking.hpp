@@ -12,7 +12,7 @@ inline std::vector<std::string> inputs_without(
   for (auto const& input : schema.inputs) {
     bool const lacks = key.collection.empty()
                            ? find_scalar(*input.contents, key.field, input.where) == nullptr
-                           : find_collection(*input.contents, key.collection, input.where) == nullptr;
+                           : find_collection(*input.contents, key.collection, input.where, "pt") == nullptr;
     if (lacks) labels.push_back(input.*label);
   }
   return labels;

@@ -28,7 +28,7 @@ NodeId Compiler::place_in_event(int list, NodeId index) {
 bool Compiler::is_index_column(NodeId node) const {
   std::set<int> const origins = origins_of(node);
   return std::ranges::any_of(inputs_, [&](Input const& input) {
-    std::string const& name = input.key.field;
+    std::string const name = lowercase(input.key.field);
     return origins.contains(input.buffer) &&
            (name.find("idx") != std::string::npos || name.find("index") != std::string::npos);
   });

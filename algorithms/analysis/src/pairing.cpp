@@ -32,7 +32,8 @@ std::set<int> Compiler::changes_of_momentum(int collection) const {
   std::set<int> changes;
   for (int c = collection; c >= 0; c = collections_[c].first) {
     Collection const& own = collections_[c];
-    if (own.kind == Collection::Kind::extended && (own.key == "pt" || own.key == "eta" || own.key == "phi"))
+    std::string const field = events::word_of(own.key);
+    if (own.kind == Collection::Kind::extended && (field == "pt" || field == "eta" || field == "phi"))
       changes.insert(c);
     if (own.second >= 0) changes.merge(changes_of_momentum(own.second));
   }

@@ -23,9 +23,10 @@ std::string data_path(std::string const& group, std::string const& field) {
 /// Describes a record or a plain number as `ak.from_buffers` needs it. Each of the fields has one of the outputs.
 Json form_of(std::string const& group, std::vector<std::string> const& fields,
              std::span<Recipe::Output const> outputs) {
+  bool const is_plain = fields == std::vector<std::string>{events::plain_field};
   Json form{{"class", "RecordArray"}, {"contents", Json::object()}};
   for (std::size_t f = 0; f < fields.size(); ++f) {
-    Json& leaf = fields[f] == events::plain_field ? form : form["contents"][fields[f]];
+    Json& leaf = is_plain ? form : form["contents"][fields[f]];
     leaf = {{"class", "NumpyArray"}, {"primitive", outputs[f].type.name()}, {"form_key", key_of(group, fields[f])}};
   }
   return form;

@@ -1,13 +1,11 @@
 #pragma once
 
-#include <thresher/events/names.hpp>
+#include <thresher/core/name_search.hpp>
 
 #include <memory>
 #include <string>
 
 namespace thresher::analysis {
-
-using events::nearest_of;
 
 /// Holds a whole analysis file, so that a message can point into it.
 struct TextFile {

@@ -12,20 +12,20 @@ namespace thresher::analysis {
 std::string Compiler::name_of_column(ColumnKey const& key) { return key.collection + "." + key.field; }
 
 std::optional<ColumnKey> Compiler::column_named(std::string const& name) const {
-  std::string const flat = scalar_key(name);
-  if (find_scalar(schema_.contents, flat, name) != nullptr || default_of(flat) != nullptr) return ColumnKey{"", flat};
+  if (auto const key = scalar_named(name)) return ColumnKey{"", *key};
+  std::string const flat = events::as_one_word(name);
   for (std::size_t end = flat.size(); end != std::string::npos && end > 0; end = flat.rfind('_', end - 1)) {
-    std::string const stem = events::stem_of(flat.substr(0, end));
-    std::string field = end == flat.size() ? events::plain_field : flat.substr(end + 1);
-    if (field == "q") field = "charge";
-    auto const* const list = find_collection(schema_.contents, stem, name);
+    std::string const key = collection_key(schema_.contents, flat.substr(0, end));
+    auto const* const list = find_collection(schema_.contents, key, name);
+    std::string const field = events::field_key(list == nullptr ? std::vector<std::string>() : list->fields,
+                                                end == flat.size() ? events::plain_field : flat.substr(end + 1));
     auto const may_be_absent = [&](Document::Objects const& objects) {
-      auto const is_it = [&](Text const& from) { return events::stem_of(from.value) == stem; };
+      auto const is_it = [&](Text const& from) { return events::is_collection(from.value, key); };
       return objects.is_optional && std::ranges::any_of(objects.from, is_it);
     };
     if (list == nullptr ? std::ranges::any_of(document_.objects, may_be_absent)
                         : list->fields.empty() || find_field(*list, field, name) != nullptr)
-      return ColumnKey{stem, field};
+      return ColumnKey{key, field};
   }
   return std::nullopt;
 }

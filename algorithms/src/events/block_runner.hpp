@@ -7,8 +7,8 @@
 
 #include <thresher/core/detail/transform.hpp>
 #include <thresher/core/memory.hpp>
+#include <thresher/core/name_search.hpp>
 #include <thresher/events/analyser.hpp>
-#include <thresher/events/names.hpp>
 #include <thresher/jagged/detail/ordering.hpp>
 #include <thresher/jagged/lists.hpp>
 
@@ -33,7 +33,7 @@ inline std::string explain_fault(Program const& program, Index event, int cause)
     std::string const suspects =
         program.may_lack_weight.empty()
             ? ""
-            : message(". It can be missing in the histograms ", events::list_names(program.may_lack_weight),
+            : message(". It can be missing in the histograms ", list_names(program.may_lack_weight),
                       ", whose 'where' can also leave such entries out");
     return message("event ", event,
                    " has a weight that is missing, NaN, or 2^64 or more in magnitude; fill_none(..., 1) gives a "

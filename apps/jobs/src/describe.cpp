@@ -138,9 +138,8 @@ void describe_tree(io::events::Catalogue const& catalogue, Lines& lines) {
     }
   }
   for (auto const& [collection, names] : fields)
-    lines.push_back(
-        fmt::format("  {:<24} {}", collection.empty() ? "one an event" : collection, events::list_names(names)));
-  if (!refused.empty()) lines.push_back(fmt::format("  {:<24} {}", "cannot be read", events::list_names(refused)));
+    lines.push_back(fmt::format("  {:<24} {}", collection.empty() ? "one an event" : collection, list_names(names)));
+  if (!refused.empty()) lines.push_back(fmt::format("  {:<24} {}", "cannot be read", list_names(refused)));
 }
 
 Lines describe_root(io::InputName const& input) {

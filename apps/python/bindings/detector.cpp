@@ -5,8 +5,8 @@
 #include "bindings/keywords.hpp"
 #include "bindings/reports.hpp"
 
+#include <thresher/core/name_search.hpp>
 #include <thresher/engine/frames.hpp>
-#include <thresher/events/names.hpp>
 #include <thresher/io/frames/gain_maps.hpp>
 #include <thresher/options/detector.hpp>
 
@@ -126,7 +126,7 @@ void bind_maps(nb::module_& module) {
   module.def("pixel_map", [](std::string const& name) {
     PixelMap map = PixelMap::named(name).value_or(PixelMap{});
     require(map.rows > 0, "there is no pixel map '", name, "'; there are ",
-            events::list_names(std::vector<std::string>(PixelMap::names.begin(), PixelMap::names.end())));
+            list_names(std::vector<std::string>(PixelMap::names.begin(), PixelMap::names.end())));
     return std::pair(row_of(std::move(map.places)), map.cols);
   });
   module.def("gain_maps", [](nb::dict const& keywords, bool high_gain) {

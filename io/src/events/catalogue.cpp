@@ -15,14 +15,22 @@ namespace {
 /// Gives each collection one spelling, so that `Muon_pt` and `muons_eta` come together.
 class Spellings {
  public:
+  /// Takes note of a field. Spellings that have one in common, as in `mu_pt` and `Mu_pt`, are different collections.
+  void add(std::string const& name, std::string const& field) {
+    if (owners_.emplace(std::pair(stem_of(name), lowercase(field)), name).first->second != name)
+      apart_.insert(stem_of(name));
+  }
+
   /// Two records stay two collections however alike their names are, as `Jet` and `jets` in a skim.
-  std::string const& of(std::string const& name, bool is_record) {
-    if (is_record) return *records_.insert(name).first;
-    if (auto const record = records_.find(name); record != records_.end()) return *record;
+  std::string of(std::string const& name, bool is_record) {
+    if (is_record) records_.insert(name);
+    if (records_.contains(name) || apart_.contains(stem_of(name))) return name;
     return by_stem_.emplace(stem_of(name), name).first->second;
   }
 
  private:
+  std::map<std::pair<std::string, std::string>, std::string> owners_;
+  std::set<std::string> apart_;
   std::set<std::string> records_;
   std::map<std::string, std::string> by_stem_;
 };
@@ -67,8 +75,9 @@ Catalogue::Catalogue(std::shared_ptr<Container const> container)
     if (!split) continue;
     std::string const& name = leaves[i].name;
     bool const is_plain = split->end == name.size();
-    entries_[i] = {spellings.of(as_one_word(name.substr(0, split->end)), !is_plain && name[split->end] == '.'),
+    entries_[i] = {as_one_word(name.substr(0, split->end)),
                    is_plain ? plain_field : as_one_word(name.substr(split->end + 1)), split->counters};
+    spellings.add(entries_[i].collection, entries_[i].field);
     counters.insert(split->counters.begin(), split->counters.end());
   }
   std::map<std::string, std::size_t> positions;
@@ -82,6 +91,7 @@ Catalogue::Catalogue(std::shared_ptr<Container const> container)
         contents_.scalars.push_back(entry.field = scalar_name(leaf.name));
       continue;
     }
+    entry.collection = spellings.of(entry.collection, leaf.name[entry.collection.size()] == '.');
     auto const [position, is_new] = positions.emplace(entry.collection, contents_.collections.size());
     if (is_new) contents_.collections.push_back({entry.collection});
     auto& fields = contents_.collections[position->second].fields;
@@ -93,17 +103,19 @@ Catalogue::Catalogue(std::shared_ptr<Container const> container)
 Error Catalogue::lack_of(Request const& request) const {
   std::vector<std::string> known(request.is_scalar() ? 0 : contents_.collections.size());
   for (std::size_t i = 0; i < known.size(); ++i) known[i] = contents_.collections[i].name;
-  std::string const& key = request.is_scalar() ? request.fields.front().key : request.collection;
-  std::string const lack = request.is_scalar() ? fmt::format("has no '{}'{}", key, nearest_of(key, contents_.scalars))
-                                               : fmt::format("has no {}s{}", key, nearest_of(key, known));
+  std::string const key = word_of(request.is_scalar() ? request.fields.front().key : request.collection);
+  std::string const lack = request.is_scalar()
+                               ? fmt::format("has no '{}'{}", key, nearest_of(key, contents_.scalars))
+                               : fmt::format("has no {}{}", plural_of(request.collection), nearest_of(key, known));
   return request.place ? Error(request.place(), where() + " " + lack) : Error(where(), lack);
 }
 
 Error Catalogue::lack_of(Contents::List const& list, Request const& request, Request::Field const& field) const {
+  std::string const key = word_of(field.key);
   if (!field.place)
-    return {where(), fmt::format("{} has no field '{}'; it has {}", list.name, field.key, list_names(list.fields))};
-  return {field.place(), fmt::format("{} has no '{}' for its {}s{}{}", where(), field.key, request.collection,
-                                     nearest_of(field.key, list.fields), field.advice)};
+    return {where(), fmt::format("{} has no field '{}'; it has {}", list.name, key, list_names(list.fields))};
+  return {field.place(), fmt::format("{} has no '{}' for its {}{}{}", where(), key, plural_of(request.collection),
+                                     nearest_of(key, list.fields), field.advice)};
 }
 
 std::optional<Selection> Catalogue::select(Request const& request) const {
@@ -123,14 +135,15 @@ std::optional<Selection> Catalogue::select(Request const& request) const {
                      .leaves = {static_cast<std::size_t>(found - entries_.data())},
                      .field_count = 1};
   }
-  auto const* const list = find_collection(contents_, request.collection, where());
+  auto const* const list =
+      find_collection(contents_, request.collection, where(), request.fields.empty() ? "" : request.fields.front().key);
   if (list == nullptr && !request.is_optional) throw lack_of(request);
   if (list == nullptr) return std::nullopt;
   Selection selection{.name = list->name, .is_empty = list->fields.empty()};
   for (Request::Field const& field : std::span(request.fields).first(selection.is_empty ? 0 : request.fields.size())) {
     Entry const* const found =
         find([&](Entry const& entry) { return entry.collection == list->name && is_field(entry.field, field.key); },
-             fmt::format("{}.{}", list->name, field.key));
+             fmt::format("{}.{}", list->name, word_of(field.key)));
     if (found == nullptr) throw lack_of(*list, request, field);
     selection.leaves.push_back(found - entries_.data());
   }
@@ -171,7 +184,7 @@ EventTable Catalogue::open(std::span<Request const> requests, std::int64_t begin
   if (std::ranges::none_of(table.collections, &std::optional<Collection>::has_value)) {
     if (requests.front().place) throw lack_of(requests.front());
     std::vector<std::string> names;
-    for (Request const& request : requests) names.push_back(request.collection + "s");
+    for (Request const& request : requests) names.push_back(plural_of(request.collection));
     throw Error(where(), "has none of these: " + list_names(names));
   }
   if (begin < end) container_->load(begin, end, table);

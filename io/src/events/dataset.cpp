@@ -30,18 +30,26 @@ void add_files(Collection const& collection, std::set<std::filesystem::path>& al
   if (collection.rows) add(collection.rows->files);
 }
 
-/// Adds what `all` lacks, under whichever spelling.
+/// Adds what `all` lacks, under whichever spelling. Names that only their spellings tell apart are each added as they
+/// are.
 void merge_contents(Contents const& contents, Contents& all) {
+  std::multiset<std::string> own_keys;
+  for (std::string const& name : contents.scalars) own_keys.insert(scalar_key(name));
   std::set<std::string> keys;
-  std::ranges::transform(all.scalars, std::inserter(keys, keys.end()), scalar_key);
-  std::ranges::copy_if(contents.scalars, std::back_inserter(all.scalars),
-                       [&](std::string const& name) { return !keys.contains(scalar_key(name)); });
+  for (std::string const& name : all.scalars) keys.insert({scalar_key(name), exact_key(name)});
+  std::ranges::copy_if(contents.scalars, std::back_inserter(all.scalars), [&](std::string const& name) {
+    return !keys.contains(own_keys.count(scalar_key(name)) > 1 ? exact_key(name) : scalar_key(name));
+  });
   for (Contents::List const& list : contents.collections) {
+    std::string const own = collection_key(contents, list.name);
+    std::string const key = is_exact(own) ? own : collection_key(all, list.name);
     auto const same =
-        std::ranges::find(all.collections, stem_of(list.name), [](auto const& other) { return stem_of(other.name); });
+        std::ranges::find_if(all.collections, [&](auto const& other) { return is_collection(other.name, key); });
     auto& fields = (same == all.collections.end() ? all.collections.emplace_back(list.name) : *same).fields;
     std::ranges::copy_if(list.fields, std::back_inserter(fields), [&](std::string const& name) {
-      return std::ranges::none_of(fields, [&](std::string const& other) { return is_same_field(name, other); });
+      if (std::ranges::count(fields, name) > 0) return false;
+      return is_exact(field_key(list.fields, name)) ||
+             std::ranges::none_of(fields, [&](std::string const& other) { return is_same_field(name, other); });
     });
   }
 }
@@ -103,7 +111,8 @@ void Dataset::add_contents(std::string const& name, Catalogue const& catalogue) 
 NumberType Dataset::type_of(ColumnKey const& key) {
   for (std::size_t i = 0; i < places_.size() && !types_.contains(key); ++i) {
     auto const& [name, where, contents] = schema_.inputs[i];
-    auto const* const list = key.collection.empty() ? nullptr : find_collection(*contents, key.collection, where);
+    auto const* const list =
+        key.collection.empty() ? nullptr : find_collection(*contents, key.collection, where, key.field);
     bool const has_it = key.collection.empty() ? find_scalar(*contents, key.field, where) != nullptr
                                                : list != nullptr && find_field(*list, key.field, where) != nullptr;
     if (!has_it) continue;

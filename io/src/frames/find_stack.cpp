@@ -2,7 +2,7 @@
 #include "frames/port_files.hpp"
 
 #include <thresher/core/letter_case.hpp>
-#include <thresher/io/events/names.hpp>
+#include <thresher/core/name_search.hpp>
 
 #include <fmt/format.h>
 
@@ -105,12 +105,12 @@ StackPlace find_stack(InputName const& input, bool darks) {
   if (places.empty()) {
     if (auto const joined = join_port_files(start)) return {*joined, {"data"}};
     throw Error(start.where(),
-                "has no frames, as a dataset [frame, row, column]; it holds " + events::list_names(start.children()));
+                "has no frames, as a dataset [frame, row, column]; it holds " + list_names(start.children()));
   }
   std::vector<std::string> paths(places.size());
   std::ranges::transform(places, paths.begin(), path_of);
-  throw Error(input.file, fmt::format("has frames in several places: {}; name one, as in {}:{}",
-                                      events::list_names(paths), input.file.string(), paths.front()));
+  throw Error(input.file, fmt::format("has frames in several places: {}; name one, as in {}:{}", list_names(paths),
+                                      input.file.string(), paths.front()));
 }
 
 }  // namespace thresher::io::frames

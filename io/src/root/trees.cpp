@@ -53,7 +53,7 @@ class TreeSearch {
     std::vector<std::string> names;
     if (key && !key->is_directory()) return "no directory";
     for (auto const& [name, member] : members_of(key, false)) names.push_back(name);
-    return events::list_names(names);
+    return list_names(names);
   }
 
   void add(std::string const& path, std::optional<Key> const& key, int depth) {
@@ -95,7 +95,7 @@ std::shared_ptr<events::Container const> open_tree(InputName const& input) {
   if (trees.empty()) throw Error(search.where(), "has no TTree, and no RNTuple of format 1");
   auto const found = trees.size() == 1 ? trees.begin() : trees.find(search.start + "/Events");
   if (found == trees.end()) {
-    throw Error(search.where(), message("has the trees ", events::list_names(search.paths()), "; name one, as in ",
+    throw Error(search.where(), message("has the trees ", list_names(search.paths()), "; name one, as in ",
                                         input.file.string(), ":", trees.begin()->first));
   }
   std::string const where = input.file.string() + ":" + found->first;

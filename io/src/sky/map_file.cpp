@@ -4,7 +4,7 @@
 #include "sky/pattern.hpp"
 
 #include <thresher/core/letter_case.hpp>
-#include <thresher/io/events/names.hpp>
+#include <thresher/core/name_search.hpp>
 #include <thresher/io/sky/format.hpp>
 
 #include <fmt/format.h>
@@ -28,13 +28,12 @@ std::unique_ptr<MapFile> MapFile::open(InputName const& input) {
 std::vector<int> MapFile::choose(std::vector<std::string> const& wanted) const {
   std::vector<int> chosen;
   for (std::string const& name : wanted) {
-    auto column = events::find_one(
+    auto column = find_one(
         names, [&](std::string const& own) { return lowercase(own) == lowercase(name); }, where, "the column " + name);
     for (std::size_t c = 0; c < names.size() && !column; ++c)
       column = name == std::to_string(c) ? std::optional(c) : std::nullopt;
     if (!column)
-      throw Error(where,
-                  fmt::format("has no column '{}'; from number 0 on, it has {}", name, events::list_names(names)));
+      throw Error(where, fmt::format("has no column '{}'; from number 0 on, it has {}", name, list_names(names)));
     chosen.push_back(static_cast<int>(*column));
   }
   if (chosen.size() == 2 && (is_stokes(names[chosen[0]], 'i') || is_stokes(names[chosen[0]], 't') ||

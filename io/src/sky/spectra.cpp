@@ -1,8 +1,8 @@
 #include "sky/pattern.hpp"
 
 #include <thresher/core/letter_case.hpp>
+#include <thresher/core/name_search.hpp>
 #include <thresher/io/error.hpp>
-#include <thresher/io/events/names.hpp>
 #include <thresher/io/option_name.hpp>
 #include <thresher/io/sky/format.hpp>
 #include <thresher/io/sky/spectra.hpp>
@@ -113,7 +113,7 @@ std::optional<std::size_t> column_of(Table const& table, std::size_t spectrum) {
   auto const matches = [&](std::string const& name) {
     return marking_of(name, spectrum) && !(has_forward && is_spelt(name, backward));
   };
-  return events::find_one(table.names, matches, table.where, labels[spectrum]);
+  return find_one(table.names, matches, table.where, labels[spectrum]);
 }
 
 /// A spectrum without a column is taken as 0, which would be wrong if it stood under a name such as Cl_EE_lensed.
@@ -167,7 +167,7 @@ void name_columns(Table& table, std::vector<std::string> const& given) {
 Spectra Spectra::of(Table table, std::vector<std::string> const& names, Power power) {
   std::vector<std::string> const own = table.names;
   name_columns(table, names);
-  std::string const listed = events::list_names(table.names);
+  std::string const listed = list_names(table.names);
   std::map<std::string, std::string> own_markings;
   for (std::size_t c = 0; c < own.size(); ++c) own_markings[table.names[c]] = marking_in(own[c]);
   auto const degrees = table.take_degrees(false);

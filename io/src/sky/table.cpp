@@ -235,7 +235,7 @@ void Table::drop(std::size_t column) {
 }
 
 std::optional<std::size_t> Table::take_degrees(bool may_be_nameless) {
-  auto column = events::find_one(names, names_degree, where, "l");
+  auto column = find_one(names, names_degree, where, "l");
   if (!column && may_be_nameless && columns.size() > 1 && counts_up(0)) column = 0;
   if (!column) return std::nullopt;
   std::vector<double> const& l = columns[*column];

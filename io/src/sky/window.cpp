@@ -1,7 +1,7 @@
 #include "sky/pattern.hpp"
 
+#include <thresher/core/name_search.hpp>
 #include <thresher/io/error.hpp>
-#include <thresher/io/events/names.hpp>
 #include <thresher/io/sky/format.hpp>
 #include <thresher/io/sky/window.hpp>
 
@@ -24,7 +24,7 @@ Columns by_name(Table const& table) {
     auto const matches = [&](std::string const& name) {
       return name.size() < 40 && std::regex_match(plain_name(name), pattern);
     };
-    return events::find_one(table.names, matches, table.where, what);
+    return find_one(table.names, matches, table.where, what);
   };
   auto const t = find("t|tt|i|temperature", "T");
   if (!t) return {};

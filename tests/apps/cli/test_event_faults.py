@@ -59,7 +59,7 @@ def test_a_missing_field_or_buffer():
         ({"Muon_phi": COLUMNS["Muon_phi"][:-1]}, ["in.h5:/Muon_phi", "/Muon_pt has"]),
         ({"Muon_pt": COLUMNS["Muon_pt"].reshape(-1, 1)}, ["Muon_pt", "2 dimensions"]),
         ({"Muon_pt": COLUMNS["Muon_pt"].astype("S8")}, ["Muon_pt", "text"]),
-        ({"muon_pt": COLUMNS["Muon_pt"]}, ["both 'Muon_pt' and 'muon_pt'"]),
+        ({"muon_pt": COLUMNS["Muon_pt"]}, ["both 'Muon' and 'muon'"]),
         ({"Muon_offsets": np.arange(601)}, ["Muon_offsets", "disagrees with /nMuon"]),
         ({"Muon_offsets": np.arange(1, 602)}, ["Muon_offsets", "starts at 1"]),
     ],

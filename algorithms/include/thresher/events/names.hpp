@@ -1,18 +1,18 @@
 #pragma once
 
 // These functions find a column by its name, for readers and analyses alike. Names match whatever their letter case,
-// and a collection's name matches in the plural too. This header needs no Kokkos.
+// and a collection's name matches in the plural too. Where an input has several that match so, the exact spelling
+// decides. This header needs no Kokkos.
 
-#include <thresher/core/input_error.hpp>
 #include <thresher/core/letter_case.hpp>
+#include <thresher/core/name_search.hpp>
 #include <thresher/events/schema.hpp>
 
-#include <numeric>
-#include <span>
+#include <string_view>
 
 namespace thresher::events {
 
-/// This names the one field of a collection that is a list of plain numbers, as NanoAOD's PSWeight is.
+/// This names the field that holds a list of plain numbers, such as NanoAOD's PSWeight.
 inline constexpr char const* plain_field = "*";
 
 /// Returns a collection's key, such as "muon" for "Muons".
@@ -32,8 +32,27 @@ inline std::string as_one_word(std::string name) {
 /// Returns a scalar's key, such as "met_pt" for "MET.pt".
 inline std::string scalar_key(std::string const& name) { return as_one_word(lowercase(name)); }
 
+/// An exact key is this and then a name, which alone matches it. All other keys are in lower case.
+inline constexpr std::string_view exact_mark = "EXACTLY ";
+
+inline bool is_exact(std::string const& key) { return key.starts_with(exact_mark); }
+inline std::string exact_key(std::string const& name) { return std::string(exact_mark) + as_one_word(name); }
+/// Returns the key without that mark.
+inline std::string word_of(std::string const& key) { return key.substr(is_exact(key) ? exact_mark.size() : 0); }
+/// Returns what a message calls the collection with this key, such as "muons".
+inline std::string plural_of(std::string const& key) { return is_exact(key) ? "'" + word_of(key) + "'" : key + "s"; }
+
+inline bool is_collection(std::string const& name, std::string const& key) {
+  return (is_exact(key) ? exact_key(name) : stem_of(name)) == key;
+}
+
+inline bool is_scalar_named(std::string const& name, std::string const& key) {
+  return is_exact(key) ? exact_key(name) == key : name.size() == key.size() && scalar_key(name) == key;
+}
+
 /// Says whether `name` is the field with this key, or a usual other word for it.
 inline bool is_field(std::string const& name, std::string const& key) {
+  if (is_exact(key)) return exact_key(name) == key;
   std::string const plain = lowercase(name);
   return plain == key || (key == "charge" && plain == "q") || (key == "counts" && (plain == "count" || plain == "n"));
 }
@@ -42,69 +61,52 @@ inline bool is_same_field(std::string const& a, std::string const& b) {
   return is_field(a, lowercase(b)) || is_field(b, lowercase(a));
 }
 
-/// Returns the item that matches, or null. It throws if several do, since each could be `what`.
-template <class Item, class Matches, class Name = std::identity>
-Item const* only_match(std::vector<Item> const& items, Matches const& matches, std::string const& where,
-                       std::string const& what, Name const& name_of = {}) {
-  auto const found = std::ranges::find_if(items, matches);
-  if (found == items.end()) return nullptr;
-  auto const other = std::find_if(found + 1, items.end(), matches);
-  if (other == items.end()) return &*found;
-  throw InputError(where, message("both '", std::invoke(name_of, *found), "' and '", std::invoke(name_of, *other),
-                                  "' could be ", what, "; rename one"));
+/// Returns the key for what a user calls `name`. That is the `usual` one, unless several items have that and `name` is
+/// the spelling of one of them.
+template <class Item, class Name = std::identity>
+std::string key_among(std::vector<Item> const& items, std::string const& name, std::string const& usual,
+                      bool (*matches)(std::string const&, std::string const&), Name const& name_of = {}) {
+  auto const count = [&](std::string const& key) {
+    return std::ranges::count_if(items, [&](std::string const& own) { return matches(own, key); }, name_of);
+  };
+  return count(usual) > 1 && count(exact_key(name)) > 0 ? exact_key(name) : usual;
 }
 
-inline Contents::List const* find_collection(Contents const& contents, std::string const& stem,
-                                             std::string const& where) {
-  auto const matches = [&](Contents::List const& list) { return stem_of(list.name) == stem; };
-  return only_match(contents.collections, matches, where, "the " + stem + "s", &Contents::List::name);
+inline std::string collection_key(Contents const& contents, std::string const& name) {
+  return key_among(contents.collections, name, stem_of(name), is_collection, &Contents::List::name);
+}
+
+inline std::string field_key(std::vector<std::string> const& fields, std::string const& name) {
+  return key_among(fields, name, lowercase(name) == "q" ? "charge" : lowercase(name), is_field);
+}
+
+inline std::string scalar_key(Contents const& contents, std::string const& name) {
+  return key_among(contents.scalars, name, scalar_key(name), is_scalar_named);
+}
+
+inline constexpr char const* spelling_advice = "an analysis file can name either by its exact spelling";
+
+/// If several collections have that key, it passes over those that lack the `needed` field.
+inline Contents::List const* find_collection(Contents const& contents, std::string const& key, std::string const& where,
+                                             std::string const& needed = "") {
+  auto const has_key = [&](Contents::List const& list) { return is_collection(list.name, key); };
+  auto const suits = [&](Contents::List const& list) {
+    return has_key(list) && std::ranges::any_of(list.fields, [&](auto const& name) { return is_field(name, needed); });
+  };
+  bool const any_suits = std::ranges::any_of(contents.collections, suits);
+  return only_match(
+      contents.collections, [&](Contents::List const& list) { return any_suits ? suits(list) : has_key(list); }, where,
+      "the " + plural_of(key), &Contents::List::name, spelling_advice);
 }
 
 inline std::string const* find_field(Contents::List const& list, std::string const& key, std::string const& where) {
   auto const matches = [&](std::string const& name) { return is_field(name, key); };
-  return only_match(list.fields, matches, where, list.name + "." + key);
+  return only_match(list.fields, matches, where, list.name + "." + word_of(key), {}, spelling_advice);
 }
 
 inline std::string const* find_scalar(Contents const& contents, std::string const& key, std::string const& where) {
-  auto const matches = [&](std::string const& name) { return name.size() == key.size() && scalar_key(name) == key; };
-  return only_match(contents.scalars, matches, where, key);
-}
-
-/// Joins names for a message, and leaves out the end of a long list.
-inline std::string list_names(std::span<std::string const> names, std::size_t most = 12, char const* separator = ", ") {
-  if (names.empty()) return "nothing";
-  std::string text = names.front();
-  for (std::size_t i = 1; i < std::min(most, names.size()); ++i) text += separator + names[i];
-  return names.size() <= most ? text : message(text, " and ", names.size() - most, " more");
-}
-
-/// Counts the insertions, deletions, changes and swaps of neighbours that turn one name into the other.
-inline std::size_t edits_between(std::string const& a, std::string const& b) {
-  std::vector<std::vector<std::size_t>> cost(a.size() + 1, std::vector<std::size_t>(b.size() + 1));
-  std::iota(cost[0].begin(), cost[0].end(), 0);
-  for (std::size_t i = 1; i <= a.size(); ++i) {
-    cost[i][0] = i;
-    for (std::size_t j = 1; j <= b.size(); ++j) {
-      cost[i][j] =
-          std::min({cost[i - 1][j] + 1, cost[i][j - 1] + 1, cost[i - 1][j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1)});
-      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
-        cost[i][j] = std::min(cost[i][j], cost[i - 2][j - 2] + 1);
-    }
-  }
-  return cost.back().back();
-}
-
-/// Returns "; the nearest is 'NAME'", or nothing if no names are known.
-inline std::string nearest_of(std::string const& name, std::span<std::string const> known) {
-  constexpr std::size_t compared = 64;
-  std::string const wanted = lowercase(name.substr(0, compared));
-  auto const distance = [&](std::string const& other) {
-    std::string const plain = lowercase(other.substr(0, compared));
-    // A name that only goes on, as btagCSVV2 does from btag, is near.
-    return std::min<std::size_t>(edits_between(wanted, plain),
-                                 wanted.size() > 2 && plain.starts_with(wanted) ? 2 : compared);
-  };
-  return known.empty() ? "" : "; the nearest is '" + std::ranges::min(known, {}, distance) + "'";
+  auto const matches = [&](std::string const& name) { return is_scalar_named(name, key); };
+  return only_match(contents.scalars, matches, where, word_of(key), {}, is_exact(key) ? "rename one" : spelling_advice);
 }
 
 }  // namespace thresher::events

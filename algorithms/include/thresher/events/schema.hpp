@@ -71,7 +71,7 @@ struct Request {
     std::string advice{};
   };
 
-  /// This is in lower case and singular, such as "muon". A scalar has none, and is the only field.
+  /// This is a key of names.hpp, such as "muon". A scalar has none, and is the only field.
   std::string collection;
   std::vector<Field> fields{};
   /// With this, an input may lack the collection.

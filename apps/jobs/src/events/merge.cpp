@@ -3,7 +3,7 @@
 
 #include "events/record.hpp"
 
-#include <thresher/events/names.hpp>
+#include <thresher/core/name_search.hpp>
 #include <thresher/io/hdf5/column.hpp>
 #include <thresher/io/option_name.hpp>
 #include <thresher/io/root/trees.hpp>
@@ -67,8 +67,7 @@ class RecordJoiner {
       if (whole_.parts == 0 && stretch.begin > before.end)
         missing.push_back(fmt::format("events {} to {}", before.end, stretch.begin - 1));
     }
-    if (!missing.empty())
-      throw io::Error(files_.front().file, "cannot be merged without " + events::list_names(missing));
+    if (!missing.empty()) throw io::Error(files_.front().file, "cannot be merged without " + list_names(missing));
     whole_.stretch = {files_.front().place.second.begin, files_.back().place.second.end};
     whole_.part = whole_.parts = 0;
     return whole_;

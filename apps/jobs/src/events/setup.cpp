@@ -155,7 +155,7 @@ void EventsJob::compile(SampleRecord& own, Opened const& opened, std::size_t fir
     notices_.push_back(
         fmt::format("no Runs tree has the generator weights of {}, so those of the events are summed, "
                     "which is wrong for a skim",
-                    events::list_names(without_runs)));
+                    list_names(without_runs)));
   }
   for (std::filesystem::path const& file : compiled.files) {
     if (!checksums_.contains(file)) {

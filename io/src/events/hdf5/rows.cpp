@@ -26,7 +26,8 @@ std::vector<std::string> names_of(std::vector<Member> const& members) {
 }
 
 Member member_for(std::vector<Member> const& members, std::string const& field, std::string const& where) {
-  auto const matches = [&](Member const& member) { return is_field(member.name, lowercase(field)); };
+  std::string const key = field_key(names_of(members), field);
+  auto const matches = [&](Member const& member) { return is_field(member.name, key); };
   if (Member const* const found = only_match(members, matches, where, field, &Member::name)) return *found;
   throw Error(where, fmt::format("has no member '{}'; it has {}", field, list_names(names_of(members))));
 }

@@ -27,12 +27,4 @@ inline std::vector<std::string> stems_counted_by(std::string const& name) {
   return stems;
 }
 
-/// Returns the position of the name that matches. It throws if several do, since each could be `what`.
-template <class Matches>
-std::optional<std::size_t> find_one(std::vector<std::string> const& names, Matches const& matches,
-                                    std::string const& where, std::string const& what) {
-  auto const* const found = only_match(names, matches, where, what);
-  return found == nullptr ? std::nullopt : std::optional<std::size_t>(found - names.data());
-}
-
 }  // namespace thresher::io::events
