@@ -10,9 +10,8 @@ inline std::vector<std::string> inputs_without(
     std::string events::Schema::Input::* label = &events::Schema::Input::name) {
   std::vector<std::string> labels;
   for (auto const& input : schema.inputs) {
-    bool const lacks = key.collection.empty()
-                           ? find_scalar(*input.contents, key.field, input.where) == nullptr
-                           : find_collection(*input.contents, key.collection, input.where, "pt") == nullptr;
+    bool const lacks = key.collection.empty() ? find_scalar(*input.contents, key.field, input.where) == nullptr
+                                              : find_particles(*input.contents, key.collection, input.where) == nullptr;
     if (lacks) labels.push_back(input.*label);
   }
   return labels;

@@ -135,8 +135,7 @@ std::optional<Selection> Catalogue::select(Request const& request) const {
                      .leaves = {static_cast<std::size_t>(found - entries_.data())},
                      .field_count = 1};
   }
-  auto const* const list =
-      find_collection(contents_, request.collection, where(), request.fields.empty() ? "" : request.fields.front().key);
+  auto const* const list = find_particles(contents_, request.collection, where());
   if (list == nullptr && !request.is_optional) throw lack_of(request);
   if (list == nullptr) return std::nullopt;
   Selection selection{.name = list->name, .is_empty = list->fields.empty()};

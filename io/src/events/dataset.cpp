@@ -111,8 +111,7 @@ void Dataset::add_contents(std::string const& name, Catalogue const& catalogue) 
 NumberType Dataset::type_of(ColumnKey const& key) {
   for (std::size_t i = 0; i < places_.size() && !types_.contains(key); ++i) {
     auto const& [name, where, contents] = schema_.inputs[i];
-    auto const* const list =
-        key.collection.empty() ? nullptr : find_collection(*contents, key.collection, where, key.field);
+    auto const* const list = key.collection.empty() ? nullptr : find_particles(*contents, key.collection, where);
     bool const has_it = key.collection.empty() ? find_scalar(*contents, key.field, where) != nullptr
                                                : list != nullptr && find_field(*list, key.field, where) != nullptr;
     if (!has_it) continue;

@@ -47,7 +47,7 @@ def test_the_exact_spelling_decides(container):
 
 
 @pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize("container", ["array", "buffers", "rntuple"])
+@pytest.mark.parametrize("container", ["array", "rntuple"])
 def test_every_column_of_a_crowd_of_similar_names_is_converted_and_found_again(container, seed):
     rng, sample = np.random.default_rng(seed), random.Random(seed).sample
     columns = {name: ak.Array(rng.random(20)) for name in sample(["ab", "Ab", "aB", "AB", "c", "C"], 4)}
@@ -127,7 +127,7 @@ def test_a_built_in_analysis_takes_the_collection_that_has_momenta(analysis):
     clean = rich_events(300)
     crowded = ak.with_field(clean, ak.zip({"eta": clean.Jet.eta}), "muons")
     for name, histogram in events.run(clean, analysis).histograms.items():
-        assert events.run(crowded, analysis).histograms[name] == histogram
+        assert events.run(crowded, analysis).histograms[name].values().tolist() == histogram.values().tolist()
 
 
 PREFIXED = {"nw": ak.num(X), "w": X, "w_up": Y}

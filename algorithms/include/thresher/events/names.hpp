@@ -86,17 +86,21 @@ inline std::string scalar_key(Contents const& contents, std::string const& name)
 
 inline constexpr char const* spelling_advice = "an analysis file can name either by its exact spelling";
 
-/// If several collections have that key, it passes over those that lack the `needed` field.
-inline Contents::List const* find_collection(Contents const& contents, std::string const& key, std::string const& where,
-                                             std::string const& needed = "") {
-  auto const has_key = [&](Contents::List const& list) { return is_collection(list.name, key); };
-  auto const suits = [&](Contents::List const& list) {
-    return has_key(list) && std::ranges::any_of(list.fields, [&](auto const& name) { return is_field(name, needed); });
+inline Contents::List const* find_collection(Contents const& contents, std::string const& key,
+                                             std::string const& where) {
+  auto const matches = [&](Contents::List const& list) { return is_collection(list.name, key); };
+  return only_match(contents.collections, matches, where, "the " + plural_of(key), &Contents::List::name,
+                    spelling_advice);
+}
+
+/// Does the same, but prefers a collection that has a pt, since the built-in analyses cannot spell one.
+inline Contents::List const* find_particles(Contents const& contents, std::string const& key,
+                                            std::string const& where) {
+  auto const matches = [&](Contents::List const& list) {
+    return is_collection(list.name, key) && std::ranges::count(list.fields, "pt", lowercase) > 0;
   };
-  bool const any_suits = std::ranges::any_of(contents.collections, suits);
-  return only_match(
-      contents.collections, [&](Contents::List const& list) { return any_suits ? suits(list) : has_key(list); }, where,
-      "the " + plural_of(key), &Contents::List::name, spelling_advice);
+  if (std::ranges::count_if(contents.collections, matches) != 1) return find_collection(contents, key, where);
+  return &*std::ranges::find_if(contents.collections, matches);
 }
 
 inline std::string const* find_field(Contents::List const& list, std::string const& key, std::string const& where) {

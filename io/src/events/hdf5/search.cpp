@@ -21,7 +21,7 @@ struct SortedGroup {
       : node(group), catalogue(is_awkward_group(group) ? awkward_layout(group) : flat_layout(group, wanted)) {}
 
   bool has(std::string const& stem) const {
-    return find_collection(catalogue.contents(), stem, node.where(), "pt") != nullptr;
+    return find_particles(catalogue.contents(), stem, node.where()) != nullptr;
   }
 
   /// The best groups have a collection that is sought, the next have any, and the last have only scalars of their own.
