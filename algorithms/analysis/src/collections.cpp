@@ -159,9 +159,13 @@ Value Compiler::attribute(Value const& value, std::string const& name) {
   if (value.kind == Kind::object) {
     if (auto const found = field(value.collections.front(), name, value.node())) return *found;
     Collection const& own = collections_[value.collections.front()];
-    // A list such as MET_variations makes MET a collection, but MET.pt is still the event's MET_pt.
+    // A list such as MET_variations makes MET a collection, but MET.pt is still the event's MET_pt. So is MET.raw.pt.
     if (own.kind == Collection::Kind::input && value.node() == each_of(value.collections.front()).node()) {
-      if (auto const found = scalar(fmt::format("{}.{}", own.name, name))) return *found;
+      std::string const word = fmt::format("{}_{}", own.name, name);
+      if (auto const found = scalar(word)) return *found;
+      if (component == components.end() && !record_within(value.collections.front(), name, value.node()) &&
+          !members_of(word).empty())
+        return {.kind = Kind::record, .word = word};
     }
     known = own.fields;
   } else if (value.kind != Kind::string && !value.word.empty()) {

@@ -181,6 +181,8 @@ class Compiler {
 
   // These are in skim.cpp. The first returns the skim's form.
   std::string add_skim(Document::Table const& skim);
+  /// Gives a name of the input one dot at most, so `hits.pos.x` becomes `hits.pos_x`.
+  Syntax with_one_dot(Syntax syntax);
   void add_skim_scalars(std::string const& group, Value const& owner, std::vector<std::string>& fields);
   void add_skim_list(std::string const& group, Value const& owner, std::vector<std::string> const& fields);
 

@@ -71,6 +71,22 @@ void Compiler::add_skim_scalars(std::string const& group, Value const& owner, st
   }
 }
 
+Syntax Compiler::with_one_dot(Syntax syntax) {
+  if (syntax.kind != Syntax::Kind::attribute) return syntax;
+  Syntax owner = with_one_dot(syntax.operands.front());
+  if (owner.kind == Syntax::Kind::attribute && evaluate(owner).kind == Kind::record) {
+    owner.word += "_" + syntax.word;
+    syntax = std::move(owner);
+  } else {
+    syntax.operands = {std::move(owner)};
+  }
+  // A list within an event's record has both of their names.
+  Value const head = evaluate(syntax.operands.front());
+  if (head.kind != Kind::record || !head.collections.empty() || variables_in(evaluate(syntax).nodes).empty())
+    return syntax;
+  return {Syntax::Kind::name, syntax.offset, fmt::format("{}_{}", head.word, syntax.word)};
+}
+
 std::string Compiler::add_skim(Document::Table const& skim) {
   struct Group {
     std::string name;
@@ -80,9 +96,9 @@ std::string Compiler::add_skim(Document::Table const& skim) {
   };
   std::vector<Group> groups;
   for (auto const& kept : skim.columns) {
-    Syntax const& syntax = kept.expression.syntax;
-    Syntax const& head = syntax.kind == Syntax::Kind::attribute ? syntax.operands.front() : syntax;
     Value const whole = evaluate(kept.expression);
+    Syntax const syntax = with_one_dot(kept.expression.syntax);
+    Syntax const& head = syntax.kind == Syntax::Kind::attribute ? syntax.operands.front() : syntax;
     if (head.kind != Syntax::Kind::name)
       throw mistake("a skim keeps names, as 'run', 'muons' or 'muons.pt'; name this under [values], or as a field");
     // An event's own MET.pt may stand beside a collection MET, whose list has no room for it.

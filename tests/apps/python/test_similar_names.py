@@ -88,6 +88,7 @@ def test_no_other_spelling_is_guessed(expression, says):
         values_of(ak.Array(TWINS | {"B_pt": A, "b_pt": B, "b_phi": B}), [expression])
 
 
+@pytest.mark.filterwarnings("ignore:there is no m in")
 @pytest.mark.parametrize("order", [1, -1])
 def test_an_input_that_lacks_one_of_two_spellings_does_not_give_the_other(order):
     sources = [ak.Array(TWINS), ak.Array({"M": B, "hits_X": Y, "Mu_pt": X})][::order]
@@ -151,3 +152,15 @@ def test_a_list_whose_name_starts_another(container):
     assert values_of(source, expected) == expected
     assert run(source, 'histograms.h = { fill = "w", bins = [3, 1, 4] }').histograms["h"].values().tolist() == [1, 1, 1]
     assert skim_of(source, ["w"]) == ak.Array({"w": X}).tolist()
+
+
+def test_names_with_many_dots_can_be_used_and_kept():
+    hits = ak.zip({"pos": ak.zip({"x": X, "y": Y})})
+    nested = ak.Array({"hits": hits, "hits_first": ak.zip({"t": A}), "fit": ak.Array({"best": ak.zip({"chi2": B})})})
+    nested["fit", "steps"] = ak.zip({"size": WIDER})
+    expected = {"sum(hits.pos.y)": [90, 0, 60], "hits.first.t": A.tolist(), "sum(fit.steps.size)": [3, 3, 9]}
+    assert values_of(nested, expected) == expected
+    kept = {"hits": ak.zip({"pos_x": X}), "hits_first_t": A, "fit": ak.zip({"best_chi2": B})}
+    kept["fit_steps"] = nested.fit.steps
+    for steps in ("fit.steps", "fit.steps.size"):
+        assert skim_of(nested, ["hits.pos.x", "hits.first.t", "fit.best.chi2", steps]) == ak.Array(kept).tolist()
