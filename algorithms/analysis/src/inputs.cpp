@@ -114,7 +114,7 @@ Value Compiler::input(ColumnKey const& key, int list, NodeId index) {
 }
 
 std::optional<std::string> Compiler::scalar_named(std::string const& name) const {
-  std::string const key = scalar_key(schema_.contents, name);
+  std::string key = scalar_key(schema_.contents, name);
   auto const* const found = find_scalar(schema_.contents, key, site_.text->value);
   if (found == nullptr ? default_of(key) == nullptr : is_of_other_record(schema_.contents.scalars, *found, name))
     return std::nullopt;
