@@ -20,6 +20,13 @@ bool adds(Collection const& extension, std::string const& name) {
   return extension.key == lowercase(name) || extension.key == events::exact_key(name);
 }
 
+/// Says whether one of the two tells this name apart from another, and the other lacks that spelling.
+bool is_spelt_only_in_one(Collection const& a, Collection const& b, std::string const& name) {
+  auto const tells_apart = [&](Collection const& own) { return events::is_exact(events::field_key(own.fields, name)); };
+  auto const lacks = [&](Collection const& own) { return !own.is_absent && std::ranges::count(own.fields, name) == 0; };
+  return (tells_apart(a) && lacks(b)) || (tells_apart(b) && lacks(a));
+}
+
 }  // namespace
 
 int Compiler::add_collection(Collection collection) {
@@ -50,6 +57,7 @@ int Compiler::join(int first, int second) {
   joined.inputs += other.inputs;
   if (joined.is_absent) joined.fields = other.fields;
   std::erase_if(joined.fields, [&](std::string const& name) {
+    if (is_spelt_only_in_one(collections_[first], other, name)) return true;
     return !other.is_absent &&
            std::ranges::none_of(other.fields, [&](std::string const& own) { return events::is_same_field(own, name); });
   });
@@ -61,9 +69,10 @@ int Compiler::extend(int parent, std::string const& name, Value const& added, in
                      std::vector<std::string> const& siblings) {
   int const id = derive(Collection::Kind::extended, parent, collections_[parent].list);
   Collection& extended = collections_[id];
+  std::string const usual = lowercase(name);
   bool const is_exact =
-      events::is_exact(events::field_key(extended.fields, name)) || events::is_exact(events::field_key(siblings, name));
-  extended.key = is_exact ? events::exact_key(name) : lowercase(name);
+      std::ranges::count(extended.fields, usual, lowercase) > 1 || std::ranges::count(siblings, usual, lowercase) > 1;
+  extended.key = is_exact ? events::exact_key(name) : usual;
   extended.added = added;
   extended.own = own;
   if (std::ranges::none_of(extended.fields, [&](std::string const& each) { return adds(extended, each); }))
@@ -116,6 +125,7 @@ std::optional<Value> Compiler::record_within(int collection, std::string const& 
 std::optional<Value> Compiler::joined_field(int collection, std::string const& name) {
   Value const found = remember(fmt::format("field {} {}", collection, name), [&] {
     Collection const& own = collections_[collection];
+    if (is_spelt_only_in_one(collections_[own.first], collections_[own.second], name)) return Value{};
     auto const a = field(own.first, name, each_of(own.first).node());
     auto const b = a ? field(own.second, name, each_of(own.second).node()) : std::nullopt;
     if (!a || !b) return Value{};

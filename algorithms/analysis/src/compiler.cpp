@@ -31,11 +31,7 @@ Definition parse(std::string name, std::string text, ReadFile const& read, std::
       .text = document->file->contents,
       .uses_entry = document->names_in_use.contains("entry"),
       .samples = document->samples,
-      .luminosity = document->luminosity.value_or(0),
-      .compile_sample =
-          [=](Schema const& schema, Sample const& sample, bool sums_weights) {
-            return Compiler(*document, schema, *shared, &sample).run(sums_weights);
-          }};
+      .luminosity = document->luminosity.value_or(0)};
   // The types of stored columns depend on all inputs.
   definition.is_separable = !definition.uses_entry && document->tables.empty();
   for (auto const& objects : document->objects)
@@ -48,6 +44,13 @@ Definition parse(std::string name, std::string text, ReadFile const& read, std::
   // Some versions of NanoAOD end these names with an underscore.
   if (document->uses_runs_tree && sums_weights) definition.runs_keys = {"geneventsumw", "geneventsumw_"};
   if (document->uses_runs_tree && counts) definition.runs_keys = {"geneventcount", "geneventcount_"};
+  bool const is_respelt = document->uses_runs_tree && sums_weights && summed.word != "genWeight";
+  definition.compile_sample = [=](Schema const& schema, Sample const& sample, bool sums_events) {
+    if (is_respelt && events::is_exact(scalar_key(schema.contents, document->generator_weight.syntax.word)))
+      throw document->generator_weight.text.mistake(
+          "a Runs tree has the sum of genWeight, which is another column here; set runs_tree = false");
+    return Compiler(*document, schema, *shared, &sample).run(sums_events);
+  };
   return definition;
 }
 

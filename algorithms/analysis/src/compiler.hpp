@@ -207,6 +207,7 @@ class Compiler {
   Value stored_input(ColumnKey const& key, int list, NodeId index);
   Document::Default const* default_of(std::string const& key) const;
   Value input(ColumnKey const& key, int list, NodeId index);
+  std::string key_of_scalar(std::string const& name) const;
   /// Returns the key of the scalar, if an input has it or it has a default.
   std::optional<std::string> scalar_named(std::string const& name) const;
   std::optional<Value> scalar(std::string const& name);

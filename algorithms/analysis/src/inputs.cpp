@@ -23,12 +23,19 @@ Kind kind_of(OperandKind type) {
   return type == OperandKind::f32 || type == OperandKind::f64 ? Kind::real : Kind::integer;
 }
 
-/// An analysis that uses no column must still read one, to learn how many events there are.
-Request any_request(events::Contents const& contents) {
+/// An analysis that uses no column must still read one of each input, to learn how many events there are.
+void add_any_requests(Schema const& schema, std::vector<Request>& requests) {
+  std::set<ColumnKey> keys;
+  for (auto const& input : schema.inputs) {
+    auto const& [collections, scalars] = *input.contents;
+    keys.insert(collections.empty() ? ColumnKey{"", scalar_key(schema.contents, scalars.at(0))}
+                                    : ColumnKey{collection_key(schema.contents, collections.front().name), ""});
+  }
   Request::Place const place = [] { return "the analysis"; };
-  if (!contents.collections.empty())
-    return {collection_key(contents, contents.collections.front().name), {}, false, place};
-  return {"", {{.key = scalar_key(contents, contents.scalars.at(0)), .place = place}}, false, place};
+  for (auto const& [collection, field] : keys) {
+    requests.push_back({collection, {}, true, place});
+    if (collection.empty()) requests.back().fields.push_back({.key = field, .place = place});
+  }
 }
 
 /// Says whether the scalar belongs to another record than `name` does. With both B_pt and b_pt, b_eta is not B's.
@@ -90,9 +97,9 @@ Value Compiler::stored_input(ColumnKey const& key, int list, NodeId index) {
 }
 
 Document::Default const* Compiler::default_of(std::string const& key) const {
-  auto const found = std::ranges::find_if(document_.defaults,
-                                          [&](auto const& each) { return events::is_scalar_named(each.name, key); });
-  return found == document_.defaults.end() ? nullptr : &*found;
+  auto const matches = [&](Document::Default const& each) { return events::is_scalar_named(each.name, key); };
+  return only_match(document_.defaults, matches, document_.file->name, events::word_of(key), &Document::Default::name,
+                    events::spelling_advice);
 }
 
 Value Compiler::input(ColumnKey const& key, int list, NodeId index) {
@@ -113,11 +120,16 @@ Value Compiler::input(ColumnKey const& key, int list, NodeId index) {
           {graph_.add({Node::Kind::choose, Op::set, {is_present, stored.node(), instead.node()}})}};
 }
 
-std::optional<std::string> Compiler::scalar_named(std::string const& name) const {
-  std::string key = scalar_key(schema_.contents, name);
+std::string Compiler::key_of_scalar(std::string const& name) const {
+  std::string const key = scalar_key(schema_.contents, name);
   auto const* const found = find_scalar(schema_.contents, key, site_.text->value);
-  if (found == nullptr ? default_of(key) == nullptr : is_of_other_record(schema_.contents.scalars, *found, name))
-    return std::nullopt;
+  if (found != nullptr && is_of_other_record(schema_.contents.scalars, *found, name)) return events::exact_key(name);
+  return events::key_among(document_.defaults, name, key, events::is_scalar_named, &Document::Default::name);
+}
+
+std::optional<std::string> Compiler::scalar_named(std::string const& name) const {
+  std::string key = key_of_scalar(name);
+  if (find_scalar(schema_.contents, key, name) == nullptr && default_of(key) == nullptr) return std::nullopt;
   return key;
 }
 
@@ -135,7 +147,7 @@ std::vector<std::string> Compiler::members_of(std::string const& record) const {
   };
   std::ranges::for_each(schema_.contents.scalars, add);
   for (Document::Default const& each : document_.defaults) {
-    if (find_scalar(schema_.contents, scalar_key(schema_.contents, each.name), each.name) == nullptr) add(each.name);
+    if (find_scalar(schema_.contents, key_of_scalar(each.name), each.name) == nullptr) add(each.name);
   }
   return members;
 }
@@ -165,7 +177,7 @@ void Compiler::add_requests() {
     }
   }
   auto const has_default = [](Request const& request) { return request.is_scalar() && request.is_optional; };
-  if (std::ranges::all_of(requests, has_default)) requests.push_back(any_request(schema_.contents));
+  if (std::ranges::all_of(requests, has_default)) add_any_requests(schema_, requests);
 }
 
 }  // namespace thresher::analysis

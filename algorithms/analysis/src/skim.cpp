@@ -96,8 +96,11 @@ std::string Compiler::add_skim(Document::Table const& skim) {
   };
   std::vector<Group> groups;
   for (auto const& kept : skim.columns) {
-    Value const whole = evaluate(kept.expression);
+    Value whole = evaluate(kept.expression);
     Syntax const syntax = with_one_dot(kept.expression.syntax);
+    // Objects that were made from plain numbers stand for those in an expression, but may have other fields too.
+    auto const is_named = [&](Document::Objects const& each) { return each.name.value == syntax.word; };
+    if (syntax.kind == Syntax::Kind::name && std::ranges::any_of(document_.objects, is_named)) whole = evaluate(syntax);
     Syntax const& head = syntax.kind == Syntax::Kind::attribute ? syntax.operands.front() : syntax;
     if (head.kind != Syntax::Kind::name)
       throw mistake("a skim keeps names, as 'run', 'muons' or 'muons.pt'; name this under [values], or as a field");

@@ -1,5 +1,6 @@
 #include "events/splitter.hpp"
 
+#include <array>
 #include <numeric>
 
 namespace thresher::io::events {
@@ -32,6 +33,7 @@ Splitter::Splitter(Container const& container) : container_(container), leaves_(
     std::string const& name = leaves_[i].name;
     if (leaves_[i].kind == Leaf::Kind::scalar) continue;
     std::size_t const usual = usual_end(name);
+    spellings_.insert(name.substr(0, usual));
     Family& family = families_[stem_before(name, usual)];
     family.has_momentum = family.has_momentum || (usual < name.size() && is_momentum(name.substr(usual + 1)));
     auto const own = counters_.find(stem_before(name, name.size()));
@@ -69,6 +71,21 @@ std::optional<Splitter::Split> Splitter::split(std::size_t leaf) {
   return split;
 }
 
+/// Beside nmu, nMu does not count mu_pt if there are columns such as Mu_pt for it to count.
+std::vector<std::size_t> Splitter::counters_for(std::string const& spelling, std::vector<std::size_t> counters) const {
+  auto const counted_by = [&](std::size_t counter) {
+    std::string const& name = leaves_[counter].name;
+    return std::array{name.substr(name.starts_with("n_") ? 2 : 1), name.substr(0, name.find_last_of("_."))};
+  };
+  auto const is_own = [&](std::size_t counter) { return std::ranges::count(counted_by(counter), spelling) > 0; };
+  auto const is_anothers = [&](std::size_t counter) {
+    return !is_own(counter) &&
+           std::ranges::any_of(counted_by(counter), [&](std::string const& name) { return spellings_.contains(name); });
+  };
+  if (counters.size() > 1 && std::ranges::any_of(counters, is_own)) std::erase_if(counters, is_anothers);
+  return counters;
+}
+
 /// Returns all starts of its name that have counters, the longest first.
 std::vector<Splitter::Split> Splitter::counted_splits(std::size_t leaf) const {
   std::string const& name = leaves_[leaf].name;
@@ -76,7 +93,7 @@ std::vector<Splitter::Split> Splitter::counted_splits(std::size_t leaf) const {
   for (std::size_t end = name.size(); end != std::string::npos && end > 0; end = name.find_last_of("_.", end - 1)) {
     auto const found = counters_.find(stem_before(name, end));
     if (found == counters_.end() || end + 1 == name.size() || std::ranges::count(found->second, leaf) > 0) continue;
-    splits.push_back({end, found->second});
+    splits.push_back({end, counters_for(name.substr(0, end), found->second)});
   }
   return splits;
 }

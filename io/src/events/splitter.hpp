@@ -3,6 +3,7 @@
 #include <thresher/io/events/container.hpp>
 
 #include <map>
+#include <set>
 #include <span>
 
 namespace thresher::io::events {
@@ -41,6 +42,7 @@ class Splitter {
   };
 
   void drop_fields_among(std::string const& stem, std::vector<std::size_t>& counters);
+  std::vector<std::size_t> counters_for(std::string const& spelling, std::vector<std::size_t> counters) const;
   std::vector<Split> counted_splits(std::size_t leaf) const;
   std::optional<Split> split_flat(std::size_t leaf, std::vector<Split> splits);
   Split split_list(std::size_t leaf, std::vector<Split> const& splits);
@@ -54,6 +56,8 @@ class Splitter {
   /// The keys of these two are the stems of the collections' names.
   std::map<std::string, std::vector<std::size_t>> counters_;
   std::map<std::string, Family> families_;
+  /// These are the families' names, as their leaves spell them.
+  std::set<std::string> spellings_;
   /// The keys of these two are leaves.
   std::map<std::size_t, Sum> sums_;
   std::map<std::size_t, std::vector<std::int64_t>> first_sizes_;

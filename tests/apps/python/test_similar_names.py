@@ -1,6 +1,7 @@
 """Columns whose names are almost the same can each be used, and are never taken for one another."""
 
 import random
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import awkward as ak
@@ -9,7 +10,10 @@ import numpy as np
 import pytest
 from analyses import rich_events
 from event_containers import CONTAINERS, skim_of
+from event_files import write_awkward, write_columns
 from thresher import events
+
+pytestmark = pytest.mark.filterwarnings("ignore:there is no .* so it has its default")
 
 X, Y = ak.Array([[1.0, 2.0], [], [3.0]]), ak.Array([[40.0, 50.0], [], [60.0]])
 WIDER = ak.Array([[1.0, 2.0], [3.0], [4.0, 5.0]])
@@ -88,7 +92,6 @@ def test_no_other_spelling_is_guessed(expression, says):
         values_of(ak.Array(TWINS | {"B_pt": A, "b_pt": B, "b_phi": B}), [expression])
 
 
-@pytest.mark.filterwarnings("ignore:there is no m in")
 @pytest.mark.parametrize("order", [1, -1])
 def test_an_input_that_lacks_one_of_two_spellings_does_not_give_the_other(order):
     sources = [ak.Array(TWINS), ak.Array({"M": B, "hits_X": Y, "Mu_pt": X})][::order]
@@ -164,3 +167,87 @@ def test_names_with_many_dots_can_be_used_and_kept():
     kept["fit_steps"] = nested.fit.steps
     for steps in ("fit.steps", "fit.steps.size"):
         assert skim_of(nested, ["hits.pos.x", "hits.first.t", "fit.best.chi2", steps]) == ak.Array(kept).tolist()
+
+
+BOTH = {"genWeight": A, "m": A, "M": B, "mu": ak.zip({"pt": X}), "Mu": ak.zip({"pt": Y}), "h": ak.zip({"x": X, "X": Y})}
+ONE = {"M": B, "Mu": BOTH["Mu"], "h": ak.zip({"X": Y})}
+TWO_SAMPLES = """normalisation.luminosity = 24
+samples.a = { files = "both.h5", cross_section = 1 }
+samples.b = { files = "one.h5", data = true }
+"""
+
+
+@pytest.mark.parametrize(("fill", "lacked"), [("m", "m"), ("mu.pt", "mu"), ("h.x", "x")])
+def test_a_sample_or_a_part_that_has_one_of_two_spellings_does_not_give_it_for_the_other(fill, lacked):
+    files = [write_awkward(ak.Array(columns), f"{name}.h5") for name, columns in (("both", BOTH), ("one", ONE))]
+    text = f'histograms.h = {{ fill = "{fill}", bins = [1, 0, 99] }}'
+    with pytest.raises(OSError, match=f"one.h5.*has '{lacked.capitalize()}' but no '{lacked}'"):
+        run((), TWO_SAMPLES + text)
+    Path("a.toml").write_text(text)
+    with ThreadPoolExecutor(1) as pool, pytest.raises(OSError, match=f"one.h5.* no '{lacked}'"):
+        events.run(files, "a.toml", executor=pool)
+    Path("a.toml").write_text(text.replace(f'"{fill}"', f'"{fill.replace(lacked, lacked.capitalize())}"'))
+    with ThreadPoolExecutor(1) as pool:
+        assert events.run(files, "a.toml", executor=pool).histograms["h"].values().tolist() == [6]
+
+
+def test_the_sum_in_a_runs_tree_is_not_taken_for_another_weight():
+    write_awkward(ak.Array(BOTH | {"genweight": B}), "both.h5")
+    write_awkward(ak.Array(ONE), "one.h5")
+    with pytest.raises((ValueError, OSError), match="set runs_tree = false"):
+        run((), TWO_SAMPLES + 'normalisation.generator_weight = "genweight"\ncuts.c = "M > 0"')
+
+
+@pytest.mark.parametrize("order", ['"h", "Mu"', '"Mu", "h"'])
+def test_joined_collections_have_only_the_spelling_that_both_have(order):
+    source, more = ak.Array({"h": BOTH["h"], "Mu": ak.zip({"X": WIDER})}), f"objects.o.from = [{order}]\n"
+    assert values_of(source, ["sum(o.X)"], more) == {"sum(o.X)": [93, 3, 69]}
+    assert run(source, more + 'skim.keep = ["o"]').skim.o.fields == ["X", "origin"]
+    with pytest.raises((ValueError, OSError), match="has no 'x'"):
+        values_of(source, ["sum(o.x)"], more)
+
+
+def test_a_third_spelling_adds_a_field():
+    expected = {"sum(o.Pt)": [3, 0, 3], "sum(o.PT)": [90, 0, 60], "sum(o.pt)": [2, 0, 1]}
+    source = ak.Array({"h": ak.zip({"Pt": X, "PT": Y})})
+    assert values_of(source, expected, 'objects.o = { from = "h", fields.pt = 1 }') == expected
+
+
+def test_defaults_keep_their_spellings_apart():
+    more = "defaults = { m = -1, M = -2, B_eta = 5 }"
+    expected = {"m": [-1] * 3, "M": B.tolist(), "B.eta": [5] * 3, "b.eta": A.tolist()}
+    assert values_of(ak.Array({"M": B, "B_pt": A, "b_pt": B, "b_eta": A}), expected, more) == expected
+    assert values_of(ak.Array({"z": B}), ["m", "M"], more) == {"m": [-1] * 3, "M": [-2] * 3}
+
+
+def test_inputs_that_have_no_column_in_common_can_use_defaults():
+    sources = [ak.Array({"m": A}), ak.Array({"z": B}), ak.Array({"hits_x": X})]
+    assert values_of(sources, ["m"], "defaults.m = -1") == {"m": A.tolist() + [-1] * 6}
+
+
+def test_a_skim_keeps_every_field_of_objects_that_were_made_from_numbers():
+    text = 'objects.o = { from = "w", keep = "up > 45", fields.z = "2 * up" }\nskim.keep = ["o"]'
+    assert run(ak.Array(PREFIXED), text).skim.o.tolist() == ak.zip({"*": X, "up": Y, "z": 2 * Y})[Y > 45].tolist()
+
+
+@pytest.mark.parametrize(
+    ("mark", "counters"),
+    [("_", {"nmu": [2, 0, 1], "nMu": [1, 2, 0]}), ("/", {"mu/offsets": [0, 2, 2, 3], "Mu/offsets": [0, 1, 3, 3]})],
+    ids=["counts", "offsets"],
+)
+def test_flat_collections_with_as_many_objects_each_take_their_own_counter(mark, counters):
+    columns = {
+        name: np.array(values)
+        for name, values in (counters | {f"mu{mark}pt": [1, 2, 3], f"Mu{mark}pt": [10, 20, 30]}).items()
+    }
+    expected = {"sum(mu.pt)": [3, 0, 3], "sum(Mu.pt)": [10, 50, 0]}
+    assert values_of(write_columns(columns), expected) == expected
+
+
+def test_a_column_that_inputs_spell_differently_is_converted_once():
+    sources = [ak.Array({"Muon": ak.zip({"pt": X}), "MET_pt": A}), ak.Array({"muons_PT": Y, "met": ak.zip({"pt": B})})]
+    events.convert(sources, "converted.h5")
+    expected = {"sum(Muon.pt)": [3, 0, 3, 90, 0, 60], "MET.pt": A.tolist() + B.tolist()}
+    assert values_of("converted.h5", expected) == expected
+    with h5py.File("converted.h5") as file:
+        assert sum(name.endswith("-data") for name in file["skim"]) == 2

@@ -15,7 +15,18 @@ struct Keepable {
   std::vector<std::string> spellings{};
   bool is_usable = true;
   bool is_kept = false;
+  /// This first has one input's names, and then the keys by which the skim finds it in all.
+  events::ColumnKey key{};
 };
+
+/// One input's MET.pt is another's met_pt, unless some input has both.
+events::ColumnKey key_in(events::Contents const& all, events::ColumnKey const& spelt) {
+  if (spelt.collection.empty()) return {"", scalar_key(all, spelt.field)};
+  std::string const key = collection_key(all, spelt.collection);
+  auto const is_it = [&](events::Contents::List const& list) { return events::is_collection(list.name, key); };
+  auto const list = std::ranges::find_if(all.collections, is_it);
+  return {key, list == all.collections.end() ? spelt.field : events::field_key(list->fields, spelt.field)};
+}
 
 std::vector<Keepable> keepable_columns(EventsOptions const& options) {
   std::vector<Keepable> columns;
@@ -30,7 +41,8 @@ std::vector<Keepable> keepable_columns(EventsOptions const& options) {
   }
   std::set<std::string> collections;
   std::map<std::string, std::size_t> inputs_with_scalar;
-  io::events::Dataset(options.inputs, opened, {}).visit([&](std::size_t /*input*/, auto const& catalogue) {
+  io::events::Dataset const dataset(options.inputs, opened, {});
+  dataset.visit([&](std::size_t /*input*/, auto const& catalogue) {
     auto const& leaves = catalogue->container().leaves();
     std::set unreadable(catalogue->container().unreadable().begin(), catalogue->container().unreadable().end());
     for (std::string const& name : catalogue->contents().scalars) ++inputs_with_scalar[name];
@@ -42,11 +54,13 @@ std::vector<Keepable> keepable_columns(EventsOptions const& options) {
                                : field == events::plain_field ? collection
                                                               : fmt::format("{}.{}", collection, field);
       Keepable& own = column(name);
+      own.key = {collection, field};
       own.spellings = {name, events::as_one_word(name), name.substr(0, name.find('.')), leaves[i].name};
       own.is_usable = unreadable.erase(leaves[i].name) == 0 && own.is_usable && analysis::is_column_name(name);
     }
     for (std::string const& name : unreadable) column(name).is_usable = false;
   });
+  for (Keepable& own : columns) own.key = key_in(dataset.schema().contents, own.key);
   // A collection brings its counter along. If only some inputs have that, it is dropped, as the lists tell as much.
   for (std::string const& collection : collections) {
     std::string const counter = "n" + collection;
@@ -73,12 +87,11 @@ analysis::Definition define_conversion(EventsOptions const& options) {
   }
   std::vector<std::string> kept;
   std::set<std::string> left_out;
-  std::map<std::string, std::size_t> positions;
+  std::map<events::ColumnKey, std::size_t> positions;
   for (Keepable const& column : columns) {
     if (column.is_kept && !column.is_usable) left_out.insert(column.name);
     if (!column.is_kept || !column.is_usable) continue;
-    // One input's MET.pt is another's MET_pt.
-    std::size_t const position = positions.emplace(events::as_one_word(column.name), kept.size()).first->second;
+    std::size_t const position = positions.emplace(column.key, kept.size()).first->second;
     kept.resize(positions.size());
     kept[position] = fmt::format("\"{}\"", column.name);
   }

@@ -55,6 +55,8 @@ class EventsJob : public Job {
   Opened open_inputs(SampleRecord& own, std::size_t first);
   void compile(SampleRecord& own, Opened const& opened, std::size_t first);
   void choose_events(SampleRecord& own, Opened& opened, std::size_t first);
+  /// This is in spellings.cpp.
+  void check_spellings() const;
 
   std::vector<Segment> segments_of(std::size_t sample, Range range) const;
   void analyse(std::span<Segment const> segments, Pass const& pass, Emit const& emit) const;

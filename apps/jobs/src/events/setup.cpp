@@ -82,6 +82,7 @@ EventsJob::EventsJob(EventsOptions const& options) : options_(options), definiti
     }
     first += own.sources.size();
   }
+  check_spellings();
 }
 
 /// Each input is cut into as many shares as there are parts, and each part takes as many of those as there are inputs.
