@@ -84,6 +84,12 @@ function(thresher_build_kokkos result)
     list(APPEND options -DKokkos_ENABLE_CUDA=ON -DKokkos_ENABLE_CUDA_LAMBDA=ON -DKokkos_ENABLE_CUDA_CONSTEXPR=ON
          -DKokkos_ARCH_NAMED=ON "-DCUDAToolkit_ROOT=${CUDAToolkit_BIN_DIR}/..")
   endif()
+  # A build that joins all its sources does so for Kokkos too.
+  set(joining "")
+  if(CMAKE_UNITY_BUILD)
+    set(joining -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0)
+    list(APPEND options ${joining})
+  endif()
   set(repository "")
   if(THRESHER_BUILD_TESTS OR THRESHER_BUILD_BENCHMARKS)
     _thresher_debian_repository(repository)
@@ -121,7 +127,7 @@ function(thresher_build_kokkos result)
   _thresher_build_package("${work}/kokkos" "${prefix}" ${options})
   file(COPY_FILE "${work}/kokkos/LICENSE" "${prefix}/LICENSE.kokkos")
   if(with_kernels)
-    _thresher_build_package("${work}/kokkos-kernels" "${prefix}" -DKokkosKernels_ADD_DEFAULT_ETI=OFF
+    _thresher_build_package("${work}/kokkos-kernels" "${prefix}" ${joining} -DKokkosKernels_ADD_DEFAULT_ETI=OFF
       -DKokkosKernels_ETI_ONLY=OFF -DKokkosKernels_ENABLE_TPL_CUBLAS=OFF -DKokkosKernels_ENABLE_TPL_CUSPARSE=OFF)
     file(COPY_FILE "${work}/kokkos-kernels/LICENSE" "${prefix}/LICENSE.kokkos-kernels")
   endif()

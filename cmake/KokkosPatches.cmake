@@ -24,6 +24,12 @@ function(thresher_patch_kokkos root arch cuda_major)
   _thresher_replace("${module}" "KOKKOS_EXPORT_IMPORTED_TPL(CUDA::cudart)" "KOKKOS_EXPORT_CMAKE_TPL(CUDAToolkit)")
   _thresher_replace("${module}" "KOKKOS_EXPORT_IMPORTED_TPL(CUDA::cuda_driver)" "")
 
+  # When its sources are joined, these names would be found in another namespace.
+  set(impl "${root}/core/src/impl")
+  _thresher_replace("${impl}/Kokkos_Error.cpp" "<< Impl::human_memory_size" "<< Kokkos::Impl::human_memory_size")
+  _thresher_replace("${impl}/Kokkos_HostSpace.cpp" "(Experimental::RawMemory" "(Kokkos::Experimental::RawMemory")
+  _thresher_replace("${impl}/Kokkos_HostSpace.cpp" "== Experimental::RawMemory" "== Kokkos::Experimental::RawMemory")
+
   set(cuda "${root}/core/src/Cuda")
   # Its half type clashes with the operators of newer toolkits.
   _thresher_replace("${cuda}/Kokkos_Cuda_Half.hpp" "#ifdef KOKKOS_ENABLE_CUDA\n" "#if 0\n")

@@ -18,7 +18,7 @@ from pathlib import Path
 TIDY = "clang-tidy-22"
 BATCH = 24
 # These are the output, the input, GCC's own flags and its precompiled headers.
-UNWANTED = re.compile(r" -[oc] \S+| -m(move|store)-max=\d+| -include \S*cmake_pch.hxx| -Winvalid-pch")
+UNWANTED = re.compile(r" -[oc] \S+| -m(move|store)-max=\d+| --param=\S+| -include \S*cmake_pch.hxx| -Winvalid-pch")
 
 
 def tracked(*patterns: str) -> list[Path]:

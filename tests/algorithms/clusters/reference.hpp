@@ -56,14 +56,14 @@ class ReferenceFinder {
 
   /// Rows first.
   std::vector<double> window(std::vector<double> const& raw, int p, bool calibrated) const {
-    std::vector<double> values;
+    std::vector<double> values(static_cast<std::size_t>(o_.size) * o_.size);
     for (int i = 0; i < o_.size * o_.size; ++i) {
       int const row = p / o_.cols + i / o_.size - o_.size / 2;
       int const col = p % o_.cols + i % o_.size - o_.size / 2;
       int const at = row * o_.cols + col;
       bool const inside =
           row >= 0 && row < o_.rows && col >= 0 && col < o_.cols && counts(at) && std::isfinite(raw[at]);
-      values.push_back(inside ? (raw[at] - m_[at]) / (calibrated && !o_.gain.empty() ? o_.gain[at] : 1) : 0);
+      if (inside) values[i] = (raw[at] - m_[at]) / (calibrated && !o_.gain.empty() ? o_.gain[at] : 1);
     }
     return values;
   }
