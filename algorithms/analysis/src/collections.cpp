@@ -22,7 +22,9 @@ bool adds(Collection const& extension, std::string const& name) {
 
 /// Says whether one of the two tells this name apart from another, and the other lacks that spelling.
 bool is_spelt_only_in_one(Collection const& a, Collection const& b, std::string const& name) {
-  auto const tells_apart = [&](Collection const& own) { return events::is_exact(events::field_key(own.fields, name)); };
+  auto const tells_apart = [&](Collection const& own) {
+    return std::ranges::count(own.fields, lowercase(name), lowercase) > 1 && std::ranges::count(own.fields, name) > 0;
+  };
   auto const lacks = [&](Collection const& own) { return !own.is_absent && std::ranges::count(own.fields, name) == 0; };
   return (tells_apart(a) && lacks(b)) || (tells_apart(b) && lacks(a));
 }
@@ -65,6 +67,17 @@ int Compiler::join(int first, int second) {
   return id;
 }
 
+void Compiler::note_spellings(int collection, std::string const& key) {
+  for (int c = collection; c >= 0; c = collections_[c].first) {
+    Collection const& own = collections_[c];
+    if (own.second >= 0) note_spellings(own.second, key);
+    if (own.kind != Collection::Kind::input || std::ranges::count(own.fields, key, lowercase) < 2) continue;
+    for (std::string const& name : own.fields) {
+      if (lowercase(name) == key) compiled_.exact_keys.insert({own.key, events::exact_key(name)});
+    }
+  }
+}
+
 int Compiler::extend(int parent, std::string const& name, Value const& added, int own,
                      std::vector<std::string> const& siblings) {
   int const id = derive(Collection::Kind::extended, parent, collections_[parent].list);
@@ -73,6 +86,7 @@ int Compiler::extend(int parent, std::string const& name, Value const& added, in
   bool const is_exact =
       std::ranges::count(extended.fields, usual, lowercase) > 1 || std::ranges::count(siblings, usual, lowercase) > 1;
   extended.key = is_exact ? events::exact_key(name) : usual;
+  if (is_exact) note_spellings(parent, usual);
   extended.added = added;
   extended.own = own;
   if (std::ranges::none_of(extended.fields, [&](std::string const& each) { return adds(extended, each); }))

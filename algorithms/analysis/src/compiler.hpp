@@ -219,6 +219,8 @@ class Compiler {
   int add_collection(Collection collection);
   int derive(Collection::Kind kind, int parent, int list);
   int join(int first, int second);
+  /// Adds to the exact keys those of the input's fields that the collection has several of under this key.
+  void note_spellings(int collection, std::string const& key);
   /// `siblings` are the names of all the fields that are being added.
   int extend(int parent, std::string const& name, Value const& added, int own,
              std::vector<std::string> const& siblings = {});

@@ -25,24 +25,31 @@ Kind kind_of(OperandKind type) {
 
 /// An analysis that uses no column must still read one of each input, to learn how many events there are.
 void add_any_requests(Schema const& schema, std::vector<Request>& requests) {
-  std::set<ColumnKey> keys;
-  for (auto const& input : schema.inputs) {
-    auto const& [collections, scalars] = *input.contents;
-    keys.insert(collections.empty() ? ColumnKey{"", scalar_key(schema.contents, scalars.at(0))}
-                                    : ColumnKey{collection_key(schema.contents, collections.front().name), ""});
-  }
   Request::Place const place = [] { return "the analysis"; };
-  for (auto const& [collection, field] : keys) {
-    requests.push_back({collection, {}, true, place});
-    if (collection.empty()) requests.back().fields.push_back({.key = field, .place = place});
+  auto const first = std::ssize(requests);
+  for (auto const& input : schema.inputs) {
+    events::Contents const& own = *input.contents;
+    auto const is_answered = [&](Request const& request) {
+      return request.is_scalar() ? find_scalar(own, request.fields.front().key, input.where) != nullptr
+                                 : find_collection(own, request.collection, input.where) != nullptr;
+    };
+    if (std::any_of(requests.begin() + first, requests.end(), is_answered)) continue;
+    if (!own.collections.empty()) {
+      requests.push_back({events::exact_key(own.collections.front().name), {}, true, place});
+    } else if (!own.scalars.empty()) {
+      requests.push_back({"", {{.key = events::exact_key(own.scalars.front()), .place = place}}, true, place});
+    } else {
+      throw InputError(input.where, "has no column of numbers");
+    }
   }
 }
 
+std::string_view record_of(std::string_view name) { return name.substr(0, name.find_first_of("._")); }
+
 /// Says whether the scalar belongs to another record than `name` does. With both B_pt and b_pt, b_eta is not B's.
 bool is_of_other_record(std::vector<std::string> const& scalars, std::string const& scalar, std::string const& name) {
-  auto const record_of = [](std::string const& own) { return own.substr(0, own.find_first_of("._")); };
-  std::string const meant = record_of(name);
-  std::string const other = record_of(scalar);
+  std::string_view const meant = record_of(name);
+  std::string_view const other = record_of(scalar);
   if (meant == other) return false;
   std::set<std::string> keys;
   for (std::string const& own : scalars) {
@@ -50,6 +57,15 @@ bool is_of_other_record(std::vector<std::string> const& scalars, std::string con
   }
   return std::ranges::any_of(
       scalars, [&](std::string const& own) { return record_of(own) == other && keys.contains(scalar_key(own)); });
+}
+
+/// Says whether another record differs from that of `scalar` only in its letter case.
+bool has_similar_record(std::vector<std::string> const& scalars, std::string const& scalar) {
+  std::string const own = lowercase(std::string(record_of(scalar)));
+  return std::ranges::any_of(scalars, [&](std::string const& other) {
+    return record_of(other).size() == own.size() && lowercase(other.substr(0, own.size())) == own &&
+           is_of_other_record(scalars, other, scalar);
+  });
 }
 
 }  // namespace
@@ -124,6 +140,7 @@ std::string Compiler::key_of_scalar(std::string const& name) const {
   std::string const key = scalar_key(schema_.contents, name);
   auto const* const found = find_scalar(schema_.contents, key, site_.text->value);
   if (found != nullptr && is_of_other_record(schema_.contents.scalars, *found, name)) return events::exact_key(name);
+  if (found != nullptr && has_similar_record(schema_.contents.scalars, *found)) return events::exact_key(*found);
   return events::key_among(document_.defaults, name, key, events::is_scalar_named, &Document::Default::name);
 }
 
@@ -158,6 +175,7 @@ void Compiler::add_requests() {
   for (Input const& input : inputs_) {
     auto const& [collection, field] = input.key;
     if (!field.empty() && !used.contains(input.buffer)) continue;
+    if (events::is_exact(field.empty() ? collection : field)) compiled_.exact_keys.insert(input.key);
     Program::Buffer const& buffer = program_.buffers[input.buffer];
     Request::Place const place = [named = input.named, offset = input.offset] { return named.place(offset); };
     bool const is_new = collection.empty() || field.empty();

@@ -185,7 +185,7 @@ class RootSource(Source):
                     leaves = [_leaf_of_branch(own, tree[key]) for own, key in self._branches.items()]
                 else:
                     leaves = list(_leaves_of(tree.arrays(entry_stop=0).type.content, Leaf(())))
-            super().__init__(name, tree.num_entries, leaves)
+            super().__init__(name, int(tree.num_entries), leaves)
         finally:
             self.close()
 

@@ -93,7 +93,7 @@ std::vector<Splitter::Split> Splitter::counted_splits(std::size_t leaf) const {
   for (std::size_t end = name.size(); end != std::string::npos && end > 0; end = name.find_last_of("_.", end - 1)) {
     auto const found = counters_.find(stem_before(name, end));
     if (found == counters_.end() || end + 1 == name.size() || std::ranges::count(found->second, leaf) > 0) continue;
-    splits.push_back({end, counters_for(name.substr(0, end), found->second)});
+    splits.push_back({end, found->second});
   }
   return splits;
 }
@@ -108,6 +108,7 @@ std::optional<Splitter::Split> Splitter::split_flat(std::size_t leaf, std::vecto
   for (Split& split : splits) {
     auto const counts = std::ranges::count_if(split.counters, is_count);
     if (counts > 1 && std::ranges::count_if(split.counters, is_unfit) < counts) std::erase_if(split.counters, is_unfit);
+    split.counters = counters_for(own.name.substr(0, split.end), split.counters);
   }
   // A column such as Jet_track_n has a value for each jet, so it cannot count anything for each event.
   std::int64_t const events = events_of(splits.back().counters.front());

@@ -225,6 +225,53 @@ def test_inputs_that_have_no_column_in_common_can_use_defaults():
     assert values_of(sources, ["m"], "defaults.m = -1") == {"m": A.tolist() + [-1] * 6}
 
 
+@pytest.mark.parametrize(
+    "sources", [[{"m": A, "gaps": [1, None, 2]}, {"gaps": A, "m": A}], [{"mu": BOTH["mu"]} | ONE, ONE]]
+)
+def test_an_analysis_without_columns_minds_none_of_them(sources):
+    files = [write_awkward(ak.Array(columns), f"{i}.h5") for i, columns in enumerate(sources)]
+    Path("a.toml").write_text('histograms.h = { fill = "0.5", bins = [1, 0, 1] }')
+    with ThreadPoolExecutor(1) as pool:
+        for executor in (None, pool):
+            assert events.run(files, "a.toml", executor=executor).histograms["h"].values().tolist() == [6]
+
+
+def test_a_field_that_replaces_one_spelling_does_not_replace_the_other_in_another_sample():
+    write_awkward(ak.Array(BOTH), "both.h5")
+    write_awkward(ak.Array(ONE), "one.h5")
+    text = 'objects.o = { from = "h", fields.x = 0 }\nhistograms.h = { fill = "o.X", bins = [1, 0, 99] }'
+    with pytest.raises(OSError, match="has 'X' but no 'x'"):
+        run((), TWO_SAMPLES + text)
+
+
+def test_a_member_of_one_of_two_records_is_not_taken_from_the_other_in_another_input():
+    sources = [ak.Array({"B_pt": A, "b_pt": B, name: A}) for name in ("B_eta", "b_eta")]
+    with pytest.raises((ValueError, OSError), match="has no 'B_eta'"):
+        values_of(sources, ["B.eta"])
+
+
+def test_a_field_that_is_added_under_another_word_can_be_joined():
+    source = ak.Array({"a": ak.zip({"charge": X}), "b": ak.zip({"charge": Y})})
+    more = 'objects.c = { from = "b", fields.q = "charge" }\nobjects.o.from = ["a", "c"]'
+    assert values_of(source, ["sum(o.q)"], more) == {"sum(o.q)": [93, 0, 63]}
+
+
+@pytest.mark.parametrize("counters", [("nJet", "n_jets"), ("n_jets", "nJet")])
+def test_a_counter_that_adds_up_wins_over_the_spelling(counters):
+    columns = dict(zip(counters, [[2, 0, 2], [1, 0, 1]], strict=True)) | {"Jet_pt": [1, 2, 3, 4], "jets_eta": [1] * 4}
+    source = write_columns({name: np.array(values) for name, values in columns.items()})
+    assert values_of(source, ["sum(Jet.pt + Jet.eta)"]) == {"sum(Jet.pt + Jet.eta)": [5, 0, 9]}
+
+
+def test_convert_keeps_a_collection_together_and_a_value_beside_a_list_of_its_name():
+    muons = ak.zip({"pt": X, "eta": Y})
+    events.convert([ak.Array({"Muon": muons}), ak.Array({"muons": muons})], "joined.h5", keep=["Muon", "*.pt"])
+    assert skim_of("joined.h5", ["Muon"]) == 2 * ak.Array({"Muon": muons}).tolist()
+    events.convert(ak.Array({"Jet_x": X, "Jet": ak.zip({"x": A})}), "both.h5")
+    expected = {"Jet_x": A.tolist(), "sum(Jet.x)": [3, 0, 3]}
+    assert values_of("both.h5", expected) == expected
+
+
 def test_a_skim_keeps_every_field_of_objects_that_were_made_from_numbers():
     text = 'objects.o = { from = "w", keep = "up > 45", fields.z = "2 * up" }\nskim.keep = ["o"]'
     assert run(ak.Array(PREFIXED), text).skim.o.tolist() == ak.zip({"*": X, "up": Y, "z": 2 * Y})[Y > 45].tolist()

@@ -19,13 +19,33 @@ struct Keepable {
   events::ColumnKey key{};
 };
 
-/// One input's MET.pt is another's met_pt, unless some input has both.
-events::ColumnKey key_in(events::Contents const& all, events::ColumnKey const& spelt) {
-  if (spelt.collection.empty()) return {"", scalar_key(all, spelt.field)};
-  std::string const key = collection_key(all, spelt.collection);
+std::string name_of(std::string const& collection, std::string const& field) {
+  if (collection.empty()) return field;
+  return field == events::plain_field ? collection : fmt::format("{}.{}", collection, field);
+}
+
+/// One input's Muon.pt is another's muons_PT, unless some input has both. This gives such columns one key, and their
+/// collection one name.
+void unify(Keepable& column, events::Contents const& all) {
+  auto& [collection, field] = column.key;
+  if (collection.empty()) {
+    field = scalar_key(all, field);
+    return;
+  }
+  std::string const key = collection_key(all, collection);
   auto const is_it = [&](events::Contents::List const& list) { return events::is_collection(list.name, key); };
   auto const list = std::ranges::find_if(all.collections, is_it);
-  return {key, list == all.collections.end() ? spelt.field : events::field_key(list->fields, spelt.field)};
+  if (list == all.collections.end()) return;
+  column.name = name_of(list->name, field);
+  column.key = {key, events::field_key(list->fields, field)};
+}
+
+/// Beside a list Jet.x, an event's own Jet.x can be named only as Jet_x.
+bool is_hidden_by_list(std::string const& scalar, events::Contents const& contents) {
+  std::size_t const dot = scalar.find('.');
+  return dot != std::string::npos && std::ranges::any_of(contents.collections, [&](events::Contents::List const& list) {
+           return scalar.compare(0, dot, list.name) == 0 && std::ranges::count(list.fields, scalar.substr(dot + 1)) > 0;
+         });
 }
 
 std::vector<Keepable> keepable_columns(EventsOptions const& options) {
@@ -50,9 +70,8 @@ std::vector<Keepable> keepable_columns(EventsOptions const& options) {
       auto const& [collection, field, counters] = catalogue->entries()[i];
       if (field.empty()) continue;
       if (!collection.empty()) collections.insert(collection);
-      std::string const name = collection.empty()             ? field
-                               : field == events::plain_field ? collection
-                                                              : fmt::format("{}.{}", collection, field);
+      bool const is_hidden = collection.empty() && is_hidden_by_list(field, catalogue->contents());
+      std::string const name = is_hidden ? events::as_one_word(field) : name_of(collection, field);
       Keepable& own = column(name);
       own.key = {collection, field};
       own.spellings = {name, events::as_one_word(name), name.substr(0, name.find('.')), leaves[i].name};
@@ -60,7 +79,7 @@ std::vector<Keepable> keepable_columns(EventsOptions const& options) {
     }
     for (std::string const& name : unreadable) column(name).is_usable = false;
   });
-  for (Keepable& own : columns) own.key = key_in(dataset.schema().contents, own.key);
+  for (Keepable& own : columns) unify(own, dataset.schema().contents);
   // A collection brings its counter along. If only some inputs have that, it is dropped, as the lists tell as much.
   for (std::string const& collection : collections) {
     std::string const counter = "n" + collection;

@@ -12,17 +12,7 @@ namespace thresher::jobs {
 namespace {
 
 using events::ColumnKey;
-using events::is_exact;
 using events::word_of;
-
-void add_exact_keys(std::span<events::Request const> requests, std::set<ColumnKey>& keys) {
-  for (events::Request const& request : requests) {
-    if (is_exact(request.collection)) keys.insert({request.collection, ""});
-    for (events::Request::Field const& field : request.fields) {
-      if (is_exact(field.key)) keys.insert({request.collection, field.key});
-    }
-  }
-}
 
 /// Returns what these contents alone would make of a name that others tell apart, or null.
 std::string const* taken_for(ColumnKey const& key, events::Contents const& contents, std::string const& where) {
@@ -51,7 +41,7 @@ void check_input(io::events::Catalogue const& catalogue, std::set<ColumnKey> con
 void EventsJob::check_spellings() const {
   std::set<ColumnKey> keys;
   for (SampleRecord const& own : record_.samples) {
-    if (own.compiled) add_exact_keys(own.compiled->requests, keys);
+    if (own.compiled) keys.insert(own.compiled->exact_keys.begin(), own.compiled->exact_keys.end());
   }
   if (keys.empty() || (record_.samples.size() == 1 && record_.parts == 0)) return;
   io::events::Search const search{definition_.hints, definition_.fixed_requests};

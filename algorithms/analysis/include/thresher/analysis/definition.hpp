@@ -7,6 +7,7 @@
 
 #include <filesystem>
 #include <map>
+#include <set>
 
 namespace thresher::analysis {
 
@@ -86,6 +87,8 @@ struct Compiled {
   std::vector<std::string> notices{};
   /// These are the paths of all files that an analysis file consists of.
   std::vector<std::filesystem::path> files{};
+  /// It takes these columns by their exact spelling, since the inputs have others like them.
+  std::set<events::ColumnKey> exact_keys{};
 };
 
 /// Holds an analysis as it is before any input has been seen.
