@@ -9,7 +9,7 @@ import uproot
 from analyses import rich_events
 from event_files import awkward_pairs, write_awkward
 from program import succeed
-from root_files import write_root
+from root_files import sample, write_root
 from thresher import events
 
 EVENTS = rich_events()
@@ -249,3 +249,16 @@ def test_a_result_never_mixes_two_runs():
     events.run(EVENTS, "a.toml", "out.h5", overwrite=True, max_events=1e2)
     with pytest.raises(OSError, match="has changed"):
         _ = earlier.skim
+
+
+def test_a_tree_that_gives_its_length_as_a_real_number_is_read_through_uproot():
+    Path("a.toml").write_text('columns.t.n = "entry"')
+    # Only uproot reads the first file's first collection, so both go through it.
+    sources = [f"{sample('HZZ-objects')}:events", f"{sample('from-geant4')}:Details"]
+    assert events.run(sources, "a.toml").columns["t"]["n"].tolist() == list(range(2421 + 1))
+
+
+def test_a_tree_without_numbers_is_named_as_such():
+    Path("a.toml").write_text('columns.t.n = "entry"')
+    with pytest.raises(OSError, match="CollectionTree: has no column of numbers"):
+        events.run(f"{sample('issue96')}:CollectionTree", "a.toml")
