@@ -34,13 +34,15 @@ void add_any_requests(Schema const& schema, std::vector<Request>& requests) {
                                  : find_collection(own, request.collection, input.where) != nullptr;
     };
     if (std::any_of(requests.begin() + first, requests.end(), is_answered)) continue;
-    if (!own.collections.empty()) {
-      requests.push_back({events::exact_key(own.collections.front().name), {}, true, place});
-    } else if (!own.scalars.empty()) {
-      requests.push_back({"", {{.key = events::exact_key(own.scalars.front()), .place = place}}, true, place});
-    } else {
-      throw InputError(input.where, "has no column of numbers");
-    }
+    std::vector<std::string> names;
+    for (auto const& list : own.collections) names.push_back(list.name);
+    names.insert(names.end(), own.scalars.begin(), own.scalars.end());
+    if (names.empty()) throw InputError(input.where, "has no column of numbers");
+    auto const best = std::ranges::min_element(names, {}, [&](auto const& name) { return own.unreadable.count(name); });
+    std::string const key = events::exact_key(*best);
+    bool const is_list = best - names.begin() < std::ssize(own.collections);
+    requests.push_back(is_list ? Request{key, {}, true, place}
+                               : Request{"", {{.key = key, .place = place}}, true, place});
   }
 }
 

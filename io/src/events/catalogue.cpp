@@ -89,11 +89,17 @@ Catalogue::Catalogue(std::shared_ptr<Container const> container)
       bool const is_scalar = leaf.kind == Leaf::Kind::scalar || leaf.kind == Leaf::Kind::flat;
       if (is_scalar && !(counters.contains(i) && names_offsets(leaf.name)))
         contents_.scalars.push_back(entry.field = scalar_name(leaf.name));
+      if (is_scalar && !leaf.refused_type.empty()) contents_.unreadable.insert(entry.field);
       continue;
     }
     entry.collection = spellings.of(entry.collection, leaf.name[entry.collection.size()] == '.');
     auto const [position, is_new] = positions.emplace(entry.collection, contents_.collections.size());
     if (is_new) contents_.collections.push_back({entry.collection});
+    if (leaf.refused_type.empty()) {
+      contents_.unreadable.erase(entry.collection);
+    } else if (is_new) {
+      contents_.unreadable.insert(entry.collection);
+    }
     auto& fields = contents_.collections[position->second].fields;
     if (leaf.kind == Leaf::Kind::empty_list && entry.field == plain_field) continue;
     if (std::ranges::count(fields, entry.field) == 0) fields.push_back(entry.field);

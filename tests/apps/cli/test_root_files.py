@@ -146,6 +146,27 @@ def test_trees_that_others_wrote(name, tree, branches):
             assert found.tolist() == file[tree][branch].array().tolist(), own
 
 
+@pytest.mark.parametrize(
+    ("name", "tree"), [("Zmumu", "events"), ("HZZ-objects", "events"), ("issue403", "Header"), ("issue57", "outtree")]
+)
+def test_events_are_counted_although_the_first_branch_cannot_be_read(name, tree):
+    analyse('columns.t.n = "entry"', f"{sample(name)}:{tree}")
+    with uproot.open(sample(name)) as file:
+        assert read("t/n").tolist() == list(range(file[tree].num_entries))
+
+
+def test_the_bits_of_objects_that_references_point_to():
+    tree = "Event/Sim/SimHeader"
+    analyse('columns.t.bits = "fBits"', f"{sample('issue475b')}:{tree}")
+    # uproot cannot interpret these baskets, but it finds their entries.
+    with uproot.open(sample("issue475b")) as file:
+        branch = file[tree]["fBits"]
+        baskets = [branch.basket(number) for number in range(branch.num_baskets)]
+    assert all(set(np.diff(basket.byte_offsets)) == {6} for basket in baskets)
+    expected = [int.from_bytes(basket.data[at : at + 4]) for basket in baskets for at in basket.byte_offsets[:-1]]
+    assert read("t/bits").tolist() == expected
+
+
 # The files of write_with_root.C hold these values, under every name that they have.
 VALUES = (7 * np.arange(1000)[:, None] + 3 * np.arange(3)) % 100 - 50
 LISTS = ak.from_regular(VALUES)[ak.local_index(ak.from_regular(VALUES)) < np.arange(1000) % 4]

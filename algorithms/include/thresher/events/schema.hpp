@@ -9,6 +9,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -27,6 +28,8 @@ struct Contents {
   std::vector<List> collections{};
   /// A scalar has one value an event. Those of a record are named as "MET.pt".
   std::vector<std::string> scalars{};
+  /// These scalars, and all fields of these collections, are of a type that cannot be read.
+  std::set<std::string> unreadable{};
 
   bool operator==(Contents const&) const = default;
 };

@@ -119,6 +119,19 @@ void drop_other_leaves(std::span<std::byte> data, EntryForm const& form, std::in
     std::memmove(&data[e * bytes], &data[e * form.stride + form.offset], bytes);
 }
 
+/// Moves TObject's bits together, over the two bytes that follow some of them.
+std::span<std::byte> drop_processes(std::span<std::byte> data, std::span<std::int64_t const> ends) {
+  std::int64_t from = 0;
+  std::size_t to = 0;
+  for (std::int64_t const end : ends) {
+    verify(end - from == 4 || end - from == 6, "an entry's size is not that of its values");
+    std::memmove(&data[to], &data[from], 4);
+    from = end;
+    to += 4;
+  }
+  return data.first(to);
+}
+
 }  // namespace
 
 Decoded decode_basket(File const& file, Branch::Basket const& basket, EntryForm const& form,
@@ -129,6 +142,8 @@ Decoded decode_basket(File const& file, Branch::Basket const& basket, EntryForm 
   auto& ends = decoded.ends;
   int const shift = std::countr_zero(form.type.bytes);
   if (form.kind == EntryForm::Kind::fixed) {
+    if (form.may_name_process && bytes.starts != nullptr)
+      bytes.data = drop_processes(bytes.data, entry_ends(bytes, basket.entries));
     drop_other_leaves(bytes.data, form, basket.entries);
   } else if (form.kind == EntryForm::Kind::counted && bytes.starts == nullptr) {
     ends = sizes_of();

@@ -22,6 +22,8 @@ struct EntryForm {
   std::int64_t length = 1;
   std::int64_t offset = 0;
   std::int64_t stride = 0;
+  /// TObject's bits are followed by the number of a process, in each entry whose object a reference points to.
+  bool may_name_process = false;
 
   int header_bytes() const {
     return kind == Kind::vector ? events::StoredEvents::Sizes::vector_header : kind == Kind::flagged ? 1 : 0;

@@ -101,7 +101,9 @@ LeafForm form_of_element(Branch const& branch, std::function<MemberTypes const&(
   int const plain = shape < 3 ? code % 20 : 0;
   if (plain == 9 || plain == 19)
     return {{}, is_in_list || shape > 0, plain == 9 ? "Double32_t" : "Float16_t", shape != 1};
-  auto const type = number_called(&NumberNames::codes, code == 15 && !is_in_list ? 13 : plain);
+  if (code == 15 && role == 0)
+    return {EntryForm{.type = NumberType::of<std::uint32_t>(), .stride = 4, .may_name_process = true}};
+  auto const type = number_called(&NumberNames::codes, plain);
   if (!type) {
     std::string_view const name = member_types().find(class_name, checksum, version, member);
     if (role == 0 && (code == 300 || code == 500)) return form_of_class(name);
