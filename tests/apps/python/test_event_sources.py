@@ -253,9 +253,9 @@ def test_a_result_never_mixes_two_runs():
 
 def test_a_tree_that_gives_its_length_as_a_real_number_is_read_through_uproot():
     Path("a.toml").write_text('columns.t.n = "entry"')
-    # Only uproot reads the first file's first collection, so both go through it.
-    sources = [f"{sample('HZZ-objects')}:events", f"{sample('from-geant4')}:Details"]
-    assert events.run(sources, "a.toml").columns["t"]["n"].tolist() == list(range(2421 + 1))
+    # Only uproot reads the first file's numbers, so both go through it.
+    sources = [f"{sample('double32-float16')}:tree", f"{sample('from-geant4')}:Details"]
+    assert events.run(sources, "a.toml").columns["t"]["n"].tolist() == list(range(17 + 1))
 
 
 def test_a_tree_without_numbers_is_named_as_such():
