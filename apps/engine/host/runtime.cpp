@@ -53,10 +53,11 @@ Engine& started(Backend backend, int gpu) {
 int available_cores() { return std::max(omp_get_num_procs() / core_sharers, 1); }
 
 bool is_out_of_memory(std::exception const& error) {
-  // Kokkos throws std::runtime_error, in these words.
+  // Kokkos throws std::runtime_error, in these words. It quotes CUDA if the GPU is too full for it to start.
   std::string_view const text = error.what();
   return dynamic_cast<std::bad_alloc const*>(&error) != nullptr ||
-         (text.starts_with("Kokkos") && text.find("failed to allocate") != std::string_view::npos);
+         (text.starts_with("Kokkos") && text.find("failed to allocate") != std::string_view::npos) ||
+         text.find("error( cudaErrorMemoryAllocation)") != std::string_view::npos;
 }
 
 Runtime::Runtime(Backend backend, Threads threads, Place place, Start start) {

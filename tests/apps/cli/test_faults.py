@@ -4,6 +4,7 @@ import resource
 import signal
 import subprocess
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import h5py
@@ -11,7 +12,7 @@ import pytest
 from analyses import EXAMPLES
 from event_files import flat_columns, random_events, write_columns
 from frame_files import DARK, DARKS, make_frames, write_stack
-from program import IS_SANITIZED, PROGRAM, fail, succeed
+from program import IS_SANITIZED, PROGRAM, backends, fail, succeed
 from sky_files import random_alm, random_maps, write_hdf5
 
 STORAGE = {"chunks": True, "compression": "gzip"}
@@ -126,14 +127,32 @@ def test_a_signal_part_way(name, number, backend):
         assert set(Path().iterdir()) == before
 
 
+@contextmanager
+def gpu_with_only(free_bytes):
+    """Takes the rest of its memory, so no other test may use the GPU meanwhile."""
+    cuda = pytest.importorskip("cupy").cuda.runtime
+    taken = cuda.malloc(cuda.memGetInfo()[0] - free_bytes)
+    try:
+        yield
+    finally:
+        cuda.free(taken)
+
+
+@pytest.mark.skipif("cuda" not in backends(), reason="this build has no CUDA")
+@pytest.mark.parametrize("name", ["analysis", "clusters", "map2alm", "vector"])
+def test_a_gpu_that_is_too_full_to_start_on(name):
+    command, _ = prepare(name, "cuda")
+    with gpu_with_only(2**26):
+        fail(*command, says=["thresher: out of memory\n"])
+    check_spared()
+
+
 @pytest.fixture
 def little_memory(backend, monkeypatch):
     """What `fail` needs to run with about 1 GB."""
     if backend == "cuda":
-        cupy = pytest.importorskip("cupy")
-        taken = cupy.cuda.runtime.malloc(cupy.cuda.runtime.memGetInfo()[0] - 2**30)
-        yield {}
-        cupy.cuda.runtime.free(taken)
+        with gpu_with_only(2**30):
+            yield {}
         return
     if IS_SANITIZED or "cuda" in succeed("info").split():
         pytest.skip("this build reserves more addresses than the limit allows")
