@@ -159,5 +159,6 @@ class Table:
                     if is_rival and (saving := round(100 * (1 - cost(peer) / cost(ours)))) > 0:
                         claim = f"{PEER_NAMES[peer.implementation]} {on(peer)} is ahead of thresher {on(ours)}"
                         leads.setdefault(claim, []).append(f'{saving}% less time for "{name}"')
-        for claim, savings in leads.items():
-            yield f"{claim} in {self.title}. It takes {', and '.join(savings)}."
+        for claim, (*savings, last) in leads.items():
+            listed = f"{', '.join(savings)}, and {last}" if savings else last
+            yield f"{claim} in {self.title}. It takes {listed}."
