@@ -26,23 +26,22 @@ Kind kind_of(OperandKind type) {
 /// An analysis that uses no column must still read one of each input, to learn how many events there are.
 void add_any_requests(Schema const& schema, std::vector<Request>& requests) {
   Request::Place const place = [] { return "the analysis"; };
-  auto const first = std::ssize(requests);
+  std::set<events::ColumnKey> asked;
   for (auto const& input : schema.inputs) {
     events::Contents const& own = *input.contents;
-    auto const is_answered = [&](Request const& request) {
-      return request.is_scalar() ? find_scalar(own, request.fields.front().key, input.where) != nullptr
-                                 : find_collection(own, request.collection, input.where) != nullptr;
-    };
-    if (std::any_of(requests.begin() + first, requests.end(), is_answered)) continue;
-    std::vector<std::string> names;
-    for (auto const& list : own.collections) names.push_back(list.name);
-    names.insert(names.end(), own.scalars.begin(), own.scalars.end());
-    if (names.empty()) throw InputError(input.where, "has no column of numbers");
-    auto const best = std::ranges::min_element(names, {}, [&](auto const& name) { return own.unreadable.count(name); });
-    std::string const key = events::exact_key(*best);
-    bool const is_list = best - names.begin() < std::ssize(own.collections);
-    requests.push_back(is_list ? Request{key, {}, true, place}
-                               : Request{"", {{.key = key, .place = place}}, true, place});
+    std::vector<events::ColumnKey> keys;
+    for (auto const& list : own.collections) keys.push_back({events::exact_key(list.name), ""});
+    for (std::string const& name : own.scalars) keys.push_back({"", events::exact_key(name)});
+    if (keys.empty()) throw InputError(input.where, "has no column of numbers");
+    auto const key = *std::ranges::min_element(keys, {}, [&](events::ColumnKey const& each) {
+      return std::pair(own.unreadable.contains(each), !asked.contains(each));
+    });
+    // If nothing can be read, opening this column says why.
+    bool const is_readable = !own.unreadable.contains(key);
+    if (is_readable && !asked.insert(key).second) continue;
+    Request& request = requests.emplace_back(Request{key.collection, {}, true, place, is_readable});
+    if (request.is_scalar()) request.fields.push_back({.key = key.field, .place = place});
+    if (!is_readable) return;
   }
 }
 

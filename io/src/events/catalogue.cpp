@@ -89,16 +89,16 @@ Catalogue::Catalogue(std::shared_ptr<Container const> container)
       bool const is_scalar = leaf.kind == Leaf::Kind::scalar || leaf.kind == Leaf::Kind::flat;
       if (is_scalar && !(counters.contains(i) && names_offsets(leaf.name)))
         contents_.scalars.push_back(entry.field = scalar_name(leaf.name));
-      if (is_scalar && !leaf.refused_type.empty()) contents_.unreadable.insert(entry.field);
+      if (is_scalar && !leaf.refused_type.empty()) contents_.unreadable.insert({"", exact_key(entry.field)});
       continue;
     }
     entry.collection = spellings.of(entry.collection, leaf.name[entry.collection.size()] == '.');
     auto const [position, is_new] = positions.emplace(entry.collection, contents_.collections.size());
     if (is_new) contents_.collections.push_back({entry.collection});
     if (leaf.refused_type.empty()) {
-      contents_.unreadable.erase(entry.collection);
+      contents_.unreadable.erase({exact_key(entry.collection), ""});
     } else if (is_new) {
-      contents_.unreadable.insert(entry.collection);
+      contents_.unreadable.insert({exact_key(entry.collection), ""});
     }
     auto& fields = contents_.collections[position->second].fields;
     if (leaf.kind == Leaf::Kind::empty_list && entry.field == plain_field) continue;
@@ -125,6 +125,8 @@ Error Catalogue::lack_of(Contents::List const& list, Request const& request, Req
 }
 
 std::optional<Selection> Catalogue::select(Request const& request) const {
+  ColumnKey const key{request.collection, request.is_scalar() ? request.fields.front().key : ""};
+  if (request.only_counts && contents_.unreadable.contains(key)) return std::nullopt;
   auto const& leaves = container_->leaves();
   auto const find = [&](auto const& matches, std::string const& what) {
     auto const leaf_name = [&](Entry const& entry) { return leaves[&entry - entries_.data()].name; };

@@ -2,6 +2,7 @@
 
 import json
 import resource
+from itertools import permutations
 from pathlib import Path
 
 import awkward as ak
@@ -153,6 +154,21 @@ def test_events_are_counted_although_the_first_branch_cannot_be_read(name, tree)
     analyse('columns.t.n = "entry"', f"{sample(name)}:{tree}")
     with uproot.open(sample(name)) as file:
         assert read("t/n").tolist() == list(range(file[tree].num_entries))
+
+
+def test_events_are_counted_whichever_names_each_input_can_read():
+    number, text = np.arange(3.0), ak.Array(["a", "bb", "c"])
+    numbers, texts = ak.Array([[1.0], [], [2.0, 3.0]]), ak.Array([["a"], [], ["b", "c"]])
+    contents = [
+        {"x": number},
+        {"x": text, "y": number},
+        {"x_a": texts, "x": number},
+        {"k": texts, "x_a": numbers, "x": text},
+    ]
+    names = [write_root(ak.Array(own), f"{i}.root", ntuple=True) for i, own in enumerate(contents)]
+    for inputs in [*permutations(names, 1), *permutations(names, 2)]:
+        analyse('columns.t.n = "entry"', *inputs)
+        assert read("t/n").tolist() == list(range(3 * len(inputs))), inputs
 
 
 def test_the_bits_of_objects_that_references_point_to():

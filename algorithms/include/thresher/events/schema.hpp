@@ -16,6 +16,14 @@
 
 namespace thresher::events {
 
+/// Names a field, a collection's offsets or a scalar, by the keys under which any input's spelling is found.
+struct ColumnKey {
+  std::string collection;
+  std::string field;
+
+  auto operator<=>(ColumnKey const&) const = default;
+};
+
 /// Lists the collections and scalars of an input, as that spells them.
 struct Contents {
   struct List {
@@ -28,18 +36,10 @@ struct Contents {
   std::vector<List> collections{};
   /// A scalar has one value an event. Those of a record are named as "MET.pt".
   std::vector<std::string> scalars{};
-  /// These scalars, and all fields of these collections, are of a type that cannot be read.
-  std::set<std::string> unreadable{};
+  /// Has the exact key of each scalar whose type cannot be read, and of each collection that has only such fields.
+  std::set<ColumnKey> unreadable{};
 
   bool operator==(Contents const&) const = default;
-};
-
-/// Names a field, a collection's offsets or a scalar, by the keys under which any input's spelling is found.
-struct ColumnKey {
-  std::string collection;
-  std::string field;
-
-  auto operator<=>(ColumnKey const&) const = default;
 };
 
 /// Says what all the inputs of a job hold.
@@ -80,6 +80,8 @@ struct Request {
   /// With this, an input may lack the collection.
   bool is_optional = false;
   Place place{};
+  /// This optional one only shows how many events there are, so an input that cannot read it counts as lacking it.
+  bool only_counts = false;
 
   bool is_scalar() const { return collection.empty(); }
 };
