@@ -152,7 +152,7 @@ TABLES = {
         time_of_each,
     ),
     "detector": Table(
-        "the steps around the finder",
+        "the other work on frames",
         "step",
         {
             "detector_reading": "reading a `.clust` file",
