@@ -30,6 +30,7 @@ void add_any_requests(Schema const& schema, std::vector<Request>& requests) {
   for (auto const& input : schema.inputs) {
     events::Contents const& own = *input.contents;
     std::vector<events::ColumnKey> keys;
+    keys.reserve(own.collections.size() + own.scalars.size());
     for (auto const& list : own.collections) keys.push_back({events::exact_key(list.name), ""});
     for (std::string const& name : own.scalars) keys.push_back({"", events::exact_key(name)});
     if (keys.empty()) throw InputError(input.where, "has no column of numbers");
